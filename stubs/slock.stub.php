@@ -1,0 +1,166 @@
+<?php
+
+/**
+ * Declarations of the slock extension, for editors and type checkers. Never include this file.
+ */
+
+namespace {
+    /**
+     * Mutual exclusion by name, between processes, hosts, fibers and coroutines.
+     *
+     * @phpstan-type Holder array{pid: ?int, host: ?string, script: ?string, trace: ?string, age: ?float, remaining: ?float}
+     * @phpstan-type Lock array{mutex: int|string, mode: 'exclusive'|'shared', holders: list<Holder>, waiters: list<Holder>}
+     * @phpstan-type Times array{count: int, sum: float, max: float, buckets: array<array-key, int>}
+     * @phpstan-type Counts array{acquired: int, contended: int, timed_out: int, deadlocks: int, lost: int, recovered: int, abandoned: int, wait: Times, hold: Times}
+     */
+    class SLock
+    {
+        /**
+         * @param string|list<string>|null $dsn The back end; a list is RedLock. Default: slock.dsn.
+         * @param ?float $timeout Seconds to wait; 0 tries once, INF waits for ever. Default: slock.timeout.
+         * @param ?float $ttl The lease in seconds. Default: slock.ttl.
+         * @param bool $renew True: held while the holder lives. False: ends after $ttl.
+         * @param ?string $prefix Put before every name. Default: slock.prefix.
+         * @param bool $reentrant True: locking again counts, and needs as many releases.
+         * @param ?callable(float): mixed $sleep Waits that many seconds through an event loop.
+         */
+        public function __construct(
+            #[\SensitiveParameter] string|array|null $dsn = null,
+            ?float $timeout = null,
+            ?float $ttl = null,
+            bool $renew = true,
+            ?string $prefix = null,
+            bool $reentrant = false,
+            ?callable $sleep = null,
+        ) {}
+
+        /** Releases all that the object holds. */
+        public function __destruct() {}
+
+        /**
+         * Waits for the name and returns it as given.
+         *
+         * @tentative-return-type
+         * @throws SLock\TimeoutException|SLock\DeadlockException|SLock\BackendException
+         */
+        public function lock(int|string $mutex, ?float $timeout = null): int|string {}
+
+        /** Takes the name if it is free. False means busy; an outage throws. */
+        public function tryLock(int|string $mutex): bool {}
+
+        /**
+         * Takes all the names or none, within one timeout.
+         *
+         * @param array<int|string> $mutexes
+         */
+        public function lockAll(array $mutexes, ?float $timeout = null): void {}
+
+        /** Joins the readers of a name; with $limit, only while fewer than $limit hold it. */
+        public function lockShared(int|string $mutex, ?float $timeout = null, ?int $limit = null): int|string {}
+
+        /** Joins the readers of a name if that needs no wait. */
+        public function tryLockShared(int|string $mutex, ?int $limit = null): bool {}
+
+        /**
+         * Runs the callback under the lock and releases however it ends.
+         *
+         * @template T
+         * @param int|string|array<int|string> $mutex
+         * @param callable(): T $callback
+         * @return T
+         */
+        public function synchronized(int|string|array $mutex, callable $callback, ?float $timeout = null): mixed {}
+
+        /**
+         * Ends the hold. False if this object does not hold the name.
+         *
+         * @tentative-return-type
+         * @throws SLock\LostException
+         */
+        public function release(int|string|false|null $mutex): bool {}
+
+        /**
+         * Releases all that the object holds, except the holds of other running fibers.
+         *
+         * @tentative-return-type
+         */
+        public function clean(): void {}
+
+        /** Does clean() on every object: for use between the jobs of a long-lived worker. */
+        public static function releaseAll(): void {}
+
+        /** Asks the back end whether the hold still stands. */
+        public function holds(int|string $mutex): bool {}
+
+        /** Seconds of lease left; INF without a lease; null if not held. */
+        public function remaining(int|string $mutex): ?float {}
+
+        /** Restarts the lease at $ttl seconds from now. */
+        public function extend(int|string $mutex, ?float $ttl = null): void {}
+
+        /** A number that is fixed for one exclusive hold and above that of every earlier hold. */
+        public function fence(int|string $mutex): int {}
+
+        /** Lets the hold outlive the request for $ttl seconds. Returns the token for adopt(). */
+        public function detach(int|string $mutex, float $ttl): string {}
+
+        /** Takes over a detached hold. Succeeds once per token. */
+        public function adopt(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
+
+        /** @return Lock|null Null if the name is free. */
+        public function inspect(int|string $mutex): ?array {}
+
+        /** @return list<Lock> All that is held under the prefix, by name. */
+        public function locks(): array {}
+
+        /** Ends every hold on the name, whoever has it. False if there was none. */
+        public function forceRelease(int|string $mutex): bool {}
+
+        /** @return array<string, array<array-key, Counts>> The host's counts, by back end and name pattern. */
+        public static function stats(): array {}
+
+        /** The same counts in the Prometheus text format. */
+        public static function metrics(): string {}
+
+        /** Tags the holds and log lines that follow in this request. */
+        public static function trace(?string $id): void {}
+    }
+}
+
+namespace SLock {
+    class Exception extends \RuntimeException {}
+
+    /** The wait ran out. */
+    class TimeoutException extends Exception
+    {
+        public int|string|null $mutex = null;
+
+        /** @var array{pid: ?int, host: ?string, script: ?string, trace: ?string, age: ?float, remaining: ?float}|null */
+        public ?array $holder = null;
+
+        public function __toString(): string {}
+    }
+
+    /** The wait could never end. */
+    class DeadlockException extends Exception
+    {
+        public int|string|null $mutex = null;
+
+        /** @var list<int|string> The names on the cycle, starting with $mutex. */
+        public array $cycle = [];
+
+        public function __toString(): string {}
+    }
+
+    /** A hold ended before its release. */
+    class LostException extends Exception
+    {
+        public int|string|null $mutex = null;
+    }
+
+    /** The back end is down, refuses, is full or is unusable. */
+    class BackendException extends Exception {}
+
+    /** This back end cannot do that safely. */
+    class UnsupportedException extends Exception {}
+}
