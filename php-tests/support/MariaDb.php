@@ -1,0 +1,79 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Testing;
+
+/** A MariaDB with one database and a user who may do anything. Its data survives restart(). */
+final class MariaDb extends Server
+{
+    public const USER = 'slock';
+    public const PASSWORD = 'test-password';
+    public const DATABASE = 'slock';
+
+    public readonly string $socket;
+
+    /** @param list<string> $options For mariadbd, such as "--wait-timeout=1". */
+    public function __construct(private readonly array $options = [])
+    {
+        parent::__construct();
+        $this->socket = "{$this->dir}/mysql.sock";
+        Process::run(['mariadb-install-db', ...$this->storage(), '--skip-test-db', '--auth-root-authentication-method=normal'], 120.0);
+        $this->start();
+        $this->query('CREATE DATABASE ' . self::DATABASE . '; GRANT ALL ON *.* TO ' . self::USER . "@'%' IDENTIFIED BY '" . self::PASSWORD . "'");
+    }
+
+    public function dsn(): string
+    {
+        return 'mysql://' . self::USER . ':' . self::PASSWORD . "@127.0.0.1:{$this->port}/" . self::DATABASE;
+    }
+
+    public function pdoDsn(): string
+    {
+        return "mysql:host=127.0.0.1;port={$this->port};dbname=" . self::DATABASE . ';user=' . self::USER . ';password=' . self::PASSWORD;
+    }
+
+    /** Runs SQL as root on a new connection. Returns the rows as tab-separated lines. */
+    public function query(string $sql): string
+    {
+        return rtrim(Process::run([...$this->client(), "--execute={$sql}"]), "\n");
+    }
+
+    /** A session that stays open: send() it statements and read() their rows. */
+    public function session(): Process
+    {
+        return new Process([...$this->client(), '--unbuffered']);
+    }
+
+    protected function commandLine(): array
+    {
+        return [
+            which('mariadbd') ?? 'mariadbd',
+            ...$this->storage(),
+            ...['--bind-address=127.0.0.1', "--port={$this->port}", "--socket={$this->socket}"],
+            ...['--skip-name-resolve', '--max-connections=600', ...$this->options],
+        ];
+    }
+
+    /** The port opens before the server is ready; the greeting comes after. */
+    protected function answers(): bool
+    {
+        $socket = connect($this->port);
+
+        return $socket !== null && (string) quietly(static fn(): string|false => fread($socket, 1)) !== '';
+    }
+
+    /** @return list<string> */
+    private function client(): array
+    {
+        return ['mariadb', '--no-defaults', "--socket={$this->socket}", '--user=root', '--batch', '--skip-column-names'];
+    }
+
+    /** @return list<string> */
+    private function storage(): array
+    {
+        $user = posix_geteuid() === 0 ? ['--user=root'] : [];
+
+        return ['--no-defaults', "--datadir={$this->dir}/data", "--tmpdir={$this->dir}", '--innodb-log-file-size=8M', ...$user];
+    }
+}

@@ -1,0 +1,67 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Testing;
+
+/** A master, its replicas and the Sentinels that watch them. */
+final class RedisSentinel
+{
+    public const MASTER = 'locks';
+
+    /** @var non-empty-list<RedisServer> The first starts as the master. */
+    public readonly array $nodes;
+
+    /** @var non-empty-list<RedisServer> */
+    public readonly array $sentinels;
+
+    /** @param float $downAfter Seconds of silence after which the Sentinels replace the master. */
+    public function __construct(
+        int $replicas = 1,
+        int $sentinels = 3,
+        private readonly ?string $password = null,
+        private readonly ?string $sentinelPassword = null,
+        float $downAfter = 1.0,
+    ) {
+        $master = new RedisServer(password: $password);
+        $nodes = [$master];
+        while (count($nodes) <= $replicas) {
+            $nodes[] = $replica = new RedisServer(["replicaof 127.0.0.1 {$master->port}"], $password);
+            $replica->awaitReplicaOf($master);
+        }
+        $this->nodes = $nodes;
+
+        $name = self::MASTER;
+        $config = [
+            "sentinel monitor {$name} 127.0.0.1 {$master->port} " . (intdiv($sentinels, 2) + 1),
+            "sentinel down-after-milliseconds {$name} " . (int) ($downAfter * 1000),
+            "sentinel failover-timeout {$name} 3000",
+            ...($password === null ? [] : ["sentinel auth-pass {$name} \"" . addcslashes($password, '"\\') . '"']),
+        ];
+        $this->sentinels = array_map(static fn(): RedisServer => new RedisServer($config, $sentinelPassword), range(1, $sentinels));
+        foreach ($this->sentinels as $sentinel) {
+            until('the Sentinels know all nodes and each other', static fn(): bool => str_contains(
+                (string) $sentinel->command('INFO', 'sentinel'),
+                "slaves={$replicas},sentinels={$sentinels}",
+            ));
+        }
+    }
+
+    public function dsn(): string
+    {
+        $login = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
+        $hosts = implode(',', array_map(static fn(RedisServer $node): string => $node->address(), $this->sentinels));
+        $query = $this->sentinelPassword === null ? '' : '?sentinel_password=' . rawurlencode($this->sentinelPassword);
+
+        return "redis+sentinel://{$login}{$hosts}/" . self::MASTER . $query;
+    }
+
+    /** The node that the first Sentinel names. */
+    public function master(): RedisServer
+    {
+        /** @var array{string, string} $address */
+        $address = $this->sentinels[0]->command('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', self::MASTER);
+
+        return array_column($this->nodes, null, 'port')[(int) $address[1]];
+    }
+}

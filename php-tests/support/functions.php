@@ -1,0 +1,108 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Testing;
+
+/** Seconds after which a handshake counts as failed. */
+const PATIENCE = 30.0;
+
+/** Prints one line. In a Child, the parent reads it. */
+function say(string|int|float $line): void
+{
+    echo $line, "\n";
+}
+
+/** In a Child: waits for the parent's next line. Null once the parent has closed the pipe. */
+function hear(): ?string
+{
+    $line = fgets(STDIN);
+
+    return $line === false ? null : rtrim($line, "\n");
+}
+
+/** Seconds on a monotonic clock that all processes share. */
+function now(): float
+{
+    return (float) hrtime(true) / 1e9;
+}
+
+/**
+ * Polls until the condition holds.
+ *
+ * @param callable(): mixed $condition
+ */
+function until(string $what, callable $condition, float $timeout = PATIENCE): void
+{
+    $deadline = now() + $timeout;
+    while (!$condition()) {
+        if (now() > $deadline) {
+            throw new \RuntimeException("Waited {$timeout} s in vain until {$what}.");
+        }
+        usleep(2000);
+    }
+}
+
+/** A loopback port below the ephemeral range, so that no client takes it while its server restarts. */
+function free_port(): int
+{
+    /** @var array<int, true> $given */
+    static $given = [];
+    while (true) {
+        $port = random_int(10_000, 32_000);
+        $socket = array_key_exists($port, $given) ? false : quietly(static fn(): mixed => stream_socket_server("tcp://127.0.0.1:{$port}"));
+        if ($socket !== false) {
+            fclose($socket);
+            $given[$port] = true;
+
+            return $port;
+        }
+    }
+}
+
+/** @return resource|null A connection to a loopback port; null if nothing listens there. */
+function connect(int $port): mixed
+{
+    $socket = quietly(static fn(): mixed => stream_socket_client("tcp://127.0.0.1:{$port}"));
+
+    return $socket === false ? null : $socket;
+}
+
+/**
+ * Runs a call whose failure shows in its result, without PHP's warning.
+ *
+ * @template T
+ * @param callable(): T $call
+ * @return T
+ */
+function quietly(callable $call): mixed
+{
+    set_error_handler(static fn(): bool => true);
+    try {
+        return $call();
+    } finally {
+        restore_error_handler();
+    }
+}
+
+/** The path of a program on PATH or in an sbin folder. */
+function which(string $program): ?string
+{
+    $folders = [...explode(':', (string) getenv('PATH')), '/usr/local/sbin', '/usr/sbin'];
+    foreach (str_contains($program, '/') ? [dirname($program)] : $folders as $folder) {
+        $path = $folder . '/' . basename($program);
+        if (is_file($path) && is_executable($path)) {
+            return $path;
+        }
+    }
+
+    return null;
+}
+
+/** The variable's value; null if it is unset or empty. */
+function env(string $name): ?string
+{
+    $value = getenv($name);
+
+    return $value === false || $value === '' ? null : $value;
+}
