@@ -1,0 +1,69 @@
+# On Debian, each target first installs the packages that it lacks (see scripts/need).
+
+RELEASE := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libslock.so
+MAGO_VERSION := 1.29.0
+OWN_MAGO := $(CURDIR)/build/tools/bin/mago
+
+# Set SLOCK_SO to use a library that is already built, and PHP with PHP_CONFIG to use another PHP.
+export SLOCK_SO ?= $(RELEASE)
+export MAGO ?= $(OWN_MAGO)
+php := $(or $(PHP),php)
+
+.PHONY: build demo lint test bench torture valgrind install uninstall deb
+.NOTPARALLEL:
+
+define compile
+@scripts/need build
+cargo build --release --locked
+@touch $(RELEASE)
+endef
+
+build:
+	$(compile)
+
+# A file rule, so that `sudo make install` after `make` does not look for root's cargo.
+$(RELEASE): Cargo.toml Cargo.lock build.rs $(shell find src -type f)
+	$(compile)
+
+# Unoptimised, mago builds several times faster and is still quick enough.
+$(OWN_MAGO):
+	@scripts/need build
+	CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+		cargo install mago --version $(MAGO_VERSION) --locked --root build/tools
+
+demo: $(SLOCK_SO)
+	@scripts/need php
+	$(php) examples/demo.php
+
+lint: $(filter $(OWN_MAGO),$(MAGO))
+	@scripts/need build frameworks
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- --deny warnings
+	scripts/lint-php
+
+test: lint $(SLOCK_SO)
+	@scripts/need servers frameworks test
+	cargo test --locked --profile quick
+	$(php) php-tests/run.php
+
+bench: $(SLOCK_SO)
+	@scripts/need servers frameworks
+	$(php) bench/run.php $(ARGS)
+
+torture: $(SLOCK_SO)
+	@scripts/need servers
+	$(php) torture/run.php $(ARGS)
+
+valgrind: $(SLOCK_SO)
+	@scripts/need servers frameworks test valgrind
+	$(php) php-tests/run.php -m $(ARGS)
+
+install: $(SLOCK_SO)
+	scripts/install
+
+uninstall:
+	scripts/install --undo
+
+deb: $(SLOCK_SO)
+	@scripts/need deb
+	packaging/deb/build
