@@ -18,6 +18,99 @@ final class Backend
         'mysql' => 'mariadbd',
     ];
 
+    /** The contract's table: which back ends have which feature. */
+    private const FEATURES = [
+        'shared' => ['shm', 'redis', 'sentinel', 'cluster', 'flock'],
+        'limit' => ['shm', 'redis', 'sentinel', 'cluster'],
+        'leases' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock'],
+        'fairness' => ['shm', 'redis', 'sentinel', 'cluster'],
+        'cycles' => ['shm', 'redis', 'sentinel', 'cluster'],
+        'expiry' => ['redis', 'sentinel', 'cluster', 'redlock'],
+    ];
+
+    /** Whether this test has to end in an UnsupportedException. */
+    public static bool $mustRefuse = false;
+
+    public static function name(): string
+    {
+        return env('SLOCK_TEST_BACKEND') ?? 'shm';
+    }
+
+    /** @return string|list<string>|null Null stands for slock.dsn. */
+    public static function dsn(): string|array|null
+    {
+        $dsn = env('SLOCK_TEST_DSN');
+
+        return $dsn !== null && str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn;
+    }
+
+    /** Outside the contract suite: makes this the back end of new_lock(), of peers and of children. */
+    public static function choose(string $name, string $dsn): void
+    {
+        putenv("SLOCK_TEST_BACKEND={$name}");
+        putenv("SLOCK_TEST_DSN={$dsn}");
+    }
+
+    /** Points slock.dsn, here and in later children, at a table that nothing has used. Returns its path. */
+    public static function freshTable(): string
+    {
+        $path = Scratch::table();
+        ini_set('slock.dsn', "shm://{$path}");
+
+        return $path;
+    }
+
+    /** A prefix that this test shares only with the processes it starts. */
+    public static function prefix(): string
+    {
+        $prefix = env('SLOCK_TEST_PREFIX') ?? 't' . bin2hex(random_bytes(4)) . ':';
+        putenv("SLOCK_TEST_PREFIX={$prefix}");
+
+        return $prefix;
+    }
+
+    /** @param key-of<self::FEATURES> $feature "expiry" means that even a renewed hold has a lease. */
+    public static function has(string $feature): bool
+    {
+        return in_array(self::name(), self::FEATURES[$feature], true);
+    }
+
+    /** Where the back end lacks one of these, the test passes only by ending in an UnsupportedException. */
+    public static function needs(string ...$features): void
+    {
+        self::$mustRefuse = in_array(false, array_map(self::has(...), $features), true);
+        if (self::$mustRefuse) {
+            set_exception_handler(static function (\Throwable $thrown): void {
+                $namesOthers = $thrown instanceof \SLock\UnsupportedException && str_contains($thrown->getMessage(), 'shm');
+                say($namesOthers ? 'ok' : (string) $thrown);
+            });
+        }
+    }
+
+    /**
+     * Checks how soon a killed holder's name is had again: 50 ms locally, and a lease plus one poll on Redis.
+     *
+     * @param callable(string, float): float $measure Is given a name and a lease; returns the seconds it took.
+     */
+    public static function checkRecovery(callable $measure): void
+    {
+        $ttl = 0.6;
+        [$bound, $rounds] = self::has('expiry') ? [$ttl + 0.3, 1] : [self::name() === 'mysql' ? 0.5 : 0.05, 3];
+        usually_within($bound, $rounds, static fn(int $round): float => $measure("name{$round}", $ttl));
+    }
+
+    /** Returns once that process waits for the name. Where waiters are not listed, it is given time to. */
+    public static function awaitWaiter(int|string $name, int $pid): void
+    {
+        if (!self::has('fairness')) {
+            usleep(100_000);
+
+            return;
+        }
+        $observer = new_lock();
+        until("{$pid} waits for {$name}", static fn(): bool => in_array($pid, array_column($observer->inspect($name)['waiters'] ?? [], 'pid'), true), 10.0);
+    }
+
     /** Starts the back end's servers and returns its DSN, as php.ini spells it. */
     public static function start(string $name): string
     {

@@ -28,13 +28,14 @@ final class Php
     }
 
     /**
-     * The options that load slock, for the CLI and FPM alike. slock.dsn defaults to this process's table.
+     * The options that load slock, for the CLI and FPM alike. The new process shares this one's table and test prefix.
      *
      * @param array<string, string|int|float> $ini
      * @return list<string>
      */
     public static function options(array $ini = []): array
     {
+        Backend::prefix();
         $own = (string) ini_get('slock.dsn');
         if (str_starts_with($own, 'shm:///')) {
             $ini += ['slock.dsn' => $own];
@@ -86,12 +87,12 @@ final class Php
         return self::home() . '/libslock.so';
     }
 
-    /** The source of a script that runs this code with the harness loaded and say(), hear() and now() imported. */
+    /** The source of a script that runs this code with the harness loaded and say(), hear(), now() and new_lock() imported. */
     public static function script(string $code): string
     {
         $autoload = var_export(self::home() . '/autoload.php', true);
 
-        return "<?php use function SLock\\Testing\\{hear, now, say}; require_once {$autoload}; {$code}\n";
+        return "<?php use function SLock\\Testing\\{hear, new_lock, now, say}; require_once {$autoload}; {$code}\n";
     }
 
     /** A folder with php.ini, the library and the harness, for users who cannot read the checkout. Children inherit it. */

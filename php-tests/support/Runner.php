@@ -84,7 +84,7 @@ final class Runner
             $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => '--trace-children-skip=*/setsid,*/sh'];
         }
         $env += ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SKIP_IO_CAPTURE_TESTS' => '1'];
-        $process = new Process([...Php::command(), Php::runTests(), ...$options, ...$tests], $env);
+        $process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(), Php::runTests(), ...$options, ...$tests], $env);
         self::relay($process);
         $process->stop();
         $this->count($title, $tests, (string) file_get_contents($results));

@@ -11,4 +11,5 @@ spl_autoload_register(static function (string $class): void {
     }
 });
 
+require_once __DIR__ . '/assertions.php';
 require_once __DIR__ . '/functions.php';

@@ -7,6 +7,12 @@ namespace SLock\Testing;
 /** Seconds after which a handshake counts as failed. */
 const PATIENCE = 30.0;
 
+/** An SLock on the test's back end and prefix. Takes the constructor's named arguments. */
+function new_lock(mixed ...$options): \SLock
+{
+    return new \SLock(...$options + ['dsn' => Backend::dsn(), 'prefix' => Backend::prefix()]);
+}
+
 /** Prints one line. In a Child, the parent reads it. */
 function say(string|int|float $line): void
 {
