@@ -1,0 +1,127 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge;
+
+use SLock\DeadlockException;
+use SLock\LostException;
+use SLock\TimeoutException;
+
+/**
+ * One framework lock's hold on one name, and the lifetime that the application gave it.
+ *
+ * Each has a locker of its own, so that two in one process exclude each other.
+ *
+ * @internal
+ */
+final class Hold
+{
+    /** The leases that the extension accepts, in seconds. */
+    private const SHORTEST = 0.001;
+    public const LONGEST = 365 * 86_400.0;
+
+    public readonly \SLock $locker;
+
+    /** When the lifetime ends, as Unix time. */
+    private float $deadline = 0.0;
+
+    public function __construct(
+        private readonly Settings $settings,
+        public readonly string $name,
+        private float $lifetime,
+    ) {
+        $this->locker = $settings->locker(self::lease($lifetime));
+    }
+
+    /** False if the name stays busy for $timeout seconds, or would for ever. */
+    public function take(float $timeout, bool $shared = false): bool
+    {
+        try {
+            if ($timeout <= 0) {
+                $taken = $shared ? $this->locker->tryLockShared($this->name) : $this->locker->tryLock($this->name);
+            } else {
+                $shared ? $this->locker->lockShared($this->name, $timeout) : $this->locker->lock($this->name, $timeout);
+                $taken = true;
+            }
+        } catch (TimeoutException|DeadlockException) {
+            return false;
+        }
+        if ($taken) {
+            $this->deadline = microtime(true) + $this->lifetime;
+        }
+
+        return $taken;
+    }
+
+    /** Asks the back end whether the hold stands. */
+    public function stands(): bool
+    {
+        return $this->locker->holds($this->name);
+    }
+
+    /** Starts a new lifetime, without asking the back end if it renews. False if the hold is known to be gone. */
+    public function restart(float $lifetime): bool
+    {
+        $this->lifetime = $lifetime;
+        $this->deadline = microtime(true) + $lifetime;
+        if ($this->settings->renew) {
+            return $this->locker->remaining($this->name) !== null;
+        }
+        try {
+            $this->locker->extend($this->name, self::lease($lifetime));
+        } catch (LostException) {
+            return false;
+        }
+
+        return true;
+    }
+
+    /** False if the hold was gone already. */
+    public function release(): bool
+    {
+        try {
+            return $this->locker->release($this->name);
+        } catch (LostException) {
+            return false;
+        }
+    }
+
+    /** Whether renewal has kept the hold past its lifetime. */
+    public function overdue(): bool
+    {
+        return $this->deadline <= microtime(true);
+    }
+
+    /**
+     * Leaves the hold to the back end for the rest of its lifetime, or for a new one if it is overdue.
+     *
+     * @return array{token: string, deadline: float}|null What adopt() needs; null if the hold was gone.
+     */
+    public function detach(): ?array
+    {
+        $left = self::lease($this->overdue() ? $this->lifetime : $this->deadline - microtime(true));
+        try {
+            return ['token' => $this->locker->detach($this->name, $left), 'deadline' => microtime(true) + $left];
+        } catch (LostException) {
+            return null;
+        }
+    }
+
+    /** @param array{token: string, deadline: float, ...} $receipt */
+    public function adopt(#[\SensitiveParameter] array $receipt): bool
+    {
+        return $this->locker->adopt($this->name, $receipt['token']) && $this->restart($receipt['deadline'] - microtime(true));
+    }
+
+    /** The name of a helper lock for this name. The spaces make flock remove its file after use. */
+    public function companion(): string
+    {
+        return 'slock bridge ' . hash('xxh128', $this->name);
+    }
+
+    private static function lease(float $seconds): float
+    {
+        return min(max($seconds, self::SHORTEST), self::LONGEST);
+    }
+}

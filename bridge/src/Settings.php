@@ -1,0 +1,36 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge;
+
+/**
+ * Where a store locks, and how.
+ *
+ * @internal
+ */
+final class Settings
+{
+    /** @param string|list<string>|null $dsn */
+    public function __construct(
+        #[\SensitiveParameter]
+        private readonly string|array|null $dsn,
+        private readonly ?string $prefix,
+        public readonly bool $renew,
+    ) {}
+
+    /** @param float $lifetime The lease if there is no renewal. With it, slock.ttl frees a dead holder's lock sooner. */
+    public function locker(float $lifetime): \SLock
+    {
+        return new class($this->dsn, null, $this->renew ? null : $lifetime, $this->renew, $this->prefix) extends \SLock {
+            /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
+            public function __destruct() {}
+        };
+    }
+
+    /** @return array<string, string|bool|null> All but the DSN, which may hold a password. */
+    public function __debugInfo(): array
+    {
+        return ['prefix' => $this->prefix, 'renew' => $this->renew];
+    }
+}
