@@ -56,7 +56,7 @@ torture: $(SLOCK_SO)
 
 valgrind: $(SLOCK_SO)
 	@scripts/need servers frameworks test valgrind
-	$(php) php-tests/run.php -m $(ARGS)
+	$(php) php-tests/run.php --valgrind $(ARGS)
 
 install: $(SLOCK_SO)
 	scripts/install

@@ -1,0 +1,119 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Command;
+
+/** Chooses what to do from the command line. */
+final class Application
+{
+    private const HELP = <<<'TEXT'
+        Usage: slock run [OPTION...] NAME -- COMMAND [ARGUMENT...]
+               slock list [--json] [NAME]
+               slock release --force [--json] NAME
+               slock metrics [--json]
+               slock top [--interval=SECONDS] [--count=N] [--json]
+
+          run      Runs a command under a lock, and stops it if the lock is lost
+          list     Shows who holds and who waits
+          release  Ends every hold on a name, whoever has it
+          metrics  Prints this host's statistics for Prometheus
+          top      Shows the hottest names, live
+
+        Options:
+          --dsn=DSN          The back end; repeat it for RedLock. Default: $SLOCK_DSN, else slock.dsn
+          --prefix=PREFIX    Default: slock.prefix
+          -h, --help, --version
+
+        Options of run:
+          --timeout=SECONDS  How long to wait, or inf. Default: slock.timeout, or 0 with --skip
+          --skip             If the lock stays busy, exit with 0 and print nothing
+          --ttl=SECONDS      The lease on Redis, renewed while the command runs. Default: slock.ttl
+          --grace=SECONDS    Time between SIGTERM and SIGKILL when stopping the command. Default: 1
+
+        Exit status: that of the command, else 0; 1 if the name is not held; 2 for bad usage;
+        69 if the back end is unusable; 70 if the lock was lost; 75 if it stayed busy.
+
+        TEXT;
+
+    /** @param list<string> $argv */
+    public static function main(array $argv): int
+    {
+        ini_set('display_errors', ini_get('error_log') === '' && ini_get('log_errors') ? '0' : 'stderr');
+
+        return Failure::reporting(static fn(): int => self::dispatch(new Arguments($argv)));
+    }
+
+    private static function dispatch(Arguments $arguments): int
+    {
+        if ($arguments->has('help')) {
+            echo self::HELP;
+
+            return 0;
+        }
+        Failure::unlessLoaded('slock');
+        if ($arguments->has('version')) {
+            echo 'slock ', (string) phpversion('slock'), "\n";
+
+            return 0;
+        }
+        $arguments->check();
+        $locker = self::locker($arguments);
+
+        return match ($arguments->verb) {
+            'run' => Run::start($arguments, $locker),
+            'list' => self::list($arguments, $locker),
+            'release' => self::release($arguments, $locker),
+            'metrics' => self::metrics($arguments),
+            default => (new Top($arguments, $locker))->watch(),
+        };
+    }
+
+    private static function locker(Arguments $arguments): \SLock
+    {
+        $dsns = $arguments->all('dsn') ?: preg_split('/\s+/', (string) getenv('SLOCK_DSN'), flags: PREG_SPLIT_NO_EMPTY) ?: [];
+        $locker = new \SLock(
+            count($dsns) > 1 ? $dsns : $dsns[0] ?? null,
+            ttl: $arguments->number('ttl'),
+            prefix: $arguments->last('prefix'),
+        );
+        // The statistics live with the table that slock.dsn names.
+        if (count($dsns) === 1 && stripos(ltrim($dsns[0]), 'shm:') === 0) {
+            ini_set('slock.dsn', $dsns[0]);
+        }
+
+        return $locker;
+    }
+
+    private static function list(Arguments $arguments, \SLock $locker): int
+    {
+        $name = $arguments->operands(0, 1)[0] ?? null;
+        $locks = $name === null ? $locker->locks() : array_values(array_filter([$locker->inspect($name)]));
+        echo $arguments->has('json') ? Text::json($locks) : Text::lines(Listing::table($locks));
+
+        return $name !== null && $locks === [] ? Failure::NOT_HELD : 0;
+    }
+
+    private static function release(Arguments $arguments, \SLock $locker): int
+    {
+        [$name] = $arguments->operands(1, 1);
+        if (!$arguments->has('force')) {
+            throw Failure::usage('Releasing a lock does not stop its holder, so two may run at once. Add --force to do it anyway.');
+        }
+        $released = $locker->forceRelease($name);
+        if ($arguments->has('json')) {
+            echo Text::json(['mutex' => $name, 'released' => $released]);
+        }
+
+        return $released ? 0 : throw new Failure("'{$name}' is not held.", Failure::NOT_HELD);
+    }
+
+    private static function metrics(Arguments $arguments): int
+    {
+        $arguments->operands(0, 0);
+        $stats = static fn(): object => (object) array_map(static fn(array $patterns): object => (object) $patterns, \SLock::stats());
+        echo $arguments->has('json') ? Text::json($stats()) : \SLock::metrics();
+
+        return 0;
+    }
+}

@@ -1,0 +1,110 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Command;
+
+/** A parsed command line. */
+final class Arguments
+{
+    private const COMMON = ['dsn', 'prefix', 'help', 'version'];
+    private const OWN = [
+        'run' => ['timeout', 'skip', 'ttl', 'grace'],
+        'list' => ['json'],
+        'release' => ['force', 'json'],
+        'metrics' => ['json'],
+        'top' => ['interval', 'count', 'json'],
+    ];
+    private const WITH_VALUE = ['dsn', 'prefix', 'timeout', 'ttl', 'grace', 'interval', 'count'];
+
+    public readonly ?string $verb;
+
+    /** @var list<string> The words after the verb, up to "--". */
+    public readonly array $words;
+
+    /** @var list<string> The words after "--". */
+    public readonly array $rest;
+
+    /** @var array<string, list<string>> */
+    private array $options = [];
+
+    /** @param list<string> $arguments */
+    public function __construct(array $arguments)
+    {
+        $words = [];
+        while (($argument = array_shift($arguments)) !== null && $argument !== '--') {
+            if (!str_starts_with($argument, '-')) {
+                $words[] = $argument;
+                continue;
+            }
+            $parts = explode('=', $argument === '-h' ? '--help' : $argument, 2);
+            $name = str_starts_with($parts[0], '--') ? substr($parts[0], 2) : $parts[0];
+            if (!in_array($name, self::known(), true)) {
+                throw Failure::usage("There is no option {$parts[0]}.");
+            }
+            if (in_array($name, self::WITH_VALUE, true)) {
+                $this->options[$name][] = $parts[1] ?? array_shift($arguments) ?? throw Failure::usage("--{$name} needs a value.");
+            } else {
+                $this->options[$name][] = count($parts) === 1 ? '' : throw Failure::usage("--{$name} takes no value.");
+            }
+        }
+        $this->verb = array_shift($words);
+        $this->words = $words;
+        $this->rest = $arguments;
+    }
+
+    /** @return array<string> */
+    private static function known(): array
+    {
+        return array_merge(self::COMMON, ...array_values(self::OWN));
+    }
+
+    /** Throws unless the verb exists and takes all the options given. */
+    public function check(): void
+    {
+        $own = self::OWN[$this->verb ?? ''] ?? throw Failure::usage('Give one of: ' . implode(', ', array_keys(self::OWN)) . '.');
+        $foreign = array_diff(array_keys($this->options), self::COMMON, $own);
+        if ($foreign !== []) {
+            throw Failure::usage("{$this->verb} does not take --" . implode(', --', $foreign) . '.');
+        }
+    }
+
+    /** @return list<string> The operands of a verb that takes no program. "--" lets one start with a dash. */
+    public function operands(int $least, int $most): array
+    {
+        $operands = [...$this->words, ...$this->rest];
+        if (count($operands) < $least || count($operands) > $most) {
+            throw Failure::usage("{$this->verb} takes " . ($most === 0 ? 'no name.' : 'one name.'));
+        }
+
+        return $operands;
+    }
+
+    public function has(string $option): bool
+    {
+        return array_key_exists($option, $this->options);
+    }
+
+    /** @return list<string> */
+    public function all(string $option): array
+    {
+        return $this->options[$option] ?? [];
+    }
+
+    public function last(string $option): ?string
+    {
+        return array_slice($this->all($option), -1)[0] ?? null;
+    }
+
+    public function number(string $option, float $least = 0.0): ?float
+    {
+        $value = $this->last($option);
+
+        return match (true) {
+            $value === null => null,
+            strtolower($value) === 'inf' => INF,
+            is_numeric($value) && (float) $value >= $least => (float) $value,
+            default => throw Failure::usage("--{$option} needs a number from {$least} up, not '{$value}'."),
+        };
+    }
+}

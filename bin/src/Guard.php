@@ -1,0 +1,114 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Command;
+
+use SLock\BackendException;
+use SLock\LostException;
+use SLock\TimeoutException;
+
+/** The process that holds the lock for `slock run`, from before the command starts until the last of it has ended. */
+final class Guard
+{
+    private readonly string $name;
+    private readonly ?float $timeout;
+    private readonly float $grace;
+    private readonly float $ttl;
+    private readonly int $parent;
+
+    /** @param list<int> $signals Those to pass on. */
+    public function __construct(
+        private readonly Arguments $arguments,
+        private readonly \SLock $locker,
+        private readonly array $signals,
+    ) {
+        if (count($arguments->words) !== 1 || $arguments->rest === []) {
+            throw Failure::usage('run takes one name, then --, then the command.');
+        }
+        $this->name = $arguments->words[0];
+        $this->timeout = $arguments->number('timeout') ?? ($arguments->has('skip') ? 0.0 : null);
+        $this->grace = $arguments->number('grace') ?? 1.0;
+        $this->ttl = $arguments->number('ttl') ?? floatval(ini_get('slock.ttl'));
+        $this->parent = posix_getpid();
+    }
+
+    public function run(Job $job): int
+    {
+        if (!$this->acquire()) {
+            return 0;
+        }
+        $job->start($this->arguments->rest, nohup: !in_array(SIGHUP, $this->signals, true));
+        $status = $this->supervise($job);
+        $job->disarm();
+        try {
+            $this->locker->release($this->name);
+        } catch (LostException) {
+            throw new Failure("The lock '{$this->name}' was lost before the command ended.", Failure::LOST);
+        }
+
+        return $status;
+    }
+
+    /** False if there is nothing to do. Until the command starts, signals have their usual effect. */
+    private function acquire(): bool
+    {
+        pcntl_async_signals(true);
+        pcntl_signal(SIGALRM, function (): void {
+            $this->orphaned() ? exit(0) : pcntl_alarm(1);
+        });
+        pcntl_alarm(1);
+        Posix::mask(SIG_UNBLOCK, $this->signals);
+        try {
+            $this->locker->lock($this->name, $this->timeout);
+        } catch (TimeoutException $timeout) {
+            return $this->arguments->has('skip')
+                ? false
+                : throw new Failure("The lock '{$this->name}' is held by " . Listing::holder($timeout->holder) . '.', Failure::BUSY);
+        } finally {
+            pcntl_alarm(0);
+        }
+        Posix::mask(SIG_BLOCK, $this->signals);
+
+        return !$this->orphaned();
+    }
+
+    private function supervise(Job $job): int
+    {
+        $interrupted = false;
+        while (!$job->ended()) {
+            if (!$this->safe()) {
+                $job->stop(min($this->grace, ($this->locker->remaining($this->name) ?: INF) / 2));
+
+                throw new Failure("The lock '{$this->name}' was lost or could not be renewed, so the command was stopped.", Failure::LOST);
+            }
+            if ($this->orphaned() || $interrupted && $job->status() !== null) {
+                $job->stop($this->grace, while: $this->safe(...));
+                break;
+            }
+            if (($signal = Posix::nextSignal($this->signals)) !== null) {
+                $job->signal($signal);
+                $interrupted = $interrupted || in_array($signal, [SIGINT, SIGQUIT, SIGTERM], true);
+            }
+        }
+
+        return $job->status() ?? (128 + SIGKILL);
+    }
+
+    /** An outage is ridden out while the lease lasts, but the command must be gone before the lease is. */
+    private function safe(): bool
+    {
+        try {
+            $held = $this->locker->holds($this->name);
+        } catch (BackendException) {
+            $held = true;
+        }
+
+        return $held && ($this->locker->remaining($this->name) ?? 0.0) > ($this->ttl / 3);
+    }
+
+    private function orphaned(): bool
+    {
+        return posix_getppid() !== $this->parent;
+    }
+}
