@@ -1,0 +1,13 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Examples;
+
+function execute(\PDO $db, string $sql, int ...$values): \PDOStatement
+{
+    $statement = $db->prepare($sql) ?: throw new \PDOException("Cannot prepare {$sql}");
+    $statement->execute($values);
+
+    return $statement;
+}
