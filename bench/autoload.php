@@ -1,0 +1,11 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bench;
+
+spl_autoload_register(static function (string $class): void {
+    if (str_starts_with($class, __NAMESPACE__ . '\\')) {
+        require __DIR__ . '/src' . strtr(substr($class, strlen(__NAMESPACE__)), '\\', '/') . '.php';
+    }
+});

@@ -1,0 +1,38 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bench;
+
+/** Something measured. Times are in seconds. */
+enum Metric: string
+{
+    case Time = 'time';
+    case Rate = 'holds/s';
+    case P99 = 'p99 wait';
+    case Worst = 'worst wait';
+    case Share = 'least/most served';
+
+    public function higherIsBetter(): bool
+    {
+        return $this === self::Rate || $this === self::Share;
+    }
+
+    public function format(float $value): string
+    {
+        return match (true) {
+            $this === self::Share => sprintf('%.2f', $value),
+            $this === self::Rate => $value >= 1e6 ? self::digits($value / 1e6) . ' M' : number_format($value),
+            $value < 1e-6 => self::digits($value * 1e9) . ' ns',
+            $value < 1e-3 => self::digits($value * 1e6) . ' µs',
+            $value < 1.0 => self::digits($value * 1e3) . ' ms',
+            default => self::digits($value) . ' s',
+        };
+    }
+
+    /** About three significant digits. */
+    public static function digits(float $value): string
+    {
+        return number_format($value, (int) ($value < 100) + (int) ($value < 10));
+    }
+}
