@@ -60,9 +60,9 @@ final class FastCgiRequest
     /** Waits until the request ends or its worker dies, and returns the rest of the body. */
     public function finish(): string
     {
-        while ($this->receive()) {
-            continue;
-        }
+        do {
+            $more = $this->receive();
+        } while ($more);
 
         return $this->unread;
     }

@@ -113,9 +113,9 @@ class Process
     {
         fclose($this->pipes[0]);
         $deadline = now() + $timeout;
-        while ($this->fill($deadline)) {
-            continue;
-        }
+        do {
+            $more = $this->fill($deadline);
+        } while ($more);
         $this->wait(max(1.0, $deadline - now()));
         [$output, $this->unread] = [$this->unread, ''];
 

@@ -18,7 +18,8 @@ final class RedisCluster
         $firstBus = free_port();
         for ($index = 0; $index < $masters; $index++) {
             $bus = $index === 0 ? $firstBus : free_port();
-            $nodes[] = $node = new RedisServer(['cluster-enabled yes', "cluster-port {$bus}"]);
+            $node = new RedisServer(['cluster-enabled yes', "cluster-port {$bus}"]);
+            $nodes[] = $node;
             $node->command('CLUSTER', 'SET-CONFIG-EPOCH', $index + 1);
             $node->command('CLUSTER', 'ADDSLOTSRANGE', intdiv($index * self::SLOTS, $masters), intdiv(($index + 1) * self::SLOTS, $masters) - 1);
             $node->command('CLUSTER', 'MEET', '127.0.0.1', $nodes[0]->port, $firstBus);

@@ -26,8 +26,9 @@ final class RedisSentinel
         $master = new RedisServer(password: $password);
         $nodes = [$master];
         while (count($nodes) <= $replicas) {
-            $nodes[] = $replica = new RedisServer(["replicaof 127.0.0.1 {$master->port}"], $password);
+            $replica = new RedisServer(["replicaof 127.0.0.1 {$master->port}"], $password);
             $replica->awaitReplicaOf($master);
+            $nodes[] = $replica;
         }
         $this->nodes = $nodes;
 
