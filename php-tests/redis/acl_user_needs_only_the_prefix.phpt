@@ -1,0 +1,39 @@
+--TEST--
+An ACL user limited to the prefix, without dangerous commands, can do everything
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\TimeoutException;
+
+require __DIR__ . '/support/autoload.php';
+
+$redis = new RedisServer(['user app on >secret ~' . Backend::prefix() . '* +@all -@dangerous'], 'admin');
+Backend::choose('redis', "redis://app:secret@{$redis->address()}");
+$lock = new_lock(ttl: 0.6);
+$waiter = new Peer();
+foreach (['a', '{a}', 'a}b'] as $name) {
+    works($lock, $name);
+    hands_over($lock, $waiter, $name);
+}
+$lock->lockShared('shared');
+$lock->lock('b');
+$waiter->lock('c');
+$waiter->queue('lock', 'b', 0.9);
+throws(TimeoutException::class, $waiter->result(...));
+same(['b', 'c', 'shared'], array_column($lock->locks(), 'mutex'));
+same([true, true, true], [$waiter->adopt('b', $lock->detach('b', 5)), $lock->forceRelease('c'), $lock->release('shared')]);
+same([], $redis->command('ACL', 'LOG'), 'refusals');
+refused(new_lock(prefix: 'other:'), 'ACL');
+done();
+--EXPECT--
+ok

@@ -1,0 +1,43 @@
+--TEST--
+A hold, its fence and its waiter move with their slot, and nobody else gets in meanwhile
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\BackendException;
+
+require __DIR__ . '/support/autoload.php';
+
+$cluster = new RedisCluster();
+Backend::choose('cluster', $cluster->dsn());
+$lock = new_lock(ttl: 1.5);
+$lock->lock('a');
+$fence = $lock->fence('a');
+$waiter = (new Peer())->queue('lock', 'a', 30);
+$rival = new Peer();
+$slot = slot_of($cluster, key_of('a'));
+$before = owner_of($cluster, $slot);
+move_slot($cluster, $slot, static function () use ($rival): void {
+    try {
+        same(false, $rival->tryLock('a'));
+    } catch (BackendException $thrown) {
+        contains('slot', $thrown->getMessage());
+    }
+});
+check(owner_of($cluster, $slot) !== $before, 'the slot moved');
+throughout(1.7, static fn() => held('a'));
+same(true, $lock->release('a'));
+same('a', $waiter->result());
+check($waiter->fence('a') > $fence, 'the fence rose');
+done();
+--EXPECT--
+ok

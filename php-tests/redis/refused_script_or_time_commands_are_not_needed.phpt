@@ -1,0 +1,35 @@
+--TEST--
+Locks work where SCRIPT, CLIENT or TIME is refused
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/autoload.php';
+
+foreach (['SCRIPT', 'CLIENT', 'TIME'] as $command) {
+    foreach (["rename-command {$command} \"\"", "user default on nopass ~* +@all -{$command}"] as $refusal) {
+        $redis = use_redis([$refusal]);
+        $lock = new_lock();
+        $waiter = new Peer();
+        hands_over($lock, $waiter);
+        $lock->lockShared('shared', limit: 1);
+        same([false, false], [$waiter->tryLock('shared'), $waiter->tryLockShared('shared', 1)], $refusal);
+        same(true, $lock->release('shared'), $refusal);
+        $fence = static fn(): int => $lock->synchronized('a', static fn(): int => $lock->fence('a'));
+        $earlier = $fence();
+        $redis->command('FLUSHALL');
+        check($fence() > $earlier, "the fence rises with {$refusal}");
+    }
+}
+done();
+--EXPECT--
+ok

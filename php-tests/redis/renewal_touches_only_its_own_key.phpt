@@ -1,0 +1,34 @@
+--TEST--
+Renewal neither recreates a deleted key nor extends the key of the next holder
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/autoload.php';
+
+$redis = use_redis();
+$lock = new_lock(ttl: 0.6);
+$lock->lockAll(['deleted', 'replaced', 'retyped', 'kept']);
+$redis->command('DEL', key_of('deleted'), key_of('retyped'));
+$redis->command('SET', key_of('replaced'), 'theirs');
+$redis->command('HSET', key_of('retyped'), 'field', 'value');
+throughout(1, static function () use ($redis): void {
+    same([-2, -1, -1], array_map(static fn(string $name): int => $redis->command('PTTL', key_of($name)), ['deleted', 'replaced', 'retyped']));
+});
+lost($lock, 'deleted');
+lost($lock, 'replaced');
+lost($lock, 'retyped');
+same('theirs', value_of($redis, 'replaced'));
+same(true, $lock->release('kept'));
+done();
+--EXPECT--
+ok

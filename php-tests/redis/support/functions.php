@@ -1,0 +1,145 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Testing;
+
+/**
+ * Starts a Redis and makes it the test's back end.
+ *
+ * @param list<string> $config
+ */
+function use_redis(array $config = [], string $options = ''): RedisServer
+{
+    $redis = new RedisServer($config);
+    Backend::choose('redis', $redis->dsn() . $options);
+
+    return $redis;
+}
+
+/** @return non-empty-list<RedisServer> Five nodes, which are now the test's back end. */
+function use_redlock(string $options = ''): array
+{
+    $nodes = (new RedLock())->nodes;
+    Backend::choose('redlock', implode(' ', dsns($nodes, $options)));
+
+    return $nodes;
+}
+
+/**
+ * @param list<RedisServer|Proxy> $nodes
+ * @return list<string>
+ */
+function dsns(array $nodes, string $options = ''): array
+{
+    return array_map(static fn(RedisServer|Proxy $node): string => $node->dsn() . $options, $nodes);
+}
+
+/** The Redis key of a name. */
+function key_of(string $name): string
+{
+    return Backend::prefix() . $name;
+}
+
+/** The value at a name's key; null if there is none. */
+function value_of(RedisServer $redis, string $name): ?string
+{
+    return $redis->command('GET', key_of($name));
+}
+
+/**
+ * @param array<RedisServer> $nodes
+ * @return int How many of them have the name's key.
+ */
+function copies(array $nodes, string $name): int
+{
+    return array_sum(array_map(static fn(RedisServer $node): int => $node->command('EXISTS', key_of($name)), $nodes));
+}
+
+/** A number from INFO. */
+function info(RedisServer $redis, string $field): int
+{
+    $match = [];
+    preg_match("/^{$field}:(\\d+)/m", $redis->command('INFO'), $match);
+
+    return (int) $match[1];
+}
+
+/** Checks that a name can be taken, fenced, extended and released. Also opens the connection and loads those scripts. */
+function works(\SLock $lock, string $name = 'works'): void
+{
+    $lock->lock($name);
+    check($lock->fence($name) > 0, 'the fence is positive');
+    $lock->extend($name);
+    same([true, true], [$lock->holds($name), $lock->release($name)], 'holds and release');
+}
+
+/** Checks that a release reaches a process that waits. */
+function hands_over(\SLock $lock, Peer $waiter, string $name = 'handed'): void
+{
+    $lock->lock($name);
+    same(false, $waiter->tryLock($name), 'tryLock of a held name');
+    $waiter->queue('lock', $name);
+    $lock->release($name);
+    same([$name, false, true], [$waiter->result(), $lock->tryLock($name), $waiter->release($name)], 'the hand-over');
+}
+
+/** Checks that the back end's refusal is an error, at once and after a wait, whose message has these parts. */
+function refused(\SLock $lock, string ...$parts): \SLock\BackendException
+{
+    throws(\SLock\BackendException::class, static fn(): bool => $lock->tryLock('refused'), ...$parts);
+
+    return throws(\SLock\BackendException::class, static fn(): int|string => $lock->lock('refused', 0.1), ...$parts);
+}
+
+/** Checks that release() reports the hold as lost. */
+function lost(\SLock|Peer $lock, string $name): void
+{
+    same($name, throws(\SLock\LostException::class, static fn(): bool => $lock->release($name))->mutex);
+}
+
+/** Checks the fact again and again for that long. */
+function throughout(float $seconds, callable $check): void
+{
+    $end = now() + $seconds;
+    do {
+        $check();
+        usleep(20_000);
+    } while (now() < $end);
+}
+
+/** The slot of a key in a cluster. */
+function slot_of(RedisCluster $cluster, string $key): int
+{
+    return $cluster->nodes[0]->command('CLUSTER', 'KEYSLOT', $key);
+}
+
+/** The master that serves a slot. */
+function owner_of(RedisCluster $cluster, int $slot): RedisServer
+{
+    $ranges = array_filter($cluster->nodes[0]->command('CLUSTER', 'SLOTS'), static fn(array $range): bool => $range[0] <= $slot && $slot <= $range[1]);
+
+    return array_column($cluster->nodes, null, 'port')[reset($ranges)[2][1]];
+}
+
+/**
+ * Moves a slot to the next master, one key at a time.
+ *
+ * @param callable(): mixed $meanwhile Runs before each key moves, and after the last.
+ */
+function move_slot(RedisCluster $cluster, int $slot, callable $meanwhile): void
+{
+    $from = owner_of($cluster, $slot);
+    $to = $cluster->nodes[(array_search($from, $cluster->nodes, true) + 1) % count($cluster->nodes)];
+    $target = $to->command('CLUSTER', 'MYID');
+    $to->command('CLUSTER', 'SETSLOT', $slot, 'IMPORTING', $from->command('CLUSTER', 'MYID'));
+    $from->command('CLUSTER', 'SETSLOT', $slot, 'MIGRATING', $target);
+    $meanwhile();
+    while (($keys = $from->command('CLUSTER', 'GETKEYSINSLOT', $slot, 1)) !== []) {
+        $from->command('MIGRATE', '127.0.0.1', $to->port, $keys[0], 0, 5000, 'REPLACE');
+        $meanwhile();
+    }
+    foreach ([$to, ...$cluster->nodes] as $node) {
+        $node->command('CLUSTER', 'SETSLOT', $slot, 'NODE', $target);
+    }
+}

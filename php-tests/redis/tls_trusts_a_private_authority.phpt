@@ -1,0 +1,35 @@
+--TEST--
+TLS works with a private authority and a client certificate
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+Skip::unlessProgram('openssl');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/autoload.php';
+
+$tls = new Certificates();
+$redis = new RedisServer(tls: $tls);
+$dsn = "rediss://127.0.0.1:{$redis->tlsPort}?ca={$tls->ca}";
+Backend::choose('redis', $dsn);
+$lock = new_lock(ttl: 0.6);
+hands_over($lock, new Peer());
+$lock->lock('a');
+throughout(0.8, static fn() => same(false, new_lock(dsn: $redis->dsn())->tryLock('a')));
+same(true, $lock->release('a'));
+
+$redis->command('CONFIG', 'SET', 'tls-auth-clients', 'yes');
+$redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
+refused($lock);
+works(new_lock(dsn: "{$dsn}&cert={$tls->cert}&key={$tls->key}"));
+done();
+--EXPECT--
+ok

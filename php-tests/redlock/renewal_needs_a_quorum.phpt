@@ -1,0 +1,33 @@
+--TEST--
+A hold is renewed while three nodes answer, and lost once only two do
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../redis/support/autoload.php';
+
+$nodes = use_redlock();
+$lock = new_lock(ttl: 0.6);
+$lock->lock('a');
+until('all nodes have the key', static fn(): bool => copies($nodes, 'a') === 5);
+$nodes[0]->freeze();
+$nodes[1]->stop();
+throughout(2, static fn() => held('a'));
+same(true, $lock->holds('a'));
+
+$nodes[2]->freeze();
+until('the minority is no longer renewed', static fn(): bool => copies(array_slice($nodes, 3), 'a') === 0, 4);
+same(false, $lock->holds('a'));
+lost($lock, 'a');
+done();
+--EXPECT--
+ok

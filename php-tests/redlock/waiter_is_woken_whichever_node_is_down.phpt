@@ -1,0 +1,41 @@
+--TEST--
+A waiter is woken by the release, whichever node is down
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../redis/support/autoload.php';
+
+foreach (range(0, 4) as $down) {
+    $nodes = use_redlock();
+    $lock = new_lock();
+    $waiter = new Peer();
+    works($lock);
+    $nodes[$down]->stop();
+    unset($nodes[$down]);
+    usually_within(0.04, 5, static function () use ($nodes, $lock, $waiter): float {
+        $lock->lock('a');
+        $waiter->begin('lock', 'a');
+        until('the waiter blocks', static fn(): bool => array_filter($nodes, static fn(RedisServer $node): bool => info($node, 'blocked_clients') > 0) !== []);
+        $released = now();
+        $lock->release('a');
+        $waiter->result();
+        $woken = $waiter->ended;
+        $waiter->release('a');
+
+        return $woken - $released;
+    });
+    array_map(static fn(RedisServer $node) => $node->stop(), $nodes);
+}
+done();
+--EXPECT--
+ok
