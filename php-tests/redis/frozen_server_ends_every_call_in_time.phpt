@@ -31,7 +31,7 @@ $calls = [
     static fn() => $lock->fence('a'),
     static fn() => $lock->extend('a'),
     static fn() => $lock->inspect('a'),
-    static fn() => $lock->locks(),
+    $lock->locks(...),
     static fn() => $lock->forceRelease('f'),
     static fn() => new_lock(dsn: "{$redis->dsn()}/1?timeout=0.2")->tryLock('a'),
 ];

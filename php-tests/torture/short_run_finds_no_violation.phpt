@@ -1,0 +1,25 @@
+--TEST--
+A short seeded run under faults finds no violation
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+Skip::unlessFpm();
+Skip::underValgrind('all its work is done in other processes');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+$backends = ['shm', 'shm-lease', 'flock', 'redis', 'cluster', 'redlock', ...(which('mariadbd') === null ? [] : ['mysql'])];
+$output = Process::run([Php::binary(), __DIR__ . '/../../torture/run.php', '--seed=1', '--seconds=1', '--backend=' . implode(',', $backends)], 170);
+same(count($backends), preg_match_all('/holds: [1-9].*\n  faults: .*SIGKILL.*\n.*\n  violations: none/', $output), $output);
+done();
+--EXPECT--
+ok

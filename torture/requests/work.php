@@ -1,0 +1,11 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+require __DIR__ . '/../autoload.php';
+
+/** @var array{plan: string, serial: string} $query */
+$query = $_GET;
+(new Worker(Plan::decode($query['plan']), (int) $query['serial']))->work(200, false);

@@ -1,0 +1,104 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+use function SLock\Testing\now;
+
+/** Keeps command-line workers going while it kills and stops them at random. They are forked, as that is quick. */
+final class Crew
+{
+    private const WORKERS = 8;
+    private const SLOW_WORKERS = 2;
+
+    /** @var array<int, int> By place. */
+    private array $pids = [];
+
+    /** @var array<int, float> When each stopped worker is to go on, by pid. */
+    private array $stopped = [];
+
+    private int $serial = 0;
+
+    private function __construct(
+        private readonly Plan $plan,
+        private readonly History $history,
+    ) {}
+
+    /** Runs until its input closes. */
+    public static function main(Plan $plan): void
+    {
+        mt_srand(crc32("{$plan->seed} crew"));
+        (new self($plan, $plan->history()))->run();
+    }
+
+    private function run(): void
+    {
+        $killEvery = $this->plan->scenario->killEvery();
+        [$nextKill, $nextStop] = [now() + $killEvery, now() + 0.5];
+        while (Input::staysOpen(min(0.05, $nextKill - now()))) {
+            $this->tend();
+            $victim = Dice::some(array_diff($this->pids, array_keys($this->stopped)), 1)[0] ?? null;
+            if ($victim !== null && now() > $nextStop) {
+                $this->stop($victim);
+                $nextStop = now() + Dice::delay(1.5);
+            } elseif ($victim !== null && now() > $nextKill) {
+                $this->history->count(Fault::Kill);
+                $this->kill($victim);
+                $nextKill = now() + Dice::delay($killEvery);
+            }
+        }
+        array_map($this->kill(...), $this->pids);
+    }
+
+    /** Resumes the workers that are due, and replaces those that have gone. */
+    private function tend(): void
+    {
+        foreach (array_keys(array_filter($this->stopped, static fn(float $due): bool => $due < now())) as $pid) {
+            posix_kill($pid, SIGCONT);
+            $this->history->about($pid, Event::Restored);
+            unset($this->stopped[$pid]);
+        }
+        foreach ($this->pids as $pid) {
+            $this->reap($pid, WNOHANG);
+        }
+        foreach (array_diff(range(1, self::WORKERS), array_keys($this->pids)) as $place) {
+            $this->serial++;
+            $pid = pcntl_fork();
+            if ($pid === 0) {
+                (new Worker($this->plan, $this->serial))->work(PHP_INT_MAX, $place <= self::SLOW_WORKERS);
+                exit();
+            }
+            $this->pids[$place] = $pid > 0 ? $pid : throw new \RuntimeException('Cannot fork.');
+        }
+    }
+
+    private function stop(int $pid): void
+    {
+        $this->history->count(Fault::Stop);
+        $this->history->about($pid, Event::Disturbed);
+        posix_kill($pid, SIGSTOP);
+        $this->stopped[$pid] = now() + (Dice::between(1.1, 2.0) * $this->plan->scenario->lease());
+    }
+
+    private function kill(int $pid): void
+    {
+        $this->history->about($pid, Event::Doomed);
+        posix_kill($pid, SIGKILL);
+        $this->reap($pid, 0);
+    }
+
+    private function reap(int $pid, int $flags): void
+    {
+        $status = Proc::wait($pid, $flags);
+        if ($status === null) {
+            return;
+        }
+        if (pcntl_wifsignaled($status) && pcntl_wtermsig($status) !== SIGKILL) {
+            $this->history->about($pid, Event::Violation, Violation::Crash->value);
+        }
+        $this->history->about($pid, Event::Dead);
+        $this->pids = array_diff($this->pids, [$pid]);
+        unset($this->stopped[$pid]);
+    }
+}

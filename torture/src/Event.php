@@ -1,0 +1,39 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+/** The kinds of record in a History. */
+enum Event: int
+{
+    /** After the lock was taken. Detail: the Mode. Number: the fence, or 0. Instant: the end of the promised lease. */
+    case Enter = 1;
+
+    /** Before the release. Number: the value written, 0 for none, or Counter::REFUSED. */
+    case Leave = 2;
+
+    /** After the release. Detail: the Outcome. */
+    case End = 3;
+
+    /** Before the process is killed. */
+    case Doomed = 4;
+
+    /** After the process has gone. */
+    case Dead = 5;
+
+    /** Before SIGSTOP, or before a fault on the servers, which has pid 0. Detail: 1 if the servers may forget locks. */
+    case Disturbed = 6;
+
+    /** After that has ended. */
+    case Restored = 7;
+
+    /** A call threw a BackendException or a LostException before the hold was entered. Instant: when it began. */
+    case Error = 8;
+
+    /** Only counted. Detail: the Fault. */
+    case Fault = 9;
+
+    /** Seen by a process itself. Detail: the Violation. */
+    case Violation = 10;
+}

@@ -1,0 +1,15 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+enum Mode: int
+{
+    /** The limit of the semaphore. */
+    public const PLACES = 2;
+
+    case Exclusive = 0;
+    case Shared = 1;
+    case Limited = 2;
+}

@@ -1,0 +1,183 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+use SLock\BackendException;
+use SLock\LostException;
+use SLock\Testing\Backend;
+use SLock\TimeoutException;
+
+use function SLock\Testing\now;
+
+/** Takes locks in every way, counts up under them, and writes down what it was told. */
+final class Worker
+{
+    private const TIMEOUTS = [0.0002, 0.002, 0.02, 0.05];
+
+    private readonly \SLock $lock;
+    private readonly History $history;
+    private readonly Counter $counter;
+    private readonly string $errorLog;
+
+    /** @var array{shared: bool, limit: bool, leases: bool} */
+    private readonly array $has;
+
+    private float $nextMischief;
+
+    public function __construct(
+        private readonly Plan $plan,
+        private readonly int $serial,
+    ) {
+        mt_srand(crc32("{$plan->seed} worker {$serial}"));
+        $this->lock = $plan->lock(mt_rand());
+        $this->history = $plan->history();
+        $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->dir}/counters") : new FencedCounter($plan->storePort);
+        $this->errorLog = "{$plan->dir}/errors." . posix_getpid();
+        $this->has = ['shared' => Backend::has('shared'), 'limit' => Backend::has('limit'), 'leases' => Backend::has('leases')];
+        $this->nextMischief = now() + Dice::delay(1.5);
+        ini_set('error_log', $this->errorLog);
+        ini_set('display_errors', '0');
+    }
+
+    /** @param bool $slow Whether to keep to the slow name. */
+    public function work(int $turns, bool $slow): void
+    {
+        for ($turn = 0; $turn < $turns; $turn++) {
+            $began = now();
+            try {
+                $slow ? $this->slowTurn() : $this->quickTurn($turn);
+            } catch (TimeoutException) {
+                continue;
+            } catch (BackendException|LostException $error) {
+                $this->history->add(Event::Error, instant: $began);
+                $this->plan->note($error->getMessage());
+                $this->lock->clean();
+                usleep(10_000);
+            } catch (\Throwable $unexpected) {
+                $this->history->add(Event::Violation, detail: Violation::Crash->value);
+                $this->plan->note((string) $unexpected);
+
+                return;
+            }
+        }
+    }
+
+    private function slowTurn(): void
+    {
+        $this->lock->lock(Plan::NAMES[Plan::SLOW], 10);
+        $this->hold(Mode::Exclusive, Plan::SLOW);
+    }
+
+    private function quickTurn(int $turn): void
+    {
+        $index = mt_rand(1, 3);
+        $name = Plan::NAMES[$index];
+        $timeout = self::TIMEOUTS[mt_rand(0, 3)];
+        $roll = mt_rand(1, 100);
+        if ($roll <= 10 && $this->has['shared']) {
+            $this->lock->lockShared($name, $timeout);
+            $this->hold(Mode::Shared, $index);
+        } elseif ($roll <= 20 && $this->has['limit']) {
+            $this->lock->lockShared(Plan::NAMES[Plan::SEMAPHORE], $timeout, Mode::PLACES);
+            $this->hold(Mode::Limited, Plan::SEMAPHORE);
+        } elseif ($roll <= 30) {
+            $other = ($index % 3) + 1;
+            $this->lock->lockAll([$name, Plan::NAMES[$other]], $timeout);
+            $this->hold(Mode::Exclusive, $index, $other);
+        } elseif ($roll <= 35) {
+            $this->churn($turn);
+        } elseif ($roll <= 55 ? $this->lock->tryLock($name) : $this->lock->lock($name, $timeout) === $name) {
+            $this->hold(Mode::Exclusive, $index);
+        }
+    }
+
+    /** Unrecorded holds of new names, so that more signals land inside the extension. */
+    private function churn(int $turn): void
+    {
+        for ($left = $this->plan->scenario->backend() === 'shm' ? 100 : 1; $left > 0; $left--) {
+            $this->lock->release($this->lock->lock("once {$this->serial} {$turn} {$left}", 0.05));
+        }
+    }
+
+    private function hold(Mode $mode, int ...$indexes): void
+    {
+        $fences = [];
+        $promises = [];
+        foreach ($indexes as $index) {
+            $fences[$index] = $mode === Mode::Exclusive && $this->has['leases'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
+            $promises[$index] = now() + ($this->lock->remaining(Plan::NAMES[$index]) ?? 0.0);
+        }
+        $values = [];
+        foreach ($fences as $index => $fence) {
+            $this->history->add(Event::Enter, $index, $mode->value, $fence, $promises[$index]);
+            $values[$index] = $mode === Mode::Exclusive ? $this->counter->read($index, $fence) : null;
+        }
+        if (isset($fences[Plan::SLOW])) {
+            Dice::sleep(0.0, 1.5 * $this->plan->scenario->lease());
+        }
+        $quits = now() > $this->nextMischief && $this->misbehave();
+        foreach ($values as $index => $value) {
+            $written = $value === null || $value === Counter::REFUSED ? (int) $value : $this->counter->write($index, $fences[$index], $value + 1);
+            $this->history->add(Event::Leave, $index, number: $written);
+            $this->history->add(Event::End, $index, ($quits ? Outcome::Gone : $this->release(Plan::NAMES[$index]))->value);
+        }
+        if ($quits) {
+            $this->quit();
+        }
+    }
+
+    private function release(string $name): Outcome
+    {
+        $logged = $this->logged();
+        try {
+            $this->lock->release($name) || throw new \LogicException("release({$name}) returned false.");
+        } catch (LostException) {
+            return Outcome::Lost;
+        }
+
+        return $this->logged() === $logged ? Outcome::Released : Outcome::Logged;
+    }
+
+    /** The size of the error log, on back ends that can be out of reach. */
+    private function logged(): int
+    {
+        if ($this->plan->scenario->isLocal()) {
+            return 0;
+        }
+        clearstatcache();
+
+        return is_file($this->errorLog) ? (int) filesize($this->errorLog) : 0;
+    }
+
+    /** Forks a child that tries to let go of everything, or else returns true: time to quit while holding. */
+    private function misbehave(): bool
+    {
+        $this->nextMischief = now() + Dice::delay(1.5);
+        if (PHP_SAPI !== 'cli' || mt_rand(1, 3) === 1) {
+            return true;
+        }
+        $this->history->count(Fault::Fork);
+        $child = pcntl_fork();
+        if ($child === 0) {
+            array_map($this->lock->release(...), Plan::NAMES);
+            \SLock::releaseAll();
+            exit();
+        }
+        $status = Proc::wait($child);
+
+        return $status === 0 ? false : throw new \LogicException("A forked child ended with status {$status}.");
+    }
+
+    private function quit(): never
+    {
+        $this->history->count(Fault::Quit);
+        if (mt_rand(0, 1) === 1) {
+            ini_set('memory_limit', '16M');
+            echo str_repeat('x', 32 << 20);
+        }
+
+        exit();
+    }
+}
