@@ -1,0 +1,315 @@
+-- Every change to one lock on one Redis. Each operation may be repeated with the same token.
+--
+-- KEYS[1] alone says who holds: a string for a writer, or a sorted set of readers scored by the end of their leases.
+-- The side keys only order and wake waiters, so losing them never admits a second holder:
+--   side            the queue: tokens, scored by arrival
+--   side w TOKEN    what that waiter asks for; it expires unless the waiter polls
+--   side b TOKEN    the list on which that waiter blocks
+--   side f          the last fence
+local key, op, side, value = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
+local call, try = redis.call, redis.pcall
+local held = try('GET', key)
+if op == 'release' and held == value and try('EXISTS', side) == 0 then
+  return call('DEL', key)
+end
+
+local MARK, TOKEN_LEN = 'slock1:', 55
+local SILENCE, GRACE, LINGER = 400, 150, 10000 -- milliseconds
+local token = value:sub(1, TOKEN_LEN)
+
+local function whole(number)
+  return string.format('%d', number)
+end
+
+local micros
+local function now()
+  if not micros then
+    local time = try('TIME')
+    if time[1] then
+      micros = time[1] * 1e6 + time[2]
+    else -- where TIME is refused, an expiry tells the time
+      call('SET', side .. 't', 1)
+      call('PEXPIREAT', side .. 't', '9000000000000')
+      micros = (9e12 - call('PTTL', side .. 't')) * 1000
+      call('DEL', side .. 't')
+    end
+  end
+  return math.floor(micros / 1000), micros
+end
+
+local function marked(text)
+  return text:sub(1, #MARK) == MARK
+end
+
+-- Holders
+
+local readers = held and type(held) ~= 'string' and call('TYPE', key).ok == 'zset'
+
+local function holders(last)
+  return readers and call('ZRANGE', key, 0, last or -1) or type(held) == 'string' and { held } or {}
+end
+
+local function fit_expiry()
+  local last = call('ZRANGE', key, -1, -1, 'WITHSCORES')[2]
+  if not last or call('PEXPIREAT', key, whole(last)) == 0 or call('EXISTS', key) == 0 then
+    held, readers = false, false
+  end
+end
+
+local function put(holder, ttl, shared)
+  if shared then
+    call('ZADD', key, whole(now() + ttl), holder)
+    held, readers = true, true
+    fit_expiry()
+  else
+    call('SET', key, holder, 'PX', ttl)
+    held = holder
+  end
+end
+
+local function drop(holder)
+  if readers then
+    call('ZREM', key, holder)
+    fit_expiry()
+  elseif call('DEL', key) then
+    held = false
+  end
+end
+
+local function lease(holder)
+  return readers and call('ZSCORE', key, holder) - now() or call('PTTL', key)
+end
+
+local function find(wanted)
+  if readers and call('ZSCORE', key, wanted) then
+    return wanted
+  end
+  for _, holder in ipairs(holders()) do
+    if holder:sub(1, TOKEN_LEN) == wanted:sub(1, TOKEN_LEN) then
+      return holder
+    end
+  end
+end
+
+if readers then
+  for _, reader in ipairs(call('ZRANGEBYSCORE', key, '-inf', whole(now()))) do
+    if marked(reader) then
+      drop(reader)
+    end
+  end
+end
+
+-- Whether a sorted set is a lock of ours, rather than Symfony's or somebody's data.
+local function ours()
+  for _, holder in ipairs(holders(15)) do
+    if marked(holder) then
+      return true
+    end
+  end
+  return false
+end
+
+-- A limit of 0 stands for a writer.
+local function admits(limit)
+  return not held or readers and limit > 0 and call('ZCARD', key) < limit and ours()
+end
+
+-- Waiters
+
+local function ring(waiter, message, ttl)
+  local bell = side .. 'b' .. waiter
+  call('DEL', bell)
+  call('RPUSH', bell, message)
+  call('PEXPIRE', bell, ttl or 1000)
+end
+
+local function dequeue(waiter)
+  call('DEL', side .. 'w' .. waiter)
+  return call('ZREM', side, waiter) == 1
+end
+
+-- Serves the head of the queue while the lock admits it. One Redis hands the lock over, so that the releaser can't
+-- take it back first; a RedLock node only wakes the waiter, who must then win a vote. True if the caller was served.
+local function serve(hand_over, caller)
+  local served = false
+  while not held or readers do
+    local waiter = call('ZRANGE', side, 0, 0)[1]
+    if not waiter then
+      break
+    end
+    local record = call('GET', side .. 'w' .. waiter)
+    if record then
+      local limit, ttl, round, holder = record:match('^(%d+) (%d+) (%d+) %d (.*)$')
+      if not admits(limit + 0) then
+        break
+      elseif waiter == caller then
+        served = true
+      elseif hand_over then
+        local since_poll = SILENCE - call('PTTL', side .. 'w' .. waiter)
+        ring(waiter, 'granted ' .. round .. ' ' .. since_poll .. ' ' .. whole(now()), ttl)
+      else
+        if waiter ~= token then
+          ring(waiter, 'free')
+        end
+        break
+      end
+      put(holder, ttl, limit ~= '0')
+    end
+    dequeue(waiter)
+  end
+  return served
+end
+
+-- Takes back grants that nobody has collected: their waiters are dead or stopped.
+local function reap()
+  for _, holder in ipairs(holders()) do
+    local bell = side .. 'b' .. holder:sub(1, TOKEN_LEN)
+    local granted = marked(holder) and (call('LINDEX', bell, 0) or ''):match('^granted .* (%d+)$')
+    if granted and now() - granted > GRACE then
+      call('DEL', bell)
+      drop(holder)
+    end
+  end
+end
+
+-- A RedLock node's memory: who began it, its age, and the longest lease that it may know of.
+local function remember(memory, founder, ttl)
+  local cohort, born, longest, good_until = (call('GET', memory) or ''):match('^(%x+) (%d+) (%d+) (%d+)$')
+  cohort, born, longest, good_until = cohort or founder, born or whole(now()), tonumber(longest or 0), tonumber(good_until or 0)
+  if now() + ttl > good_until or ttl > longest then
+    longest = now() > good_until and ttl or math.max(ttl, longest)
+    good_until = math.max(good_until, now() + ttl + 1000)
+    local text = cohort .. ' ' .. born .. ' ' .. whole(longest) .. ' ' .. whole(good_until)
+    call('SET', memory, text, 'PX', whole(good_until - now() + 60000))
+  end
+  return cohort, now() - born, longest
+end
+
+-- Operations. ARGV[4] is empty for one Redis, and names the memory key on a RedLock node.
+
+local memory = ARGV[4] or ''
+local alone = memory == ''
+
+if op == 'acquire' or op == 'yield' then
+  -- `place` is 0 until the server has picked one. `stay` is empty for a single try, else the blocking flag.
+  local limit, ttl, place, round, stay = ARGV[5] + 0, ARGV[6], ARGV[7], ARGV[8], ARGV[9]
+  local mine = (not readers or round ~= '0' and not call('ZSCORE', side, token)) and find(value)
+  local taken = false
+  if mine then
+    drop(mine)
+  end
+  if op == 'acquire' and (mine or admits(limit) and call('EXISTS', side) == 0) then
+    put(value, ttl, limit > 0)
+    taken = true
+  else
+    if place == '0' then
+      local last = call('ZRANGE', side, -1, -1, 'WITHSCORES')[2] or 0
+      place = whole(math.max(select(2, now()), last + 1))
+    end
+    call('SET', side .. 'w' .. token, table.concat({ ARGV[5], ttl, round, stay == '1' and 1 or 0, value }, ' '), 'PX', SILENCE)
+    call('ZADD', side, place, token)
+    call('PEXPIRE', side, 2 * SILENCE)
+    if alone and (stay == '' or round ~= '0') then
+      reap()
+    end
+    taken = serve(alone, op == 'acquire' and token)
+    if not taken and stay == '' then
+      dequeue(token)
+    end
+  end
+  if taken and stay ~= '' and round ~= '0' then
+    ring(token, 'done')
+  end
+  local reply = { taken and 1 or 0, place, not taken and ours() and call('PTTL', key) or -1, '', 0, 0 }
+  if not alone then
+    reply[4], reply[5], reply[6] = remember(memory, ARGV[10], ttl + 0)
+  end
+  return reply
+end
+
+if op == 'release' or op == 'leave' then
+  local mine = find(value)
+  if mine then
+    drop(mine)
+  end
+  -- A slot that is being moved refuses side keys. The hold has ended all the same, and waiters poll.
+  pcall(function()
+    if dequeue(token) or op == 'leave' then
+      ring(token, 'done')
+    end
+    serve(alone)
+  end)
+  return mine and 1 or 0
+end
+
+if op == 'view' then
+  local holds, waits = {}, {}
+  for _, holder in ipairs(holders()) do
+    if marked(holder) then
+      holds[#holds + 1] = { holder, lease(holder) }
+    end
+  end
+  local shared = readers and not call('ZSCORE', key, '__write__')
+  if held and #holds == 0 then
+    holds[1] = { '', call('PTTL', key) }
+  end
+  local queue = call('ZRANGE', side, 0, -1, 'WITHSCORES')
+  for at = 1, #queue, 2 do
+    local record = call('GET', side .. 'w' .. queue[at])
+    if record then
+      waits[#waits + 1] = { record, whole(queue[at + 1]), select(2, now()) - queue[at + 1] }
+    end
+  end
+  return { shared and 1 or 0, holds, waits }
+end
+
+if op == 'force' then
+  local forced = 0
+  for _, holder in ipairs(holders()) do
+    if marked(holder) then
+      call('DEL', side .. 'b' .. holder:sub(1, TOKEN_LEN))
+      drop(holder)
+      forced = 1
+    end
+  end
+  serve(alone)
+  return forced
+end
+
+-- The rest act on the caller's hold, and answer 0 without one.
+
+if op == 'move' then -- to the value in ARGV[5], with the same lease; answers 2 for a reader
+  local mine, shared = find(value) or find(ARGV[5]), readers
+  if not mine then
+    return 0
+  end
+  local left = math.max(lease(mine), 1)
+  drop(mine)
+  put(ARGV[5], left, shared)
+  return shared and 2 or 1
+end
+
+local mine = find(value)
+if not mine then
+  return 0
+end
+
+if op == 'renew' or op == 'extend' then -- a late renewal never shortens what extend set
+  local ttl = ARGV[5] + 0
+  if op == 'extend' or lease(mine) < ttl then
+    put(mine, ARGV[5], readers)
+  end
+  if not alone then
+    remember(memory, ARGV[6], ttl)
+  end
+  return 1
+end
+
+if op == 'fence' then -- the key lasts until this server's clock has passed the fence
+  local fence = math.max((call('GET', side .. 'f') or 0) + 1, select(2, now()), ARGV[5] + 0)
+  call('SET', side .. 'f', whole(fence), 'PX', whole(fence / 1000 - now() + LINGER))
+  return fence
+end
+
+local left = lease(mine)
+return left < 0 and 9e12 or math.max(left, 1)

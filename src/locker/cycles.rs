@@ -1,0 +1,120 @@
+//! Finds a deadlock between processes, from "who holds this" and "what does that owner wait for".
+//!
+//! A waiter considers only waits that began no later than its own, so of a cycle's members only the youngest sees it.
+//! The views are read one after another, so a cycle counts only if a second reading finds the very same waits stuck:
+//! each of them then lasted from one reading to the other, and its party could not have released anything.
+
+use crate::backend::{Backend, Key, Mode, Party, Ticket, View, Waiter};
+use crate::sys::clock::Nanos;
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+
+/// Names one wait, and orders all waits.
+type WaitId = (u64, Party, Ticket);
+
+fn id(waiter: &Waiter) -> WaitId {
+    (waiter.since, waiter.party, waiter.ticket)
+}
+
+/// The identities on a cycle through this wait, starting with its own.
+pub fn find(backend: &mut dyn Backend, key: &Key, ticket: Ticket, patience: Nanos) -> Option<Vec<Vec<u8>>> {
+    let (owner, ticket) = backend.announce(key, ticket)?;
+    let mut read = || {
+        let start = backend.view(key, patience).ok()?;
+        let me = id(start.waiters.iter().find(|waiter| waiter.party.owner == owner && waiter.ticket == ticket)?);
+        let views = gather(start, me, |owner| backend.awaited(owner, patience).ok())?;
+        Some((cycle(&views, me)?, stuck(&views).into_keys().collect::<Vec<_>>()))
+    };
+    let first = read()?;
+    (read()? == first).then_some(first.0)
+}
+
+/// The locks that the wait `me` depends on, with only the waits up to it.
+fn gather(start: View, me: WaitId, mut awaited: impl FnMut(u128) -> Option<Vec<View>>) -> Option<Vec<View>> {
+    let (mut views, mut found) = (Vec::new(), vec![start]);
+    let (mut seen_locks, mut seen_owners) = (HashSet::new(), HashSet::new());
+    while let Some(mut view) = found.pop() {
+        // A waiter that shows as a holder too has just been served.
+        let holders: HashSet<_> = view.holders.iter().filter_map(|holder| holder.party).collect();
+        view.waiters.retain(|waiter| id(waiter) <= me && !holders.contains(&waiter.party));
+        if !view.waiters.is_empty() && seen_locks.insert(view.identity.clone()) {
+            for owner in holders.iter().map(|party| party.owner).collect::<BTreeSet<_>>() {
+                if seen_owners.insert(owner) {
+                    found.extend(awaited(owner)?);
+                }
+            }
+            views.push(view);
+        }
+    }
+    Some(views)
+}
+
+/// Whether a wait keeps a holder from running.
+fn stalls(waiter: &Waiter, holder: Party) -> bool {
+    waiter.party == holder || (waiter.blocking && waiter.party.owner == holder.owner)
+}
+
+/// The waits that only each other could end, with their locks: start from all, and drop those that can end.
+fn stuck(views: &[View]) -> BTreeMap<WaitId, (&View, &Waiter)> {
+    let mut stuck: BTreeMap<_, _> =
+        views.iter().flat_map(|view| view.waiters.iter().map(move |waiter| (id(waiter), (view, waiter)))).collect();
+    loop {
+        let before = stuck.len();
+        let parties: HashSet<_> = stuck.values().map(|(_, waiter)| waiter.party).collect();
+        let owners: HashSet<_> =
+            stuck.values().filter(|(_, waiter)| waiter.blocking).map(|(_, waiter)| waiter.party.owner).collect();
+        for view in views {
+            let stalled = view
+                .holders
+                .iter()
+                .filter_map(|holder| holder.party)
+                .filter(|party| parties.contains(party) || owners.contains(&party.owner))
+                .count();
+            let mut barred = false;
+            for waiter in &view.waiters {
+                let enough = match waiter.mode {
+                    Mode::Shared(limit) if view.shared => limit as usize,
+                    _ => 1,
+                };
+                if stalled >= enough || barred {
+                    barred |= waiter.mode.bars_readers() && stuck.contains_key(&id(waiter));
+                } else {
+                    stuck.remove(&id(waiter));
+                }
+            }
+        }
+        if stuck.len() == before {
+            return stuck;
+        }
+    }
+}
+
+/// The locks on a shortest way from `me` back to `me` through stuck waits.
+fn cycle(views: &[View], me: WaitId) -> Option<Vec<Vec<u8>>> {
+    let stuck = stuck(views);
+    let mut came_from = BTreeMap::new();
+    let mut frontier = VecDeque::from([me]);
+    while !came_from.contains_key(&me) {
+        let at = frontier.pop_front()?;
+        let &(view, waiter) = stuck.get(&at)?;
+        let only_queued = view.shared && waiter.mode == Mode::READ;
+        for (&next, &(other_view, other)) in &stuck {
+            let ahead = other_view.identity == view.identity
+                && next < at
+                && other.mode.bars_readers()
+                && waiter.mode.is_shared();
+            let holds = !only_queued
+                && view.holders.iter().filter_map(|holder| holder.party).any(|holder| stalls(other, holder));
+            if (ahead || holds) && !came_from.contains_key(&next) {
+                came_from.insert(next, at);
+                frontier.push_back(next);
+            }
+        }
+    }
+    let mut way = vec![came_from[&me]];
+    while let Some(&last) = way.last().filter(|&&last| last != me) {
+        way.push(came_from[&last]);
+    }
+    let mut identities: Vec<_> = way.iter().rev().map(|wait| stuck[wait].0.identity.clone()).collect();
+    identities.dedup();
+    Some(identities)
+}

@@ -1,0 +1,145 @@
+//! The INI settings, and the limits that they share with the constructor's arguments.
+
+use crate::dsn::Dsn;
+use crate::error::{Result, fail};
+use crate::stats::log::Log;
+use crate::sys::clock::{self, Nanos, SECOND};
+use crate::table::TableOptions;
+use std::collections::BTreeMap;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+pub const DEFAULT_PREFIX: &[u8] = b"sl:";
+const LONGEST_PREFIX: usize = 4096;
+
+/// Each setting's name and default.
+pub const INI: [(&CStr, &CStr); 9] = [
+    (c"slock.dsn", c"shm://"),
+    (c"slock.timeout", c"6"),
+    (c"slock.ttl", c"5"),
+    (c"slock.prefix", c"sl:"),
+    (c"slock.shm_size", c"16M"),
+    (c"slock.group", c"www-data"),
+    (c"slock.log", c""),
+    (c"slock.log_level", c"warning"),
+    (c"slock.long_hold", c"1"),
+];
+
+#[derive(Clone)]
+pub struct Settings {
+    pub dsn_text: String,
+    pub dsn: Dsn,
+    pub timeout: Nanos,
+    pub ttl: Nanos,
+    pub prefix: Vec<u8>,
+    pub table: TableOptions,
+    pub log: Log,
+    /// Settings whose bad values nobody could refuse, and what is wrong with them.
+    pub broken: BTreeMap<String, String>,
+}
+
+pub fn timeout(seconds: f64) -> Result<Nanos> {
+    if seconds >= 0.0 {
+        Ok(clock::from_seconds(seconds))
+    } else {
+        Err(fail!(Invalid, "must be 0 or more seconds, or INF"))
+    }
+}
+
+pub fn ttl(seconds: f64) -> Result<Nanos> {
+    const YEAR: f64 = 366.0 * 86_400.0;
+    if (0.001..=YEAR).contains(&seconds) {
+        Ok(clock::from_seconds(seconds))
+    } else {
+        Err(fail!(Invalid, "must be from 0.001 seconds to a year"))
+    }
+}
+
+pub fn prefix(bytes: &[u8]) -> Result<&[u8]> {
+    if bytes.len() <= LONGEST_PREFIX {
+        Ok(bytes)
+    } else {
+        Err(fail!(Invalid, "must be at most {LONGEST_PREFIX} bytes"))
+    }
+}
+
+/// Takes `2.5`, `2.5s` and `250ms`.
+fn seconds(text: &str) -> Result<f64> {
+    let (number, unit) =
+        text.strip_suffix("ms").map_or((text.strip_suffix('s').unwrap_or(text), 1.0), |number| (number, 1e3));
+    number
+        .trim()
+        .parse::<f64>()
+        .map(|number| number / unit)
+        .map_err(|_| fail!(Invalid, "must be a number of seconds, such as 2.5"))
+}
+
+fn size(text: &str) -> Result<u64> {
+    let upper = text.to_ascii_uppercase();
+    let (number, unit) = upper.split_at(upper.find(|c: char| !c.is_ascii_digit()).unwrap_or(upper.len()));
+    let shift =
+        ["", "K", "M", "G"].iter().position(|known| *known == unit.trim().trim_end_matches('B').trim_end_matches('I'));
+    let bytes = number.parse::<u64>().ok().zip(shift).and_then(|(number, shift)| number.checked_mul(1 << (10 * shift)));
+    bytes
+        .filter(|bytes| (1 << 20..=1 << 30).contains(bytes))
+        .ok_or_else(|| fail!(Invalid, "must be a size from 1M to 1G"))
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let dsn_text = "shm://".to_owned();
+        Self {
+            dsn: Dsn::parse(&dsn_text).expect("the default DSN is valid"),
+            dsn_text,
+            timeout: 6 * SECOND,
+            ttl: 5 * SECOND,
+            prefix: DEFAULT_PREFIX.to_vec(),
+            table: TableOptions::default(),
+            log: Log::default(),
+            broken: BTreeMap::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Changes nothing if the value is bad, or if it names a path that `may_open` forbids.
+    pub fn set(&mut self, name: &str, value: &[u8], may_open: impl Fn(&Path) -> bool) -> Result<()> {
+        let text = String::from_utf8_lossy(value);
+        let text = text.trim();
+        let allow = |path: Option<&Path>| {
+            if path.is_none_or(&may_open) { Ok(()) } else { Err(fail!(Invalid, "must be within open_basedir")) }
+        };
+        match name {
+            "slock.dsn" => {
+                let dsn = Dsn::parse(text)
+                    .map_err(|error| fail!(Invalid, "is invalid: {}", error.cause().trim_end_matches('.')))?;
+                allow(dsn.chosen_path())?;
+                (self.dsn, self.dsn_text) = (dsn, text.to_owned());
+            }
+            "slock.timeout" => self.timeout = timeout(seconds(text)?)?,
+            "slock.ttl" => self.ttl = ttl(seconds(text)?)?,
+            "slock.prefix" => self.prefix = prefix(value)?.to_vec(),
+            "slock.shm_size" => self.table.size = size(text)?,
+            "slock.group" => self.table.group = text.to_owned(),
+            "slock.log" => {
+                let path = (!text.is_empty()).then(|| Path::new(OsStr::from_bytes(value.trim_ascii())));
+                allow(path)?;
+                // Fixed now, so that a later chdir() doesn't move the log.
+                self.log.path =
+                    path.map(std::path::absolute).transpose().map_err(|error| fail!(Invalid, "is no path: {error}"))?;
+            }
+            "slock.log_level" => {
+                self.log.debug = match text.to_ascii_lowercase().as_str() {
+                    "debug" => true,
+                    "warning" => false,
+                    _ => return Err(fail!(Invalid, "must be warning or debug")),
+                }
+            }
+            "slock.long_hold" => self.log.long_hold = timeout(seconds(text)?)?,
+            _ => unreachable!("only the settings in INI are registered"),
+        }
+        self.broken.remove(name);
+        Ok(())
+    }
+}

@@ -1,0 +1,270 @@
+//! The methods of `SLock`: each reads its arguments, calls the locker, and returns a PHP value.
+
+use super::arguments::{self, Name, with_names};
+use super::instance::{PHP, Php};
+use super::session;
+use super::values::{self, list, string, zval};
+use super::zend::class::{method, ty::*};
+use super::zend::engine::{self, Method};
+use super::zend::frame::{Frame, return_bool, return_copy};
+use super::zend::object::{self, SLOCK, instance};
+use crate::error::{Error, Result};
+use crate::locker::{Ending, Host, Locker, Mode, Options};
+use crate::stats::prometheus;
+use crate::sys::clock::seconds;
+use ext_php_rs::types::Zval;
+
+const NAME: u32 = INT | STRING;
+const NAME_TYPE: &str = "string|int";
+
+#[rustfmt::skip]
+pub fn register() {
+    SLOCK.register("SLock", None, &[
+        method!(c"__construct" => construct(
+            c"dsn": [STRING | ARRAY | NULL] = c"null",
+            c"timeout": [FLOAT | NULL] = c"null",
+            c"ttl": [FLOAT | NULL] = c"null",
+            c"renew": [BOOL] = c"true",
+            c"prefix": [STRING | NULL] = c"null",
+            c"reentrant": [BOOL] = c"false",
+            c"sleep": [CALLABLE | NULL] = c"null"
+        ) -> NONE),
+        method!(c"__destruct" => destruct() -> NONE),
+        method!(c"lock" => lock(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> NAME | TENTATIVE),
+        method!(c"tryLock" => try_lock(c"mutex": [NAME]) -> BOOL),
+        method!(c"lockAll" => lock_all(c"mutexes": [ARRAY], c"timeout": [FLOAT | NULL] = c"null") -> VOID),
+        method!(c"lockShared" => lock_shared(
+            c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null", c"limit": [INT | NULL] = c"null"
+        ) -> NAME),
+        method!(c"tryLockShared" => try_lock_shared(c"mutex": [NAME], c"limit": [INT | NULL] = c"null") -> BOOL),
+        method!(c"synchronized" => synchronized(
+            c"mutex": [NAME | ARRAY], c"callback": [CALLABLE], c"timeout": [FLOAT | NULL] = c"null"
+        ) -> MIXED),
+        method!(c"release" => release(c"mutex": [NAME | FALSE | NULL]) -> BOOL | TENTATIVE),
+        method!(c"clean" => clean() -> VOID | TENTATIVE),
+        method!(static c"releaseAll" => release_all() -> VOID),
+        method!(c"holds" => holds(c"mutex": [NAME]) -> BOOL),
+        method!(c"remaining" => remaining(c"mutex": [NAME]) -> FLOAT | NULL),
+        method!(c"extend" => extend(c"mutex": [NAME], c"ttl": [FLOAT | NULL] = c"null") -> VOID),
+        method!(c"fence" => fence(c"mutex": [NAME]) -> INT),
+        method!(c"detach" => detach(c"mutex": [NAME], c"ttl": [FLOAT]) -> STRING),
+        method!(c"adopt" => adopt(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
+        method!(c"inspect" => inspect(c"mutex": [NAME]) -> ARRAY | NULL),
+        method!(c"locks" => locks() -> ARRAY),
+        method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
+        method!(static c"stats" => stats() -> ARRAY),
+        method!(static c"metrics" => metrics() -> STRING),
+        method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
+    ]);
+    object::install();
+    #[cfg(php82)]
+    for (method, parameter) in [("__construct", 0), ("adopt", 1)] {
+        SLOCK.mark_sensitive(method, parameter);
+    }
+}
+
+/// Calls `act` for the name in the first argument, and returns that name too.
+#[inline(always)]
+fn on_name<'a, T>(frame: &'a Frame, act: impl FnOnce(&Locker, &Php, &[u8]) -> Result<T>) -> Result<(T, &'a Zval)> {
+    let name = Name::first(frame, NAME_TYPE)?;
+    let (locker, host) = instance(frame).parts()?;
+    Ok((act(locker, &host, name.bytes(&mut itoa::Buffer::new()))?, name.0))
+}
+
+#[inline(always)]
+fn construct(frame: &Frame, _: &mut Zval) -> Result<()> {
+    let first_time = if frame.count() == 0 {
+        instance(frame).construct(Options::default(), None)
+    } else {
+        construct_with_arguments(frame)
+    };
+    if first_time? {
+        return Ok(());
+    }
+    engine::throw(
+        ext_php_rs::zend::ce::error(),
+        "SLock::__construct() must be called once, before any other method.",
+        &mut [],
+    );
+    Err(Box::new(Error::Interrupted))
+}
+
+#[inline(never)]
+fn construct_with_arguments(frame: &Frame) -> Result<bool> {
+    let dsn = arguments::secret(frame, 0, "array|string|null")?;
+    let mut options = Options {
+        dsn: None,
+        timeout: arguments::timeout(frame, 1)?,
+        ttl: arguments::nullable_ttl(frame, 2)?,
+        fixed_lease: frame.bool(3)? == Some(false),
+        prefix: arguments::prefix(frame, 4)?,
+        reentrant: frame.bool(5)? == Some(true),
+    };
+    // As a closure, a private method stays callable from wherever the wait happens.
+    let closure = |_| {
+        let callable = frame.callable(6, "a valid callback or null")?.shallow_clone();
+        Method::find("closure", "fromcallable").expect("PHP has closures").call(None, &mut [callable])
+    };
+    let sleep = frame.given(6).map(closure).transpose()?;
+    // Last, since the steps above can run PHP code.
+    options.dsn = dsn.as_ref().map(|dsn| arguments::source(frame, dsn)).transpose()?;
+    instance(frame).construct(options, sleep)
+}
+
+fn destruct(frame: &Frame, _: &mut Zval) -> Result<()> {
+    instance(frame).destruct();
+    Ok(())
+}
+
+#[inline(always)]
+fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let ((), name) =
+        on_name(frame, |locker, host, name| locker.lock(host, name, Mode::Exclusive, arguments::timeout(frame, 1)?))?;
+    return_copy(result, name);
+    Ok(())
+}
+
+#[inline(always)]
+fn try_lock(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, on_name(frame, |locker, host, name| locker.try_lock(host, name, Mode::Exclusive))?.0);
+    Ok(())
+}
+
+fn lock_all(frame: &Frame, _: &mut Zval) -> Result<()> {
+    let (array, timeout) = (frame.array(0)?, arguments::timeout(frame, 1)?);
+    let (locker, host) = instance(frame).parts()?;
+    with_names(frame, array, |names| locker.lock_all(&host, names, timeout))
+}
+
+fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let ((), name) = on_name(frame, |locker, host, name| {
+        let timeout = arguments::timeout(frame, 1)?;
+        locker.lock(host, name, arguments::shared_mode(frame, 2)?, timeout)
+    })?;
+    return_copy(result, name);
+    Ok(())
+}
+
+fn try_lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(
+        result,
+        on_name(frame, |locker, host, name| locker.try_lock(host, name, arguments::shared_mode(frame, 1)?))?.0,
+    );
+    Ok(())
+}
+
+fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let array = frame.given(0).and_then(Zval::array);
+    let name = array.is_none().then(|| Name::first(frame, "array|string|int")).transpose()?;
+    let (callback, timeout) = (frame.callable(1, "a valid callback")?, arguments::timeout(frame, 2)?);
+    let (locker, host) = instance(frame).parts()?;
+    let run = |names: &[&[u8]]| {
+        let returned = engine::call(callback, &mut []);
+        let released = locker.release_each(&host, names);
+        if let (Err(_), Err(loss)) = (&returned, &released) {
+            // The callback's exception wins, so the log must tell of the loss.
+            host.warn(loss.cause());
+        }
+        returned.and_then(|value| released.map(|()| value))
+    };
+    *result = match (name, array) {
+        (Some(name), _) => {
+            let mut digits = itoa::Buffer::new();
+            let name = name.bytes(&mut digits);
+            locker.lock(&host, name, Mode::Exclusive, timeout).and_then(|()| run(&[name]))
+        }
+        _ => {
+            with_names(frame, frame.array(0)?, |names| locker.lock_all(&host, names, timeout).and_then(|()| run(names)))
+        }
+    }?;
+    Ok(())
+}
+
+#[inline(always)]
+fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let released = match Name::first_or_nothing(frame)? {
+        Some(name) => {
+            let (locker, host) = instance(frame).parts()?;
+            locker.release(&host, name.bytes(&mut itoa::Buffer::new()))?
+        }
+        None => false,
+    };
+    return_bool(result, released);
+    Ok(())
+}
+
+fn clean(frame: &Frame, _: &mut Zval) -> Result<()> {
+    let (locker, host) = instance(frame).parts()?;
+    locker.clean(&host, Ending::Clean(host.task()));
+    Ok(())
+}
+
+fn release_all(_: &Frame, _: &mut Zval) -> Result<()> {
+    session().release_all(&PHP);
+    Ok(())
+}
+
+fn holds(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, on_name(frame, |locker, host, name| locker.remaining(host, name))?.0.is_some());
+    Ok(())
+}
+
+fn remaining(frame: &Frame, result: &mut Zval) -> Result<()> {
+    *result = zval(on_name(frame, |locker, host, name| locker.remaining(host, name))?.0.map(seconds));
+    Ok(())
+}
+
+fn extend(frame: &Frame, _: &mut Zval) -> Result<()> {
+    on_name(frame, |locker, host, name| locker.extend(host, name, arguments::nullable_ttl(frame, 1)?)).map(drop)
+}
+
+fn fence(frame: &Frame, result: &mut Zval) -> Result<()> {
+    result.set_long(on_name(frame, |locker, host, name| locker.fence(host, name))?.0 as i64);
+    Ok(())
+}
+
+fn detach(frame: &Frame, result: &mut Zval) -> Result<()> {
+    *result = zval(
+        on_name(frame, |locker, host, name| locker.detach(host, name, arguments::ttl(frame, 1, frame.float(1)?)?))?.0,
+    );
+    Ok(())
+}
+
+fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let token = frame.bytes(1)?.to_vec();
+    #[cfg(not(php82))]
+    frame.hide(1);
+    return_bool(result, on_name(frame, |locker, host, name| locker.adopt(host, name, &token))?.0);
+    Ok(())
+}
+
+fn inspect(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let (lock, name) = on_name(frame, |locker, host, name| locker.inspect(host, name))?;
+    *result = lock.map(|lock| values::lock(&lock, name.shallow_clone())).unwrap_or_default();
+    Ok(())
+}
+
+fn locks(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let (locker, host) = instance(frame).parts()?;
+    *result = list(locker.locks(&host)?.iter().map(|lock| values::lock(lock, string(&lock.name))));
+    Ok(())
+}
+
+fn force_release(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, on_name(frame, |locker, host, name| locker.force_release(host, name))?.0);
+    Ok(())
+}
+
+fn stats(_: &Frame, result: &mut Zval) -> Result<()> {
+    *result = values::stats(&session().stats()?);
+    Ok(())
+}
+
+fn metrics(_: &Frame, result: &mut Zval) -> Result<()> {
+    *result = zval(prometheus::text(&session().stats()?));
+    Ok(())
+}
+
+fn trace(frame: &Frame, _: &mut Zval) -> Result<()> {
+    session().trace(&PHP, frame.nullable_bytes(0)?.unwrap_or_default())
+}

@@ -1,0 +1,90 @@
+//! The extension as PHP sees it: the module and its hooks.
+
+mod arguments;
+mod exceptions;
+mod instance;
+mod methods;
+mod settings;
+mod values;
+#[allow(unsafe_code)]
+mod zend;
+
+use crate::locker::Session;
+use ext_php_rs::prelude::*;
+use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
+use instance::PHP;
+use std::cell::Cell;
+use std::panic::catch_unwind;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
+static LOADED_LATE: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// Never dropped: thread-local destructors run too late to stop threads and event loops.
+    static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
+}
+
+#[inline]
+fn session() -> &'static Session {
+    SESSION.get().unwrap_or_else(|| {
+        let session = &*Box::leak(Box::default());
+        SESSION.set(Some(session));
+        session
+    })
+}
+
+/// PHP drops this when it is done with a thread.
+#[derive(Default)]
+struct ThreadLife(Option<std::thread::ThreadId>);
+
+impl ModuleGlobal for ThreadLife {
+    fn ginit(&mut self) {
+        self.0 = Some(std::thread::current().id());
+    }
+
+    fn gshutdown(&mut self) {
+        if self.0 == Some(std::thread::current().id()) {
+            hook(|| SESSION.get().into_iter().for_each(|session| session.close(&PHP)));
+        }
+    }
+}
+
+static THREAD_LIFE: ModuleGlobals<ThreadLife> = ModuleGlobals::new();
+
+fn hook(work: impl FnOnce() + std::panic::UnwindSafe) -> i32 {
+    if catch_unwind(work).is_ok() { 0 } else { -1 }
+}
+
+extern "C" fn start(_: i32, module: i32) -> i32 {
+    hook(|| {
+        LOADED_LATE.store(zend::engine::started(), Relaxed);
+        exceptions::register();
+        methods::register();
+        zend::tasks::watch_fibers();
+        zend::ini::register(module);
+    })
+}
+
+extern "C" fn stop(_: i32, module: i32) -> i32 {
+    hook(|| zend::ini::unregister(module))
+}
+
+/// The last hook of a request: it comes after destructors and after the session is written.
+extern "C" fn end_request() -> i32 {
+    hook(|| {
+        SESSION.get().into_iter().for_each(|session| session.end_request(&PHP));
+        zend::tasks::forget_fibers();
+    })
+}
+
+#[allow(unsafe_code)]
+#[php_module]
+pub fn get_module(module: ModuleBuilder) -> ModuleBuilder {
+    module
+        .globals(&THREAD_LIFE)
+        .startup_function(start)
+        .shutdown_function(stop)
+        .post_deactivate_function(end_request)
+        .info_function(zend::ini::phpinfo)
+}

@@ -1,0 +1,202 @@
+//! Calling into the engine: callbacks, interrupts, exceptions and the error log.
+
+use super::ffi::{self, executor};
+use crate::error::{Error, Result};
+use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::zend::{CatchError, ClassEntry, try_catch};
+use std::cell::Cell;
+use std::ffi::{CStr, CString};
+use std::os::unix::ffi::OsStrExt;
+use std::panic::AssertUnwindSafe;
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+thread_local! {
+    static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Fails if `work` ends in a fatal error or leaves an exception, which is how `exit` arrives too.
+fn guarded(work: impl FnOnce()) -> Result<()> {
+    if matches!(try_catch(AssertUnwindSafe(work)), Err(CatchError::Bailout)) {
+        BAILED_OUT.set(true);
+        return Err(Box::new(Error::Interrupted));
+    }
+    unless_thrown()
+}
+
+/// Goes on with the fatal error that `guarded` caught, if there was one. No Rust frame above may need dropping.
+pub(super) unsafe fn resume_bailout() {
+    if BAILED_OUT.take() {
+        // SAFETY: the engine's own handler is set again, and the caller vouches for the frames.
+        unsafe { ext_php_rs::zend::bailout() }
+    }
+}
+
+pub(super) fn unless_thrown() -> Result<()> {
+    // SAFETY: the executor globals are valid during a request.
+    if unsafe { (*executor()).exception.is_null() } { Ok(()) } else { Err(Box::new(Error::Interrupted)) }
+}
+
+pub fn call(callable: &Zval, args: &mut [Zval]) -> Result<Zval> {
+    let mut result = Zval::new();
+    let callable = (&raw const *callable).cast_mut();
+    // SAFETY: all pointers are to live zvals; the engine doesn't write to the callable.
+    guarded(|| unsafe {
+        ffi::_call_user_function_impl(
+            null_mut(),
+            callable,
+            &raw mut result,
+            args.len() as u32,
+            args.as_mut_ptr(),
+            null_mut(),
+        );
+    })?;
+    Ok(if result.is_reference() { result.dereference().shallow_clone() } else { result })
+}
+
+/// A method of a class that an extension declares.
+#[derive(Clone, Copy)]
+pub struct Method(&'static ffi::zend_function);
+
+// SAFETY: internal classes and their methods don't change after start-up, and all threads share them.
+unsafe impl Send for Method {}
+// SAFETY: as above.
+unsafe impl Sync for Method {}
+
+impl Method {
+    pub fn find(class: &str, method: &str) -> Option<Self> {
+        const INTERNAL_CLASS: u8 = 1;
+        // SAFETY: the class table is valid during a request, and maps lower-case names to class entries, whose
+        // function tables map to functions.
+        unsafe {
+            let lookup = |table: *const ffi::HashTable, name: &str| {
+                ffi::zend_hash_str_find_ptr_lc(table, name.as_ptr().cast(), name.len())
+            };
+            let class = lookup((*executor()).class_table, class).cast::<ClassEntry>().as_ref()?;
+            let function = lookup(&raw const class.function_table, method).cast::<ffi::zend_function>().as_ref()?;
+            (*(&raw const class.type_).cast::<u8>() == INTERNAL_CLASS).then_some(Self(function))
+        }
+    }
+
+    pub fn call(self, this: Option<&ZendObject>, args: &mut [Zval]) -> Result<Zval> {
+        let mut result = Zval::new();
+        guarded(|| result = self.call_harmless(this, args))?;
+        Ok(result)
+    }
+
+    /// For a method that runs no PHP code. It runs even while an exception is pending.
+    pub fn call_harmless(self, this: Option<&ZendObject>, args: &mut [Zval]) -> Zval {
+        let mut result = Zval::new();
+        let (function, this) =
+            ((&raw const *self.0).cast_mut(), this.map_or(null_mut(), |this| (&raw const *this).cast_mut()));
+        // SAFETY: the function and its class live for good, and the other pointers are to live values. The engine
+        // skips a call while an exception is pending, so that is set aside meanwhile.
+        unsafe {
+            let pending = std::mem::replace(&mut (*executor()).exception, null_mut());
+            ffi::zend_call_known_function(
+                function,
+                this,
+                self.0.common.scope,
+                &raw mut result,
+                args.len() as u32,
+                args.as_mut_ptr(),
+                null_mut(),
+            );
+            if !pending.is_null() {
+                (*executor()).exception = pending;
+            }
+        }
+        result
+    }
+}
+
+/// Does what the VM does between opcodes when a signal or the time limit has come.
+pub fn run_interrupt() -> Result<()> {
+    // SAFETY: both flags are one byte that signal handlers set, whichever type the PHP version gives them.
+    let (due, timed_out) = unsafe {
+        (
+            AtomicBool::from_ptr((&raw mut (*executor()).vm_interrupt).cast()),
+            AtomicBool::from_ptr((&raw mut (*executor()).timed_out).cast()),
+        )
+    };
+    if !due.load(Relaxed) {
+        return Ok(());
+    }
+    due.store(false, Relaxed);
+    // SAFETY: this runs inside a method call, as the engine's own checks after such a call do.
+    guarded(|| unsafe {
+        if timed_out.load(Relaxed) {
+            ffi::zend_timeout();
+        } else if let Some(interrupt) = ffi::zend_interrupt_function {
+            interrupt((*executor()).current_execute_data);
+        }
+    })
+}
+
+pub(super) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
+/// Throws with the caller's file, line and trace.
+pub fn throw(class: &ClassEntry, message: &str, properties: &mut [(&str, Zval)]) {
+    let class = (&raw const *class).cast_mut();
+    // SAFETY: the class is a throwable with these properties, and the engine copies the message and the values.
+    unsafe {
+        let exception = ffi::zend_throw_exception(class, c_string(message).as_ptr(), 0);
+        for (name, value) in properties {
+            ffi::zend_update_property(class, exception, name.as_ptr().cast(), name.len(), value);
+        }
+    }
+}
+
+pub fn property(object: &ZendObject, name: &str) -> Zval {
+    let mut computed = Zval::new();
+    let object = (&raw const *object).cast_mut();
+    // SAFETY: the object is live, and the engine returns a valid zval, which is copied at once.
+    unsafe {
+        (*ffi::zend_read_property((*object).ce, object, name.as_ptr().cast(), name.len(), true, &raw mut computed))
+            .dereference()
+            .shallow_clone()
+    }
+}
+
+/// Runs no error handler, unlike a warning.
+pub fn log(message: &str) {
+    let line = c_string(&format!("SLock: {message}"));
+    // SAFETY: the message is a C string. If the log itself runs out of memory, the request has had its fatal error,
+    // and the caller must still finish releasing.
+    let _ = try_catch(AssertUnwindSafe(|| unsafe { ffi::php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING) }));
+}
+
+pub fn within_open_basedir(path: &Path) -> bool {
+    // SAFETY: the path is a C string.
+    CString::new(path.as_os_str().as_bytes())
+        .is_ok_and(|path| unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0)
+}
+
+pub fn script() -> Vec<u8> {
+    // SAFETY: the SAPI globals are valid during a request, and the path is null or a C string.
+    unsafe {
+        let path = (*ffi::ext_php_rs_sapi_globals()).request_info.path_translated;
+        if path.is_null() { Vec::new() } else { CStr::from_ptr(path).to_bytes().to_vec() }
+    }
+}
+
+#[inline]
+pub fn shutting_down() -> bool {
+    // SAFETY: the executor globals are valid during a request.
+    unsafe { (*executor()).flags & ffi::EG_FLAGS_IN_SHUTDOWN != 0 }
+}
+
+/// Whether PHP's start-up is over. A module that is loaded after that is on no list of request hooks.
+pub fn started() -> bool {
+    // SAFETY: it reads one flag.
+    unsafe { ffi::php_get_module_initialized() != 0 }
+}
+
+/// Makes this request's end call the hooks of all modules, as `dl()` does.
+pub fn call_all_hooks() {
+    // SAFETY: the executor globals are valid during a request, and each request resets the flag.
+    unsafe { (*executor()).full_tables_cleanup = true };
+}

@@ -1,0 +1,61 @@
+//! Engine functions that ext-php-rs has no bindings for. Their signatures are the same in PHP 8.1 to 8.5.
+
+pub use ext_php_rs::ffi::*;
+use std::ffi::{c_char, c_int, c_void};
+
+pub const ZEND_PARSE_PARAMS_QUIET: c_int = 1 << 1;
+pub const ZEND_INI_STAGE_RUNTIME: c_int = 1 << 4;
+pub const ZEND_INI_STAGE_DEACTIVATE: c_int = 1 << 3;
+pub const ZEND_INI_DISPLAY_ORIG: c_int = 1;
+pub const EG_FLAGS_IN_SHUTDOWN: u8 = 1;
+
+unsafe extern "C" {
+    pub fn zend_parse_parameter(flags: c_int, number: u32, arg: *mut zval, spec: *const c_char, ...) -> c_int;
+    pub fn zend_argument_type_error(number: u32, format: *const c_char, ...);
+    pub fn zend_argument_value_error(number: u32, format: *const c_char, ...);
+    pub fn zend_zval_type_name(value: *const zval) -> *const c_char;
+    pub fn zend_objects_destroy_object(object: *mut zend_object);
+    pub fn zend_update_property(
+        scope: *mut zend_class_entry,
+        object: *mut zend_object,
+        name: *const c_char,
+        len: usize,
+        value: *mut zval,
+    );
+    pub fn zend_declare_typed_property(
+        class: *mut zend_class_entry,
+        name: *mut zend_string,
+        default: *mut zval,
+        flags: c_int,
+        comment: *mut zend_string,
+        kind: zend_type,
+    ) -> *mut c_void;
+    #[cfg(php82)]
+    pub fn zend_add_attribute(
+        attributes: *mut *mut HashTable,
+        name: *mut zend_string,
+        argc: u32,
+        flags: u32,
+        offset: u32,
+        line: u32,
+    ) -> *mut c_void;
+    pub fn zend_timeout() -> !;
+    pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));
+    pub fn zend_unregister_ini_entries(module: c_int);
+    pub fn display_ini_entries(module: *mut zend_module_entry);
+    pub fn php_log_err_with_severity(message: *const c_char, severity: c_int);
+    pub fn php_check_open_basedir_ex(path: *const c_char, warn: c_int) -> c_int;
+    pub fn php_get_module_initialized() -> u8;
+    pub fn php_html_puts(text: *const c_char, len: usize);
+}
+
+#[inline(always)]
+pub fn executor() -> *mut zend_executor_globals {
+    #[cfg(not(php_zts))]
+    return &raw mut executor_globals;
+    // SAFETY: we are only called on threads that PHP has set up.
+    #[cfg(php_zts)]
+    unsafe {
+        ext_php_rs_executor_globals()
+    }
+}

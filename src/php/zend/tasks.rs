@@ -1,0 +1,104 @@
+//! Which fiber or coroutine is running. Fibers get odd numbers and coroutines even ones, and none is used twice.
+
+use super::engine::Method;
+use super::ffi::{self, executor};
+use crate::error::Result;
+use crate::php::values::zval;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::ffi::c_void;
+use std::sync::OnceLock;
+
+struct Swoole {
+    id: Method,
+    exists: Method,
+    sleep: Method,
+}
+
+static SWOOLE: OnceLock<Option<Swoole>> = OnceLock::new();
+
+/// The unfinished fibers that have used a lock. A fiber's address may be reused, so it can't be its number.
+#[derive(Default)]
+struct Fibers {
+    by_context: HashMap<usize, u64, foldhash::fast::RandomState>,
+    unfinished: HashSet<u64, foldhash::fast::RandomState>,
+    count: u64,
+}
+
+thread_local! {
+    static FIBERS: RefCell<Fibers> = RefCell::default();
+}
+
+pub fn watch_fibers() {
+    extern "C" fn finished(context: *mut c_void) {
+        let _ = FIBERS.try_with(|fibers| {
+            let fibers = &mut *fibers.borrow_mut();
+            fibers.by_context.remove(&context.addr()).map(|task| fibers.unfinished.remove(&task))
+        });
+    }
+    // SAFETY: this runs at start-up, and the library is never unmapped.
+    unsafe { ffi::zend_observer_fiber_destroy_register(finished) };
+}
+
+/// A fatal error leaves fibers behind without a word.
+pub fn forget_fibers() {
+    let _ = FIBERS.try_with(|fibers| {
+        let fibers = &mut *fibers.borrow_mut();
+        fibers.by_context.clear();
+        fibers.unfinished.clear();
+    });
+}
+
+#[inline(always)]
+fn swoole() -> Option<&'static Swoole> {
+    let find = |class| {
+        Some(Swoole {
+            id: Method::find(class, "getcid")?,
+            exists: Method::find(class, "exists")?,
+            sleep: Method::find(class, "sleep")?,
+        })
+    };
+    SWOOLE.get_or_init(|| ["swoole\\coroutine", "openswoole\\coroutine"].into_iter().find_map(find)).as_ref()
+}
+
+#[inline(never)]
+fn coroutine(swoole: &Swoole) -> Option<u64> {
+    swoole.id.call_harmless(None, &mut []).long().filter(|&id| id > 0).map(|id| 2 * id as u64)
+}
+
+#[inline(never)]
+fn fiber(context: usize) -> u64 {
+    FIBERS.with_borrow_mut(|fibers| {
+        *fibers.by_context.entry(context).or_insert_with(|| {
+            fibers.count += 1;
+            fibers.unfinished.insert(2 * fibers.count - 1);
+            2 * fibers.count - 1
+        })
+    })
+}
+
+#[inline(always)]
+pub fn current() -> u64 {
+    // SAFETY: the executor globals are valid during a request.
+    let (active, context) = unsafe { ((*executor()).active_fiber, (*executor()).current_fiber_context) };
+    swoole().and_then(coroutine).unwrap_or_else(|| if active.is_null() { 0 } else { fiber(context.addr()) })
+}
+
+pub fn finished(task: u64) -> bool {
+    match task {
+        0 => false,
+        _ if task % 2 == 1 => !FIBERS.with_borrow(|fibers| fibers.unfinished.contains(&task)),
+        _ => {
+            swoole().is_some_and(|swoole| swoole.exists.call_harmless(None, &mut [zval((task / 2) as i64)]).is_false())
+        }
+    }
+}
+
+pub fn in_coroutine() -> bool {
+    swoole().and_then(coroutine).is_some()
+}
+
+pub fn sleep_coroutine(seconds: f64) -> Result<()> {
+    // Swoole refuses less than a millisecond.
+    swoole().map_or(Ok(()), |swoole| swoole.sleep.call(None, &mut [zval(seconds.max(0.001))]).map(drop))
+}

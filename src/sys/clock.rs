@@ -1,0 +1,53 @@
+//! Clocks, in nanoseconds.
+
+use rustix::time::{ClockId, Timespec, clock_gettime};
+
+pub type Nanos = u64;
+
+pub const MICRO: Nanos = 1_000;
+pub const MILLI: Nanos = 1_000_000;
+pub const SECOND: Nanos = 1_000_000_000;
+pub const FOR_EVER: Nanos = Nanos::MAX;
+
+#[inline]
+fn read(clock: ClockId) -> Nanos {
+    let time = clock_gettime(clock);
+    time.tv_sec as u64 * SECOND + time.tv_nsec as u64
+}
+
+/// For leases and deadlines: never steps, and runs during suspend.
+#[inline]
+pub fn now() -> Nanos {
+    read(ClockId::Boottime)
+}
+
+/// For the hot path: several times cheaper than `now`, in steps of 1 to 4 ms, and with another origin.
+#[inline]
+pub fn coarse() -> Nanos {
+    read(ClockId::MonotonicCoarse)
+}
+
+pub fn wall() -> Nanos {
+    read(ClockId::Realtime)
+}
+
+/// How far this process's time namespace sets `now` ahead of the host's.
+pub fn namespace_offset() -> i64 {
+    let offsets = std::fs::read_to_string("/proc/self/timens_offsets").unwrap_or_default();
+    let line = offsets.lines().find_map(|line| line.strip_prefix("boottime")).unwrap_or_default();
+    let parts = line.split_whitespace().filter_map(|part| part.parse::<i64>().ok());
+    parts.zip([SECOND as i64, 1]).map(|(count, unit)| count * unit).sum()
+}
+
+pub fn timespec(time: Nanos) -> Timespec {
+    Timespec { tv_sec: (time / SECOND) as _, tv_nsec: (time % SECOND) as _ }
+}
+
+pub fn seconds(time: Nanos) -> f64 {
+    if time == FOR_EVER { f64::INFINITY } else { time as f64 / SECOND as f64 }
+}
+
+/// Saturates, so that infinity becomes `FOR_EVER`.
+pub fn from_seconds(seconds: f64) -> Nanos {
+    (seconds * SECOND as f64).round() as Nanos
+}

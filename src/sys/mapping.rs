@@ -1,0 +1,87 @@
+//! A file mapped as atomic words, which survives the file being truncated.
+//!
+//! Touching a page past the end of a mapped file raises SIGBUS. Our handler puts private zero pages over the whole
+//! mapping and lets the access repeat; its user then finds that the header is gone.
+
+use memmap2::{MmapOptions, MmapRaw};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
+use std::fs::File;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::{io, iter, slice};
+
+pub struct Mapping {
+    map: MmapRaw,
+    guard: &'static Guard,
+}
+
+impl Mapping {
+    pub fn new(file: &File, cells: usize) -> io::Result<Self> {
+        PREVIOUS.get_or_init(|| {
+            let ours = SigAction::new(SigHandler::SigAction(on_bus_error), SaFlags::SA_ONSTACK, SigSet::empty());
+            // SAFETY: the handler reads atomics and makes system calls, nothing else.
+            unsafe { sigaction(Signal::SIGBUS, &ours) }.ok()
+        });
+        let map = MmapOptions::new().len(cells * size_of::<u64>()).map_raw(file)?;
+        Ok(Self { guard: Guard::claim(map.as_ptr() as usize, map.len()), map })
+    }
+
+    #[inline]
+    pub fn cells(&self) -> &[AtomicU64] {
+        // SAFETY: the mapping is page-aligned and lives as long as `self`; any bits are a valid `AtomicU64`, and
+        // atomics may change under us.
+        unsafe { slice::from_raw_parts(self.map.as_ptr().cast(), self.map.len() / size_of::<u64>()) }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        self.guard.len.store(0, SeqCst);
+        self.guard.start.store(0, SeqCst);
+    }
+}
+
+/// One mapping's addresses, in a list that only grows, so that the handler can walk it at any time.
+struct Guard {
+    start: AtomicUsize,
+    len: AtomicUsize,
+    next: OnceLock<Box<Guard>>,
+}
+
+static GUARDS: Guard = Guard::vacant();
+static PREVIOUS: OnceLock<Option<SigAction>> = OnceLock::new();
+
+impl Guard {
+    const fn vacant() -> Self {
+        Self { start: AtomicUsize::new(0), len: AtomicUsize::new(0), next: OnceLock::new() }
+    }
+
+    fn claim(start: usize, len: usize) -> &'static Self {
+        let mut guard = &GUARDS;
+        while guard.start.compare_exchange(0, start, SeqCst, SeqCst).is_err() {
+            guard = guard.next.get_or_init(|| Box::new(Self::vacant()));
+        }
+        guard.len.store(len, SeqCst);
+        guard
+    }
+}
+
+extern "C" fn on_bus_error(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+    // SAFETY: the kernel passes a valid `siginfo_t`.
+    let (code, address) = unsafe { ((*info).si_code, (*info).si_addr() as usize) };
+    let ours = iter::successors(Some(&GUARDS), |guard| guard.next.get().map(Box::as_ref))
+        .map(|guard| (guard.start.load(SeqCst), guard.len.load(SeqCst)))
+        .find(|&(start, len)| code == libc::BUS_ADRERR && address.wrapping_sub(start) < len);
+    if let Some((start, len)) = ours {
+        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: the range is a live `Mapping`, which is only ever accessed as atomics.
+        if unsafe { libc::mmap(start as _, len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) } != libc::MAP_FAILED
+        {
+            return;
+        }
+    }
+    let default = SigAction::new(SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());
+    // SAFETY: this restores the action that was there before ours.
+    let _ = unsafe { sigaction(Signal::SIGBUS, &PREVIOUS.get().copied().flatten().unwrap_or(default)) };
+    let _ = raise(Signal::SIGBUS);
+}

@@ -1,0 +1,245 @@
+//! Opens the table's file, making it if there is none and replacing one that can't be used.
+
+use super::access;
+use super::cell::{Cell, words};
+use super::layout::{FORMAT, Layout, SIGNATURE, header};
+use crate::error::{Error, Result, fail};
+use crate::sys::clock::{self, MILLI, SECOND};
+use crate::sys::fork::Private;
+use crate::sys::mapping::Mapping;
+use crate::sys::{self, byte_lock};
+use crate::text::printable;
+use anyhow::Context;
+use rustix::fs::{FallocateFlags, FlockOperation, fallocate, flock};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// How to make a table that isn't there yet.
+#[derive(Clone, Debug)]
+pub struct TableOptions {
+    pub size: u64,
+    pub group: String,
+}
+
+impl Default for TableOptions {
+    fn default() -> Self {
+        Self { size: 16 << 20, group: access::DEFAULT_GROUP.to_owned() }
+    }
+}
+
+pub struct TableFile {
+    mapping: Mapping,
+    pub layout: Layout,
+    pub id: u64,
+    pub path: PathBuf,
+    pub(super) inode: (u64, u64),
+}
+
+enum Found {
+    Table(Layout, u64),
+    /// Of another format or from before a reboot; it may have holders until this time.
+    Other {
+        format: u64,
+        detached_until: u64,
+    },
+    Damaged,
+    Foreign,
+}
+
+impl TableFile {
+    pub fn open(path: &Path, options: &TableOptions) -> Result<Self> {
+        for _ in 0..8 {
+            let file = match open_file(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    create(path, options)
+                        .map_err(|error| fail!(Unusable, "The lock table {} can't be made: {error:#}.", shown(path)))?;
+                    continue;
+                }
+                opened => opened.map_err(|error| refusal(path, &error))?,
+            };
+            let about = file.metadata().map_err(|error| refusal(path, &error))?;
+            match examine(&file, &about) {
+                Found::Table(layout, id) => {
+                    let mapping = Mapping::new(&file, layout.cells()).map_err(|error| refusal(path, &error))?;
+                    return Ok(Self { mapping, layout, id, path: path.to_owned(), inode: inode(&about) });
+                }
+                found => discard(path, &Private::new(file), &about, &found)?,
+            }
+        }
+        Err(keeps_changing(path))
+    }
+
+    /// A second description of the file, for kernel locks: a mapping would keep those of its own alive in a child.
+    pub fn reopen(&self) -> Result<Private<File>> {
+        match open_file(&self.path).and_then(|file| Ok((inode(&file.metadata()?), file))) {
+            Ok((found, file)) if found == self.inode => Ok(Private::new(file)),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(refusal(&self.path, &error)),
+            _ => Err(keeps_changing(&self.path)),
+        }
+    }
+
+    #[inline]
+    pub fn cells(&self) -> &[AtomicU64] {
+        self.mapping.cells()
+    }
+
+    /// Whether the mapping still holds this table: false after the file was truncated or written over.
+    #[inline]
+    pub fn intact(&self) -> bool {
+        self.cells()[header::ID].get() == self.id
+    }
+
+    /// Whether a process that opened the path now would get this table.
+    pub fn current(&self) -> bool {
+        fs::symlink_metadata(&self.path)
+            .is_ok_and(|about| inode(&about) == self.inode && about.len() >= self.layout.bytes())
+            && self.intact()
+            && [(header::SIGNATURE, SIGNATURE), (header::FORMAT, FORMAT)]
+                .iter()
+                .all(|&(at, is)| self.cells()[at].get() == is)
+    }
+
+    pub fn shown(&self) -> String {
+        shown(&self.path)
+    }
+}
+
+fn shown(path: &Path) -> String {
+    printable(path.as_os_str().as_bytes())
+}
+
+fn inode(about: &Metadata) -> (u64, u64) {
+    (about.dev(), about.ino())
+}
+
+pub(super) fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+fn open_file(path: &Path) -> io::Result<File> {
+    File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+}
+
+fn keeps_changing(path: &Path) -> Box<Error> {
+    fail!(Down, "The lock table {} keeps being deleted or replaced; stop whatever does that.", shown(path))
+}
+
+pub(super) fn refusal(path: &Path, error: &io::Error) -> Box<Error> {
+    let mend = match error.raw_os_error() {
+        Some(libc::EACCES | libc::EPERM) => {
+            "It is open to its creator and to the group that slock.group named then. Add this user to that group, \
+             or give it a table of its own with slock.dsn=shm://NAME"
+        }
+        Some(libc::ELOOP) => "It is a symbolic link: remove it, or name the real file in the DSN",
+        _ => "Mend that, or name another table with slock.dsn=shm:///PATH",
+    };
+    fail!(Unusable, "The lock table {} can't be used: {error}. {mend}.", shown(path))
+}
+
+fn boot() -> u64 {
+    fs::read("/proc/sys/kernel/random/boot_id").map_or(0, |id| xxh3_64(&id))
+}
+
+fn examine(file: &File, about: &Metadata) -> Found {
+    let mut bytes = [0; header::CELLS * 8];
+    if !about.is_file() || file.read_at(&mut bytes, 0).is_err() {
+        return Found::Foreign;
+    }
+    let cells: Vec<u64> = words(&bytes).collect();
+    if cells[header::SIGNATURE] != SIGNATURE {
+        return if about.len() == 0 { Found::Damaged } else { Found::Foreign };
+    }
+    let (format, boots) = (cells[header::FORMAT], [cells[header::BOOT], boot()]);
+    if boots[0] != boots[1] && !boots.contains(&0) {
+        return Found::Other { format, detached_until: 0 };
+    }
+    if format != FORMAT {
+        return Found::Other { format, detached_until: cells[header::DETACHED_UNTIL] };
+    }
+    match Layout::checked(cells[header::ENTRIES]) {
+        Some(layout) if about.len() >= layout.bytes() && cells[header::ID] != 0 => {
+            Found::Table(layout, cells[header::ID])
+        }
+        _ => Found::Damaged,
+    }
+}
+
+/// Unlinks a file that can't be used. `Presence` keeps its successor from serving while it has holders.
+fn discard(path: &Path, file: &File, about: &Metadata, found: &Found) -> Result<()> {
+    let ours_by_name = about.is_file() && crate::dsn::is_named_table(path);
+    match *found {
+        Found::Foreign if !ours_by_name => {
+            return Err(fail!(Unusable, "{} is not a lock table. Delete it, or name another in the DSN.", shown(path)));
+        }
+        Found::Other { format, detached_until } => {
+            let unattached = byte_lock::try_own(file, 0..1 << 32).unwrap_or(false);
+            if !unattached || detached_until > clock::now() {
+                return Err(fail!(
+                    Down,
+                    "The lock table {} has format {format}, and this version of SLock needs format {FORMAT} from \
+                     this boot. It is replaced once no process uses it and its detached locks have ended: restart \
+                     the PHP processes that run the other version.",
+                    shown(path)
+                ));
+            }
+        }
+        _ => {}
+    }
+    let _turn = take_turn(path);
+    if fs::symlink_metadata(path).is_ok_and(|now| inode(&now) == inode(about)) {
+        fs::remove_file(path).map_err(|error| {
+            fail!(
+                Unusable,
+                "The lock table {} is damaged or outdated and can't be removed: {error}. Delete it.",
+                shown(path)
+            )
+        })?;
+    }
+    Ok(())
+}
+
+/// Keeps processes that start together from each making a table at once, which a small `/dev/shm` has no room for.
+/// Nothing depends on it for safety, so it gives up on a process that stalls.
+fn take_turn(path: &Path) -> Option<Private<File>> {
+    let folder = Private::new(File::open(folder(path)).ok()?);
+    let deadline = clock::now() + SECOND;
+    while flock(&*folder, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK)
+        && clock::now() < deadline
+    {
+        sys::nap(MILLI);
+    }
+    Some(folder)
+}
+
+/// Builds the table under another name and publishes it whole.
+fn create(path: &Path, options: &TableOptions) -> anyhow::Result<()> {
+    let _turn = take_turn(path);
+    if fs::symlink_metadata(path).is_ok() {
+        return Ok(());
+    }
+    let layout = Layout::fitting(options.size);
+    let draft = tempfile::Builder::new()
+        .prefix(".slock-draft")
+        .tempfile_in(folder(path))
+        .context("its folder must exist and be writable")?;
+    access::grant(draft.as_file(), &options.group)?;
+    fallocate(draft.as_file(), FallocateFlags::empty(), 0, layout.bytes()).with_context(|| {
+        format!("it needs {} KiB; free some space there, or lower slock.shm_size", layout.bytes() >> 10)
+    })?;
+    let mut cells = [0; header::CELLS];
+    cells[header::SIGNATURE] = SIGNATURE;
+    cells[header::FORMAT] = FORMAT;
+    cells[header::BOOT] = boot();
+    cells[header::ID] = sys::random() as u64 | 1;
+    cells[header::ENTRIES] = layout.entry_count as u64;
+    draft.as_file().write_all_at(cells.map(u64::to_le_bytes).as_flattened(), 0)?;
+    match draft.persist_noclobber(path) {
+        Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error.into()),
+        _ => Ok(()),
+    }
+}

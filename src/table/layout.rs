@@ -1,0 +1,174 @@
+//! Where everything lies in the table, counted in cells. Any change here, or to what a cell means, needs a new
+//! `FORMAT`.
+
+use std::ops::Range;
+
+pub const SIGNATURE: u64 = u64::from_le_bytes(*b"SLockTbl");
+pub const FORMAT: u64 = 1;
+
+pub mod header {
+    // Every format keeps these four, so that any version can tell when it may replace another's table.
+    pub const SIGNATURE: usize = 0;
+    pub const FORMAT: usize = 1;
+    /// A hash of the kernel's boot id, because leases count from boot. Zero if unknown.
+    pub const BOOT: usize = 2;
+    /// When the last detached hold ends.
+    pub const DETACHED_UNTIL: usize = 3;
+
+    /// Random, and never zero: proves that the file still has this table, and keys the tokens.
+    pub const ID: usize = 4;
+    pub const ENTRIES: usize = 5;
+    pub const FENCE: usize = 8;
+    /// Cells ever written to the ring of long names.
+    pub const RING_END: usize = 9;
+    pub const OWNER_CURSOR: usize = 10;
+    /// No waiter record from this one on was ever used.
+    pub const WAITERS_USED: usize = 16;
+    pub const CELLS: usize = 24;
+}
+
+/// One name's lock, or one reader's seat. The hot path touches only the first cache line.
+pub mod entry {
+    use std::ops::Range;
+
+    pub const WORD: usize = 0;
+    /// The word's version when the name was written, above the name's length.
+    pub const BORN: usize = 1;
+    pub const LEASE: usize = 2;
+    /// The coarse clock when the hold began.
+    pub const SINCE: usize = 3;
+    /// The hold's stamp, the length of its trace id, and its task.
+    pub const TASK: usize = 4;
+    /// Until this time, releases don't hand the lock over.
+    pub const TURN_END: usize = 5;
+    pub const NAME: Range<usize> = 6..16;
+    /// A seat has no name, but the index of its lock.
+    pub const LOCK: usize = NAME.start;
+    pub const TRACE: Range<usize> = 16..24;
+    pub const CELLS: usize = 24;
+}
+
+pub mod waiter {
+    /// The futex; it counts wake-ups.
+    pub const BELL: usize = 0;
+    /// When the waiter last ran. Zero until the record is complete.
+    pub const BEAT: usize = 1;
+    pub const SINCE: usize = 2;
+    /// Zero for a writer, else the reader's limit.
+    pub const LIMIT: usize = 3;
+    /// The task, above a bit that says whether it blocks its thread.
+    pub const TASK: usize = 4;
+    pub const ENTRY: usize = 5;
+    pub const CELLS: usize = 6;
+}
+
+/// One thread of one process.
+pub mod owner {
+    use std::ops::Range;
+
+    /// Set while the owner may have left something in the table.
+    pub const USED: usize = 0;
+    /// The pid, above one byte each for the lengths of script, trace id and host.
+    pub const ABOUT: usize = 1;
+    pub const HOST: Range<usize> = 2..10;
+    pub const TRACE: Range<usize> = 10..18;
+    pub const SCRIPT: Range<usize> = 18..40;
+    pub const CELLS: usize = 40;
+}
+
+pub mod stats {
+    pub const ROWS: usize = 512;
+    pub const ROW_CELLS: usize = 48;
+    /// The two counters that every hold touches have a copy for each of this many groups of processes.
+    pub const SHARDS: usize = 16;
+    pub const CELLS: usize = ROWS * (ROW_CELLS + 2 * SHARDS);
+}
+
+/// Entries whose tags share a cache line.
+pub const BUCKET: usize = 8;
+
+/// An owner number that no owner has.
+pub const NOBODY: u16 = u16::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// A power of two, from `BUCKET` up. All else follows from it.
+    pub entry_count: usize,
+    pub entries: Range<usize>,
+    /// The hash of each entry's name.
+    pub tags: Range<usize>,
+    /// For each bucket, how many buckets further on its names may lie.
+    pub reaches: Range<usize>,
+    /// For each waiter record, its owner and the hash of the name it waits for. Zero if vacant.
+    pub wants: Range<usize>,
+    pub waiters: Range<usize>,
+    pub owners: Range<usize>,
+    pub ring: Range<usize>,
+    pub stats: Range<usize>,
+}
+
+impl Layout {
+    const MOST_ENTRIES: usize = 1 << 22;
+
+    pub fn new(entry_count: usize) -> Self {
+        let waiters = (entry_count / 8).clamp(4, usize::from(NOBODY));
+        let owners = (entry_count / 14).clamp(4, usize::from(NOBODY));
+        let mut end = header::CELLS;
+        let mut next = |cells: usize| {
+            let start = end.next_multiple_of(8);
+            end = start + cells;
+            start..end
+        };
+        Self {
+            entry_count,
+            entries: next(entry_count * entry::CELLS),
+            tags: next(entry_count),
+            reaches: next(entry_count / BUCKET),
+            wants: next(waiters),
+            waiters: next(waiters * waiter::CELLS),
+            owners: next(owners * owner::CELLS),
+            ring: next(entry_count * 2),
+            stats: next(stats::CELLS),
+        }
+    }
+
+    /// The layout that a header names, if it is a possible one.
+    pub fn checked(entry_count: u64) -> Option<Self> {
+        let count = usize::try_from(entry_count).ok()?;
+        (count.is_power_of_two() && (BUCKET..=Self::MOST_ENTRIES).contains(&count)).then(|| Self::new(count))
+    }
+
+    /// The largest layout within `bytes`.
+    pub fn fitting(bytes: u64) -> Self {
+        let mut count = Self::MOST_ENTRIES;
+        while count > BUCKET && Self::new(count).bytes() > bytes {
+            count /= 2;
+        }
+        Self::new(count)
+    }
+
+    pub fn owner_count(&self) -> u16 {
+        (self.owners.len() / owner::CELLS) as u16
+    }
+
+    pub fn cells(&self) -> usize {
+        self.stats.end
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.cells() as u64 * 8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_size_has_room_for_the_promised_names_and_processes() {
+        let layout = Layout::fitting(16 << 20);
+        assert!(layout.bytes() <= 16 << 20);
+        assert_eq!(layout.entry_count, 2 * 32_768);
+        assert!(layout.owner_count() > 4_096);
+    }
+}
