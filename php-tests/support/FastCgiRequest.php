@@ -42,6 +42,8 @@ final class FastCgiRequest
             self::record(self::PARAMS, ''),
             self::record(self::STDIN, ''),
         ]));
+        // Otherwise the worker waits for this end to close before it takes another request.
+        stream_socket_shutdown($this->socket, STREAM_SHUT_WR);
     }
 
     /** The next line of the body. */

@@ -29,7 +29,7 @@ final class PrivateShm
         return new Peer(['prefix' => null], $ini + ['slock.dsn' => 'shm://'], $this->wrapper($user));
     }
 
-    /** The namespace's /dev/shm, as seen from outside. */
+    /** The namespace's /dev/shm, for listing and stat only: fopen() would resolve the link to the host's. */
     public function dir(): string
     {
         return "/proc/{$this->keeper->pid}/root/dev/shm";
