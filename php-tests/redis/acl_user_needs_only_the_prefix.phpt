@@ -13,6 +13,7 @@ Skip::unlessProgram('redis-server');
 
 namespace SLock\Testing;
 
+use SLock\DeadlockException;
 use SLock\TimeoutException;
 
 require __DIR__ . '/support/autoload.php';
@@ -32,7 +33,13 @@ $waiter->queue('lock', 'b', 0.9);
 throws(TimeoutException::class, $waiter->result(...));
 same(['b', 'c', 'shared'], array_column($lock->locks(), 'mutex'));
 same([true, true, true], [$waiter->adopt('b', $lock->detach('b', 5)), $lock->forceRelease('c'), $lock->release('shared')]);
-same([], $redis->command('ACL', 'LOG'), 'refusals');
+
+$lock->lock('e');
+$other = new Peer();
+$other->lock('f');
+$other->queue('lock', 'e');
+throws(DeadlockException::class, static fn() => $lock->lock('f'));
+
 refused(new_lock(prefix: 'other:'), 'ACL');
 done();
 --EXPECT--

@@ -30,7 +30,7 @@ move_slot($cluster, $slot, static function () use ($rival): void {
     try {
         same(false, $rival->tryLock('a'));
     } catch (BackendException $thrown) {
-        contains('slot', $thrown->getMessage());
+        contains('redis+cluster://', $thrown->getMessage());
     }
 });
 check(owner_of($cluster, $slot) !== $before, 'the slot moved');

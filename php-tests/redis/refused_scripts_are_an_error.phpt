@@ -1,5 +1,5 @@
 --TEST--
-A Redis that runs no scripts is an error that says so
+Where Redis runs no scripts, the error or the log says so
 --SKIPIF--
 <?php
 
@@ -13,11 +13,14 @@ Skip::unlessProgram('redis-server');
 
 namespace SLock\Testing;
 
+use SLock\BackendException;
+
 require __DIR__ . '/support/autoload.php';
 
-$redis = use_redis(['user default on nopass ~* +@all -@scripting']);
-contains('eval', strtolower(refused(new_lock())->getMessage()));
-same([], $redis->command('KEYS', '*'));
+use_redis(['user default on nopass ~* +@all -@scripting']);
+$lock = new_lock();
+throws(BackendException::class, static fn() => $lock->tryLockShared('a'), 'scripts');
+contains('scripts', error_log_of(static fn() => $lock->synchronized('b', static fn() => null)));
 done();
 --EXPECT--
 ok

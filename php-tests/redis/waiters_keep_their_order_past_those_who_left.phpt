@@ -1,5 +1,5 @@
 --TEST--
-Killed, stopped and timed-out waiters are passed over well within a lease, and the rest keep their order
+Killed and timed-out waiters are passed over at once, a stopped one within its lease, and the rest keep their order
 --SKIPIF--
 <?php
 
@@ -20,8 +20,8 @@ require __DIR__ . '/support/autoload.php';
 use_redis();
 $lock = new_lock();
 $lock->lock('a');
-$queue = static fn(float $timeout = 30): Peer => (new Peer(['ttl' => 600]))->queue('lock', 'a', $timeout);
-[$killed, $first, $stopped, $second, $impatient, $third] = [$queue(), $queue(), $queue(), $queue(), $queue(1), $queue()];
+$queue = static fn(float $timeout = 30, float $ttl = 600): Peer => (new Peer(['ttl' => $ttl]))->queue('lock', 'a', $timeout);
+[$killed, $first, $stopped, $second, $impatient, $third] = [$queue(), $queue(), $queue(ttl: 0.5), $queue(), $queue(1), $queue()];
 throws(TimeoutException::class, $impatient->result(...));
 $killed->kill();
 $stopped->freeze();

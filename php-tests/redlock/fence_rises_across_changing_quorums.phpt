@@ -27,7 +27,7 @@ $fence = static function (string $name): int {
 $last = $fence('a');
 
 // The nodes share this machine's clock, so put one counter an hour ahead, as a fast clock would.
-$counters = array_filter($nodes[0]->command('KEYS', '*'), static fn(string $key): bool => $nodes[0]->command('GET', $key) === (string) $last);
+$counters = array_filter($nodes[0]->command('KEYS', '*'), static fn(string $key): bool => $nodes[0]->command('TYPE', $key) === 'string' && ctype_digit($nodes[0]->command('GET', $key)));
 same(1, count($counters), 'counters');
 $last += 3_600_000_000;
 $nodes[0]->command('SET', current($counters), $last, 'KEEPTTL');

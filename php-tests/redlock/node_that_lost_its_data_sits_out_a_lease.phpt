@@ -17,6 +17,9 @@ require __DIR__ . '/../redis/support/autoload.php';
 
 foreach ([static fn(RedisServer $node) => $node->restart(), static fn(RedisServer $node) => $node->command('FLUSHALL')] as $wipe) {
     $nodes = use_redlock('?timeout=0.3');
+    works(new_lock(ttl: 0.1));
+    // Nodes that were first used within 100 ms of each other count as one fresh set.
+    usleep(200_000);
     $holder = new Peer(['ttl' => 2, 'renew' => false]);
     $holder->lock('a');
     until('all nodes have the key', static fn(): bool => copies($nodes, 'a') === 5);
