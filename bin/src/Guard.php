@@ -17,6 +17,9 @@ final class Guard
     private readonly float $ttl;
     private readonly int $parent;
 
+    /** When the lease ends, as last heard. */
+    private float $expiry = 0.0;
+
     /** @param list<int> $signals Those to pass on. */
     public function __construct(
         private readonly Arguments $arguments,
@@ -76,9 +79,10 @@ final class Guard
     private function supervise(Job $job): int
     {
         $interrupted = false;
-        while (!$job->ended()) {
+        while ($job->status() === null || $job->remains()) {
             if (!$this->safe()) {
-                $job->stop(min($this->grace, ($this->locker->remaining($this->name) ?: INF) / 2));
+                $left = $this->expiry - Posix::now();
+                $job->stop($left > 0 ? min($this->grace, $left / 2) : $this->grace);
 
                 throw new Failure("The lock '{$this->name}' was lost or could not be renewed, so the command was stopped.", Failure::LOST);
             }
@@ -98,13 +102,15 @@ final class Guard
     /** An outage is ridden out while the lease lasts, but the command must be gone before the lease is. */
     private function safe(): bool
     {
+        $asked = Posix::now();
         try {
-            $held = $this->locker->holds($this->name);
+            $this->expiry = $asked + ($this->locker->remaining($this->name) ?? 0.0);
         } catch (BackendException) {
-            $held = true;
+            // Without a lease, the hold rests on the connection that has just failed.
+            $this->expiry = $this->expiry === INF ? 0.0 : $this->expiry;
         }
 
-        return $held && ($this->locker->remaining($this->name) ?? 0.0) > ($this->ttl / 3);
+        return ($this->expiry - Posix::now()) > ($this->ttl / 3);
     }
 
     private function orphaned(): bool

@@ -64,10 +64,10 @@ final class Job
         return $this->reaped === null ? null : Posix::exitStatus($this->reaped);
     }
 
-    /** What the command leaves in the background counts, unless it has made itself a daemon with setsid(). */
-    public function ended(): bool
+    /** Whether any of it runs. Work left in the background counts, unless it has made itself a daemon with setsid(). */
+    public function remains(): bool
     {
-        return $this->status() !== null && $this->processes(daemons: false) === [];
+        return $this->processes(daemons: false) !== [];
     }
 
     /**
@@ -77,13 +77,13 @@ final class Job
      */
     public function stop(float $grace, ?callable $while = null): void
     {
-        $deadline = hrtime(true) + ($grace * 1e9);
+        $deadline = Posix::now() + $grace;
         foreach ($grace > 0 ? $this->processes(daemons: true) : [] as $pid) {
             posix_kill($pid, SIGTERM);
             posix_kill($pid, SIGCONT);
         }
         while (($left = $this->processes(daemons: true)) !== []) {
-            if (hrtime(true) >= $deadline || $while !== null && !$while()) {
+            if (Posix::now() >= $deadline || $while !== null && !$while()) {
                 array_map(static fn(int $pid): bool => posix_kill($pid, SIGKILL), $left);
             }
             usleep(10_000);

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Command;
 
-/** pcntl, with results in place of out-parameters. */
+/** Processes, signals and the clock, with results in place of out-parameters. */
 final class Posix
 {
     /** @param callable(): int $child Returns the child's exit status. */
@@ -34,6 +34,12 @@ final class Posix
     public static function exitStatus(int $reaped): int
     {
         return $reaped < 0 ? 128 - $reaped : $reaped;
+    }
+
+    /** Monotonic seconds. */
+    public static function now(): float
+    {
+        return hrtime(true) / 1e9;
     }
 
     /** @param list<int> $signals */

@@ -41,8 +41,9 @@ final class Run
             }
             $reaped = Posix::reap($pid);
         } while ($reaped === null);
-        if ($reaped < 0) {
-            (new Job($pid, $marker))->stop(0.0);
+        $job = new Job($pid, $marker);
+        if ($reaped < 0 || $job->remains()) {
+            $job->stop(0.0);
         }
 
         return Posix::exitStatus($reaped);

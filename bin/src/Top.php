@@ -55,14 +55,14 @@ final class Top
 
     private function loop(): int
     {
-        [$before, $then] = [\SLock::stats(), hrtime(true)];
+        [$before, $then] = [\SLock::stats(), Posix::now()];
         for ($shown = 0; $shown < $this->count; $shown++) {
             $this->pause($this->live && $shown === 0 ? min(0.2, $this->interval) : $this->interval);
             if ($this->quit) {
                 break;
             }
-            [$after, $now] = [\SLock::stats(), hrtime(true)];
-            $this->show(Activity::between($before, $after, ($now - $then) / 1e9));
+            [$after, $now] = [\SLock::stats(), Posix::now()];
+            $this->show(Activity::between($before, $after, $now - $then));
             [$before, $then] = [$after, $now];
         }
 

@@ -60,13 +60,13 @@ final class Hold
         return $this->locker->holds($this->name);
     }
 
-    /** Starts a new lifetime, without asking the back end if it renews. False if the hold is known to be gone. */
+    /** Starts a new lifetime. Only an unrenewed hold needs the back end for that, and gives false if it is gone. */
     public function restart(float $lifetime): bool
     {
         $this->lifetime = $lifetime;
         $this->deadline = microtime(true) + $lifetime;
         if ($this->settings->renew) {
-            return $this->locker->remaining($this->name) !== null;
+            return true;
         }
         try {
             $this->locker->extend($this->name, self::lease($lifetime));

@@ -14,8 +14,9 @@ use Symfony\Component\Lock\Exception\UnserializableKeyException;
  * The state of one Key. Its lock outlives the process if the Key is serialized, or dropped unreleased.
  *
  * @internal
+ * @phpstan-type Receipt array{token: string, deadline: float, shared: bool}
  */
-final class Claim
+final class Claim implements \JsonSerializable
 {
     /** The lifetime of a lock that is given no TTL, as in Symfony's own stores. */
     public const INITIAL_TTL = 300.0;
@@ -25,14 +26,17 @@ final class Claim
     /** Null while this process holds nothing. */
     private ?bool $shared = null;
 
-    /** @var array{token: string, deadline: float, shared: bool}|null Set while the lock is left to the back end. */
-    private ?array $receipt = null;
-
     /** A copy of the Key has the receipt, and a mere question must not take the lock back from it. */
     private bool $sent = false;
 
     /** Symfony sets the TTL straight after acquiring, when there is no need to ask the back end again. */
     private bool $justAcquired = false;
+
+    /** @param Receipt|null $receipt Set while the lock is left to the back end. */
+    public function __construct(
+        #[\SensitiveParameter]
+        private ?array $receipt,
+    ) {}
 
     public function bind(Settings $settings, string $name): void
     {
@@ -82,7 +86,7 @@ final class Claim
         $this->shared = null;
     }
 
-    /** @return array{receipt: array{token: string, deadline: float, shared: bool}|null} */
+    /** @return array{receipt: Receipt|null} */
     public function __serialize(): array
     {
         try {
@@ -95,7 +99,13 @@ final class Claim
         return ['receipt' => $this->receipt];
     }
 
-    /** @param array{receipt: array{token: string, deadline: float, shared: bool}|null} $data */
+    /** @return array{receipt: Receipt|null} */
+    public function jsonSerialize(): array
+    {
+        return $this->__serialize();
+    }
+
+    /** @param array{receipt: Receipt|null} $data */
     public function __unserialize(#[\SensitiveParameter] array $data): void
     {
         $this->receipt = $data['receipt'];

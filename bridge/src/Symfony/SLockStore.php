@@ -11,7 +11,11 @@ use Symfony\Component\Lock\Exception\LockConflictedException;
 use Symfony\Component\Lock\Key;
 use Symfony\Component\Lock\Store\ExpiringStoreTrait;
 
-/** A Symfony Lock store on any SLock back end. */
+/**
+ * A Symfony Lock store on any SLock back end.
+ *
+ * @phpstan-import-type Receipt from Claim
+ */
 final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStoreInterface
 {
     use ExpiringStoreTrait;
@@ -33,7 +37,9 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         bool $renew = true,
     ) {
         $this->settings = new Settings($dsn, $prefix, $renew);
-        $this->slot = self::class . ':' . hash('crc32c', serialize([$dsn, $prefix]));
+        // Without credentials and options: a Key may travel to a worker that has others.
+        $place = preg_replace('~//.*@|\?.*~s', '', $dsn ?? '');
+        $this->slot = self::class . ':' . hash('crc32c', serialize([$place, $prefix]));
     }
 
     public function save(Key $key): void
@@ -93,11 +99,12 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
 
     private function claim(Key $key): Claim
     {
-        if (!$key->hasState($this->slot)) {
-            $key->setState($this->slot, new Claim());
+        /** @var Claim|array{receipt: Receipt|null}|null $claim An array if the Key came as JSON. */
+        $claim = $key->hasState($this->slot) ? $key->getState($this->slot) : null;
+        if (!$claim instanceof Claim) {
+            $claim = new Claim($claim['receipt'] ?? null);
+            $key->setState($this->slot, $claim);
         }
-        /** @var Claim $claim */
-        $claim = $key->getState($this->slot);
         $claim->bind($this->settings, (string) $key);
 
         return $claim;
