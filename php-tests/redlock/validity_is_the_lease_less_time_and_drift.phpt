@@ -26,6 +26,7 @@ $slow = dsns(array_map(static fn(RedisServer $node): Proxy => new Proxy($node, d
 $lock = new_lock(dsn: $slow, ttl: 10, renew: false);
 $lock->lock('b');
 between(5, 9.7, $lock->remaining('b'), 'remaining behind a slow network');
+$lock->release('b');
 throws(BackendException::class, static fn() => new_lock(dsn: $slow, ttl: 0.1)->tryLock('c'));
 done();
 --EXPECT--

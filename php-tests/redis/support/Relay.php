@@ -33,11 +33,7 @@ final class Relay
             $ready = [STDIN, $listener, ...array_merge(...array_map(static fn(Tunnel $tunnel): array => $tunnel->sockets(), $this->tunnels))];
             $none = null;
             stream_select($ready, $none, $none, $this->delay > 0 ? 0 : null, $this->delay > 0 ? 1000 : null);
-            foreach ($this->tunnels as $key => $tunnel) {
-                if (!$tunnel->pump($ready, $this->judge(...))) {
-                    unset($this->tunnels[$key]);
-                }
-            }
+            $this->tunnels = array_filter($this->tunnels, fn(Tunnel $tunnel): bool => $tunnel->pump($ready, $this->judge(...)));
             if (in_array($listener, $ready, true)) {
                 $this->accept($listener);
             }
