@@ -13,38 +13,52 @@ use function SLock\Testing\now;
 final class Probe
 {
     private const SLICE = 0.004;
-    private const SLICES = 5;
+    private const PASSES = 5;
 
-    /** Reports each operation's seconds on a line, and then an empty report. */
+    /** An operation that takes this many seconds is timed in one pass only. */
+    private const SLOW = 0.3;
+
+    /** Reports each timing in seconds on a line, and then an empty report. */
     public static function run(string $api, string $dsn, int $count, int $length): void
     {
-        $run = bin2hex(random_bytes(3));
-        $name = static fn(int $number): string => str_pad("{$run}:{$number}", $length, 'x', STR_PAD_LEFT);
+        $run = random_int(0, 99_999);
+        $name = static fn(int $number): string => str_pad(sprintf('job:%05d:%05d', $run, $number), $length, 'x', STR_PAD_LEFT);
         $held = array_map($name, range(1, $count));
-        $plan = Operations::of($api, str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn, $held, $name(0), $name(-1));
-        foreach ($plan as $label => $operation) {
-            try {
-                $seconds = str_contains($label, ', once') ? self::elapsed($operation, 1) : self::best($operation);
-            } catch (UnsupportedException) {
-                continue;
-            }
-            Worker::report([str_replace(', once', '', $label) => str_contains($label, 'per name') ? $seconds / $count : $seconds]);
+        $plan = Operations::of($api, str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn, $held, $name(0), $name($count + 1));
+        $once = array_filter($plan, static fn(string $label): bool => str_ends_with($label, ', once'), ARRAY_FILTER_USE_KEY);
+
+        self::time(array_slice($once, 0, 1), $count, 0.0);
+        // Each operation's timings lie apart, so that a busy moment of the machine spoils only one.
+        for ($pass = 0, $quick = array_diff_key($plan, $once); $pass < self::PASSES; $pass++) {
+            $quick = self::time($quick, $count, self::SLICE);
         }
+        self::time(array_slice($once, 1), $count, 0.0);
         Worker::report([]);
     }
 
-    /** The best of several slices, which leaves out pauses that are not the operation's own. */
-    private static function best(\Closure $operation): float
+    /**
+     * Repeats each operation until it fills the slice.
+     *
+     * @param array<string, \Closure> $operations
+     * @return array<string, \Closure> Those worth timing again.
+     */
+    private static function time(array $operations, int $count, float $slice): array
     {
-        $repeats = 1;
-        while (($best = self::elapsed($operation, $repeats)) < self::SLICE) {
-            $repeats *= 2;
-        }
-        for ($slice = 1; $slice < self::SLICES && $best < 0.5; $slice++) {
-            $best = min($best, self::elapsed($operation, $repeats));
+        $quick = [];
+        foreach ($operations as $label => $operation) {
+            [$repeats, $seconds] = [1, 0.0];
+            try {
+                while (($seconds = self::elapsed($operation, $repeats)) < $slice) {
+                    $repeats *= 2;
+                }
+            } catch (UnsupportedException) {
+                continue;
+            }
+            Worker::report([str_replace(', once', '', $label) => $seconds / $repeats / (str_contains($label, 'per name') ? $count : 1)]);
+            $quick += $seconds < self::SLOW ? [$label => $operation] : [];
         }
 
-        return $best / $repeats;
+        return $quick;
     }
 
     private static function elapsed(\Closure $operation, int $repeats): float

@@ -69,6 +69,7 @@ final class Sweep
 
     private function byNamesHeld(string $title, int $length): void
     {
+        /** @var array<string, array<int, float>> $times The best of each operation's timings. */
         $times = [];
         $counts = $this->backend === 'flock' ? self::withinDescriptorLimit(self::HELD) : self::HELD;
         foreach ($counts as $held) {
@@ -78,7 +79,9 @@ final class Sweep
             $probe = new Worker("SLock\\Bench\\Sweep\\Probe::run({$arguments});", $length * $held > 1 << 22 ? ['slock.shm_size' => '512M'] : []);
             $this->attempt("{$title}, {$held} held", static function () use ($probe, $held, &$times): void {
                 while (($figures = $probe->figures()) !== []) {
-                    $times[array_key_first($figures)][$held] = array_sum($figures);
+                    foreach ($figures as $label => $seconds) {
+                        $times[$label][$held] = min($seconds, $times[$label][$held] ?? INF);
+                    }
                 }
             });
             $probe->stop();
