@@ -19,6 +19,7 @@ const USAGE = <<<'TEXT'
       SLOCK_SO                  The library (default target/release/libslock.so)
       PHP, PHP_FPM, PHP_CONFIG  The PHP build to test (default: the one running this script)
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
+      SLOCK_TEST_SLOW           Set to also run the test with 4,096 processes
     TEXT;
 
 $backends = array_keys(Backend::PROGRAMS);

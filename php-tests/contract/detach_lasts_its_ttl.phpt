@@ -1,0 +1,26 @@
+--TEST--
+A detached hold survives a kill, is not renewed, and ends after its ttl
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Backend::needs('leases');
+$lock = new_lock();
+[$killed, $living] = [new Peer(), new Peer()];
+$killed->lock('killed');
+$living->lock('living');
+$start = now();
+$tokens = ['killed' => $killed->detach('killed', 0.6), 'living' => $living->detach('living', 0.6)];
+$killed->kill();
+foreach ($tokens as $name => $token) {
+    $lock->lock($name);
+    lasted(0.59, 1.2, now() - $start);
+    $lock->release($name);
+    same(false, $lock->adopt($name, $token));
+}
+done();
+--EXPECT--
+ok

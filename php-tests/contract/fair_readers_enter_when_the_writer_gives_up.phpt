@@ -1,0 +1,29 @@
+--TEST--
+Readers behind a writer that times out get in
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unless(Backend::has('fairness'), Backend::name() . ' promises no order');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\TimeoutException;
+
+require __DIR__ . '/../support/autoload.php';
+
+[$first, $writer, $late] = [new Peer(), new Peer(), new Peer()];
+$first->lockShared('a');
+$writer->queue('lock', 'a', 1.0);
+$late->begin('lockShared', 'a', 20);
+throws(TimeoutException::class, $writer->result(...));
+same('a', $late->result());
+lasted(-0.3, 0.4, $late->ended - $writer->ended);
+done();
+--EXPECT--
+ok

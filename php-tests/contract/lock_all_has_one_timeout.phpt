@@ -1,0 +1,25 @@
+--TEST--
+lockAll() waits one timeout in all, not one for each name
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\TimeoutException;
+
+require __DIR__ . '/../support/autoload.php';
+
+$lock = new_lock();
+$peer = new Peer();
+$lock->lockAll(['a', 'b', 'c']);
+$peer->begin('lockAll', ['a', 'b', 'c'], 1.0);
+foreach (['a', 'c'] as $name) {
+    same(false, $peer->speaks(0.35));
+    $lock->release($name);
+}
+throws(TimeoutException::class, $peer->result(...));
+lasted(1.0, 1.3, $peer->ended - $peer->began);
+free('a', 'c');
+done();
+--EXPECT--
+ok

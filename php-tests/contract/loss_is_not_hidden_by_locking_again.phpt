@@ -1,0 +1,24 @@
+--TEST--
+Locking a lost name again logs the loss, or throws it if reentrant
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\LostException;
+
+require __DIR__ . '/../support/autoload.php';
+
+Backend::needs('leases');
+$plain = new_lock(ttl: 0.2, renew: false);
+$reentrant = new_lock(ttl: 0.2, renew: false, reentrant: true);
+$plain->lock('plain');
+$reentrant->lock('reentrant');
+usleep(300_000);
+contains('plain', error_log_of(fn() => $plain->lock('plain')));
+same(true, $plain->release('plain'));
+throws(LostException::class, fn() => $reentrant->lock('reentrant'));
+error_log_of($reentrant->clean(...));
+done();
+--EXPECT--
+ok

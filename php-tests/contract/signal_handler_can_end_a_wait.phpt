@@ -1,0 +1,46 @@
+--TEST--
+A signal handler that throws or exits ends the wait and leaves nothing behind
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessExtension('pcntl');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+$lock = new_lock();
+$code = <<<'PHP'
+    $lock = new_lock();
+    pcntl_async_signals(true);
+    pcntl_signal(SIGUSR1, fn() => throw new DomainException('thrown'));
+    pcntl_signal(SIGTERM, fn() => exit(3));
+    $lock->lock('own');
+    say('waiting');
+    try {
+        $lock->lockAll(['a', 'busy'], INF);
+    } catch (DomainException $thrown) {
+        say($thrown->getMessage());
+        hear();
+    }
+    PHP;
+foreach ([SIGTERM, SIGUSR1] as $signal) {
+    $lock->lock('busy');
+    $child = new Child($code);
+    $child->expect('waiting');
+    Backend::awaitWaiter('busy', $child->pid);
+    $child->signal($signal);
+    takes(0, 0.6, fn() => $signal === SIGTERM ? same(3, $child->wait()) : $child->expect('thrown'));
+    $lock->release('busy');
+    free('a', 'busy');
+    same($signal === SIGTERM, Peer::canTake('own'));
+}
+done();
+--EXPECT--
+ok

@@ -1,0 +1,44 @@
+--TEST--
+A running coroutine's holds are its own, and a finished one's can be released
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessSwoole();
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+$child = new Child(<<<'PHP'
+    Swoole\Coroutine::set(['hook_flags' => 0]);
+    Swoole\Coroutine\run(function () {
+        $lock = new_lock();
+        $holder = Swoole\Coroutine::create(function () use ($lock) {
+            $lock->lockAll(['a', 'b']);
+            Swoole\Coroutine::yield();
+            say(json_encode($lock->holds('a')));
+            try {
+                new_lock()->lock('a');
+            } catch (SLock\DeadlockException $deadlock) {
+                say($deadlock->getMessage());
+            }
+        });
+        say(json_encode([$lock->release('a'), $lock->tryLock('a')]));
+        $lock->clean();
+        SLock::releaseAll();
+        Swoole\Coroutine::resume($holder);
+        say(json_encode($lock->release('a')));
+        $lock->clean();
+        say(json_encode(new_lock()->tryLock('b')));
+    });
+    PHP, ini: ['extension' => env('SWOOLE_SO')]);
+same("[false,false]\ntrue\nDetected deadlock.\ntrue\ntrue\n", $child->finish());
+done();
+--EXPECT--
+ok
