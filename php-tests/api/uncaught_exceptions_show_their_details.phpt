@@ -1,0 +1,18 @@
+--TEST--
+An uncaught timeout or deadlock prints the name beside the old message
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+$lock = new_lock();
+$lock->lock('order:42');
+$output = (new Child('new_lock()->lock("order:" . 42, 0);', ini: ['zend.exception_ignore_args' => 1]))->finish();
+array_map(fn($part) => contains($part, $output), ['Uncaught SLock\TimeoutException', 'lock timeout.', 'order:42', (string) getmypid()]);
+$output = (new Child('$lock = new_lock(); $lock->lock($lock->lock("own"));', ini: ['zend.exception_ignore_args' => 1]))->finish();
+array_map(fn($part) => contains($part, $output), ['Uncaught SLock\DeadlockException', 'Detected deadlock.', 'own']);
+done();
+--EXPECT--
+ok

@@ -1,0 +1,44 @@
+--TEST--
+stats() counts contention, timeouts, deadlocks, losses, recoveries and abandoned holds
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock;
+use SLock\DeadlockException;
+use SLock\LostException;
+use SLock\TimeoutException;
+
+require __DIR__ . '/../support/autoload.php';
+
+Backend::freshTable();
+$lock = new_lock();
+$peer = new Peer();
+$lock->lock('contended');
+$peer->queue('lock', 'contended');
+$lock->release('contended');
+$peer->result();
+
+$peer->lock('timed_out');
+throws(TimeoutException::class, fn() => $lock->lock('timed_out', 0.01));
+
+throws(DeadlockException::class, fn() => $lock->lock($lock->lock('deadlocks')));
+
+$peer->forceRelease($lock->lock('lost'));
+throws(LostException::class, fn() => $lock->release('lost'));
+
+$peer->lock('recovered');
+$peer->kill();
+$lock->lock('recovered');
+
+(new Child('$lock = new_lock(); $lock->lock("abandoned"); ini_set("memory_limit", "8M"); str_repeat("x", 1 << 30);'))->finish();
+$lock->release($lock->lock('calm'));
+
+$stats = SLock::stats()['shm'];
+foreach (['contended', 'timed_out', 'deadlocks', 'lost', 'recovered', 'abandoned'] as $event) {
+    same([1, 0], [$stats[$event][$event], $stats['calm'][$event]], $event);
+}
+done();
+--EXPECT--
+ok

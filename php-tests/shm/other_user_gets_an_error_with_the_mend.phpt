@@ -1,0 +1,31 @@
+--TEST--
+A user without access is told how to get it, and gets no private table
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessRoot();
+Skip::unlessNamespaces();
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\BackendException;
+
+require __DIR__ . '/../support/autoload.php';
+
+$shm = new PrivateShm();
+$root = $shm->peer();
+$root->lock('a');
+$files = scandir($shm->dir());
+$outsider = $shm->peer('nobody');
+throws(BackendException::class, fn() => $outsider->tryLock('b'), '/dev/shm/slock', 'slock.group');
+same($files, scandir($shm->dir()));
+same(true, $root->release('a'));
+done();
+--EXPECT--
+ok
