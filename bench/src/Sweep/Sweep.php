@@ -37,13 +37,11 @@ final class Sweep
 
     private readonly string $api;
     private readonly string $backend;
-    private readonly string $dsn;
 
     private function __construct(
         private readonly string $subject,
     ) {
         [$this->api, $this->backend] = explode('.', str_contains($subject, '.') ? $subject : "extension.{$subject}");
-        $this->dsn = Backend::start($this->backend);
     }
 
     /**
@@ -72,13 +70,15 @@ final class Sweep
         /** @var array<string, array<int, float>> $times The best of each operation's timings. */
         $times = [];
         $counts = $this->backend === 'flock' ? self::withinDescriptorLimit(self::HELD) : self::HELD;
+        // Each table of figures gets new servers, free of the keys that the last one left to expire.
+        $servers = Backend::start($this->backend);
         foreach ($counts as $held) {
             // The default table has room for 30,000 short names, not for 120 MB of long ones.
-            $dsn = $this->backend === 'shm' ? Servers::table() : $this->dsn;
+            $dsn = $this->backend === 'shm' ? Servers::table() : $servers;
             $arguments = implode(', ', array_map(static fn(mixed $value): string => var_export($value, true), [$this->api, $dsn, $held, $length]));
             $probe = new Worker("SLock\\Bench\\Sweep\\Probe::run({$arguments});", $length * $held > 1 << 22 ? ['slock.shm_size' => '512M'] : []);
             $this->attempt("{$title}, {$held} held", static function () use ($probe, $held, &$times): void {
-                while (($figures = $probe->figures()) !== []) {
+                while (($figures = $probe->figures(120.0)) !== []) {
                     foreach ($figures as $label => $seconds) {
                         $times[$label][$held] = min($seconds, $times[$label][$held] ?? INF);
                     }
@@ -105,11 +105,12 @@ final class Sweep
 
     private function byWorkers(): void
     {
+        $dsn = Backend::start($this->backend);
         $contender = match ($this->api) {
-            'symfony' => Contenders::symfonyBridge($this->dsn),
-            'laravel' => Contenders::laravelBridge($this->dsn),
-            'command' => new Contender('', 'SLock\Bench\Sweep\Operations::slock(' . var_export($this->dsn, true) . ', "run", "--timeout=60", $name, "--", "true");'),
-            default => Contenders::slock($this->backend === 'redlock' ? explode(' ', $this->dsn) : $this->dsn),
+            'symfony' => Contenders::symfonyBridge($dsn),
+            'laravel' => Contenders::laravelBridge($dsn),
+            'command' => new Contender('', 'SLock\Bench\Sweep\Operations::slock(' . var_export($dsn, true) . ', "run", "--timeout=60", $name, "--", "true");'),
+            default => Contenders::slock($this->backend === 'redlock' ? explode(' ', $dsn) : $dsn),
         };
         $rates = [];
         foreach (self::WORKERS as $workers) {
