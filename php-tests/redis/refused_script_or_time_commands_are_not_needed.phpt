@@ -27,6 +27,8 @@ foreach (['SCRIPT', 'CLIENT', 'TIME'] as $command) {
         $fence = static fn(): int => $lock->synchronized('a', static fn(): int => $lock->fence('a'));
         $earlier = $fence();
         $redis->command('FLUSHALL');
+        // Without TIME, the server's clock is read in whole milliseconds.
+        usleep(2000);
         check($fence() > $earlier, "the fence rises with {$refusal}");
     }
 }
