@@ -6,18 +6,20 @@
 
 use super::{Backend, Claim, Effort, Grant, Holder, Key, Ticket, View};
 use crate::error::{Error, Result, Who, fail};
-use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use crate::sys::fork::Private;
 use crate::text::printable;
 use rustix::fs::{FlockOperation, Mode, OFlags, flock, fstat};
 use rustix::io::Errno;
 use slab::Slab;
+use std::ops::RangeInclusive;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const LONGEST_PLAIN: usize = 200;
-const POLL: Nanos = 2 * MILLI;
+/// A waiter polls less often the longer it has waited, so that many waiters don't crowd out the holder.
+const POLL: RangeInclusive<Nanos> = MILLI / 4..=20 * MILLI;
 const OPEN: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK);
 
 pub struct Flock {
@@ -109,13 +111,17 @@ impl Backend for Flock {
         }
     }
 
-    fn wait(&mut self, key: &Key, claim: &Claim, _: Ticket, block: Nanos) -> Result<Option<Grant>> {
-        crate::sys::nap(block.min(POLL));
+    fn enqueue(&mut self, _: &Key, _: &Claim, _: bool) -> Ticket {
+        Ticket(clock::now())
+    }
+
+    fn wait(&mut self, key: &Key, claim: &Claim, Ticket(began): Ticket, block: Nanos) -> Result<Option<Grant>> {
+        crate::sys::nap(block.min(((clock::now() - began) / 2).clamp(*POLL.start(), *POLL.end())));
         self.attempt(key, claim, Effort::Full)
     }
 
     fn tick(&self) -> Nanos {
-        25 * POLL
+        *POLL.end()
     }
 
     fn release(&mut self, key: &Key, grant: Grant) -> Result<bool> {

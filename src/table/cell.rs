@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Loads acquire and stores release. Tests put loom's atomics, or ones that kill the process, behind this.
+/// Loads acquire and stores release. The model checker puts its own atomics behind this.
 pub trait Cell {
     fn get(&self) -> u64;
     fn set(&self, value: u64);
@@ -22,6 +22,42 @@ pub trait Cell {
     }
 }
 
+/// Comes before every write to the table.
+#[inline(always)]
+fn step() {
+    #[cfg(test)]
+    interruption::step();
+}
+
+#[cfg(test)]
+pub mod interruption {
+    use std::cell::RefCell;
+
+    type Plan = (usize, Box<dyn FnOnce()>);
+
+    thread_local! {
+        static PLAN: RefCell<Option<Plan>> = const { RefCell::new(None) };
+    }
+
+    /// Runs `event` once this thread has made that many more writes, just before the next.
+    pub fn plan(writes: usize, event: impl FnOnce() + 'static) {
+        PLAN.set(Some((writes, Box::new(event))));
+    }
+
+    /// Whether the event had not come yet.
+    pub fn cancel() -> bool {
+        PLAN.take().is_some()
+    }
+
+    pub(super) fn step() {
+        match PLAN.take() {
+            Some((0, event)) => event(),
+            Some((writes, event)) => PLAN.set(Some((writes - 1, event))),
+            None => {}
+        }
+    }
+}
+
 macro_rules! atomic_cell {
     ($atomic:ty) => {
         impl Cell for $atomic {
@@ -32,16 +68,19 @@ macro_rules! atomic_cell {
 
             #[inline(always)]
             fn set(&self, value: u64) {
+                step();
                 self.store(value, Ordering::Release);
             }
 
             #[inline(always)]
             fn replace(&self, old: u64, new: u64) -> bool {
+                step();
                 self.compare_exchange(old, new, Ordering::AcqRel, Ordering::Acquire).is_ok()
             }
 
             #[inline(always)]
             fn add(&self, amount: u64) -> u64 {
+                step();
                 self.fetch_add(amount, Ordering::AcqRel)
             }
         }

@@ -99,6 +99,7 @@ impl TableFile {
         fs::symlink_metadata(&self.path)
             .is_ok_and(|about| inode(&about) == self.inode && about.len() >= self.layout.bytes())
             && self.intact()
+            && self.layout.seals().iter().all(|&at| self.cells()[at].get() == self.id)
             && [(header::SIGNATURE, SIGNATURE), (header::FORMAT, FORMAT)]
                 .iter()
                 .all(|&(at, is)| self.cells()[at].get() == is)
@@ -161,8 +162,12 @@ fn examine(file: &File, about: &Metadata) -> Found {
     if format != FORMAT {
         return Found::Other { format, detached_until: cells[header::DETACHED_UNTIL] };
     }
+    let sealed = |at: usize| {
+        let mut seal = [0; 8];
+        file.read_exact_at(&mut seal, at as u64 * 8).is_ok() && u64::from_le_bytes(seal) == cells[header::ID]
+    };
     match Layout::checked(cells[header::ENTRIES]) {
-        Some(layout) if about.len() >= layout.bytes() && cells[header::ID] != 0 => {
+        Some(layout) if cells[header::ID] != 0 && layout.seals().into_iter().all(sealed) => {
             Found::Table(layout, cells[header::ID])
         }
         _ => Found::Damaged,
@@ -238,6 +243,9 @@ fn create(path: &Path, options: &TableOptions) -> anyhow::Result<()> {
     cells[header::ID] = sys::random() as u64 | 1;
     cells[header::ENTRIES] = layout.entry_count as u64;
     draft.as_file().write_all_at(cells.map(u64::to_le_bytes).as_flattened(), 0)?;
+    for at in layout.seals() {
+        draft.as_file().write_all_at(&cells[header::ID].to_le_bytes(), at as u64 * 8)?;
+    }
     match draft.persist_noclobber(path) {
         Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error.into()),
         _ => Ok(()),

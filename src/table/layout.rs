@@ -116,8 +116,8 @@ impl Layout {
         let mut end = header::CELLS;
         let mut next = |cells: usize| {
             let start = end.next_multiple_of(8);
-            end = start + cells;
-            start..end
+            end = start + cells + 1;
+            start..start + cells
         };
         Self {
             entry_count,
@@ -151,8 +151,14 @@ impl Layout {
         (self.owners.len() / owner::CELLS) as u16
     }
 
+    /// The cell after each region repeats the table's id, so that damage that spares the header shows too.
+    pub fn seals(&self) -> [usize; 8] {
+        [&self.entries, &self.tags, &self.reaches, &self.wants, &self.waiters, &self.owners, &self.ring, &self.stats]
+            .map(|region| region.end)
+    }
+
     pub fn cells(&self) -> usize {
-        self.stats.end
+        self.stats.end + 1
     }
 
     pub fn bytes(&self) -> u64 {

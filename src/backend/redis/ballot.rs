@@ -1,41 +1,55 @@
 //! Reads the nodes' answers to an acquire.
 //!
 //! A RedLock node that lost its data may grant a lock that it had granted before. Each node therefore reports how long
-//! it has had its data, and whose request began it. A node younger than the longest lease sits out if another shows
-//! that the set is older than it is. When all nodes grant, none remembers a holder, so none need sit out.
+//! it has had its data, and the first requests that it saw. A node younger than the longest lease sits out if it has
+//! not seen the request with which another node began. When all nodes grant, none remembers a holder, so none need
+//! sit out.
 
 use super::call;
 use super::quorum::{Answers, Enough, Quorum};
 use crate::error::{Result, fail};
-use crate::sys::clock::{MILLI, Nanos};
+use crate::sys::clock::{self, MILLI, Nanos};
 use redis::{FromRedisValue, Value};
 
-/// Nodes whose ages differ by less than this may have been first used by two clients at once.
-const SAME_START: i64 = 100;
+/// Milliseconds by which two nodes' reports of their age may be apart.
+const AGE_ERROR: i64 = 100;
+const REQUEST_ID_LEN: usize = 8;
+
+/// Names one request, in case it is among the first that a node sees.
+pub fn request_id() -> String {
+    format!("{:01$x}", clock::wall() as u32, REQUEST_ID_LEN)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Ballot {
     pub granted: bool,
     /// The waiter's place in the queue.
     pub place: u64,
+    /// When it should poll again.
+    pub poll: Nanos,
     /// When a holder of ours loses the lock unless it renews.
     pub holder_lease: Option<Nanos>,
-    cohort: String,
+    first_requests: Vec<u8>,
     /// Milliseconds.
     age: i64,
     longest_lease: i64,
 }
 
 impl Ballot {
+    fn saw_start_of(&self, other: &Self) -> bool {
+        let start = other.first_requests.chunks(REQUEST_ID_LEN).next();
+        self.first_requests.chunks(REQUEST_ID_LEN).any(|request| Some(request) == start)
+    }
+
     fn read(reply: &Value) -> Self {
         let granted = call::code(reply) > 0;
         if !matches!(reply, Value::Array(_)) {
             return Self { granted, ..Self::default() };
         }
-        let (_, place, lease, cohort, age, longest_lease): (i64, u64, i64, String, i64, i64) =
+        let (_, place, poll, lease, first_requests, age, longest_lease): (i64, u64, u64, i64, Vec<u8>, i64, i64) =
             FromRedisValue::from_redis_value_ref(reply).unwrap_or_default();
         let holder_lease = u64::try_from(lease).ok().map(|lease| lease.saturating_mul(MILLI));
-        Self { granted, place, holder_lease, cohort, age, longest_lease }
+        Self { granted, place, poll: poll * MILLI, holder_lease, first_requests, age, longest_lease }
     }
 }
 
@@ -59,13 +73,17 @@ impl Count {
         self.ballots.len() - self.grants().count()
     }
 
+    pub fn all_refused(&self) -> bool {
+        self.refusals() == self.nodes
+    }
+
     fn young(&self, ballot: &Ballot) -> bool {
         self.ballots.iter().any(|other| ballot.age < other.longest_lease)
     }
 
     fn sits_out(&self, ballot: &Ballot) -> bool {
         let witness =
-            |other: &Ballot| other.cohort != ballot.cohort && (!other.granted || other.age > ballot.age + SAME_START);
+            |other: &Ballot| !ballot.saw_start_of(other) && (!other.granted || other.age + AGE_ERROR > ballot.age);
         self.young(ballot) && self.ballots.iter().any(witness)
     }
 
@@ -102,9 +120,9 @@ mod tests {
     use super::*;
 
     fn won(ballots: &[(bool, &str, i64)]) -> bool {
-        let ballot = |&(granted, cohort, age): &(bool, &str, i64)| Ballot {
+        let ballot = |&(granted, seen, age): &(bool, &str, i64)| Ballot {
             granted,
-            cohort: cohort.into(),
+            first_requests: seen.bytes().flat_map(|id| [id; REQUEST_ID_LEN]).collect(),
             age,
             longest_lease: 5000,
             ..Ballot::default()
@@ -115,12 +133,13 @@ mod tests {
     #[test]
     fn a_fresh_set_works_at_once() {
         assert!(won(&[(true, "a", 0); 3]));
-        assert!(won(&[(true, "a", 3), (true, "b", 2), (true, "a", 3)]));
+        assert!(won(&[(true, "ab", 3), (true, "ba", 2), (true, "ab", 3)]));
     }
 
     #[test]
     fn a_node_that_lost_its_data_sits_out_one_lease() {
         assert!(!won(&[(true, "a", 9000), (true, "a", 9000), (true, "b", 4999)]));
+        assert!(!won(&[(true, "ab", 2), (true, "ab", 2), (true, "b", 0)]));
         assert!(won(&[(true, "a", 9000), (true, "a", 9000), (true, "b", 5000)]));
     }
 

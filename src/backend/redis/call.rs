@@ -11,22 +11,30 @@ static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(SOURCE));
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     None,
-    /// Success gives the caller a right, so a replica must have it too.
-    Grants,
-    /// Ends what an earlier call may have begun, so it must also follow that call down a connection that went silent.
+    /// May begin a hold.
+    Acquires,
+    /// Success lets the caller go on relying on a hold, so a replica must have it too.
+    Confirms,
+    /// Ends what an acquire may have begun.
     Undoes,
 }
+
+pub type Token = [u8; keys::TOKEN_LEN];
 
 pub struct Call {
     pub command: Cmd,
     pub effect: Effect,
-    /// What to send if `command` may have run already, where that differs.
-    pub repeat: Option<Cmd>,
+    pub token: Token,
 }
 
 impl Call {
     pub fn plain(command: &mut Cmd) -> Self {
-        Self { command: command.take(), effect: Effect::None, repeat: None }
+        Self::about(b"", command.take(), Effect::None)
+    }
+
+    /// A command about the holder with this value.
+    pub fn about(value: &[u8], command: Cmd, effect: Effect) -> Self {
+        Self { command, effect, token: value.first_chunk().copied().unwrap_or([0; keys::TOKEN_LEN]) }
     }
 
     /// An operation of `lock.lua`. `memory` is empty except on RedLock.
@@ -39,11 +47,21 @@ impl Call {
             .arg(identity)
             .arg(op)
             .arg(keys::side(identity))
-            .arg(value);
-        if !memory.is_empty() || op != "release" {
-            command.arg(memory);
-        }
-        Self { command, effect, repeat: None }
+            .arg(value)
+            .arg(memory);
+        Self::about(value, command, effect)
+    }
+
+    /// The script's one operation on many locks; the values follow as further arguments.
+    pub fn renew_all<'a>(identities: impl ExactSizeIterator<Item = &'a [u8]>, memory: &[u8]) -> Self {
+        let mut command = redis::cmd("EVALSHA");
+        command
+            .arg(SCRIPT.get_hash())
+            .arg(identities.len())
+            .arg(identities.collect::<Vec<_>>())
+            .arg(&["renew", "", ""])
+            .arg(memory);
+        Self::about(b"", command, Effect::Confirms)
     }
 
     pub fn arg(mut self, arg: impl ToRedisArgs) -> Self {

@@ -2,7 +2,6 @@
 
 use super::call;
 use crate::dsn::{self, Address, Login, Route};
-use futures_util::future::select_ok;
 use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
@@ -35,12 +34,11 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(dsn: &dsn::Redis) -> RedisResult<Self> {
-        let mut master = None;
+    pub async fn open(dsn: &dsn::Redis, master: Option<Address>) -> RedisResult<Self> {
         let address = match &dsn.route {
             Route::Tcp(address) => tcp(dsn, address),
             Route::Unix(path) => ConnectionAddr::Unix(path.clone()),
-            Route::Sentinel { .. } => tcp(dsn, master.insert(find_master(dsn).await?)),
+            Route::Sentinel { .. } => tcp(dsn, master.as_ref().expect("the Sentinels have named one")),
             Route::Cluster(seeds) => return Ok(Self::on(Wire::Cluster(open_cluster(dsn, seeds).await?), None)),
         };
         let mut connection = Self::on(Wire::Direct(open_direct(dsn, address, &dsn.login, dsn.db).await?), master);
@@ -115,20 +113,9 @@ pub fn parse<T: FromRedisValue>(reply: Value) -> RedisResult<T> {
     Ok(T::from_redis_value(reply)?)
 }
 
-/// Asks all Sentinels at once, so that a dead one costs no time.
-pub async fn find_master(dsn: &dsn::Redis) -> RedisResult<Address> {
-    let Route::Sentinel { sentinels, master, login } = &dsn.route else {
-        unreachable!("only Sentinel has a master to find")
-    };
-    let ask = async |sentinel| {
-        let mut wire = open_direct(dsn, tcp(dsn, sentinel), login, 0).await?;
-        let found: Option<(String, u16)> =
-            redis::cmd("SENTINEL").arg("get-master-addr-by-name").arg(master).query_async(&mut wire).await?;
-        let unknown =
-            || RedisError::from((ErrorKind::InvalidClientConfig, "the Sentinels know no master of that name"));
-        found.map(|(host, port)| Address { host, port }).ok_or_else(unknown)
-    };
-    Ok(select_ok(sentinels.iter().map(|sentinel| Box::pin(ask(sentinel)))).await?.0)
+pub async fn open_sentinel(dsn: &dsn::Redis, at: usize) -> RedisResult<MultiplexedConnection> {
+    let Route::Sentinel { sentinels, login, .. } = &dsn.route else { unreachable!("only this route has Sentinels") };
+    open_direct(dsn, tcp(dsn, &sentinels[at]), login, 0).await
 }
 
 fn tcp(dsn: &dsn::Redis, address: &Address) -> ConnectionAddr {
@@ -144,7 +131,7 @@ fn tcp_settings() -> TcpSettings {
 }
 
 fn describe(address: ConnectionAddr, login: &Login, db: i64) -> RedisResult<ConnectionInfo> {
-    let settings = RedisConnectionInfo::default().set_skip_set_lib_name().set_db(db);
+    let settings = RedisConnectionInfo::default().set_db(db);
     let settings = login.user.iter().fold(settings, RedisConnectionInfo::set_username);
     let settings = login.password.iter().fold(settings, RedisConnectionInfo::set_password);
     Ok(address.into_connection_info()?.set_redis_settings(settings).set_tcp_settings(tcp_settings()))
@@ -177,6 +164,9 @@ async fn open_direct(
     db: i64,
 ) -> RedisResult<MultiplexedConnection> {
     let info = describe(address, login, db)?;
+    // A round trip less. The cluster keeps that greeting: it lets the connection timeout notice a frozen node.
+    let settings = info.redis_settings().clone().set_skip_set_lib_name();
+    let info = info.set_redis_settings(settings);
     let client = match &dsn.tls {
         Some(tls) => Client::build_with_tls(info, certificates(tls)?)?,
         None => Client::open(info)?,
@@ -190,7 +180,7 @@ async fn open_cluster(dsn: &dsn::Redis, seeds: &[Address]) -> RedisResult<Cluste
     let step = Duration::from_nanos(dsn.timeout);
     let mut builder = ClusterClient::builder(seeds)
         .tcp_settings(tcp_settings())
-        .connection_timeout(step / 3)
+        .connection_timeout(step / 4)
         .response_timeout(step + BLOCK)
         // Enough for a MOVED and an ASK.
         .retries(3)

@@ -3,7 +3,8 @@
 use super::call::{Call, Effect, code};
 use super::node::Reply;
 use super::quorum::{Enough, replies, says_yes};
-use super::renewal::{self, Lease, Target};
+use super::renewal::{self, Lease};
+use super::target::Target;
 use super::waiting::HURRY;
 use super::{Connected, keys};
 use crate::backend::keeper::{Keeper, locked};
@@ -16,9 +17,9 @@ use std::sync::Arc;
 const ADOPT_TRIES: u32 = 8;
 
 impl Connected {
-    pub fn target(&self, key: &Key, value: Vec<u8>) -> Target {
+    pub fn target(&self, key: &Key, value: Vec<u8>, shared: bool) -> Target {
         let memory = if self.quorum.red_lock { keys::memory(key.prefix()) } else { Vec::new() };
-        Target { identity: key.identity.clone(), value, memory }
+        Target { identity: key.identity.clone(), value, memory, shared }
     }
 
     fn poll(&self, call: Call) -> Result<Option<Vec<i64>>> {
@@ -69,7 +70,7 @@ impl Connected {
     /// Without this, our own forgotten hold would look like a busy lock.
     pub fn clear_orphan(&mut self, key: &Key, patience: Nanos) -> Result<()> {
         if let Some((target, _)) = self.orphans.get(&key.identity) {
-            self.quorum.run(self.quorum.poll(target.call("release", Effect::Undoes), patience))?;
+            self.quorum.run(self.quorum.poll(target.release(), patience))?;
             self.orphans.remove(&key.identity);
         }
         Ok(())
@@ -77,14 +78,13 @@ impl Connected {
 
     pub fn release(&mut self, grant: Grant) -> Result<bool> {
         let Some(lease) = locked(&self.leases).remove(&grant.id) else { return Ok(false) };
-        let in_time = lease.left().is_some();
+        // Waiting past the lease gains nothing.
+        let (in_time, patience) = (lease.left().is_some(), lease.left().unwrap_or(0).max(5 * HURRY));
         // A release whose answer went missing finds nothing to release the second time.
         let released = |reply: &Reply| says_yes(reply) || reply.repeated;
         let quorum = &self.quorum;
         let answers =
-            quorum.run(quorum.ask(lease.target.call("release", Effect::Undoes), FOR_EVER, |answers| {
-                quorum.settled(answers, released)
-            }));
+            quorum.run(quorum.ask(lease.target.release(), patience, |answers| quorum.settled(answers, released)));
         match quorum.verdict(answers, released) {
             Ok(released) => Ok(released && in_time),
             Err(error) => {
@@ -124,18 +124,18 @@ impl Connected {
         Ok(theirs.zip(self.standing(grant)).map(|(theirs, (_, ours))| theirs.min(ours)))
     }
 
-    pub fn extend(&mut self, key: &Key, grant: Grant, ttl: Nanos) -> Result<bool> {
+    pub fn extend(&mut self, grant: Grant, ttl: Nanos) -> Result<bool> {
         let Some((old, _)) = self.standing(grant) else { return Ok(false) };
         let (sent, mut renew) = (clock::now(), false);
         // A shorter lease may take effect even if we never hear of it.
         self.change(grant, |lease| {
             renew = std::mem::replace(&mut lease.renew_at, FOR_EVER) != FOR_EVER;
-            lease.target = Arc::new(self.target(key, old.value.clone()));
+            lease.target = Arc::new(Target::clone(&old));
             lease.valid_until = lease.valid_until.min(sent + self.quorum.validity(ttl));
         });
-        let extended = self.about(grant, |target| target.prolong("extend", ttl));
+        let extended = self.about(grant, |target| target.extend(ttl));
         if matches!(extended, Ok(Some(_))) {
-            self.record(grant.id, self.target(key, old.value.clone()), ttl, sent, renew);
+            self.record(grant.id, Target::clone(&old), ttl, sent, renew);
         } else if let Some(keeper) = self.keeper.as_ref().filter(|_| renew) {
             self.change(grant, |lease| lease.renew_at = sent);
             keeper.run_by(sent);
@@ -145,7 +145,7 @@ impl Connected {
 
     /// Each node has its own counter, so RedLock writes the largest back to a quorum, which meets every later one.
     pub fn fence(&self, grant: Grant) -> Result<Option<u64>> {
-        let draw = |floor: i64| self.about(grant, |target| target.call("fence", Effect::Grants).arg(floor));
+        let draw = |floor: i64| self.about(grant, |target| target.call("fence", Effect::Confirms).arg(floor));
         let Some(fence) = draw(0)?.map(|fences| fences[0]) else { return Ok(None) };
         Ok((self.quorum.nodes.len() == 1 || draw(fence)?.is_some()).then_some(fence as u64))
     }
@@ -153,9 +153,9 @@ impl Connected {
     pub fn detach(&mut self, key: &Key, grant: Grant, ttl: Nanos) -> Result<Option<u128>> {
         let Some((ours, _)) = self.standing(grant) else { return Ok(None) };
         let secret = crate::sys::random();
-        let detached = self.target(key, self.signer.detached(secret));
-        let done = match self.poll(ours.call("move", Effect::Grants).arg(&detached.value)) {
-            Ok(Some(_)) => self.poll(detached.prolong("extend", ttl)),
+        let detached = self.target(key, self.signer.detached(secret), false);
+        let done = match self.poll(ours.call("move", Effect::Confirms).arg(&detached.value)) {
+            Ok(Some(_)) => self.poll(detached.extend(ttl)),
             failed => failed,
         };
         if matches!(done, Ok(Some(_))) {
@@ -168,20 +168,20 @@ impl Connected {
     }
 
     pub fn adopt(&mut self, key: &Key, secret: u128, claim: &Claim) -> Result<Option<(Grant, bool)>> {
-        let detached = self.target(key, self.signer.detached(secret));
+        let detached = self.target(key, self.signer.detached(secret), false);
         for tries_left in (0..ADOPT_TRIES).rev() {
             let serial = self.signer.next_serial();
-            let (quorum, ours) = (&self.quorum, self.target(key, self.signer.value(serial, claim.task)));
+            let (quorum, ours) = (&self.quorum, self.target(key, self.signer.value(serial, claim.task), false));
             let enough = |answers: &_| {
                 if matches!(quorum.settled(answers, says_yes), Enough::No) { Enough::No } else { Enough::Barely }
             };
             let answers =
-                quorum.run(quorum.ask(detached.call("move", Effect::Grants).arg(&ours.value), FOR_EVER, enough));
+                quorum.run(quorum.ask(detached.call("move", Effect::Confirms).arg(&ours.value), FOR_EVER, enough));
             let best = replies(&answers).map(|reply| code(&reply.value)).max().unwrap_or(0);
             let sent = clock::now();
             let won = quorum
                 .verdict(answers, says_yes)
-                .and_then(|won| Ok(won && self.poll(ours.prolong("extend", claim.ttl))?.is_some()));
+                .and_then(|won| Ok(won && self.poll(ours.extend(claim.ttl))?.is_some()));
             match won {
                 Ok(true) => return Ok(Some((self.hold(ours, claim, sent, false)?, best == 2))),
                 Ok(false) if best == 0 => break,
@@ -202,7 +202,7 @@ impl Connected {
     pub fn force(&self, key: &Key) -> Result<bool> {
         let quorum = &self.quorum;
         let answered = |answers: &_| replies(answers).count() >= quorum.needed();
-        let call = self.target(key, Vec::new()).call("force", Effect::None);
+        let call = self.target(key, Vec::new(), false).call("force", Effect::None);
         let answers = quorum
             .run(quorum.ask(call, FOR_EVER, |answers| if answered(answers) { Enough::Barely } else { Enough::No }));
         if answered(&answers) { Ok(replies(&answers).any(says_yes)) } else { Err(quorum.failure(answers)) }

@@ -8,13 +8,19 @@
 --   side f          the last fence
 local key, op, side, value = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
 local call, try = redis.call, redis.pcall
-local held = try('GET', key)
-if op == 'release' and held == value and try('EXISTS', side) == 0 then
-  return call('DEL', key)
+
+-- Shortcuts for a lock that nobody else wants. They come first, because even defining the functions below takes time.
+local left_already = op == 'unshare' and try('ZREM', key, value) == 1
+if op == 'release' then
+  if try('GET', key) == value and try('EXISTS', side) == 0 then
+    return call('DEL', key)
+  end
+elseif left_already and try('EXISTS', key, side) == 0 then
+  return 1
 end
 
 local MARK, TOKEN_LEN = 'slock1:', 55
-local SILENCE, GRACE, LINGER = 400, 150, 10000 -- milliseconds
+local GRACE, LINGER = 150, 10000 -- milliseconds
 local token = value:sub(1, TOKEN_LEN)
 
 local function whole(number)
@@ -43,7 +49,7 @@ end
 
 -- Holders
 
-local readers = held and type(held) ~= 'string' and call('TYPE', key).ok == 'zset'
+local held, readers
 
 local function holders(last)
   return readers and call('ZRANGE', key, 0, last or -1) or type(held) == 'string' and { held } or {}
@@ -59,8 +65,12 @@ end
 local function put(holder, ttl, shared)
   if shared then
     call('ZADD', key, whole(now() + ttl), holder)
-    held, readers = true, true
-    fit_expiry()
+    if held then
+      fit_expiry()
+    else
+      call('PEXPIRE', key, ttl)
+      held, readers = true, true
+    end
   else
     call('SET', key, holder, 'PX', ttl)
     held = holder
@@ -91,10 +101,14 @@ local function find(wanted)
   end
 end
 
-if readers then
-  for _, reader in ipairs(call('ZRANGEBYSCORE', key, '-inf', whole(now()))) do
-    if marked(reader) then
-      drop(reader)
+local function look_at(lock)
+  local kind = call('TYPE', lock).ok
+  key, readers, held = lock, kind == 'zset', kind == 'string' and call('GET', lock) or kind ~= 'none'
+  if readers then
+    for _, reader in ipairs(call('ZRANGEBYSCORE', key, '-inf', whole(now()))) do
+      if marked(reader) then
+        drop(reader)
+      end
     end
   end
 end
@@ -139,13 +153,13 @@ local function serve(hand_over, caller)
     end
     local record = call('GET', side .. 'w' .. waiter)
     if record then
-      local limit, ttl, round, holder = record:match('^(%d+) (%d+) (%d+) %d (.*)$')
+      local limit, ttl, round, silence, holder = record:match('^(%d+) (%d+) (%d+) (%d+) %d (.*)$')
       if not admits(limit + 0) then
         break
       elseif waiter == caller then
         served = true
       elseif hand_over then
-        local since_poll = SILENCE - call('PTTL', side .. 'w' .. waiter)
+        local since_poll = silence - call('PTTL', side .. 'w' .. waiter)
         ring(waiter, 'granted ' .. round .. ' ' .. since_poll .. ' ' .. whole(now()), ttl)
       else
         if waiter ~= token then
@@ -172,17 +186,19 @@ local function reap()
   end
 end
 
--- A RedLock node's memory: who began it, its age, and the longest lease that it may know of.
-local function remember(memory, founder, ttl)
-  local cohort, born, longest, good_until = (call('GET', memory) or ''):match('^(%x+) (%d+) (%d+) (%d+)$')
-  cohort, born, longest, good_until = cohort or founder, born or whole(now()), tonumber(longest or 0), tonumber(good_until or 0)
-  if now() + ttl > good_until or ttl > longest then
+-- A RedLock node's memory: the first requests that it saw, its age, and the longest lease that it may know of.
+local function remember(memory, request, ttl)
+  local first, born, longest, good_until = (call('GET', memory) or ''):match('^(%x+) (%d+) (%d+) (%d+)$')
+  first, born, longest, good_until = first or '', born or whole(now()), tonumber(longest or 0), tonumber(good_until or 0)
+  local early = #first < 32 * #request
+  if early or now() + ttl > good_until or ttl > longest then
+    first = early and first .. request or first
     longest = now() > good_until and ttl or math.max(ttl, longest)
     good_until = math.max(good_until, now() + ttl + 1000)
-    local text = cohort .. ' ' .. born .. ' ' .. whole(longest) .. ' ' .. whole(good_until)
+    local text = first .. ' ' .. born .. ' ' .. whole(longest) .. ' ' .. whole(good_until)
     call('SET', memory, text, 'PX', whole(good_until - now() + 60000))
   end
-  return cohort, now() - born, longest
+  return first, now() - born, longest
 end
 
 -- Operations. ARGV[4] is empty for one Redis, and names the memory key on a RedLock node.
@@ -190,11 +206,38 @@ end
 local memory = ARGV[4] or ''
 local alone = memory == ''
 
+-- A late renewal never shortens what `extend` set.
+local function prolong(wanted, ttl, exactly)
+  local mine = find(wanted)
+  if mine and (exactly or lease(mine) < ttl + 0) then
+    call('PEXPIRE', key, ttl) -- first, because a full Redis lets only such a script go on to write
+    if readers then
+      put(mine, ttl, true)
+    end
+  end
+  return mine and 1 or 0
+end
+
+if op == 'renew' or op == 'extend' then -- renew takes many keys, and their values from ARGV[7] on
+  local reply = { 0 }
+  for at, lock in ipairs(KEYS) do
+    look_at(lock)
+    reply[at + 1] = prolong(ARGV[6 + at] or value, ARGV[5], op == 'extend')
+    reply[1] = reply[1] + reply[at + 1]
+  end
+  if reply[1] > 0 and not alone then
+    remember(memory, ARGV[6], ARGV[5] + 0)
+  end
+  return reply
+end
+
+look_at(key)
+
 if op == 'acquire' or op == 'yield' then
   -- `place` is 0 until the server has picked one. `stay` is empty for a single try, else the blocking flag.
   local limit, ttl, place, round, stay = ARGV[5] + 0, ARGV[6], ARGV[7], ARGV[8], ARGV[9]
-  local mine = (not readers or round ~= '0' and not call('ZSCORE', side, token)) and find(value)
-  local taken = false
+  local mine = (not readers or call('ZSCORE', key, value) or round ~= '0' and not call('ZSCORE', side, token)) and find(value)
+  local taken, poll = false, 0
   if mine then
     drop(mine)
   end
@@ -206,9 +249,13 @@ if op == 'acquire' or op == 'yield' then
       local last = call('ZRANGE', side, -1, -1, 'WITHSCORES')[2] or 0
       place = whole(math.max(select(2, now()), last + 1))
     end
-    call('SET', side .. 'w' .. token, table.concat({ ARGV[5], ttl, round, stay == '1' and 1 or 0, value }, ' '), 'PX', SILENCE)
     call('ZADD', side, place, token)
-    call('PEXPIRE', side, 2 * SILENCE)
+    call('PEXPIRE', side, 3000)
+    -- Those far back poll less often, so that a long queue doesn't crowd out the work.
+    poll = math.min(math.max(10 * call('ZRANK', side, token), 100), 1000)
+    local silence = 2 * poll + 200
+    local record = table.concat({ ARGV[5], ttl, round, silence, stay == '1' and 1 or 0, value }, ' ')
+    call('SET', side .. 'w' .. token, record, 'PX', silence)
     if alone and (stay == '' or round ~= '0') then
       reap()
     end
@@ -220,15 +267,18 @@ if op == 'acquire' or op == 'yield' then
   if taken and stay ~= '' and round ~= '0' then
     ring(token, 'done')
   end
-  local reply = { taken and 1 or 0, place, not taken and ours() and call('PTTL', key) or -1, '', 0, 0 }
+  if taken and alone then
+    return 1
+  end
+  local reply = { taken and 1 or 0, place, poll, not taken and ours() and call('PTTL', key) or -1, '', 0, 0 }
   if not alone then
-    reply[4], reply[5], reply[6] = remember(memory, ARGV[10], ttl + 0)
+    reply[5], reply[6], reply[7] = remember(memory, ARGV[10], ttl + 0)
   end
   return reply
 end
 
-if op == 'release' or op == 'leave' then
-  local mine = find(value)
+if op == 'release' or op == 'unshare' or op == 'leave' then
+  local mine = left_already and readers and value or find(value)
   if mine then
     drop(mine)
   end
@@ -239,7 +289,7 @@ if op == 'release' or op == 'leave' then
     end
     serve(alone)
   end)
-  return mine and 1 or 0
+  return (mine or left_already) and 1 or 0
 end
 
 if op == 'view' then
@@ -292,17 +342,6 @@ end
 local mine = find(value)
 if not mine then
   return 0
-end
-
-if op == 'renew' or op == 'extend' then -- a late renewal never shortens what extend set
-  local ttl = ARGV[5] + 0
-  if op == 'extend' or lease(mine) < ttl then
-    put(mine, ARGV[5], readers)
-  end
-  if not alone then
-    remember(memory, ARGV[6], ttl)
-  end
-  return 1
 end
 
 if op == 'fence' then -- the key lasts until this server's clock has passed the fence

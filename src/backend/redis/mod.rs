@@ -8,6 +8,8 @@ mod keys;
 mod node;
 mod quorum;
 mod renewal;
+mod replicas;
+mod target;
 mod views;
 mod waiting;
 
@@ -21,10 +23,10 @@ use call::Call;
 use keys::Signer;
 use quorum::Quorum;
 use redis::Value;
-use renewal::Target;
 use slab::Slab;
 use std::collections::HashMap;
 use std::sync::Arc;
+use target::Target;
 use waiting::{HURRY, Wait};
 
 pub struct Redis {
@@ -169,8 +171,8 @@ impl Backend for Redis {
 }
 
 impl Leases for Redis {
-    fn extend(&mut self, key: &Key, grant: Grant, ttl: Nanos) -> Result<bool> {
-        self.connected()?.extend(key, grant, ttl)
+    fn extend(&mut self, _: &Key, grant: Grant, ttl: Nanos) -> Result<bool> {
+        self.connected()?.extend(grant, ttl)
     }
 
     fn fence(&mut self, _: &Key, grant: Grant) -> Result<Option<u64>> {

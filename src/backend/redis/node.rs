@@ -1,37 +1,38 @@
 //! One Redis as the lock sees it: a call gets an answer or an error in time, and connections mend themselves.
 
-use super::call::{self, Call, Effect};
-use super::connection::{BLOCK, Connection, find_master, parse};
+use super::call::{Call, Effect, Token};
+use super::connection::{BLOCK, Connection, parse};
+use super::replicas::Replicas;
 use crate::backend::keeper::locked;
 use crate::dsn::{self, Route};
 use crate::error::{Error, Result, fail};
-use crate::sys::clock::{self, Nanos, SECOND, seconds};
-use futures_util::future::join;
+use crate::sys::clock::{FOR_EVER, Nanos, seconds};
 use redis::{Cmd, ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::time::Duration;
 use tokio::time::timeout;
-
-/// How long we go on with a master before asking the Sentinels again. A deposed master may not know it yet.
-const TRUST_MASTER: Nanos = SECOND;
 
 pub struct Node {
     pub dsn: dsn::Redis,
     main: Line,
     /// For blocking commands.
     bell: Line,
-    /// The last connection that went silent. Its server may yet wake up and run what it was sent.
-    silent: Mutex<Option<Arc<Connection>>>,
+    /// The last connection that went silent, and the acquires that its server may yet wake up and run.
+    silent: Mutex<Option<(Arc<Connection>, HashSet<Token>)>>,
     /// It was slow or failed last time, so a quorum of others need not wait for it.
     pub lagging: AtomicBool,
-    master_trusted_until: AtomicU64,
-    had_replica: AtomicBool,
+    reopening: AtomicBool,
+    replicas: Replicas,
 }
 
 pub struct Reply {
     pub value: Value,
-    /// An earlier send of the same call got no answer, and this same server may have run it.
+    /// It took a second connection.
+    pub resent: bool,
+    /// This same server may have run another copy of the call.
     pub repeated: bool,
 }
 
@@ -43,22 +44,8 @@ struct Line {
 }
 
 impl Line {
-    fn current(&self) -> Option<Arc<Connection>> {
-        locked(&self.open).clone()
-    }
-
-    async fn get(&self, dsn: &dsn::Redis) -> RedisResult<Arc<Connection>> {
-        // Calls that came earlier go first, so that a release never overtakes its acquire.
-        let _turn = self.opening.lock().await;
-        if let Some(open) = self.current() {
-            return Ok(open);
-        }
-        let opened = Arc::new(Box::pin(Connection::open(dsn)).await?);
-        Ok(Arc::clone(locked(&self.open).insert(opened)))
-    }
-
-    fn close(&self, connection: &Arc<Connection>) -> Option<Arc<Connection>> {
-        locked(&self.open).take_if(|open| Arc::ptr_eq(open, connection))
+    fn close(&self, connection: &Arc<Connection>) {
+        locked(&self.open).take_if(|open| Arc::ptr_eq(open, connection));
     }
 }
 
@@ -69,10 +56,6 @@ fn needs_reconnect(error: &RedisError) -> bool {
         || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
 }
 
-fn trouble(what: &'static str) -> RedisError {
-    (ErrorKind::Server(ServerErrorKind::TryAgain), what).into()
-}
-
 impl Node {
     pub fn new(dsn: &dsn::Redis) -> Self {
         Self {
@@ -81,8 +64,8 @@ impl Node {
             bell: Line::default(),
             silent: Mutex::default(),
             lagging: AtomicBool::default(),
-            master_trusted_until: AtomicU64::default(),
-            had_replica: AtomicBool::default(),
+            reopening: AtomicBool::default(),
+            replicas: Replicas::default(),
         }
     }
 
@@ -90,24 +73,74 @@ impl Node {
         locked(&self.main.open).is_some()
     }
 
+    pub fn clustered(&self) -> bool {
+        matches!(self.dsn.route, Route::Cluster(_))
+    }
+
     pub fn replicated(&self) -> bool {
         matches!(self.dsn.route, Route::Sentinel { .. } | Route::Cluster(_))
     }
 
-    pub async fn call(&self, call: &Call, patience: Nanos) -> Result<Reply> {
-        if call.effect == Effect::Undoes
-            && let Some(silent) = locked(&self.silent).clone()
-        {
-            let undo = call.command.clone();
-            tokio::spawn(timeout(Duration::from_nanos(self.dsn.timeout), async move { silent.run(&undo).await }));
+    async fn open(&self) -> RedisResult<Arc<Connection>> {
+        let master = self.replicas.find_master(&self.dsn).await?;
+        Ok(Arc::new(Connection::open(&self.dsn, master).await?))
+    }
+
+    async fn connection(&self, line: &Line) -> RedisResult<Arc<Connection>> {
+        // Calls that came earlier go first, so that a release never overtakes its acquire.
+        let _turn = line.opening.lock().await;
+        if let Some(open) = locked(&line.open).clone() {
+            return Ok(open);
         }
+        let opened = Box::pin(self.open()).await?;
+        Ok(Arc::clone(locked(&line.open).insert(opened)))
+    }
+
+    fn drop_failed(self: &Arc<Self>, connection: &Arc<Connection>) {
+        if !self.clustered() {
+            self.main.close(connection);
+            // The master may have changed.
+            locked(&self.bell.open).take_if(|_| self.replicated());
+        } else if !self.reopening.swap(true, Relaxed) {
+            // Its slots may have a new master. The old connection serves the other masters until that is known.
+            let node = Arc::clone(self);
+            tokio::spawn(async move {
+                if let Ok(opened) = node.within(FOR_EVER, node.open()).await {
+                    *locked(&node.main.open) = Some(opened);
+                }
+                node.reopening.store(false, Relaxed);
+            });
+        }
+    }
+
+    pub async fn call(self: &Arc<Self>, call: &Call, patience: Nanos) -> Result<Reply> {
+        let chased = call.effect == Effect::Undoes && self.chase(call);
         let mut used = None;
         let reply = self.within(patience, self.call_twice(call, &mut used)).await;
-        if let Some(connection) = used.and_then(|used| self.main.close(&used)) {
-            *locked(&self.silent) = Some(connection);
+        if let Some(connection) = used {
+            self.drop_failed(&connection);
+            if call.effect == Effect::Acquires {
+                let mut silent = locked(&self.silent);
+                silent.take_if(|(earlier, _)| !Arc::ptr_eq(earlier, &connection));
+                silent.get_or_insert((connection, HashSet::new())).1.insert(call.token);
+            }
         }
         self.lagging.store(reply.is_err(), Relaxed);
-        reply
+        reply.map(|reply| Reply { repeated: reply.repeated || chased, ..reply })
+    }
+
+    /// Sends an undo down the silent connection too, if its acquire went that way.
+    fn chase(&self, undo: &Call) -> bool {
+        let mut silent = locked(&self.silent);
+        let Some(connection) =
+            silent.as_mut().and_then(|(connection, tokens)| tokens.remove(&undo.token).then(|| Arc::clone(connection)))
+        else {
+            return false;
+        };
+        silent.take_if(|(_, tokens)| tokens.is_empty());
+        let undo = undo.command.clone();
+        tokio::spawn(timeout(Duration::from_nanos(self.dsn.timeout), async move { connection.run(&undo).await }));
+        true
     }
 
     async fn within<T>(&self, patience: Nanos, step: impl Future<Output = RedisResult<T>>) -> Result<T> {
@@ -124,110 +157,62 @@ impl Node {
     }
 
     /// Leaves the connection in `used` while it is waiting for an answer there.
-    async fn call_twice(&self, call: &Call, used: &mut Option<Arc<Connection>>) -> RedisResult<Reply> {
-        let first = Arc::clone(used.insert(self.main.get(&self.dsn).await?));
+    async fn call_twice(self: &Arc<Self>, call: &Call, used: &mut Option<Arc<Connection>>) -> RedisResult<Reply> {
+        let first = Arc::clone(used.insert(self.connection(&self.main).await?));
         // A connection that is known to be closed fails at once, with nothing sent.
         let mut exchange = std::pin::pin!(self.exchange(&first, call, &call.command));
         let (sent, outcome) = match futures_util::poll!(&mut exchange) {
-            std::task::Poll::Ready(outcome) => (false, outcome),
-            std::task::Poll::Pending => (true, exchange.await),
+            Poll::Ready(outcome) => (false, outcome),
+            Poll::Pending => (true, exchange.await),
         };
         *used = None;
         if !outcome.as_ref().is_err_and(needs_reconnect) {
-            return outcome.map(|value| Reply { value, repeated: false });
+            return outcome.map(|value| Reply { value, resent: false, repeated: false });
         }
-        self.main.close(&first);
-        let second = Arc::clone(used.insert(self.main.get(&self.dsn).await?));
-        let outcome = self.exchange(&second, call, call.repeat.as_ref().unwrap_or(&call.command)).await;
+        self.drop_failed(&first);
+        let second = Arc::clone(used.insert(self.connection(&self.main).await?));
+        let outcome = Box::pin(self.exchange(&second, call, &call.command)).await;
         *used = None;
-        let value = outcome.inspect_err(|error| drop(needs_reconnect(error).then(|| self.main.close(&second))))?;
-        Ok(Reply { value, repeated: sent && first.run_id.is_some() && first.run_id == second.run_id })
+        let value = outcome.inspect_err(|error| _ = needs_reconnect(error).then(|| self.drop_failed(&second)))?;
+        Ok(Reply { value, resent: true, repeated: sent && first.run_id.is_some() && first.run_id == second.run_id })
     }
 
     async fn exchange(&self, connection: &Connection, call: &Call, command: &Cmd) -> RedisResult<Value> {
         if self.replicated() {
-            Box::pin(self.exchange_replicated(connection, call, command)).await
+            Box::pin(self.replicas.exchange(&self.dsn, connection, call, command)).await
         } else {
             connection.run(command).await
         }
     }
 
-    /// A failover forgets what no replica has, so a grant counts only once one has it, if there is one.
-    async fn exchange_replicated(&self, connection: &Connection, call: &Call, command: &Cmd) -> RedisResult<Value> {
-        if clock::now() >= self.master_trusted_until.load(Relaxed) {
-            self.check_master(connection).await?;
-        }
-        if call.effect != Effect::Grants {
-            return connection.run(command).await;
-        }
-        let key = call::routing_key(command);
-        let (reply, role) = join(connection.run(command), connection.beside(key, &redis::cmd("ROLE"))).await;
-        let reply = reply?;
-        // Where ROLE is refused, we can't tell a slow replica from none.
-        let has_replica = match role.and_then(parse::<(String, i64, Vec<Value>)>) {
-            Ok((_, _, replicas)) => Some(!replicas.is_empty()),
-            Err(error) if error.code().is_some() => None,
-            Err(error) => return Err(error),
-        };
-        if has_replica == Some(false) && self.had_replica.load(Relaxed) {
-            // The replica may be gone because it is the master now.
-            self.check_master(connection).await?;
-        }
-        self.had_replica.store(has_replica == Some(true), Relaxed);
-        if call::code(&reply) > 0 && has_replica != Some(false) {
-            let limit = if has_replica.is_some() { call::millis(self.dsn.timeout / 2) } else { 1 };
-            let confirmed = connection.beside(key, redis::cmd("WAIT").arg(1).arg(limit)).await;
-            if has_replica.is_some() && call::code(&confirmed?) == 0 {
-                return Err(trouble("no replica confirmed the lock, so a failover could forget it"));
-            }
-        }
-        Ok(reply)
-    }
-
-    /// Fails as a write to a replica does if the Sentinels name another master. Their silence changes nothing.
-    async fn check_master(&self, connection: &Connection) -> RedisResult<()> {
-        let Some(master) = &connection.master else { return Ok(()) };
-        self.master_trusted_until.store(clock::now() + TRUST_MASTER, Relaxed);
-        match timeout(Duration::from_nanos(self.dsn.timeout / 10), find_master(&self.dsn)).await {
-            Ok(Ok(named)) if named != *master => {
-                *locked(&self.bell.open) = None;
-                Err((ErrorKind::Server(ServerErrorKind::ReadOnly), "the master has changed").into())
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// Blocks for a while on a list. `Err` if that doesn't work here, or not now.
     pub async fn pop(&self, list: &[u8]) -> Result<Option<Vec<u8>>> {
-        let connection = self.within(self.dsn.timeout, self.bell.get(&self.dsn)).await?;
+        let connection = self.within(FOR_EVER, self.connection(&self.bell)).await?;
         let mut command = redis::cmd("BLPOP");
         let popped = timeout(3 * BLOCK, connection.run(command.arg(list).arg(BLOCK.as_secs()))).await;
         let popped = popped.unwrap_or_else(|_| Err(std::io::Error::from(std::io::ErrorKind::TimedOut).into()));
         let popped = popped.and_then(parse::<Option<(Vec<u8>, Vec<u8>)>>).map_err(|error| {
-            drop(needs_reconnect(&error).then(|| self.bell.close(&connection)));
+            needs_reconnect(&error).then(|| self.bell.close(&connection));
             self.failure(&error)
         });
         Ok(popped?.map(|(_, message)| message))
     }
 
-    pub async fn scan(&self, pattern: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let limit = self.dsn.timeout;
-        self.call(&Call::plain(redis::cmd("EXISTS").arg(pattern)), limit)
+    pub async fn scan(self: &Arc<Self>, pattern: &[u8]) -> Result<Vec<Vec<u8>>> {
+        // Any call mends a connection that has gone stale.
+        self.call(&Call::plain(redis::cmd("EXISTS").arg(pattern)), FOR_EVER)
             .await
             .err()
             .filter(|error| matches!(**error, Error::Down(_)))
             .map_or(Ok(()), Err)?;
-        let connection = self.within(limit, self.main.get(&self.dsn)).await?;
+        let connection = self.within(FOR_EVER, self.connection(&self.main)).await?;
         let mut keys = Vec::new();
-        for slot in self.within(limit, connection.masters()).await? {
-            let mut cursor = 0;
-            loop {
-                let (next, found) = self.within(limit, connection.scan(slot, cursor, pattern)).await?;
+        for slot in self.within(FOR_EVER, connection.masters()).await? {
+            let mut cursor = Some(0);
+            while let Some(from) = cursor {
+                let (next, found) = self.within(FOR_EVER, connection.scan(slot, from, pattern)).await?;
                 keys.extend(found);
-                cursor = next;
-                if cursor == 0 {
-                    break;
-                }
+                cursor = Some(next).filter(|&next| next != 0);
             }
         }
         Ok(keys)
@@ -249,8 +234,14 @@ impl Node {
                 fail!(Unusable, "{dsn} is a cluster node. Use redis+cluster://.")
             }
             (_, Some("OOM")) => fail!(Down, "{dsn} is out of memory: {cause}. Raise its maxmemory."),
-            (_, Some("READONLY")) => {
+            (_, Some("READONLY")) if !self.replicated() => {
                 fail!(Down, "{dsn} is a READONLY replica. Name the master, or use redis+sentinel://.")
+            }
+            _ if cause.contains("No such master") => {
+                fail!(Unusable, "{dsn} can't be used: the Sentinels know no master of that name. Correct the DSN.")
+            }
+            _ if cause.contains("non local key") => {
+                fail!(Down, "{dsn} is moving this lock's slot to another node. Try again.")
             }
             _ if cause.contains("invalid peer certificate") => {
                 fail!(

@@ -137,7 +137,8 @@ impl Quorum {
         self.tally(&answers, yes).ok_or_else(|| self.failure(answers))
     }
 
-    fn tally(&self, answers: &Answers, yes: impl Fn(&Reply) -> bool) -> Option<bool> {
+    /// `None` while neither yes nor no is certain.
+    pub fn tally(&self, answers: &Answers, yes: impl Fn(&Reply) -> bool) -> Option<bool> {
         let ayes = replies(answers).filter(|reply| yes(reply)).count();
         let noes = replies(answers).count() - ayes;
         if ayes >= self.needed() { Some(true) } else { (noes > self.nodes.len() - self.needed()).then_some(false) }

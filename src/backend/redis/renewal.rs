@@ -1,11 +1,15 @@
 //! The record of this thread's leases, and the chore that renews them.
 
-use super::call::{Call, Effect, millis};
-use super::quorum::Quorum;
+use super::ballot::request_id;
+use super::call::{Call, code, millis};
+use super::node::Reply;
+use super::quorum::{Enough, Quorum};
+use super::target::Target;
 use crate::backend::keeper::locked;
 use crate::dsn;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use futures_util::future::join_all;
+use redis::Value;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -13,14 +17,6 @@ const BATCH: usize = 256;
 
 /// By grant.
 pub type Leases = Arc<Mutex<HashMap<u64, Lease, foldhash::fast::RandomState>>>;
-
-/// What names one hold to the nodes.
-pub struct Target {
-    pub identity: Vec<u8>,
-    pub value: Vec<u8>,
-    /// Empty except on RedLock.
-    pub memory: Vec<u8>,
-}
 
 pub struct Lease {
     /// A new one after `extend`, which tells a renewal that was under way that it is out of date.
@@ -32,26 +28,17 @@ pub struct Lease {
     pub renew_at: Nanos,
 }
 
-impl Target {
-    pub fn call(&self, op: &str, effect: Effect) -> Call {
-        Call::script(op, &self.identity, &self.value, &self.memory, effect)
-    }
-
-    /// `renew` or `extend`.
-    pub fn prolong(&self, op: &str, ttl: Nanos) -> Call {
-        self.call(op, Effect::Grants).arg(millis(ttl)).arg(founder())
-    }
-}
-
-/// Names one request, in case it is the first that a RedLock node remembers.
-pub fn founder() -> u64 {
-    clock::wall()
-}
-
 impl Lease {
     pub fn left(&self) -> Option<Nanos> {
         self.valid_until.checked_sub(clock::now()).filter(|&left| left > 0)
     }
+}
+
+/// A lease that is to be renewed.
+struct Due {
+    id: u64,
+    ttl: Nanos,
+    target: Arc<Target>,
 }
 
 pub fn chore(leases: Leases, dsns: Vec<dsn::Redis>, red_lock: bool) -> impl FnMut() -> Nanos + Send {
@@ -62,15 +49,19 @@ pub fn chore(leases: Leases, dsns: Vec<dsn::Redis>, red_lock: bool) -> impl FnMu
         let mut due: Vec<_> = locked(&leases)
             .iter()
             .filter(|(_, lease)| lease.valid_until > now && lease.renew_at <= now + lease.ttl / 6)
-            .map(|(&id, lease)| (lease.valid_until, id, lease.ttl, Arc::clone(&lease.target)))
+            .map(|(&id, lease)| Due { id, ttl: lease.ttl, target: Arc::clone(&lease.target) })
             .collect();
-        due.sort_unstable_by_key(|&(valid_until, ..)| valid_until);
+        due.sort_unstable_by(|a, b| (a.ttl, &a.target.memory, a.id).cmp(&(b.ttl, &b.target.memory, b.id)));
         if !due.is_empty() {
             quorum = quorum.take().or_else(|| Quorum::new(&dsns, red_lock).ok());
             let Some(quorum) = &quorum else { return now + 100 * MILLI };
-            for batch in due.chunks(BATCH) {
-                quorum
-                    .run(join_all(batch.iter().map(|(_, id, ttl, target)| renew(quorum, &leases, *id, *ttl, target))));
+            // A script on a cluster can't span slots.
+            let per_script = if quorum.nodes[0].clustered() { 1 } else { BATCH };
+            for round in due.chunks(BATCH) {
+                let alike = round.chunk_by(|a, b| (a.ttl, &a.target.memory) == (b.ttl, &b.target.memory));
+                quorum.run(join_all(
+                    alike.flat_map(|alike| alike.chunks(per_script)).map(|batch| renew(quorum, &leases, batch)),
+                ));
             }
         }
         let now = clock::now();
@@ -83,18 +74,29 @@ pub fn chore(leases: Leases, dsns: Vec<dsn::Redis>, red_lock: bool) -> impl FnMu
     }
 }
 
-async fn renew(quorum: &Quorum, leases: &Leases, id: u64, ttl: Nanos, target: &Arc<Target>) {
-    let wanted = |lease: &Lease| Arc::ptr_eq(&lease.target, target) && lease.left().is_some();
-    if !locked(leases).get(&id).is_some_and(wanted) {
-        return;
-    }
-    let sent = clock::now();
-    let renewed = quorum.poll(target.prolong("renew", ttl), (ttl / 3).max(20 * MILLI)).await;
-    if let Some(lease) = locked(leases).get_mut(&id).filter(|lease| wanted(lease)) {
-        match renewed {
-            Ok(Some(_)) => (lease.valid_until, lease.renew_at) = (sent + quorum.validity(ttl), sent + ttl / 3),
-            Ok(None) => lease.valid_until = 0,
-            Err(_) => lease.renew_at = clock::now() + (ttl / 20).clamp(MILLI, 100 * MILLI),
+async fn renew(quorum: &Quorum, leases: &Leases, batch: &[Due]) {
+    let stands = |due: &Due, lease: &Lease| Arc::ptr_eq(&lease.target, &due.target) && lease.left().is_some();
+    let batch: Vec<_> =
+        batch.iter().filter(|due| locked(leases).get(&due.id).is_some_and(|lease| stands(due, lease))).collect();
+    let Some(&Due { ttl, target, .. }) = batch.first() else { return };
+    let (ttl, sent) = (*ttl, clock::now());
+    let call = Call::renew_all(batch.iter().map(|due| &due.target.identity[..]), &target.memory)
+        .arg(millis(ttl))
+        .arg(request_id());
+    let call = batch.iter().fold(call, |call, due| call.arg(&due.target.value));
+    let verdict = |answers: &_, at: usize| {
+        quorum.tally(answers, |reply: &Reply| matches!(&reply.value, Value::Array(each) if each.get(at + 1).is_some_and(|one| code(one) > 0)))
+    };
+    let enough =
+        |answers: &_| if (0..batch.len()).all(|at| verdict(answers, at).is_some()) { Enough::Yes } else { Enough::No };
+    let answers = quorum.ask(call, (ttl / 3).max(20 * MILLI), enough).await;
+    let mut leases = locked(leases);
+    for (at, due) in batch.iter().enumerate() {
+        let Some(lease) = leases.get_mut(&due.id).filter(|lease| stands(due, lease)) else { continue };
+        match verdict(&answers, at) {
+            Some(true) => (lease.valid_until, lease.renew_at) = (sent + quorum.validity(ttl), sent + ttl / 3),
+            Some(false) => lease.valid_until = 0,
+            None => lease.renew_at = clock::now() + (ttl / 20).clamp(MILLI, 100 * MILLI),
         }
     }
 }

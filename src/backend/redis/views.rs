@@ -50,7 +50,9 @@ pub async fn view(quorum: &Quorum, identity: &[u8], patience: Nanos) -> Result<(
 }
 
 fn waiter((record, place, waited): &(Vec<u8>, u64, i64)) -> Option<Waiter> {
-    let [limit, _, _, blocking, value] = record.splitn(5, |&c| c == b' ').collect::<Vec<_>>()[..] else { return None };
+    let [limit, _, _, _, blocking, value] = record.splitn(6, |&c| c == b' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
     let (who, party) = keys::read_value(value);
     let (party, ticket) = party?;
     let mode = Mode::from_code(str::from_utf8(limit).ok()?.parse().ok()?);

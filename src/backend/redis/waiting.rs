@@ -1,9 +1,9 @@
 //! Getting a lock: one try, or a wait that blocks on each node's bell and polls slowly besides.
 
-use super::ballot::Count;
+use super::ballot::{Count, request_id};
 use super::call::{Call, Effect, millis};
-use super::quorum::{Enough, says_yes};
-use super::renewal::{Target, founder};
+use super::quorum::{Enough, replies};
+use super::target::Target;
 use super::{Connected, keys};
 use crate::backend::{Claim, Effort, Grant, Key, Mode};
 use crate::error::{Result, fail};
@@ -16,12 +16,13 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-/// Expiry and other libraries ring no bell, and a waiter that stops polling loses its place.
+/// Expiry and other libraries ring no bell, and a waiter that stops polling loses its place. Far back in the queue,
+/// the script asks for a slower poll.
 pub const POLL: Nanos = 100 * MILLI;
 /// The poll where blocking commands don't work.
 const FAST_POLL: Nanos = 10 * MILLI;
 /// Signals and time limits get their turn this often.
-const SLICE: Nanos = 20 * MILLI;
+const SLICE: Nanos = 40 * MILLI;
 /// Time for an undo. If the back end has just failed, the caller is late already.
 pub const HURRY: Nanos = 50 * MILLI;
 
@@ -32,6 +33,8 @@ pub struct Wait {
     pub serial: u64,
     /// What the last poll left on the nodes, and when it was sent.
     pub polled: Option<(Target, Nanos)>,
+    /// The last poll may have run twice.
+    resent: bool,
     round: u64,
     place: u64,
     next_poll: Nanos,
@@ -55,6 +58,7 @@ impl Wait {
             blocking,
             serial,
             polled: None,
+            resent: false,
             round: 0,
             place: 0,
             next_poll: 0,
@@ -64,17 +68,29 @@ impl Wait {
         }
     }
 
-    fn request(&self, op: &str, target: &Target, claim: &Claim, round: u64) -> Call {
-        let effect = if op == "acquire" { Effect::Grants } else { Effect::None };
+    fn request(&self, op: &str, target: &Target, claim: &Claim) -> Call {
+        let effect = if op == "acquire" { Effect::Acquires } else { Effect::None };
         let stay = self.blocking.map_or("", |blocking| if blocking { "1" } else { "0" });
-        target
+        let call = target
             .call(op, effect)
             .arg(claim.mode.code())
             .arg(millis(claim.ttl))
             .arg(self.place)
-            .arg(round)
-            .arg(stay)
-            .arg(founder())
+            .arg(self.round)
+            .arg(stay);
+        if target.memory.is_empty() { call } else { call.arg(request_id()) }
+    }
+
+    fn note_refusal(&mut self, count: &Count, target: Target, sent: Nanos) {
+        let holder_lease = count.ballots.iter().filter_map(|ballot| ballot.holder_lease).min();
+        let poll = count.ballots.iter().map(|ballot| ballot.poll).filter(|&poll| poll > 0).min().unwrap_or(POLL);
+        self.holder_end = holder_lease.map(|lease| sent.saturating_add(lease));
+        // Only those at the front need be there when the lease ends.
+        self.next_poll =
+            sent + holder_lease.filter(|_| poll <= POLL).map_or(poll, |lease| lease.saturating_add(MILLI).min(poll));
+        self.place = count.ballots.iter().map(|ballot| ballot.place).max().unwrap_or(self.place);
+        self.round += 1;
+        self.polled = Some((target, sent));
     }
 
     fn rung(&self) -> impl Iterator<Item = &[u8]> {
@@ -113,10 +129,11 @@ impl Wait {
 impl Connected {
     pub fn attempt(&mut self, key: &Key, claim: &Claim, effort: Effort) -> Result<Option<Grant>> {
         let mut wait = Wait::new(self.signer.next_serial(), None);
-        if !self.quorum.red_lock && claim.mode == Mode::Exclusive {
-            // A release with waiters hands the lock over, so the key is never missing while it is someone's turn.
+        // A release with waiters hands the lock over, so the key is never missing while it is someone's turn. But the
+        // cluster client may send a command twice without saying so, and only the script knows its own token.
+        if !self.quorum.red_lock && !self.quorum.nodes[0].clustered() && claim.mode == Mode::Exclusive {
             let grant = self.vote(key, claim, &mut wait, true)?;
-            if grant.is_some() || effort == Effort::Quick {
+            if grant.is_some() || (effort == Effort::Quick && !wait.resent) {
                 return Ok(grant);
             }
         }
@@ -126,30 +143,16 @@ impl Connected {
     /// Asks every node for the lock once. Short of a quorum it gives back what it got.
     fn vote(&mut self, key: &Key, claim: &Claim, wait: &mut Wait, plain_set: bool) -> Result<Option<Grant>> {
         self.clear_orphan(key, claim.patience)?;
-        let target = self.target(key, self.signer.value(wait.serial, claim.task));
+        let target = self.target(key, self.signer.value(wait.serial, claim.task), claim.mode.is_shared());
         if self.quorum.red_lock && wait.place == 0 {
             // Our clock, so that all nodes agree on who is first, and split votes end.
             wait.place = clock::wall() / MICRO;
         }
-        let mut call = if plain_set {
-            let mut set = redis::Cmd::with_capacity(6, key.identity.len() + target.value.len() + 32);
-            Call {
-                effect: Effect::Grants,
-                ..Call::plain(
-                    set.arg("SET").arg(&key.identity).arg(&target.value).arg("NX").arg("PX").arg(millis(claim.ttl)),
-                )
-            }
-        } else {
-            wait.request("acquire", &target, claim, wait.round)
-        };
-        if wait.round == 0 && !self.quorum.red_lock {
-            // A later round looks for its own token first.
-            call.repeat = Some(wait.request("acquire", &target, claim, u64::MAX >> 16).command);
-        }
+        let call = if plain_set { target.set(claim.ttl) } else { wait.request("acquire", &target, claim) };
         let (quorum, sent) = (&self.quorum, clock::now());
         let answers = quorum.run(quorum.ask(call, claim.patience, |answers| Count::of(quorum, answers).enough()));
-        let all_refused = answers.iter().all(|answer| matches!(answer, Some(Ok(reply)) if !says_yes(reply)));
         let count = Count::of(quorum, &answers);
+        wait.resent = replies(&answers).any(|reply| reply.resent);
         match count
             .verdict(quorum, answers)
             .and_then(|won| if won { self.in_time(sent, claim).map(|()| true) } else { Ok(false) })
@@ -159,29 +162,18 @@ impl Connected {
                 self.hold(target, claim, sent, recovered).map(Some)
             }
             Ok(false) => {
-                if !all_refused {
-                    let undo = if wait.blocking.is_some() {
-                        wait.request("yield", &target, claim, wait.round)
-                    } else {
-                        target.call("release", Effect::Undoes)
-                    };
+                if !count.all_refused() {
+                    let undo =
+                        if wait.blocking.is_some() { wait.request("yield", &target, claim) } else { target.release() };
                     quorum.run(quorum.ask(undo, claim.patience, |_| Enough::Barely));
                 }
-                let holder_lease = count.ballots.iter().filter_map(|ballot| ballot.holder_lease).min();
-                wait.holder_end = holder_lease.map(|lease| sent.saturating_add(lease));
-                wait.next_poll = clock::now() + holder_lease.unwrap_or(POLL).saturating_add(MILLI).min(POLL);
-                wait.place = count.ballots.iter().map(|ballot| ballot.place).max().unwrap_or(wait.place);
-                wait.round += 1;
-                wait.polled = Some((target, sent));
+                wait.note_refusal(&count, target, sent);
                 Ok(None)
             }
             Err(error) => {
                 self.undo(target, claim.ttl);
-                *wait = Wait {
-                    place: wait.place,
-                    announced: wait.announced.take(),
-                    ..Wait::new(self.signer.next_serial(), wait.blocking)
-                };
+                let fresh = Wait::new(self.signer.next_serial(), wait.blocking);
+                *wait = Wait { place: wait.place, announced: wait.announced.take(), ..fresh };
                 Err(error)
             }
         }
@@ -202,7 +194,7 @@ impl Connected {
                 && !self.quorum.nodes[0].replicated()
                 && clock::now() < sent + after + claim.ttl / 3
             {
-                return self.hold(self.target(key, target.value.clone()), claim, sent + after, false).map(Some);
+                return self.hold(target.clone(), claim, sent + after, false).map(Some);
             }
             if !deaf && wait.rung().next().is_none() && clock::now() < wait.next_poll {
                 return Ok(None);

@@ -1,6 +1,8 @@
 //! Locks in a shared-memory table: keeps this thread attached to the right table, and paces its waits.
 
 mod attachment;
+#[cfg(test)]
+mod crash_tests;
 mod protocol;
 
 use super::{Backend, Caller, Claim, Effort, Grant, Key, Leases, Ticket, View};

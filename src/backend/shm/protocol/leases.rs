@@ -57,7 +57,11 @@ impl<M: Machine> Table<M> {
     }
 
     pub(super) fn lease_left(&self, index: usize, word: Word) -> Option<Nanos> {
-        if word.has(LEASED) { self.left(word.unstamp(self.entry(index)[entry::LEASE].get())?) } else { Some(FOR_EVER) }
+        if !word.has(LEASED) {
+            return Some(FOR_EVER);
+        }
+        // The end was rounded up, and nobody should be promised more than they asked for.
+        self.left(word.unstamp(self.entry(index)[entry::LEASE].get())?).map(|left| left.saturating_sub(MILLI).max(1))
     }
 
     /// `None` if the hold is lost.

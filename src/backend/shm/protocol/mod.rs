@@ -10,12 +10,12 @@
 
 mod holds;
 mod leases;
+#[cfg(test)]
+mod model_tests;
 mod names;
 mod owners;
 mod queue;
 mod seats;
-#[cfg(test)]
-mod tests;
 mod views;
 mod word;
 

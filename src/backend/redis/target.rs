@@ -1,0 +1,37 @@
+//! What names one hold to the nodes, and the calls about it.
+
+use super::ballot::request_id;
+use super::call::{Call, Effect, millis};
+use crate::sys::clock::Nanos;
+use redis::Cmd;
+
+#[derive(Clone)]
+pub struct Target {
+    pub identity: Vec<u8>,
+    pub value: Vec<u8>,
+    /// The nodes' memory key; empty except on RedLock.
+    pub memory: Vec<u8>,
+    /// Only picks the script's shortcut, so it may be false for a reader.
+    pub shared: bool,
+}
+
+impl Target {
+    pub fn call(&self, op: &str, effect: Effect) -> Call {
+        Call::script(op, &self.identity, &self.value, &self.memory, effect)
+    }
+
+    /// An exclusive acquire that needs no script.
+    pub fn set(&self, ttl: Nanos) -> Call {
+        let mut set = Cmd::with_capacity(6, self.identity.len() + self.value.len() + 32);
+        set.arg("SET").arg(&self.identity).arg(&self.value).arg("NX").arg("PX").arg(millis(ttl));
+        Call::about(&self.value, set, Effect::Acquires)
+    }
+
+    pub fn release(&self) -> Call {
+        self.call(if self.shared { "unshare" } else { "release" }, Effect::Undoes)
+    }
+
+    pub fn extend(&self, ttl: Nanos) -> Call {
+        self.call("extend", Effect::Confirms).arg(millis(ttl)).arg(request_id())
+    }
+}
