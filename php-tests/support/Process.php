@@ -29,6 +29,8 @@ class Process
     public function __construct(array $command, array $env = [], ?string $log = null)
     {
         $streams = [['pipe', 'r'], $log === null ? ['pipe', 'w'] : ['file', $log, 'a'], ['redirect', 1]];
+        // A test under Valgrind runs without PHP's allocator, but its children need their memory_limit.
+        $env += ['USE_ZEND_ALLOC' => '1'];
         $handle = proc_open(['setsid', ...$command], $streams, $this->pipes, null, $env + getenv());
         if ($handle === false) {
             throw new \RuntimeException("Cannot start {$command[0]}.");
