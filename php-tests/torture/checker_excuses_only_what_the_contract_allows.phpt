@@ -44,6 +44,8 @@ $cases = [
     'repeated fence' => [Violation::FallingFence, $visit(1, 0, 7), $visit(2, 0, 7)],
     'repeated value' => [Violation::LostUpdate, $visit(1, 0, wrote: 1), $visit(2, 0, wrote: 1)],
     'long silence' => [Violation::Stuck, $visit(1, 0), $visit(2, 20)],
+    'long hold' => [null, $enter(1, 0), $end(1, 20), $visit(2, 20)],
+    'dead holder that keeps the name' => [Violation::Stuck, $enter(1, 0), $doom, $dead, $visit(2, 20)],
     'long outage' => [null, $visit(1, 0), $disturb(0, 1), $visit(2, 20)],
 ];
 foreach ($cases as $case => $steps) {

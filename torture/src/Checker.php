@@ -14,7 +14,7 @@ namespace SLock\Torture;
  */
 final class Checker
 {
-    /** Seconds, besides three leases, for which a wanted name may go untaken while the servers are whole. */
+    /** Seconds, besides three leases, for which a wanted name may go without a holder while the servers are whole. */
     private const STUCK_AFTER = 5.0;
 
     /** @var array<int, Name> */
@@ -79,9 +79,7 @@ final class Checker
 
     private function checkProgress(Name $name, Hold $hold): void
     {
-        $calm = $this->faults->calm($this->now);
-        $idle = $calm - ($name->taken ?? $calm);
-        $name->taken = $calm;
+        $idle = $name->inside === [] && $name->vacated !== null ? $this->faults->calm($this->now) - $name->vacated : 0.0;
         if ($idle > self::STUCK_AFTER + (3 * $this->scenario->lease())) {
             $this->report->violation(Violation::Stuck, "for {$idle} s before {$hold}");
         }
@@ -109,10 +107,11 @@ final class Checker
         }
     }
 
-    /** Without a fence, nothing stops a holder whom the server forgot from setting the counter back. */
     private function vacate(Name $name, Hold $hold): void
     {
         unset($name->inside[$hold->pid]);
+        $name->vacated = $this->faults->calm($this->now);
+        // Without a fence, nothing stops a holder whom the server forgot from setting the counter back.
         if ($hold->conflicts !== [] && $hold->fence === 0 && $this->scenario === Scenario::Mysql && $this->faults->forgot($hold->entered)) {
             $name->forgetWrites();
         }

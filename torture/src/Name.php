@@ -15,8 +15,8 @@ final class Name
 
     public int $highestFence = 0;
 
-    /** When it was last taken, by Disturbances::calm(). */
-    public ?float $taken = null;
+    /** When a holder last left or died, by Disturbances::calm(). */
+    public ?float $vacated = null;
 
     /** Has an "x" at each value that its counter was given. */
     private string $written = ' ';

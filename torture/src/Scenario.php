@@ -48,7 +48,7 @@ enum Scenario: string
     public function killEvery(): float
     {
         return match ($this) {
-            self::Shm, self::Flock => 0.01,
+            self::Shm, self::Flock => 0.015,
             self::ShmLease, self::Mysql => 0.1,
             default => 0.7,
         };
