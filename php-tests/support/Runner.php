@@ -83,11 +83,11 @@ final class Runner
             $options[] = '-m';
             $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => '--trace-children-skip=*/setsid,*/sh'];
         }
-        $env += ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SKIP_IO_CAPTURE_TESTS' => '1'];
+        $env += ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SLOCK_TEST_FAILURES' => dirname($results)];
         $process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(), Php::runTests(), ...$options, ...$tests], $env);
         self::relay($process);
         $process->stop();
-        $this->count($title, $tests, (string) file_get_contents($results));
+        $this->count($title, $tests, $results);
     }
 
     /** Prints each test's verdict and diff, without run-tests.php's banner, progress and summary. */
@@ -117,7 +117,7 @@ final class Runner
     private function count(string $title, array $tests, string $results): void
     {
         $rows = [];
-        preg_match_all('/^(\S+)\t(.*)$/m', $results, $rows);
+        preg_match_all('/^(\S+)\t(.*)$/m', (string) file_get_contents($results), $rows);
         $verdicts = array_combine($rows[2], $rows[1]);
         foreach ($tests as $test) {
             $verdict = $verdicts[$test] ?? 'NOT RUN';
@@ -126,6 +126,10 @@ final class Runner
             if ($total === 'failed') {
                 $this->failures[] = "{$verdict} ({$title}) {$test}";
                 self::tidy($test);
+            }
+            $firstAttempt = dirname($results) . '/' . md5($test);
+            if ($verdict === 'WARNED' && is_file($firstAttempt)) {
+                readfile($firstAttempt);
             }
         }
     }

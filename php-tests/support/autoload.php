@@ -18,3 +18,14 @@ unset($signals);
 
 require_once __DIR__ . '/assertions.php';
 require_once __DIR__ . '/functions.php';
+
+// run-tests.php hides a failure that a retry mends, so the runner gets a copy.
+if (env('SLOCK_TEST_FAILURES') !== null && is_file(get_included_files()[0] . 't')) {
+    register_shutdown_function(static function (): void {
+        $copy = env('SLOCK_TEST_FAILURES') . '/' . md5(get_included_files()[0] . 't');
+        $error = error_get_last();
+        if ($error !== null && $error['type'] === E_ERROR) {
+            file_put_contents($copy, "{$error['message']}\n");
+        }
+    });
+}
