@@ -8,7 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Skip::unlessFpm();
-Skip::unless(is_file(ini_get('extension_dir') . '/opcache.so') || extension_loaded('Zend OPcache'), 'this PHP lacks OPcache');
+Skip::unless(is_file(rtrim(ini_get('extension_dir'), "\0") . '/opcache.so') || extension_loaded('Zend OPcache'), 'this PHP lacks OPcache');
 --FILE--
 <?php
 
