@@ -3,6 +3,7 @@ Laravel: the driver passes values on, and refuses a set-up that could not keep L
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 

@@ -3,6 +3,7 @@ Laravel: get and block return, throw and release as Laravel's own do
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 

@@ -3,6 +3,7 @@ Laravel: only the owner's restoreLock releases, whether or not the first process
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 

@@ -3,6 +3,7 @@ Laravel: a lock is renewed while its object lives, and otherwise ends after its 
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 

@@ -41,7 +41,7 @@ final class Receipt
     public function redeem(string $owner, callable $then): bool
     {
         // A token works once, so those who share an owner take turns.
-        return $this->hold->locker->synchronized($this->key(), function () use ($owner, $then): bool {
+        return $this->hold->locker->synchronized($this->hold->companion(), function () use ($owner, $then): bool {
             $receipt = $this->read();
             if ($receipt === null || $receipt['owner'] !== $owner || !$this->hold->adopt($receipt)) {
                 return false;
@@ -69,8 +69,9 @@ final class Receipt
         return $this->cache->get($this->key());
     }
 
+    /** Memcached allows no spaces. */
     private function key(): string
     {
-        return $this->hold->companion();
+        return strtr($this->hold->companion(), ' ', ':');
     }
 }
