@@ -53,7 +53,7 @@ final class Frame
                 Text::duration($activity->waiting),
             ];
         }
-        $table = Text::table($rows, [2, 3, 4, 5, 6, 7]);
+        $table = $this->table($rows, [2, 3, 4, 5, 6, 7]);
         $room = max(0, $this->width - Text::width($table[0]) - 2);
         // A full bar is at least one process waiting all the time, so a quiet host looks quiet.
         $full = max(1.0, $activities[0]->waiting ?? 0.0);
@@ -87,7 +87,7 @@ final class Frame
                 basename($holder['script'] ?? '-'),
             ];
         }
-        $table = Text::table($rows, [1, 2, 4]);
+        $table = $this->table($rows, [1, 2, 4]);
 
         return [$this->heading($table[0]), ...array_slice($table, 1)];
     }
@@ -99,6 +99,16 @@ final class Frame
     private static function mostWantedFirst(array $a, array $b): int
     {
         return count($b['waiters']) <=> count($a['waiters']) ?: ($b['holders'][0]['age'] ?? 0.0) <=> ($a['holders'][0]['age'] ?? 0.0);
+    }
+
+    /**
+     * @param list<list<string>> $rows
+     * @param list<int> $numeric
+     * @return list<string>
+     */
+    private function table(array $rows, array $numeric): array
+    {
+        return array_map(fn(string $line): string => Text::clip($line, $this->width), Text::table($rows, $numeric));
     }
 
     private function name(string $name): string
