@@ -9,15 +9,15 @@ require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
 $lock = new_lock();
-same(false, $lock->forceRelease('forced'));
+same(false, $lock->forceRelease('middle'));
 $endings = ['$lock->clean();', 'SLock::releaseAll();', 'unset($lock);', '', 'ini_set("memory_limit", "8M"); str_repeat("x", 1 << 30);'];
 foreach ($endings as $ending) {
     $log = Scratch::file('errors.log');
-    $child = new Child('$lock = new_lock(); $lock->lockAll(["a", "forced", "z"]); say("locked"); hear(); ' . $ending, ini: ['error_log' => $log]);
+    $child = new Child('$lock = new_lock(); $lock->lockAll(["a", "middle", "z"]); say("locked"); hear(); ' . $ending, ini: ['error_log' => $log]);
     $child->expect('locked');
-    $lock->forceRelease('forced');
+    $lock->forceRelease('middle');
     lacks('LostException', $child->finish());
-    same(1, count(preg_grep('/forced/', file($log))), "log lines after {$ending}");
+    same(1, count(preg_grep('/middle/', file($log))), "log lines after {$ending}");
     free('a', 'z');
 }
 done();

@@ -20,9 +20,9 @@ require __DIR__ . '/../support/autoload.php';
 
 $server = new MariaDb();
 $lock = new SLock($server->dsn());
-$lock->lockAll(['a', 'b', 'c']);
+$lock->lockAll(['a', 'b', 'third']);
 $server->query('KILL ' . $server->query("SELECT IS_USED_LOCK('a')"));
-until('the server frees them', fn() => $server->query("SELECT IS_FREE_LOCK('c')") === '1');
+until('the server frees them', fn() => $server->query("SELECT IS_FREE_LOCK('third')") === '1');
 same('a', throws(LostException::class, fn() => $lock->release('a'))->mutex);
 
 same('fresh', $lock->lock('fresh'));
@@ -31,8 +31,8 @@ throws(LostException::class, fn() => $lock->release('b'));
 
 $next = new SLock($server->dsn());
 $lock->release('fresh');
-contains('c', error_log_of($lock->clean(...)));
-same(true, $next->tryLock('c'));
+contains('third', error_log_of($lock->clean(...)));
+same(true, $next->tryLock('third'));
 done();
 --EXPECT--
 ok
