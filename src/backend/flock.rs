@@ -46,6 +46,7 @@ impl Flock {
 
     /// Opens before it creates, because `O_CREAT` on another user's file in a sticky folder may be refused.
     fn open(&self, path: &Path) -> Result<Private<OwnedFd>> {
+        let mut made_folder = false;
         loop {
             let opened = match rustix::fs::open(path, OPEN, Mode::empty()) {
                 Err(Errno::NOENT) => {
@@ -56,7 +57,7 @@ impl Flock {
             match opened {
                 Ok(file) => return Ok(Private::new(file)),
                 Err(Errno::EXIST) => {}
-                Err(Errno::NOENT) if !self.folder.exists() => {
+                Err(Errno::NOENT) if !std::mem::replace(&mut made_folder, true) => {
                     std::fs::create_dir_all(&self.folder).map_err(|error| refusal(&self.folder, error))?;
                 }
                 Err(error) => return Err(refusal(path, error)),

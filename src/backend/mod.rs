@@ -235,14 +235,19 @@ pub trait Backend {
     fn release(&mut self, key: &Key, grant: Grant) -> Result<bool>;
 
     /// As `release`, but without waiting for a back end that has just failed.
-    fn abandon(&mut self, key: &Key, grant: Grant) -> bool {
-        self.release(key, grant).unwrap_or(true)
+    fn abandon(&mut self, key: &Key, grant: Grant) -> Result<bool> {
+        self.release(key, grant)
     }
 
     /// The lease that is left, `FOR_EVER` without one, or `None` if the hold is lost.
     fn remaining(&mut self, key: &Key, grant: Grant) -> Result<Option<Nanos>>;
 
     fn view(&mut self, key: &Key, patience: Nanos) -> Result<View>;
+
+    /// Part of `view`, for back ends where a long queue is dear to read.
+    fn holders(&mut self, key: &Key, patience: Nanos) -> Result<Vec<Holder>> {
+        Ok(self.view(key, patience)?.holders)
+    }
 
     /// Makes a wait visible to `awaited`, and returns the owner and ticket under which views show it.
     fn announce(&mut self, _key: &Key, _ticket: Ticket) -> Option<(u128, Ticket)> {

@@ -178,11 +178,17 @@ impl<'a> Parts<'a> {
         let url = Url::parse(&format!("{scheme}://{login}host{tail}")).map_err(|_| malformed())?;
         // Unlike in a form, a plus sign in a password or path is itself.
         let query = url.query().unwrap_or_default().replace('+', "%2B");
-        let options: BTreeMap<_, _> = url::form_urlencoded::parse(query.as_bytes())
+        let options: BTreeMap<String, String> = url::form_urlencoded::parse(query.as_bytes())
             .map(|(name, value)| (name.trim().to_lowercase(), value.into_owned()))
             .collect();
-        let password_cut_short = options.keys().any(|name| name.contains('@'))
-            || (login.is_empty() && hosts.contains(':') && url.path().contains('@'));
+        // An @ after the host means that an unescaped character cut the password short, and its rest would be shown.
+        let is_path = hosts.is_empty() && ["shm", "flock", "redis+unix"].contains(&url.scheme());
+        let may_have_at = |name: &str| {
+            ["user", "password", "sentinel_user", "sentinel_password", "ca", "cert", "key", "socket"].contains(&name)
+        };
+        let password_cut_short =
+            options.iter().any(|(name, value)| name.contains('@') || (value.contains('@') && !may_have_at(name)))
+                || (url.path().contains('@') && !is_path);
         if url.fragment().is_some() || password_cut_short || url.host_str() != Some("host") {
             return Err(malformed());
         }

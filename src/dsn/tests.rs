@@ -61,7 +61,7 @@ proptest! {
     fn an_unescaped_password_is_never_shown(
         scheme in "redis|rediss|mysql|redis\\+sentinel|redis\\+cluster",
         user in "(ann)?",
-        password in "([0-9]{1,3}|[/?#@:%,=& ]){0,3}hunter([/?#@:%,=& ]){0,3}",
+        password in "([0-9]{1,3}|[/?#@:%,=& ]){0,3}hunter([/?#@:%,=& c]){0,3}",
         tail in "(/0)?",
     ) {
         let text = format!("{scheme}://{user}:{password}@host{tail}");

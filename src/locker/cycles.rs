@@ -18,6 +18,10 @@ fn id(waiter: &Waiter) -> WaitId {
 /// The identities on a cycle through this wait, starting with its own.
 pub fn find(backend: &mut dyn Backend, key: &Key, ticket: Ticket, patience: Nanos) -> Option<Vec<Vec<u8>>> {
     let (owner, ticket) = backend.announce(key, ticket)?;
+    // Mostly the holders are running, and then the queue needn't be read.
+    let owners: BTreeSet<_> =
+        backend.holders(key, patience).ok()?.iter().filter_map(|holder| Some(holder.party?.owner)).collect();
+    owners.into_iter().find(|&owner| backend.awaited(owner, patience).is_ok_and(|locks| !locks.is_empty()))?;
     let mut read = || {
         let start = backend.view(key, patience).ok()?;
         let me = id(start.waiters.iter().find(|waiter| waiter.party.owner == owner && waiter.ticket == ticket)?);

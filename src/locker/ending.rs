@@ -133,7 +133,7 @@ impl State {
     fn end(&mut self, host: &impl Host, hold: u32, reachable: bool) -> Ended {
         let hold = self.holds.remove(&mut self.names, hold);
         let (backend, key) = self.backend(hold.name);
-        let released = if reachable { backend.release(key, hold.grant) } else { Ok(backend.abandon(key, hold.grant)) };
+        let released = if reachable { backend.release(key, hold.grant) } else { backend.abandon(key, hold.grant) };
         self.note_released(host, hold.name, clock::coarse().saturating_sub(hold.since));
         match released {
             Ok(true) => Ended::Well,
@@ -145,7 +145,10 @@ impl State {
     #[cold]
     fn unconfirmed(&self, host: &impl Host, name: u32, error: &Error) -> Ended {
         let name = quoted(self.names[name].key.name());
-        host.warn(&format!("The lock {name} could not be released, and will end by itself. {}", error.cause()));
+        host.warn(&format!(
+            "The lock {name} could not be released for now, and ends with its lease at the latest. {}",
+            error.cause()
+        ));
         Ended::Unconfirmed
     }
 

@@ -15,8 +15,12 @@ use std::ops::{Index, IndexMut};
 
 const LONGEST: usize = 4096;
 /// Bytes of idle names to keep, beyond as many as are in use.
-const SPARE: usize = 512 << 10;
-const OVERHEAD: usize = 128;
+const SPARE: usize = 3 << 20;
+/// As much is kept between requests, and without asking whether it ever comes back.
+const LITTLE: usize = 128 << 10;
+const OVERHEAD: usize = 160;
+/// Beyond `LITTLE`, all but one in this many new names take the place of the one before, if that is idle.
+const ADMIT: u32 = 8;
 
 pub struct Name {
     pub key: Key,
@@ -39,6 +43,9 @@ pub struct Names {
     pinned: usize,
     /// Where the search for an idle name goes on.
     hand: usize,
+    last_added: u32,
+    /// Steps through a pseudo-random sequence, so that no rotation of names falls in step with `ADMIT`.
+    dice: u32,
 }
 
 impl Default for Names {
@@ -51,6 +58,8 @@ impl Default for Names {
             weight: 0,
             pinned: 0,
             hand: 0,
+            last_added: NONE,
+            dice: 0,
         }
     }
 }
@@ -136,6 +145,7 @@ impl Names {
         let added = Name { key, space: space_id, link: space.link, holds: NONE, waits: 0, row: None, hash };
         self.weight += added.weight();
         let id = self.all.insert(added) as u32;
+        self.last_added = id;
         self.index.insert_unique(hash, id, |&id| self.all[id as usize].hash);
         Ok(id)
     }
@@ -143,6 +153,13 @@ impl Names {
     /// Evicts idle names while they outweigh the others, and returns an empty buffer for `len` bytes.
     fn make_room(&mut self, len: usize) -> Vec<u8> {
         let mut buffer = Vec::new();
+        self.dice = self.dice.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        if self.weight > LITTLE
+            && self.dice > u32::MAX / ADMIT
+            && self.all.get(self.last_added as usize).is_some_and(Name::idle)
+        {
+            buffer = self.remove(self.last_added).key.identity;
+        }
         while self.weight > 2 * self.pinned + SPARE {
             self.hand = if self.hand + 1 < self.all.capacity() { self.hand + 1 } else { 0 };
             if self.all.get(self.hand).is_some_and(Name::idle) {
@@ -166,6 +183,13 @@ impl Names {
     pub fn retain(&mut self, keep: impl Fn(&Name) -> bool) {
         let unwanted: Vec<_> = self.all.iter().filter(|(_, name)| !keep(name)).map(|(id, _)| id as u32).collect();
         unwanted.into_iter().for_each(|id| drop(self.remove(id)));
+    }
+
+    /// All names must be idle.
+    pub fn shrink(&mut self) {
+        if self.weight > LITTLE {
+            *self = Self::default();
+        }
     }
 
     pub fn forget_rows(&mut self) {

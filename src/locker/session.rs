@@ -98,6 +98,7 @@ impl Session {
         }
         state.end_all(host, Ending::RequestEnd);
         state.spaces.links.iter_mut().for_each(|(_, link)| link.backend.end_request());
+        state.names.shrink();
         state.caller.trace.clear();
         (state.chores_at, state.log_failed) = (0, false);
     }

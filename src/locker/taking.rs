@@ -127,15 +127,23 @@ impl Locker {
         names.sort_unstable();
         names.dedup();
         let deadline = Deadline::after(timeout, claim.at);
-        for (taken, name) in names.iter().enumerate() {
-            (claim.at, claim.patience) = (clock::coarse(), deadline.patience());
-            let outcome = match self.take(host, name, &claim, Effort::Full) {
-                Ok(true) => Ok(()),
-                tried => self.wait(host, name, claim, &deadline, tried.err()),
-            };
-            outcome.inspect_err(|_| self.roll_back(host, &names[..taken]))?;
+        loop {
+            let mut waited = false;
+            for (taken, name) in names.iter().enumerate() {
+                (claim.at, claim.patience) = (clock::coarse(), deadline.patience());
+                let tried = self.take(host, name, &claim, Effort::Full);
+                if !matches!(tried, Ok(true)) {
+                    waited = true;
+                    self.wait(host, name, claim, &deadline, tried.err())
+                        .inspect_err(|_| self.roll_back(host, &names[..taken]))?;
+                }
+            }
+            // During a wait, the names before it may have expired, been forced, or stayed with a parent that forked.
+            if !waited || names.iter().all(|name| !matches!(self.remaining(host, name), Ok(None))) {
+                return Ok(());
+            }
+            self.roll_back(host, names);
         }
-        Ok(())
     }
 
     fn try_all(&self, host: &impl Host, names: &[&[u8]], claim: &Claim) -> Result<bool> {

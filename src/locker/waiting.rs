@@ -205,7 +205,7 @@ impl Waiting<'_> {
             Error::Timeout { name, holder } => {
                 *name = key.name().to_vec();
                 *holder =
-                    backend.view(key, LEAST_PATIENCE).ok().and_then(|view| Some(view.holders.into_iter().next()?.who));
+                    backend.holders(key, LEAST_PATIENCE).ok().and_then(|holders| Some(holders.into_iter().next()?.who));
             }
             Error::Deadlock { cycle } if cycle.is_empty() => cycle.push(key.name().to_vec()),
             _ => {}

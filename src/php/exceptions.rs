@@ -33,9 +33,10 @@ pub fn register() {
 }
 
 #[cold]
-pub fn throw(frame: &Frame, error: Error) {
+#[expect(clippy::boxed_local, reason = "unboxing would bloat every handler")]
+pub fn throw(frame: &Frame, error: Box<Error>) {
     let mutex = |name: &[u8]| ("mutex", as_given(frame, name));
-    let (class, mut properties) = match &error {
+    let (class, mut properties) = match &*error {
         Error::Interrupted => return,
         Error::Timeout { name, holder } => {
             (TIMEOUT.get(), vec![mutex(name), ("holder", holder.as_ref().map(values::who).unwrap_or_default())])

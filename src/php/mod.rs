@@ -75,6 +75,7 @@ extern "C" fn end_request() -> i32 {
     hook(|| {
         SESSION.get().into_iter().for_each(|session| session.end_request(&PHP));
         zend::tasks::forget_fibers();
+        zend::engine::forget_bailout();
     })
 }
 

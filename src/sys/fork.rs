@@ -39,13 +39,13 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     EPOCH.fetch_add(1, Relaxed);
-    // SAFETY: `before` locked the set, and this is the child's only thread. The descriptors' owners never use or drop
-    // them after the epoch has changed.
+    // SAFETY: `before` locked the set, and this is the child's only thread. The mutex is all cells, so it may be written
+    // over; unlocking it could hand it to a thread that isn't here. The descriptors' owners never use or drop them after
+    // the epoch has changed.
     unsafe {
-        for fd in mem::take(&mut *PRIVATE.data_ptr()) {
+        for fd in (&raw const PRIVATE).cast_mut().replace(Mutex::default()).into_inner() {
             libc::close(fd);
         }
-        PRIVATE.force_unlock();
     }
 }
 

@@ -19,6 +19,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use xxhash_rust::xxh3::xxh3_64;
 
+const DRAFT: &str = ".slock-draft";
+
 /// How to make a table that isn't there yet.
 #[derive(Clone, Debug)]
 pub struct TableOptions {
@@ -227,9 +229,14 @@ fn create(path: &Path, options: &TableOptions) -> anyhow::Result<()> {
     if fs::symlink_metadata(path).is_ok() {
         return Ok(());
     }
+    // A process that was killed in here left its draft behind.
+    let drafts = fs::read_dir(folder(path)).into_iter().flatten().flatten();
+    drafts
+        .filter(|file| file.file_name().as_bytes().starts_with(DRAFT.as_bytes()))
+        .for_each(|file| _ = fs::remove_file(file.path()));
     let layout = Layout::fitting(options.size);
     let draft = tempfile::Builder::new()
-        .prefix(".slock-draft")
+        .prefix(DRAFT)
         .tempfile_in(folder(path))
         .context("its folder must exist and be writable")?;
     access::grant(draft.as_file(), &options.group)?;
@@ -247,7 +254,9 @@ fn create(path: &Path, options: &TableOptions) -> anyhow::Result<()> {
         draft.as_file().write_all_at(&cells[header::ID].to_le_bytes(), at as u64 * 8)?;
     }
     match draft.persist_noclobber(path) {
-        Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error.into()),
+        Err(lost) if !matches!(lost.error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotFound) => {
+            Err(lost.error.into())
+        }
         _ => Ok(()),
     }
 }

@@ -28,7 +28,7 @@ pub struct Connection {
     wire: Wire,
     /// The master that the Sentinels named.
     pub master: Option<Address>,
-    /// Changes when the server restarts. `None` if it won't say, or if a replica may take its place.
+    /// Changes when the server restarts. `None` if it won't say, and on a cluster.
     pub run_id: Option<String>,
     script_sent: AtomicBool,
 }
@@ -43,7 +43,7 @@ impl Connection {
         };
         let mut connection = Self::on(Wire::Direct(open_direct(dsn, address, &dsn.login, dsn.db).await?), master);
         match connection.send(redis::cmd("INFO").arg("server")).await.and_then(parse::<redis::InfoDict>) {
-            Ok(info) if connection.master.is_none() => connection.run_id = info.get("run_id"),
+            Ok(info) => connection.run_id = info.get("run_id"),
             Err(error) if error.is_io_error() => return Err(error),
             _ => {}
         }

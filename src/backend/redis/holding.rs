@@ -3,13 +3,13 @@
 use super::call::{Call, Effect, code};
 use super::node::Reply;
 use super::quorum::{Enough, replies, says_yes};
-use super::renewal::{self, Lease};
+use super::renewal::Lease;
 use super::target::Target;
 use super::waiting::HURRY;
 use super::{Connected, keys};
-use crate::backend::keeper::{Keeper, locked};
+use crate::backend::keeper::locked;
 use crate::backend::{Claim, Grant, Key};
-use crate::error::Result;
+use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use std::sync::Arc;
 
@@ -27,53 +27,29 @@ impl Connected {
     }
 
     /// Records a lease that was asked for at `sent`.
-    pub fn hold(&mut self, target: Target, claim: &Claim, sent: Nanos, recovered: bool) -> Result<Grant> {
-        if claim.renew && self.keeper.is_none() {
-            let dsns = self.quorum.nodes.iter().map(|node| node.dsn.clone()).collect();
-            match Keeper::start(renewal::chore(Arc::clone(&self.leases), dsns, self.quorum.red_lock)) {
-                Ok(keeper) => self.keeper = Some(keeper),
-                Err(error) => {
-                    self.undo(target, claim.ttl);
-                    return Err(error);
-                }
-            }
-        }
+    pub fn hold(&mut self, target: Target, claim: &Claim, sent: Nanos, recovered: bool) -> Grant {
         let id = self.signer.next_serial();
         self.record(id, target, claim.ttl, sent, claim.renew);
-        Ok(Grant { id, place: 0, recovered })
+        Grant { id, place: 0, recovered }
     }
 
     fn record(&self, id: u64, target: Target, ttl: Nanos, sent: Nanos, renew: bool) {
         let renew_at = if renew { sent + ttl / 3 } else { FOR_EVER };
         let lease = Lease { target: Arc::new(target), ttl, valid_until: sent + self.quorum.validity(ttl), renew_at };
         locked(&self.leases).insert(id, lease);
-        if let Some(keeper) = &self.keeper {
-            keeper.run_by(renew_at);
-        }
+        self.keeper.run_by(renew_at);
     }
 
-    /// Ends whatever a failed request or a wait may have left. If that fails too, the next try for the name repeats it.
-    pub fn undo(&mut self, target: Target, ttl: Nanos) {
+    /// Ends whatever a failed request or a wait may have left.
+    pub fn undo(&self, target: Target, ttl: Nanos) {
         if self.quorum.run(self.quorum.poll(target.call("leave", Effect::Undoes), HURRY)).is_err() {
-            self.orphan(Arc::new(target), ttl);
+            self.orphan(target, ttl);
         }
     }
 
-    fn orphan(&mut self, target: Arc<Target>, ttl: Nanos) {
-        let now = clock::now();
-        if self.orphans.len().is_power_of_two() {
-            self.orphans.retain(|_, (_, until)| *until > now);
-        }
-        self.orphans.insert(target.identity.clone(), (target, now + ttl));
-    }
-
-    /// Without this, our own forgotten hold would look like a busy lock.
-    pub fn clear_orphan(&mut self, key: &Key, patience: Nanos) -> Result<()> {
-        if let Some((target, _)) = self.orphans.get(&key.identity) {
-            self.quorum.run(self.quorum.poll(target.release(), patience))?;
-            self.orphans.remove(&key.identity);
-        }
-        Ok(())
+    fn orphan(&self, target: Target, ttl: Nanos) {
+        self.orphans.add(target, ttl);
+        self.keeper.run_by(clock::now() + HURRY);
     }
 
     pub fn release(&mut self, grant: Grant) -> Result<bool> {
@@ -87,17 +63,18 @@ impl Connected {
             quorum.run(quorum.ask(lease.target.release(), patience, |answers| quorum.settled(answers, released)));
         match quorum.verdict(answers, released) {
             Ok(released) => Ok(released && in_time),
-            Err(error) => {
-                self.orphan(lease.target, lease.ttl);
-                if in_time { Err(error) } else { Ok(false) }
-            }
+            Err(error) => self.leave_to_keeper(&lease, in_time, error),
         }
     }
 
-    pub fn abandon(&mut self, grant: Grant) -> bool {
-        let Some(lease) = locked(&self.leases).remove(&grant.id) else { return false };
-        self.orphan(Arc::clone(&lease.target), lease.ttl);
-        lease.left().is_some()
+    pub fn abandon(&self, grant: Grant) -> Result<bool> {
+        let Some(lease) = locked(&self.leases).remove(&grant.id) else { return Ok(false) };
+        self.leave_to_keeper(&lease, lease.left().is_some(), fail!(Down, "The release before it got no answer."))
+    }
+
+    fn leave_to_keeper(&self, lease: &Lease, in_time: bool, cause: Box<Error>) -> Result<bool> {
+        self.orphan(Target::clone(&lease.target), lease.ttl);
+        if in_time { Err(cause) } else { Ok(false) }
     }
 
     fn standing(&self, grant: Grant) -> Option<(Arc<Target>, Nanos)> {
@@ -131,14 +108,15 @@ impl Connected {
         self.change(grant, |lease| {
             renew = std::mem::replace(&mut lease.renew_at, FOR_EVER) != FOR_EVER;
             lease.target = Arc::new(Target::clone(&old));
+            lease.ttl = lease.ttl.min(ttl);
             lease.valid_until = lease.valid_until.min(sent + self.quorum.validity(ttl));
         });
         let extended = self.about(grant, |target| target.extend(ttl));
         if matches!(extended, Ok(Some(_))) {
             self.record(grant.id, Target::clone(&old), ttl, sent, renew);
-        } else if let Some(keeper) = self.keeper.as_ref().filter(|_| renew) {
+        } else if renew {
             self.change(grant, |lease| lease.renew_at = sent);
-            keeper.run_by(sent);
+            self.keeper.run_by(sent);
         }
         Ok(extended?.is_some())
     }
@@ -154,7 +132,7 @@ impl Connected {
         let Some((ours, _)) = self.standing(grant) else { return Ok(None) };
         let secret = crate::sys::random();
         let detached = self.target(key, self.signer.detached(secret), false);
-        let done = match self.poll(ours.call("move", Effect::Confirms).arg(&detached.value)) {
+        let done = match self.poll(ours.move_to(&detached)) {
             Ok(Some(_)) => self.poll(detached.extend(ttl)),
             failed => failed,
         };
@@ -162,7 +140,7 @@ impl Connected {
             locked(&self.leases).remove(&grant.id);
         } else {
             // Nobody will get the secret, so nothing may stay under it.
-            let _ = self.quorum.run(self.quorum.poll(detached.call("move", Effect::Undoes).arg(&ours.value), HURRY));
+            let _ = self.quorum.run(self.quorum.poll(detached.move_back(&ours), HURRY));
         }
         Ok(done?.map(|_| secret))
     }
@@ -175,22 +153,19 @@ impl Connected {
             let enough = |answers: &_| {
                 if matches!(quorum.settled(answers, says_yes), Enough::No) { Enough::No } else { Enough::Barely }
             };
-            let answers =
-                quorum.run(quorum.ask(detached.call("move", Effect::Confirms).arg(&ours.value), FOR_EVER, enough));
+            let answers = quorum.run(quorum.ask(detached.move_to(&ours), FOR_EVER, enough));
             let best = replies(&answers).map(|reply| code(&reply.value)).max().unwrap_or(0);
             let sent = clock::now();
             let won = quorum
                 .verdict(answers, says_yes)
                 .and_then(|won| Ok(won && self.poll(ours.extend(claim.ttl))?.is_some()));
             match won {
-                Ok(true) => return Ok(Some((self.hold(ours, claim, sent, false)?, best == 2))),
+                Ok(true) => return Ok(Some((self.hold(ours, claim, sent, false), best == 2))),
                 Ok(false) if best == 0 => break,
                 // A share that stays a minority is what the winner left over.
                 Ok(false) if tries_left == 0 => self.undo(ours, claim.ttl),
                 _ => {
-                    quorum.run(
-                        quorum.ask(ours.call("move", Effect::Undoes).arg(&detached.value), HURRY, |_| Enough::Barely),
-                    );
+                    quorum.run(quorum.ask(ours.move_back(&detached), HURRY, |_| Enough::Barely));
                     won?;
                     crate::sys::nap(crate::sys::random() as u64 % (4 * MILLI));
                 }

@@ -225,7 +225,7 @@ if op == 'renew' or op == 'extend' then -- renew takes many keys, and their valu
     reply[at + 1] = prolong(ARGV[6 + at] or value, ARGV[5], op == 'extend')
     reply[1] = reply[1] + reply[at + 1]
   end
-  if reply[1] > 0 and not alone then
+  if not alone then -- also without the key: this node may yet vote beside one that has lost it
     remember(memory, ARGV[6], ARGV[5] + 0)
   end
   return reply
@@ -238,6 +238,9 @@ if op == 'acquire' or op == 'yield' then
   local limit, ttl, place, round, stay = ARGV[5] + 0, ARGV[6], ARGV[7], ARGV[8], ARGV[9]
   local mine = (not readers or call('ZSCORE', key, value) or round ~= '0' and not call('ZSCORE', side, token)) and find(value)
   local taken, poll = false, 0
+  if mine and not alone and mine:match('^%S+ %S+ (%d+)') + 0 > value:match('^%S+ %S+ (%d+)') + 0 then
+    return 0 -- a straggler from an earlier round must not touch a later round's vote
+  end
   if mine then
     drop(mine)
   end
@@ -264,7 +267,7 @@ if op == 'acquire' or op == 'yield' then
       dequeue(token)
     end
   end
-  if taken and stay ~= '' and round ~= '0' then
+  if taken and stay ~= '' and (round ~= '0' or mine) then
     ring(token, 'done')
   end
   if taken and alone then
@@ -292,7 +295,7 @@ if op == 'release' or op == 'unshare' or op == 'leave' then
   return (mine or left_already) and 1 or 0
 end
 
-if op == 'view' then
+if op == 'view' or op == 'holders' then
   local holds, waits = {}, {}
   for _, holder in ipairs(holders()) do
     if marked(holder) then
@@ -303,7 +306,7 @@ if op == 'view' then
   if held and #holds == 0 then
     holds[1] = { '', call('PTTL', key) }
   end
-  local queue = call('ZRANGE', side, 0, -1, 'WITHSCORES')
+  local queue = op == 'view' and call('ZRANGE', side, 0, -1, 'WITHSCORES') or {}
   for at = 1, #queue, 2 do
     local record = call('GET', side .. 'w' .. queue[at])
     if record then
@@ -329,14 +332,16 @@ end
 -- The rest act on the caller's hold, and answer 0 without one.
 
 if op == 'move' then -- to the value in ARGV[5], with the same lease; answers 2 for a reader
-  local mine, shared = find(value) or find(ARGV[5]), readers
+  local mine = find(value) or find(ARGV[5])
   if not mine then
     return 0
   end
-  local left = math.max(lease(mine), 1)
-  drop(mine)
-  put(ARGV[5], left, shared)
-  return shared and 2 or 1
+  -- The key must not vanish in between: a slot that is being moved would refuse to make it again.
+  put(ARGV[5], math.max(lease(mine), 1), readers)
+  if readers and mine ~= ARGV[5] then
+    drop(mine)
+  end
+  return readers and 2 or 1
 end
 
 local mine = find(value)

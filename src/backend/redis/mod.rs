@@ -6,6 +6,7 @@ mod connection;
 mod holding;
 mod keys;
 mod node;
+mod orphans;
 mod quorum;
 mod renewal;
 mod replicas;
@@ -14,19 +15,18 @@ mod views;
 mod waiting;
 
 use super::keeper::Keeper;
-use super::{Backend, Caller, Claim, Effort, Grant, Key, Leases, Ticket, View};
+use super::{Backend, Caller, Claim, Effort, Grant, Holder, Key, Leases, Ticket, View};
 use crate::dsn;
 use crate::error::{Error, Result};
 use crate::sys::clock::{Nanos, SECOND};
 use crate::table::TableOptions;
 use call::Call;
 use keys::Signer;
+use orphans::Orphans;
 use quorum::Quorum;
 use redis::Value;
 use slab::Slab;
-use std::collections::HashMap;
 use std::sync::Arc;
-use target::Target;
 use waiting::{HURRY, Wait};
 
 pub struct Redis {
@@ -41,12 +41,19 @@ pub struct Redis {
 
 /// What exists once the back end has been used.
 struct Connected {
-    keeper: Option<Keeper>,
+    keeper: Keeper,
     quorum: Quorum,
     signer: Signer,
     leases: renewal::Leases,
-    /// By identity: holds that we failed to release, and when they end anyway.
-    orphans: HashMap<Vec<u8>, (Arc<Target>, Nanos)>,
+    orphans: Arc<Orphans>,
+}
+
+impl Drop for Connected {
+    fn drop(&mut self) {
+        if !self.orphans.is_empty() {
+            self.orphans.release_all(&self.quorum);
+        }
+    }
 }
 
 impl Connected {
@@ -73,7 +80,9 @@ impl Redis {
             none => {
                 let (quorum, mut signer) = (Quorum::new(&self.dsns, self.red_lock)?, Signer::new());
                 signer.introduce(&self.caller);
-                none.insert(Connected { keeper: None, quorum, signer, leases: Arc::default(), orphans: HashMap::new() })
+                let (leases, orphans) = (renewal::Leases::default(), Arc::default());
+                let chore = renewal::chore(Arc::clone(&leases), Arc::clone(&orphans), self.dsns.clone(), self.red_lock);
+                none.insert(Connected { keeper: Keeper::start(chore)?, quorum, signer, leases, orphans })
             }
         })
     }
@@ -120,8 +129,8 @@ impl Backend for Redis {
         self.connected()?.release(grant)
     }
 
-    fn abandon(&mut self, _: &Key, grant: Grant) -> bool {
-        self.connected.as_mut().is_some_and(|connected| connected.abandon(grant))
+    fn abandon(&mut self, _: &Key, grant: Grant) -> Result<bool> {
+        self.connected()?.abandon(grant)
     }
 
     fn remaining(&mut self, _: &Key, grant: Grant) -> Result<Option<Nanos>> {
@@ -130,7 +139,12 @@ impl Backend for Redis {
 
     fn view(&mut self, key: &Key, patience: Nanos) -> Result<View> {
         let quorum = &self.connected()?.quorum;
-        Ok(quorum.run(views::view(quorum, &key.identity, patience))?.0)
+        Ok(quorum.run(views::view(quorum, "view", &key.identity, patience))?.0)
+    }
+
+    fn holders(&mut self, key: &Key, patience: Nanos) -> Result<Vec<Holder>> {
+        let quorum = &self.connected()?.quorum;
+        Ok(quorum.run(views::view(quorum, "holders", &key.identity, patience))?.0.holders)
     }
 
     fn announce(&mut self, key: &Key, ticket: Ticket) -> Option<(u128, Ticket)> {
@@ -157,7 +171,10 @@ impl Backend for Redis {
         let identities: std::collections::BTreeSet<_> =
             members.iter().filter_map(|member| member.get(size_of::<u64>()..)).collect();
         let quorum = &connected.quorum;
-        identities.into_iter().map(|identity| Ok(quorum.run(views::view(quorum, identity, patience))?.0)).collect()
+        identities
+            .into_iter()
+            .map(|identity| Ok(quorum.run(views::view(quorum, "view", identity, patience))?.0))
+            .collect()
     }
 
     fn leases(&mut self) -> Option<&mut dyn Leases> {

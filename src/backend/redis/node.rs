@@ -51,9 +51,13 @@ impl Line {
 
 /// Whether a new connection might do better.
 fn needs_reconnect(error: &RedisError) -> bool {
-    error.is_io_error()
-        || error.is_unrecoverable_error()
-        || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
+    error.is_io_error() || error.is_unrecoverable_error() || read_only(error)
+}
+
+/// Before Redis 7, a script's errors are only quoted.
+fn read_only(error: &RedisError) -> bool {
+    error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
+        || error.detail().is_some_and(|text| text.contains("-READONLY"))
 }
 
 impl Node {
@@ -234,7 +238,7 @@ impl Node {
                 fail!(Unusable, "{dsn} is a cluster node. Use redis+cluster://.")
             }
             (_, Some("OOM")) => fail!(Down, "{dsn} is out of memory: {cause}. Raise its maxmemory."),
-            (_, Some("READONLY")) if !self.replicated() => {
+            _ if read_only(error) && !self.replicated() => {
                 fail!(Down, "{dsn} is a READONLY replica. Name the master, or use redis+sentinel://.")
             }
             _ if cause.contains("No such master") => {

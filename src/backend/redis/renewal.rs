@@ -3,12 +3,13 @@
 use super::ballot::request_id;
 use super::call::{Call, code, millis};
 use super::node::Reply;
+use super::orphans::Orphans;
 use super::quorum::{Enough, Quorum};
 use super::target::Target;
 use crate::backend::keeper::locked;
 use crate::dsn;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
-use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use redis::Value;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -41,7 +42,12 @@ struct Due {
     target: Arc<Target>,
 }
 
-pub fn chore(leases: Leases, dsns: Vec<dsn::Redis>, red_lock: bool) -> impl FnMut() -> Nanos + Send {
+pub fn chore(
+    leases: Leases,
+    orphans: Arc<Orphans>,
+    dsns: Vec<dsn::Redis>,
+    red_lock: bool,
+) -> impl FnMut() -> Nanos + Send {
     let mut quorum = None;
     move || {
         let now = clock::now();
@@ -52,25 +58,23 @@ pub fn chore(leases: Leases, dsns: Vec<dsn::Redis>, red_lock: bool) -> impl FnMu
             .map(|(&id, lease)| Due { id, ttl: lease.ttl, target: Arc::clone(&lease.target) })
             .collect();
         due.sort_unstable_by(|a, b| (a.ttl, &a.target.memory, a.id).cmp(&(b.ttl, &b.target.memory, b.id)));
-        if !due.is_empty() {
+        let mut next = FOR_EVER;
+        if !due.is_empty() || !orphans.is_empty() {
             quorum = quorum.take().or_else(|| Quorum::new(&dsns, red_lock).ok());
             let Some(quorum) = &quorum else { return now + 100 * MILLI };
-            // A script on a cluster can't span slots.
-            let per_script = if quorum.nodes[0].clustered() { 1 } else { BATCH };
-            for round in due.chunks(BATCH) {
-                let alike = round.chunk_by(|a, b| (a.ttl, &a.target.memory) == (b.ttl, &b.target.memory));
-                quorum.run(join_all(
-                    alike.flat_map(|alike| alike.chunks(per_script)).map(|batch| renew(quorum, &leases, batch)),
-                ));
-            }
+            // A script on a cluster can't span slots, and a frozen master must not hold up the others' turn.
+            let (per_script, at_once) = if quorum.nodes[0].clustered() { (1, 32 * BATCH) } else { (BATCH, 4) };
+            let alike = due.chunk_by(|a, b| (a.ttl, &a.target.memory) == (b.ttl, &b.target.memory));
+            let batches = stream::iter(alike.flat_map(|alike| alike.chunks(per_script)));
+            quorum.run(batches.for_each_concurrent(at_once, |batch| renew(quorum, &leases, batch)));
+            next = orphans.release_all(quorum);
         }
         let now = clock::now();
         locked(&leases)
             .values()
             .filter(|lease| lease.valid_until > now)
             .map(|lease| lease.renew_at)
-            .min()
-            .unwrap_or(FOR_EVER)
+            .fold(next, Nanos::min)
     }
 }
 

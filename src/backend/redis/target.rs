@@ -31,6 +31,15 @@ impl Target {
         self.call(if self.shared { "unshare" } else { "release" }, Effect::Undoes)
     }
 
+    /// Gives the hold another value. To the nodes, that acquires the other's token.
+    pub fn move_to(&self, other: &Self) -> Call {
+        Call::about(&other.value, self.call("move", Effect::None).arg(&other.value).command, Effect::Acquires)
+    }
+
+    pub fn move_back(&self, other: &Self) -> Call {
+        self.call("move", Effect::Undoes).arg(&other.value)
+    }
+
     pub fn extend(&self, ttl: Nanos) -> Call {
         self.call("extend", Effect::Confirms).arg(millis(ttl)).arg(request_id())
     }

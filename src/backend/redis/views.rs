@@ -13,10 +13,10 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Whether it is shared; each holder's value and lease; each waiter's record, place and microseconds waited.
 type NodeView = (bool, Vec<(Vec<u8>, i64)>, Vec<(Vec<u8>, u64, i64)>);
 
-/// The holders are those whom a quorum knows. The flag says whether any is ours.
-pub async fn view(quorum: &Quorum, identity: &[u8], patience: Nanos) -> Result<(View, bool)> {
+/// `op` is `view` or `holders`. The holders are those whom a quorum knows. The flag says whether any is ours.
+pub async fn view(quorum: &Quorum, op: &str, identity: &[u8], patience: Nanos) -> Result<(View, bool)> {
     let answered = |answers: &_| replies(answers).count() >= quorum.needed();
-    let call = Call::script("view", identity, b"", b"", Effect::None);
+    let call = Call::script(op, identity, b"", b"", Effect::None);
     let answers =
         quorum.ask(call, patience, |answers| if answered(answers) { Enough::Barely } else { Enough::No }).await;
     if !answered(&answers) {
@@ -71,7 +71,7 @@ pub async fn list(quorum: &Quorum, prefix: &[u8]) -> Result<Vec<View>> {
         scans.into_iter().flatten().flatten().filter(is_lock).collect::<BTreeSet<_>>().into_iter().collect();
     let mut views = Vec::new();
     for batch in identities.chunks(256) {
-        let found = try_join_all(batch.iter().map(|identity| view(quorum, identity, FOR_EVER))).await?;
+        let found = try_join_all(batch.iter().map(|identity| view(quorum, "view", identity, FOR_EVER))).await?;
         views.extend(found.into_iter().filter_map(|(view, ours)| ours.then_some(view)));
     }
     Ok(views)

@@ -142,7 +142,7 @@ impl Connected {
 
     /// Asks every node for the lock once. Short of a quorum it gives back what it got.
     fn vote(&mut self, key: &Key, claim: &Claim, wait: &mut Wait, plain_set: bool) -> Result<Option<Grant>> {
-        self.clear_orphan(key, claim.patience)?;
+        self.orphans.release(&self.quorum, &key.identity, claim.patience)?;
         let target = self.target(key, self.signer.value(wait.serial, claim.task), claim.mode.is_shared());
         if self.quorum.red_lock && wait.place == 0 {
             // Our clock, so that all nodes agree on who is first, and split votes end.
@@ -159,7 +159,7 @@ impl Connected {
         {
             Ok(true) => {
                 let recovered = wait.holder_end.is_some_and(|end| end <= clock::now());
-                self.hold(target, claim, sent, recovered).map(Some)
+                Ok(Some(self.hold(target, claim, sent, recovered)))
             }
             Ok(false) => {
                 if !count.all_refused() {
@@ -194,7 +194,7 @@ impl Connected {
                 && !self.quorum.nodes[0].replicated()
                 && clock::now() < sent + after + claim.ttl / 3
             {
-                return self.hold(target.clone(), claim, sent + after, false).map(Some);
+                return Ok(Some(self.hold(target.clone(), claim, sent + after, false)));
             }
             if !deaf && wait.rung().next().is_none() && clock::now() < wait.next_poll {
                 return Ok(None);

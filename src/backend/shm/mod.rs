@@ -5,7 +5,7 @@ mod attachment;
 mod crash_tests;
 mod protocol;
 
-use super::{Backend, Caller, Claim, Effort, Grant, Key, Leases, Ticket, View};
+use super::{Backend, Caller, Claim, Effort, Grant, Holder, Key, Leases, Ticket, View};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, MICRO, MILLI, Nanos};
 use crate::table::{Presence, TableOptions};
@@ -237,6 +237,10 @@ impl Backend for Shm {
 
     fn view(&mut self, key: &Key, _: Nanos) -> Result<View> {
         Ok(self.current()?.view(key))
+    }
+
+    fn holders(&mut self, key: &Key, _: Nanos) -> Result<Vec<Holder>> {
+        Ok(self.current()?.holders(key))
     }
 
     fn announce(&mut self, _: &Key, ticket: Ticket) -> Option<(u128, Ticket)> {

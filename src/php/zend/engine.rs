@@ -3,9 +3,10 @@
 use super::ffi::{self, executor};
 use crate::error::{Error, Result};
 use ext_php_rs::types::{ZendObject, Zval};
-use ext_php_rs::zend::{CatchError, ClassEntry, try_catch};
+use ext_php_rs::zend::{CatchError, ClassEntry, ExecuteData, try_catch};
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
+use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
@@ -16,21 +17,31 @@ thread_local! {
     static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Spares the hot path a look at thread-local storage.
+static EVER_BAILED_OUT: AtomicBool = AtomicBool::new(false);
+
 /// Fails if `work` ends in a fatal error or leaves an exception, which is how `exit` arrives too.
 fn guarded(work: impl FnOnce()) -> Result<()> {
     if matches!(try_catch(AssertUnwindSafe(work)), Err(CatchError::Bailout)) {
         BAILED_OUT.set(true);
+        EVER_BAILED_OUT.store(true, Relaxed);
         return Err(Box::new(Error::Interrupted));
     }
     unless_thrown()
 }
 
 /// Goes on with the fatal error that `guarded` caught, if there was one. No Rust frame above may need dropping.
+#[inline(always)]
 pub(super) unsafe fn resume_bailout() {
-    if BAILED_OUT.take() {
+    if EVER_BAILED_OUT.load(Relaxed) && BAILED_OUT.take() {
         // SAFETY: the engine's own handler is set again, and the caller vouches for the frames.
         unsafe { ext_php_rs::zend::bailout() }
     }
+}
+
+/// At the end of a request there is nothing left to bail out of.
+pub fn forget_bailout() {
+    BAILED_OUT.set(false);
 }
 
 pub(super) fn unless_thrown() -> Result<()> {
@@ -81,31 +92,35 @@ impl Method {
 
     pub fn call(self, this: Option<&ZendObject>, args: &mut [Zval]) -> Result<Zval> {
         let mut result = Zval::new();
-        guarded(|| result = self.call_harmless(this, args))?;
-        Ok(result)
-    }
-
-    /// For a method that runs no PHP code. It runs even while an exception is pending.
-    pub fn call_harmless(self, this: Option<&ZendObject>, args: &mut [Zval]) -> Zval {
-        let mut result = Zval::new();
-        let (function, this) =
-            ((&raw const *self.0).cast_mut(), this.map_or(null_mut(), |this| (&raw const *this).cast_mut()));
-        // SAFETY: the function and its class live for good, and the other pointers are to live values. The engine
-        // skips a call while an exception is pending, so that is set aside meanwhile.
-        unsafe {
-            let pending = std::mem::replace(&mut (*executor()).exception, null_mut());
+        let this = this.map_or(null_mut(), |this| (&raw const *this).cast_mut());
+        // SAFETY: the function and its class live for good, and the other pointers are to live values.
+        guarded(|| unsafe {
+            let (function, scope) = ((&raw const *self.0).cast_mut(), self.0.common.scope);
             ffi::zend_call_known_function(
                 function,
                 this,
-                self.0.common.scope,
+                scope,
                 &raw mut result,
                 args.len() as u32,
                 args.as_mut_ptr(),
                 null_mut(),
             );
-            if !pending.is_null() {
-                (*executor()).exception = pending;
-            }
+        })?;
+        Ok(result)
+    }
+
+    /// Calls the handler of a static method that takes at most an integer, and can't fail. The engine's own way to
+    /// call would run signal handlers and the time limit too.
+    pub fn ask(self, argument: Option<i64>) -> Zval {
+        const ARGUMENT: usize = size_of::<ExecuteData>().div_ceil(size_of::<Zval>());
+        let (mut frame, mut result) = (MaybeUninit::<[Zval; ARGUMENT + 1]>::zeroed(), Zval::new());
+        // SAFETY: zeros are a valid frame, whose argument follows it, and such a handler reads nothing else.
+        unsafe {
+            let data = frame.as_mut_ptr().cast::<ExecuteData>();
+            (*data).func = (&raw const *self.0).cast_mut();
+            (*data).This.u2.num_args = argument.is_some().into();
+            (*data.cast::<Zval>().add(ARGUMENT)).set_long(argument.unwrap_or(0));
+            self.0.internal_function.handler.into_iter().for_each(|handler| handler(data, &raw mut result));
         }
         result
     }
@@ -144,7 +159,8 @@ pub fn throw(class: &ClassEntry, message: &str, properties: &mut [(&str, Zval)])
     // SAFETY: the class is a throwable with these properties, and the engine copies the message and the values.
     unsafe {
         let exception = ffi::zend_throw_exception(class, c_string(message).as_ptr(), 0);
-        for (name, value) in properties {
+        // While `exit` is pending, the engine frees the new exception at once.
+        for (name, value) in properties.iter_mut().filter(|_| (*executor()).exception == exception) {
             ffi::zend_update_property(class, exception, name.as_ptr().cast(), name.len(), value);
         }
     }
@@ -164,15 +180,16 @@ pub fn property(object: &ZendObject, name: &str) -> Zval {
 /// Runs no error handler, unlike a warning.
 pub fn log(message: &str) {
     let line = c_string(&format!("SLock: {message}"));
-    // SAFETY: the message is a C string. If the log itself runs out of memory, the request has had its fatal error,
-    // and the caller must still finish releasing.
-    let _ = try_catch(AssertUnwindSafe(|| unsafe { ffi::php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING) }));
+    // SAFETY: the message is a C string.
+    let _ = guarded(|| unsafe { ffi::php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING) });
 }
 
 pub fn within_open_basedir(path: &Path) -> bool {
+    // For an overlong path PHP would run the error handler.
     // SAFETY: the path is a C string.
-    CString::new(path.as_os_str().as_bytes())
-        .is_ok_and(|path| unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0)
+    path.as_os_str().len() < libc::PATH_MAX as usize - 1
+        && CString::new(path.as_os_str().as_bytes())
+            .is_ok_and(|path| unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0)
 }
 
 pub fn script() -> Vec<u8> {

@@ -26,7 +26,7 @@ pub unsafe fn handle(
     result: *mut Zval,
     takes: std::ops::RangeInclusive<usize>,
     body: impl FnOnce(&Frame, &mut Zval) -> Result<()>,
-    fail: fn(&Frame, Error),
+    fail: fn(&Frame, Box<Error>),
 ) {
     // SAFETY: the arguments follow the frame, from the next whole zval on, and `This` has their count.
     let (frame, result) = unsafe {
@@ -37,10 +37,10 @@ pub unsafe fn handle(
         // SAFETY: it only throws.
         return unsafe { ffi::zend_wrong_parameters_count_error(*takes.start() as u32, *takes.end() as u32) };
     }
-    match catch_unwind(AssertUnwindSafe(|| body(&frame, result).map_err(|error| fail(&frame, *error)))) {
-        Ok(Ok(())) => return,
-        Ok(Err(())) => {}
-        Err(panic) => report_panic(panic),
+    if let Err(panic) =
+        catch_unwind(AssertUnwindSafe(|| body(&frame, result).unwrap_or_else(|error| fail(&frame, error))))
+    {
+        report_panic(panic);
     }
     // SAFETY: nothing here or in the handler is left to drop.
     unsafe { engine::resume_bailout() };

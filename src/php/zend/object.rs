@@ -75,6 +75,7 @@ unsafe extern "C" fn destruct(object: *mut ZendObject) {
     unsafe {
         if (*(*(*object).ce).destructor).common.scope == SLOCK.raw() {
             let _ = catch_unwind(AssertUnwindSafe(|| (*instance_in(object)).destruct()));
+            super::engine::resume_bailout();
         } else {
             ffi::zend_objects_destroy_object(object);
         }
@@ -86,8 +87,9 @@ unsafe extern "C" fn free(object: *mut ZendObject) {
     // SAFETY: the engine calls this once, for an object of ours that nothing uses any more.
     unsafe {
         let _ = catch_unwind(AssertUnwindSafe(|| (*instance_in(object)).close()));
-        instance_in(object).drop_in_place();
+        // Weak references go first: dropping the `$sleep` callback can run destructors.
         ffi::zend_object_std_dtor(object);
+        instance_in(object).drop_in_place();
     }
 }
 

@@ -63,7 +63,7 @@ fn swoole() -> Option<&'static Swoole> {
 
 #[inline(never)]
 fn coroutine(swoole: &Swoole) -> Option<u64> {
-    swoole.id.call_harmless(None, &mut []).long().filter(|&id| id > 0).map(|id| 2 * id as u64)
+    swoole.id.ask(None).long().filter(|&id| id > 0).map(|id| 2 * id as u64)
 }
 
 #[inline(never)]
@@ -88,9 +88,7 @@ pub fn finished(task: u64) -> bool {
     match task {
         0 => false,
         _ if task % 2 == 1 => !FIBERS.with_borrow(|fibers| fibers.unfinished.contains(&task)),
-        _ => {
-            swoole().is_some_and(|swoole| swoole.exists.call_harmless(None, &mut [zval((task / 2) as i64)]).is_false())
-        }
+        _ => swoole().is_some_and(|swoole| swoole.exists.ask(Some((task / 2) as i64)).is_false()),
     }
 }
 

@@ -82,12 +82,7 @@ impl<M: Machine> Table<M> {
     /// Swaps `word` for an exclusive hold.
     #[inline(always)]
     fn take(&self, index: usize, word: Word, taker: &Taker, flags: u64) -> Option<Hold> {
-        self.take_as(index, word, word.next(Kind::Held, self.me).with(flags), taker)
-    }
-
-    #[inline(always)]
-    pub(super) fn take_as(&self, index: usize, word: Word, ours: Word, taker: &Taker) -> Option<Hold> {
-        let ours = if taker.claim.renew { ours } else { ours.with(LEASED) };
+        let ours = word.next(Kind::Held, self.me).with(if taker.claim.renew { flags } else { flags | LEASED });
         if !self.swap(index, word, ours) {
             return None;
         }
@@ -115,6 +110,8 @@ impl<M: Machine> Table<M> {
             self.point_at(place, index);
             if !word.has(WAKE) {
                 self.swap(index, word, word.with(WAKE));
+                // A reader who leaves meanwhile either sees the flag, or is not counted on the next look.
+                self.machine.fence();
                 return Step::Again;
             }
         }
@@ -213,7 +210,10 @@ impl<M: Machine> Table<M> {
     /// Ends every hold on the name. False if there was none.
     pub fn force(&self, key: &Key) -> bool {
         let mut forced = false;
-        for (index, word) in self.find(key).map(|(lock, word)| self.holds_on(lock, word)).unwrap_or_default() {
+        let Some((lock, word)) = self.find(key) else { return false };
+        let holds = self.holds_on(lock, word);
+        // The seats may be another name's by now.
+        for (index, word) in holds.into_iter().filter(|_| self.recall(key).is_some()).collect::<Vec<_>>() {
             let over = self.over(index, word, Probe::Yes);
             forced |= self.end(index, word, 0, Probe::Yes) && !over;
         }

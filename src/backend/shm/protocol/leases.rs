@@ -86,11 +86,10 @@ impl<M: Machine> Table<M> {
         self.remaining(hold).map(|_| fence)
     }
 
-    /// Gives the hold a lease and no owner. It keeps its version, and so its stamp.
-    pub fn detach(&self, hold: Hold, ttl: Nanos) -> Option<u128> {
+    /// Gives a standing hold a lease, and only then flags it as leased, together with `change`.
+    fn lease_out(&self, hold: Hold, ttl: Nanos, change: impl Fn(Word) -> Word) -> Option<Word> {
         let Hold { index, word, .. } = hold;
         let ours = Word(word);
-        self.header(header::DETACHED_UNTIL).raise(self.machine.now() + ttl + MILLI);
         let written =
             if ours.has(LEASED) { self.extend(hold, ttl) } else { self.write_lease(index, ours, ttl, |_| true) };
         loop {
@@ -98,10 +97,16 @@ impl<M: Machine> Table<M> {
             if !written || !word.is(ours) {
                 return None;
             }
-            if self.swap(index, word, word.disowned().with(LEASED)) {
-                return Some(self.secret(index, word));
+            if self.swap(index, word, change(word).with(LEASED)) {
+                return Some(change(word).with(LEASED));
             }
         }
+    }
+
+    /// Gives the hold a lease and no owner. It keeps its version, and so its stamp.
+    pub fn detach(&self, hold: Hold, ttl: Nanos) -> Option<u128> {
+        self.header(header::DETACHED_UNTIL).raise(self.machine.now() + ttl + MILLI);
+        self.lease_out(hold, ttl, Word::disowned).map(|word| self.secret(hold.index, word))
     }
 
     /// Adoption raises the version, so a secret works once.
@@ -119,8 +124,12 @@ impl<M: Machine> Table<M> {
             let (index, word) = self.holds_on(lock, word).into_iter().find(fits)?;
             self.lease_left(index, word)?;
             let ours = word.next(word.kind(), self.me).with(word.0 & WAKE);
-            if let Some(hold) = self.take_as(index, word, ours, taker) {
-                return Some((hold, word.kind() == Kind::Seat));
+            if self.swap(index, word, ours) {
+                self.sign(index, ours, taker);
+                // Not `start_lease`: a probe may revoke that, and an adopter can't start again.
+                let hold = Hold { index, word: ours.0, recovered: false };
+                let ours = if taker.claim.renew { ours } else { self.lease_out(hold, taker.claim.ttl, |word| word)? };
+                return Some((Hold { word: ours.0, ..hold }, word.kind() == Kind::Seat));
             }
         }
     }

@@ -16,11 +16,14 @@ const NOW: Nanos = 10 * SECOND;
 const LONG_AGO: Nanos = SECOND;
 const JUST_NOW: Nanos = NOW;
 const DEAD: u16 = 3;
+/// Alive until `World::exited` is set.
+const EXITING: u16 = 4;
 
 struct World {
     cells: Vec<AtomicU64>,
     layout: Layout,
     futex: (Mutex<()>, Condvar),
+    exited: AtomicU64,
     /// What the lock guards: loom fails a write that isn't ordered with every other access.
     guarded: loom::cell::Cell<u32>,
 }
@@ -48,7 +51,7 @@ impl Machine for Model {
     }
 
     fn alive(&self, owner: u16) -> bool {
-        owner != DEAD
+        owner != DEAD && (owner != EXITING || self.0.exited.get() == 0)
     }
 
     fn now(&self) -> Nanos {
@@ -148,7 +151,13 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
     model.check(move || {
         let layout = Layout::new(BUCKET);
         let cells = (0..layout.owners.start).map(|_| AtomicU64::new(0)).collect();
-        let world = Rc::new(World { cells, layout, futex: Default::default(), guarded: loom::cell::Cell::new(0) });
+        let world = Rc::new(World {
+            cells,
+            layout,
+            futex: Default::default(),
+            exited: AtomicU64::new(0),
+            guarded: loom::cell::Cell::new(0),
+        });
         let first = Actor {
             table: Table { machine: Model(world, NOW), me: 0 },
             key: Key { identity: b"name".to_vec(), ..Key::default() },
@@ -183,6 +192,52 @@ fn an_entry_that_is_reused_meanwhile_is_not_taken_for_the_old_name() {
         });
         first.try_lock(Mode::Exclusive).into_iter().for_each(|hold| first.write_and_release(hold));
         evictor.join().unwrap();
+    });
+}
+
+#[test]
+fn a_search_that_meets_a_rebinding_does_not_remember_the_new_name() {
+    check(2, |first| {
+        let named = |name: String| Actor { key: Key { identity: name.into(), ..Key::default() }, ..first.other(1) };
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        // With all other entries held, a new name can only take this one's.
+        let fillers: Vec<_> =
+            (1..BUCKET).map(|number| named(number.to_string()).try_lock(Mode::Exclusive).unwrap()).collect();
+        first.write_and_release(hold);
+        let evictor =
+            named("same".into()).spawn(|evictor| evictor.table.find_or_bind(&evictor.key).map(|(index, _)| index));
+        let searcher = first.other(2);
+        searcher.table.find(&searcher.key);
+        let rebound = evictor.join().unwrap().unwrap();
+        assert!(searcher.table.recall(&searcher.key).is_none_or(|(index, _)| index != rebound));
+        fillers.into_iter().for_each(|hold| assert!(first.table.release(hold)));
+    });
+}
+
+#[test]
+fn a_reader_that_detaches_and_exits_still_keeps_a_writer_out() {
+    check(3, |first| {
+        let reader = first.other(EXITING);
+        let hold = reader.try_lock(Mode::READ).unwrap();
+        let reader = reader.spawn(move |reader| {
+            reader.table.detach(hold, SECOND).unwrap();
+            reader.table.machine.0.exited.set(1);
+        });
+        assert!(first.try_lock(Mode::Exclusive).is_none());
+        reader.join().unwrap();
+        assert!(first.table.force(&first.key));
+    });
+}
+
+#[test]
+fn a_rival_cannot_spoil_an_adoption() {
+    check(3, |first| {
+        let secret = first.table.detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
+        let rival = first.other(1).spawn(|rival| assert!(rival.try_lock(Mode::Exclusive).is_none()));
+        let claim = Claim { renew: false, ..claim(Mode::Exclusive) };
+        let (hold, _) = first.table.adopt(&first.key, secret, &Taker { claim: &claim, trace: b"" }).unwrap();
+        rival.join().unwrap();
+        first.write_and_release(hold);
     });
 }
 

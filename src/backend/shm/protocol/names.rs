@@ -45,6 +45,11 @@ impl<'a> Name<'a> {
         };
         Self { identity, tag: tag_of(identity), cells, used }
     }
+
+    /// Its own bucket; buckets wrap round.
+    fn home(&self) -> usize {
+        self.tag as u32 as usize
+    }
 }
 
 /// Never zero, in its top bits either.
@@ -53,27 +58,45 @@ pub fn tag_of(identity: &[u8]) -> u64 {
 }
 
 impl<M: Machine> Table<M> {
+    fn buckets(&self) -> usize {
+        self.machine.layout().entry_count / BUCKET
+    }
+
+    /// A bucket's tags lie together, but its entries don't: all first entries do, which a quiet table alone touches.
+    fn index(&self, bucket: usize, slot: usize) -> usize {
+        slot * self.buckets() + (bucket & (self.buckets() - 1))
+    }
+
+    fn tags(&self, bucket: usize) -> &[M::Cell; BUCKET] {
+        self.record(self.machine.layout().tags.start, bucket & (self.buckets() - 1))
+    }
+
     pub(super) fn tag(&self, index: usize) -> &M::Cell {
-        &self.machine.cells()[self.machine.layout().tags.start + self.wrap(index)]
+        &self.tags(index)[(index >> self.buckets().trailing_zeros()) % BUCKET]
     }
 
-    fn home(&self, name: &Name) -> usize {
-        self.wrap(name.tag as usize) & !(BUCKET - 1)
-    }
-
-    fn reach(&self, home: usize) -> &M::Cell {
-        &self.machine.cells()[self.machine.layout().reaches.start + home / BUCKET]
+    fn reach(&self, name: &Name) -> &M::Cell {
+        &self.machine.cells()[self.machine.layout().reaches.start + (name.home() & (self.buckets() - 1))]
     }
 
     fn furthest(&self) -> usize {
-        FURTHEST.min(self.machine.layout().entry_count / BUCKET - 1)
+        FURTHEST.min(self.buckets() - 1)
     }
 
-    /// The entries that may have the name.
-    fn tagged(&self, name: &Name) -> impl Iterator<Item = usize> {
-        let (home, tag) = (self.home(name), name.tag);
-        let buckets = 1 + (self.reach(home).get() as usize).min(self.furthest());
-        (home..home + buckets * BUCKET).filter(move |&index| self.tag(index).get() == tag).map(|index| self.wrap(index))
+    /// Visits the entries that may have the name, until `visit` has an answer.
+    #[inline]
+    fn tagged<T>(&self, name: &Name, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
+        for distance in 0..(self.reach(name).get() as usize).min(self.furthest()) + 1 {
+            let bucket = name.home() + distance;
+            for (slot, tag) in self.tags(bucket).iter().enumerate() {
+                if tag.get() == name.tag
+                    && let Some(answer) = visit(self.index(bucket, slot))
+                {
+                    return Some(answer);
+                }
+            }
+        }
+        None
     }
 
     /// The entry's `BORN` cell if it has this name. The entry may be rebound meanwhile, so the answer holds only if a
@@ -96,9 +119,11 @@ impl<M: Machine> Table<M> {
     }
 
     fn search(&self, key: &Key, name: &Name) -> Option<(usize, Word)> {
-        self.tagged(name).find_map(|index| {
+        self.tagged(name, |index| {
             let word = self.word(index);
-            let born = word.named().then(|| self.born_as(index, name))??;
+            // A `BORN` that is newer than the word belongs to another name, whose text is yet to be written.
+            let born =
+                word.named().then(|| self.born_as(index, name))?.filter(|born| born >> LEN_BITS < word.version())?;
             key.memo.set([index as u64, born ^ self.machine.id()]);
             Some((index, word))
         })
@@ -126,9 +151,8 @@ impl<M: Machine> Table<M> {
             self.tag(index).set(name.tag);
             self.machine.fence();
             let free = writing.next(Kind::Free, 0);
-            if self.tagged(&name).all(|other| other == index || self.beats(other, &name))
-                && self.swap(index, writing, free)
-            {
+            let rival = self.tagged(&name, |other| (other != index && !self.beats(other, &name)).then_some(other));
+            if rival.is_none() && self.swap(index, writing, free) {
                 key.memo.set([index as u64, born ^ self.machine.id()]);
                 return Some((index, free));
             }
@@ -166,19 +190,30 @@ impl<M: Machine> Table<M> {
         (word.reusable() && self.swap(index, word, writing)).then_some(writing)
     }
 
-    /// Takes an entry as near the name's home as it can: one without a name, else a free one, else a dead holder's.
+    /// Whether the entry's name has been held at most once, as names with ids mostly are.
+    fn used_once(&self, index: usize) -> bool {
+        self.word(index).version() <= (self.entry(index)[entry::BORN].get() >> LEN_BITS) + 3
+    }
+
+    /// Takes an entry as near the name's home as it can: one that nobody will miss, else a free one, else a dead holder's.
     fn take_room(&self, name: &Name) -> Option<(usize, Word)> {
-        let home = self.home(name);
         let take = |index: usize| Some((index, self.start_writing(index)?));
-        (0..=self.furthest()).find_map(|distance| {
-            let bucket = self.wrap(home + distance * BUCKET);
-            let any_order = || (0..BUCKET).map(|slot| bucket + (slot + (name.tag >> 32) as usize) % BUCKET);
-            let taken = (bucket..bucket + BUCKET)
-                .filter(|&index| self.tag(index).get() == 0)
+        (0..self.furthest() + 1).find_map(|distance| {
+            let bucket = name.home() + distance;
+            let index = |slot: usize| self.index(bucket, slot % BUCKET);
+            // Now and then a name that was used once is spared, or two names that take turns would evict each other
+            // for ever.
+            let spare = |slot| (self.word(index(slot)).version() ^ name.tag >> 40).is_multiple_of(13);
+            let unmissed =
+                |&slot: &usize| self.tags(bucket)[slot].get() == 0 || (self.used_once(index(slot)) && !spare(slot));
+            let any_order = || (0..BUCKET).map(|slot| index(slot + (name.tag >> 32) as usize));
+            let taken = (0..BUCKET)
+                .filter(unmissed)
+                .map(index)
                 .find_map(take)
                 .or_else(|| any_order().find_map(take))
                 .or_else(|| any_order().inspect(|&index| self.settle(index, Probe::Yes)).find_map(take))?;
-            self.reach(home).raise(distance as u64);
+            self.reach(name).raise(distance as u64);
             Some(taken)
         })
     }

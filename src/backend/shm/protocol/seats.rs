@@ -36,11 +36,15 @@ impl<M: Machine> Table<M> {
     /// Whether at least `count` readers hold the lock. It removes those on the way whose holds are over.
     fn seated(&self, lock: usize, shared: Word, count: usize, probe: Probe) -> bool {
         let standing = self.seats(lock, shared).filter(|&(index, word)| {
-            let over = self.over(index, word, probe);
-            if over && self.swap(index, word, word.next(Kind::Empty, 0)) {
-                self.swap(lock, shared, shared.with(ORPHANED));
+            if !self.over(index, word, probe) {
+                return true;
             }
-            !over
+            if !self.swap(index, word, word.next(Kind::Empty, 0)) {
+                // It may have been detached or adopted meanwhile.
+                return self.word(index).kind() == Kind::Seat;
+            }
+            self.swap(lock, shared, shared.with(ORPHANED));
+            false
         });
         standing.take(count).count() == count
     }

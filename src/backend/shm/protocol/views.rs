@@ -15,6 +15,14 @@ impl<M: Machine> Table<M> {
         View { identity: key.identity.clone(), ..found.unwrap_or_default() }
     }
 
+    pub fn holders(&self, key: &Key) -> Vec<Holder> {
+        self.find(key).map(|(lock, word)| self.holders_at(lock, word)).unwrap_or_default()
+    }
+
+    fn holders_at(&self, lock: usize, word: Word) -> Vec<Holder> {
+        self.holds_on(lock, word).into_iter().filter_map(|(index, word)| self.holder(index, word)).collect()
+    }
+
     pub fn list(&self, prefix: &[u8]) -> Vec<View> {
         let views = (0..self.machine.layout().entry_count).filter_map(|index| {
             let held = matches!(self.word(index).kind(), Kind::Held | Kind::Shared);
@@ -50,8 +58,7 @@ impl<M: Machine> Table<M> {
     }
 
     fn view_at(&self, lock: usize, word: Word) -> View {
-        let holders =
-            self.holds_on(lock, word).into_iter().filter_map(|(index, word)| self.holder(index, word)).collect();
+        let holders = self.holders_at(lock, word);
         let now = self.machine.now();
         let mut waiters: Vec<_> = self
             .queue(self.tag(lock).get())
