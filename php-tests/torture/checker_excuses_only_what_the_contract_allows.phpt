@@ -22,6 +22,8 @@ $end = static fn(int $pid, float $time, Outcome $outcome = Outcome::Released, in
 ];
 $visit = static fn(int $pid, float $time, int $fence = 0, Mode $mode = Mode::Exclusive, int $wrote = 0): array => [...$enter($pid, $time, $fence, $mode), ...$end($pid, $time, wrote: $wrote)];
 $disturb = static fn(int $pid, float $time, bool $forgets = false): array => [$record(Event::Disturbed, $pid, $time, (int) $forgets)];
+$restore = static fn(int $pid, float $time): array => [$record(Event::Restored, $pid, $time)];
+$restart = [...$disturb(0, 0, true), ...$restore(0, 1)];
 $doom = [$record(Event::Doomed, 1, 0)];
 $dead = [$record(Event::Dead, 1, 3)];
 
@@ -36,6 +38,8 @@ $cases = [
     'displaced within its lease' => [Violation::Overlap, $enter(1, 0), $disturb(0, 0), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
     'forgotten, told' => [null, $enter(1, 0), $disturb(0, 0, true), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
     'forgotten, not told' => [Violation::UnreportedLoss, $enter(1, 0), $disturb(0, 0, true), $visit(2, 0.5), $end(1, 2)],
+    'forgotten while stopped before its Enter' => [null, $disturb(1, 0), $restart, $restore(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
+    'taken well after a restart' => [Violation::Overlap, $restart, $disturb(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
     'not renewed' => [Violation::NeedlessFailure, $enter(1, 0), $end(1, 2, Outcome::Lost)],
     'readers' => [null, $enter(1, 0, 0, Mode::Shared), $visit(2, 0, 0, Mode::Shared), $end(1, 0)],
     'writer among readers' => [Violation::Overlap, $enter(1, 0, 0, Mode::Shared), $visit(2, 0), $end(1, 0)],

@@ -89,7 +89,7 @@ final class Checker
     private function conflict(Violation $kind, array $holds, int $excess = 1): void
     {
         $doomed = array_filter($holds, fn(Hold $hold): bool => $this->faults->isDoomed($hold->pid));
-        $lapsed = array_filter($holds, fn(Hold $hold): bool => ($this->scenario->expires() && $hold->promise <= $this->now) || $this->faults->forgot($hold->entered));
+        $lapsed = array_filter($holds, fn(Hold $hold): bool => ($this->scenario->expires() && $hold->promise <= $this->now) || $this->faults->forgot($hold));
         $conflict = new Conflict($kind, $holds, $excess, array_values($doomed), array_values($lapsed));
         foreach ($holds as $hold) {
             $hold->conflicts[] = $conflict;
@@ -112,7 +112,7 @@ final class Checker
         unset($name->inside[$hold->pid]);
         $name->vacated = $this->faults->calm($this->now);
         // Without a fence, nothing stops a holder whom the server forgot from setting the counter back.
-        if ($hold->conflicts !== [] && $hold->fence === 0 && $this->scenario === Scenario::Mysql && $this->faults->forgot($hold->entered)) {
+        if ($hold->conflicts !== [] && $hold->fence === 0 && $this->scenario === Scenario::Mysql && $this->faults->forgot($hold)) {
             $name->forgetWrites();
         }
     }

@@ -18,6 +18,9 @@ final class Disturbances
     /** The same for faults that let the servers forget. */
     private float $remembersSince = -INF;
 
+    /** @var array<int, float> When each was last disturbed. */
+    private array $disturbed = [];
+
     private float $outageBegan = INF;
     private float $outages = 0.0;
 
@@ -30,12 +33,13 @@ final class Disturbances
 
     public function bury(int $pid): void
     {
-        unset($this->doomed[$pid], $this->restored[$pid]);
+        unset($this->doomed[$pid], $this->restored[$pid], $this->disturbed[$pid]);
     }
 
     public function disturb(int $pid, bool $forgets, float $now): void
     {
         $this->restored[$pid] = INF;
+        $this->disturbed[$pid] = $now;
         if ($pid === self::SERVERS) {
             $this->outageBegan = $now;
             $this->remembersSince = $forgets ? INF : $this->remembersSince;
@@ -63,10 +67,13 @@ final class Disturbances
         return max($this->restored[$pid] ?? -INF, $this->restored[self::SERVERS] ?? -INF) >= $since - $this->lease;
     }
 
-    /** Whether the servers may have forgotten a lock since a lease before that time. */
-    public function forgot(float $since): bool
+    /** Whether the servers may have forgotten the hold. It may date from before a stop that delayed its Enter. */
+    public function forgot(Hold $hold): bool
     {
-        return $this->remembersSince >= $since - $this->lease;
+        $delayed = ($this->restored[$hold->pid] ?? -INF) >= $hold->entered - $this->lease;
+        $began = $delayed ? min($hold->entered, $this->disturbed[$hold->pid]) : $hold->entered;
+
+        return $this->remembersSince >= $began - $this->lease;
     }
 
     /** A clock that stands still while the servers are disturbed. */
