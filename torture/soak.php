@@ -14,14 +14,14 @@ const SOAK_USAGE = <<<'TEXT'
     Checks that memory, descriptors, threads and Redis keys stay flat while names come and go.
 
       --requests=N  FPM requests (default 1000000). Each takes ten new names on shared memory and
-                    one on Redis. One long script then takes as many names on shared memory.
+                    one on Redis. One long script then takes ten million on shared memory.
 
     The library is SLOCK_SO (default target/release/libslock.so).
     TEXT;
 
 Options::main(array_values(array_slice($argv, 1)), SOAK_USAGE, static function (Options $options): bool {
     $requests = $options->number('requests') ?? 1_000_000;
-    $problems = [...Soak::fpm($requests), ...Soak::longRequest($requests * Soak::NAMES_PER_REQUEST)];
+    $problems = [...Soak::fpm($requests), ...Soak::longRequest(10_000_000)];
     say('problems: ' . (implode('; ', $problems) ?: 'none'));
 
     return $problems === [];

@@ -37,7 +37,7 @@ final class BrokenLock extends \SLock
     /** Silence: keeps a loss to itself. Leak: now and then leaves the name taken. */
     public function release(int|string|false|null $mutex): bool
     {
-        if ($this->defect === Defect::Leak && is_string($mutex) && mt_rand(1, 100) === 1) {
+        if ($this->defect === Defect::Leak && is_string($mutex) && mt_rand(1, 100) === 1 && $this->holds($mutex)) {
             return $this->detach($mutex, 3600) !== '';
         }
         try {

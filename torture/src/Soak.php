@@ -18,8 +18,7 @@ use function SLock\Testing\say;
 /** Looks for leaks: each phase compares its footprint at the end with that after the first tenth. */
 final class Soak
 {
-    public const NAMES_PER_REQUEST = 10;
-
+    private const NAMES_PER_REQUEST = 10;
     private const WORKERS = 2;
 
     /** One request in this many also uses RedLock, flock and MySQL. */

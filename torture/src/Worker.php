@@ -161,8 +161,12 @@ final class Worker
         $this->history->count(Fault::Fork);
         $child = pcntl_fork();
         if ($child === 0) {
-            array_map($this->lock->release(...), Plan::NAMES);
-            \SLock::releaseAll();
+            try {
+                array_map($this->lock->release(...), Plan::NAMES);
+                \SLock::releaseAll();
+            } catch (\Throwable) {
+                exit(1);
+            }
             exit();
         }
         $status = Proc::wait($child);
