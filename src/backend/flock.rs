@@ -107,7 +107,7 @@ impl Backend for Flock {
                 return Ok(None);
             }
             if linked(&file) {
-                return Ok(Some(Grant { id: self.holds.insert(file) as u64, place: 0, recovered: false }));
+                return Ok(Some(Grant::new(self.holds.insert(file) as u64, 0, false)));
             }
         }
     }

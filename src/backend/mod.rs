@@ -150,13 +150,29 @@ pub struct Claim {
     pub patience: Nanos,
 }
 
-/// A back end's handle on one hold.
+/// A back end's handle on one hold. As two whole words, it travels in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grant {
     id: u64,
-    place: u32,
+    place_and_recovered: u64,
+}
+
+impl Grant {
+    #[inline(always)]
+    fn new(id: u64, place: usize, recovered: bool) -> Self {
+        Self { id, place_and_recovered: (place as u64) << 1 | u64::from(recovered) }
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        (self.place_and_recovered >> 1) as usize
+    }
+
     /// The last holder never released: it died, or let its lease run out.
-    pub recovered: bool,
+    #[inline(always)]
+    pub fn recovered(self) -> bool {
+        self.place_and_recovered & 1 == 1
+    }
 }
 
 /// A back end's handle on one wait.

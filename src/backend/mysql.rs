@@ -7,7 +7,7 @@ use crate::error::{Error, Result, Who, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND, seconds};
 use crate::sys::fork::Private;
 use mysql::prelude::Queryable;
-use mysql::{Conn, OptsBuilder, SslOpts};
+use mysql::{Conn, OptsBuilder, Params, SslOpts};
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -39,7 +39,7 @@ struct Session {
     ping_every: Nanos,
 }
 
-/// Needs no escaping. MySQL ignores the case of a name, so one with capitals is hashed.
+/// MySQL ignores the case of a name, so one with capitals is hashed.
 fn lock_name(key: &Key) -> String {
     let plain = key.plain(LONGEST_PLAIN).filter(|name| !name.bytes().any(|c| c.is_ascii_uppercase()));
     plain.map_or_else(|| key.hashed(), str::to_owned)
@@ -50,9 +50,9 @@ fn ends_session(error: &mysql::Error) -> bool {
 }
 
 /// Asks for one number. A session that fails is closed.
-fn ask(session: &mut Option<Session>, query: &str) -> mysql::Result<Option<u64>> {
+fn ask(session: &mut Option<Session>, query: &str, values: impl Into<Params>) -> mysql::Result<Option<u64>> {
     let open = session.as_mut().ok_or_else(mysql::Error::server_disconnected)?;
-    let answer = open.connection.query_first::<Option<u64>, _>(query).map(Option::flatten);
+    let answer = open.connection.exec_first::<Option<u64>, _, _>(query, values).map(Option::flatten);
     answer.inspect_err(|error| drop(session.take_if(|_| ends_session(error))))
 }
 
@@ -94,15 +94,20 @@ impl MySql {
     }
 
     /// Asks on the open session, or on a new one if that turns out to be dead.
-    fn ask_anew(&mut self, session: &mut Option<Session>, query: impl Fn(&Session) -> String) -> Result<Option<u64>> {
+    fn ask_anew(
+        &mut self,
+        session: &mut Option<Session>,
+        query: &str,
+        values: impl Fn(&Session) -> Params,
+    ) -> Result<Option<u64>> {
         loop {
             let fresh = session.is_none();
             let open = match session {
                 Some(open) => open,
                 None => session.insert(self.connect().map_err(|error| self.failure(&error))?),
             };
-            let (query, sent) = (query(open), clock::now());
-            match ask(session, &query) {
+            let (values, sent) = (values(open), clock::now());
+            match ask(session, query, values) {
                 Err(error) if fresh || session.is_some() || self.timed_out(sent) => return Err(self.failure(&error)),
                 Err(_) => {}
                 Ok(answer) => return Ok(answer),
@@ -145,12 +150,12 @@ impl MySql {
         let slice =
             |open: &Session| if open.takes_fractions { block.min(SLICE) } else { block.min(SECOND) / SECOND * SECOND };
         let answer =
-            self.ask_anew(&mut session, |open| format!("SELECT GET_LOCK('{name}', {:.6})", seconds(slice(open))))?;
+            self.ask_anew(&mut session, "SELECT GET_LOCK(?, ?)", |open| (&name, seconds(slice(open))).into())?;
         match (answer, session.as_mut(), &self.keeper) {
             (Some(1), Some(open), Some(keeper)) => {
                 open.held.insert(name);
                 keeper.run_by(clock::now() + open.ping_every);
-                Ok(Some(Grant { id: open.number, place: 0, recovered: false }))
+                Ok(Some(Grant::new(open.number, 0, false)))
             }
             (Some(0), Some(open), _) => {
                 if slice(open) == 0 && block > 0 {
@@ -168,7 +173,7 @@ impl MySql {
 }
 
 fn still_held(session: &mut Option<Session>, name: &str) -> bool {
-    let ours = ask(session, &format!("SELECT IS_USED_LOCK('{name}') = CONNECTION_ID()"));
+    let ours = ask(session, "SELECT IS_USED_LOCK(?) = CONNECTION_ID()", (name,));
     session.is_some() && !matches!(ours, Ok(None | Some(0)))
 }
 
@@ -176,7 +181,7 @@ fn keep_alive(session: &mut Option<Session>) -> Nanos {
     let Some(every) = session.as_ref().filter(|open| !open.held.is_empty()).map(|open| open.ping_every) else {
         return FOR_EVER;
     };
-    let _ = ask(session, "SELECT 1");
+    let _ = ask(session, "SELECT 1", ());
     clock::now() + every
 }
 
@@ -199,7 +204,7 @@ impl Backend for MySql {
             return Ok(false);
         }
         let sent = clock::now();
-        match ask(&mut session, &format!("SELECT RELEASE_LOCK('{name}')")) {
+        match ask(&mut session, "SELECT RELEASE_LOCK(?)", (name,)) {
             Ok(answer) => Ok(answer == Some(1)),
             Err(error) if ends_session(&error) && !self.timed_out(sent) => Ok(false),
             Err(error) => {
@@ -218,7 +223,7 @@ impl Backend for MySql {
 
     fn view(&mut self, key: &Key, _: Nanos) -> Result<View> {
         let shared = Arc::clone(&self.session);
-        let holder = self.ask_anew(&mut locked(&shared), |_| format!("SELECT IS_USED_LOCK('{}')", lock_name(key)))?;
+        let holder = self.ask_anew(&mut locked(&shared), "SELECT IS_USED_LOCK(?)", |_| (lock_name(key),).into())?;
         let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, ..Holder::default() };
         Ok(View {
             identity: key.identity.clone(),

@@ -15,7 +15,7 @@ impl State {
     }
 
     #[inline(always)]
-    fn row(&mut self, name: u32) -> Row {
+    pub(super) fn row(&mut self, name: u32) -> Row {
         self.names[name].row.unwrap_or_else(|| self.find_row(name))
     }
 
@@ -44,8 +44,13 @@ impl State {
     }
 
     #[inline(always)]
-    pub(super) fn note_acquired(&mut self, host: &impl Host, name: u32, shared: bool, waited: Option<Nanos>) {
-        let row = self.row(name);
+    pub(super) fn note_acquired(
+        &mut self,
+        host: &impl Host,
+        (name, row): (u32, Row),
+        shared: bool,
+        waited: Option<Nanos>,
+    ) {
         self.counters.acquired(row, waited);
         if self.settings.log.debug {
             let mode = if shared { "shared" } else { "exclusive" };

@@ -1,4 +1,5 @@
-//! This thread's holds, each on two lists: its object's and its name's.
+//! This thread's holds, each on two lists: its object's and its name's. Most holds end before the thread does anything
+//! else with locks, so the latest is filed only then.
 
 use super::names::Names;
 use crate::backend::Grant;
@@ -37,6 +38,8 @@ pub struct Object {
 
 #[derive(Default)]
 pub struct Holds {
+    /// On no list, and its name isn't pinned. Only the hot paths see it; `file_latest` comes before all else.
+    pub latest: Option<Hold>,
     all: Slab<Hold>,
     pub objects: Slab<Object>,
 }
@@ -72,7 +75,15 @@ impl Holds {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, names: &mut Names, hold: Hold) -> u32 {
+    pub fn file_latest(&mut self, names: &mut Names) {
+        if self.latest.is_some() {
+            self.file(names);
+        }
+    }
+
+    #[inline(never)]
+    fn file(&mut self, names: &mut Names) {
+        let Some(hold) = self.latest.take() else { return };
         let id = self.all.vacant_key() as u32;
         let older = std::mem::replace(&mut self.objects[hold.object as usize].newest, id);
         let sibling = std::mem::replace(&mut names.pin(hold.name).holds, id);
@@ -80,7 +91,6 @@ impl Holds {
         if older != NONE {
             self[older].newer = id;
         }
-        id
     }
 
     #[inline(always)]
@@ -123,6 +133,7 @@ impl Holds {
 
     /// Drops all holds without ending them.
     pub fn forget(&mut self) {
+        self.latest = None;
         self.all.clear();
         self.objects.iter_mut().for_each(|(_, object)| object.newest = NONE);
     }

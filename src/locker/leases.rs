@@ -95,8 +95,8 @@ impl Locker {
         let (leases, key) = state.leases(name);
         let Some((grant, shared)) = leases.adopt(key, secret, &claim)? else { return Ok(false) };
         claim.mode = if shared { Mode::READ } else { Mode::Exclusive };
-        let hold = self.record(state, host, name, &claim, grant, None);
-        state.holds[hold].fence = fence;
+        self.record(state, host, name, &claim, grant, None);
+        state.holds.latest.iter_mut().for_each(|hold| hold.fence = fence);
         Ok(true)
     }
 }

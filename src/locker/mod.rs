@@ -74,7 +74,7 @@ impl Locker {
     /// It must be ended with `close`.
     #[inline]
     pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
-        let mut state = session.state();
+        let mut state = session.state_unfiled();
         let scripted = options.dsn.is_some();
         let space = state.space(options.dsn, options.prefix)?;
         let (kind, link) = (state.spaces.all[space as usize].kind, state.spaces.all[space as usize].link);

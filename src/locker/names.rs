@@ -18,6 +18,7 @@ const LONGEST: usize = 4096;
 const SPARE: usize = 3 << 20;
 /// As much is kept between requests, and without asking whether it ever comes back.
 const LITTLE: usize = 128 << 10;
+const RECENT: usize = 4096;
 const OVERHEAD: usize = 160;
 /// Beyond `LITTLE`, all but one in this many new names take the place of the one before, if that is idle.
 const ADMIT: u32 = 8;
@@ -36,6 +37,8 @@ pub struct Name {
 pub struct Names {
     all: Slab<Name>,
     index: HashTable<u32>,
+    /// By hash, the name that was added last: a guess that mostly spares a search of `index`.
+    recent: Box<[u32; RECENT]>,
     hasher: RandomState,
     marker: Finder<'static>,
     weight: usize,
@@ -53,6 +56,7 @@ impl Default for Names {
         Self {
             all: Slab::new(),
             index: HashTable::new(),
+            recent: Box::new([NONE; RECENT]),
             hasher: RandomState::default(),
             marker: Finder::new(MARKER),
             weight: 0,
@@ -108,12 +112,21 @@ impl Names {
     #[inline(always)]
     fn hash(&self, space: u32, name: &[u8]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
-        hasher.write(&name[..name.len().min(LONGEST)]);
-        hasher.finish() ^ u64::from(space).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        hasher.write(name);
+        hasher.finish() ^ u64::from(space)
     }
 
     #[inline(always)]
     fn find_hashed(&self, hash: u64, space: u32, name: &[u8]) -> Option<u32> {
+        let recent = self.recent[hash as usize % RECENT];
+        if self.all.get(recent as usize).is_some_and(|known| known.is(space, name)) {
+            return Some(recent);
+        }
+        self.search(hash, space, name)
+    }
+
+    #[inline(never)]
+    fn search(&self, hash: u64, space: u32, name: &[u8]) -> Option<u32> {
         self.index.find(hash, |&id| self[id].is(space, name)).copied()
     }
 
@@ -126,7 +139,10 @@ impl Names {
     #[inline(always)]
     pub fn intern(&mut self, space: u32, spaces: &Slab<Space>, name: &[u8]) -> Result<u32> {
         let hash = self.hash(space, name);
-        self.find_hashed(hash, space, name).map_or_else(|| self.add(hash, space, &spaces[space as usize], name), Ok)
+        match self.find_hashed(hash, space, name) {
+            Some(id) => Ok(id),
+            None => self.add(hash, space, &spaces[space as usize], name),
+        }
     }
 
     #[inline(never)]
@@ -135,7 +151,7 @@ impl Names {
         let mut identity = self.make_room(space.prefix.len() + name.len());
         identity.extend_from_slice(&space.prefix);
         identity.extend_from_slice(name);
-        if identity.contains(&MARKER.as_bytes()[0]) && self.marker.find(&identity).is_some() {
+        if memchr::memchr(MARKER.as_bytes()[0], &identity).is_some() && self.marker.find(&identity).is_some() {
             return Err(fail!(
                 Invalid,
                 "A lock's prefix and name must not contain {MARKER}, which SLock uses for itself."
@@ -145,7 +161,7 @@ impl Names {
         let added = Name { key, space: space_id, link: space.link, holds: NONE, waits: 0, row: None, hash };
         self.weight += added.weight();
         let id = self.all.insert(added) as u32;
-        self.last_added = id;
+        (self.last_added, self.recent[hash as usize % RECENT]) = (id, id);
         self.index.insert_unique(hash, id, |&id| self.all[id as usize].hash);
         Ok(id)
     }

@@ -51,6 +51,13 @@ impl Default for Session {
 impl Session {
     #[inline(always)]
     pub(super) fn state(&self) -> RefMut<'_, State> {
+        let mut state = self.state_unfiled();
+        state.file_latest();
+        state
+    }
+
+    #[inline(always)]
+    pub(super) fn state_unfiled(&self) -> RefMut<'_, State> {
         let mut state = self.0.borrow_mut();
         if state.epoch != fork::epoch() {
             state.start_afresh();
@@ -125,6 +132,11 @@ impl State {
         self.waits.clear();
         (self.names, self.counters) = Default::default();
         (self.epoch, self.chores_at) = (fork::epoch(), 0);
+    }
+
+    #[inline(always)]
+    pub(super) fn file_latest(&mut self) {
+        self.holds.file_latest(&mut self.names);
     }
 
     fn introduce(&mut self) {

@@ -6,7 +6,7 @@ use super::waiting::Deadline;
 use super::{Host, Locker, Mode};
 use crate::backend::{Claim, Effort, Feature, Grant};
 use crate::error::{Error, Result};
-use crate::stats::Event;
+use crate::stats::{Event, Row};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 
 impl Locker {
@@ -46,15 +46,34 @@ impl Locker {
     fn take(&self, host: &impl Host, name: &[u8], claim: &Claim, effort: Effort) -> Result<bool> {
         let state = &mut *self.session.state();
         let name = self.intern(state, host, name, claim.at)?;
-        if state.names[name].holds != NONE
-            && let Some(taken) = self.take_again(state, host, name, claim)?
-        {
+        let known = &state.names[name];
+        match known.row {
+            Some(row) if known.holds == NONE => {
+                let granted = state.spaces.links[known.link as usize].backend.attempt(&known.key, claim, effort)?;
+                Ok(granted.map(|grant| self.record_in(state, host, (name, row), claim, grant, None)).is_some())
+            }
+            _ => self.take_unusual(state, host, name, claim, effort),
+        }
+    }
+
+    /// For a name that is new to this thread, or that it holds already.
+    #[inline(never)]
+    fn take_unusual(
+        &self,
+        state: &mut State,
+        host: &impl Host,
+        name: u32,
+        claim: &Claim,
+        effort: Effort,
+    ) -> Result<bool> {
+        if let Some(taken) = self.take_again(state, host, name, claim)? {
             return Ok(taken);
         }
         let (backend, key) = state.backend(name);
-        let Some(grant) = backend.attempt(key, claim, effort)? else { return Ok(false) };
-        self.record(state, host, name, claim, grant, None);
-        Ok(true)
+        Ok(backend
+            .attempt(key, claim, effort)?
+            .map(|grant| self.record(state, host, name, claim, grant, None))
+            .is_some())
     }
 
     #[inline(always)]
@@ -63,7 +82,8 @@ impl Locker {
         state.names.intern(self.space, &state.spaces.all, name)
     }
 
-    #[inline(always)]
+    /// The state must have no unfiled hold.
+    #[inline]
     pub(super) fn record(
         &self,
         state: &mut State,
@@ -72,25 +92,32 @@ impl Locker {
         claim: &Claim,
         grant: Grant,
         waited: Option<Nanos>,
-    ) -> u32 {
-        let shared = claim.mode.is_shared();
-        let hold = state.holds.add(&mut state.names, Hold::new(name, self.object, claim.task, grant, shared, claim.at));
-        state.note_acquired(host, name, shared, waited);
-        if grant.recovered {
-            state.count(name, Event::Recovered);
-        }
-        hold
+    ) {
+        let row = state.row(name);
+        self.record_in(state, host, (name, row), claim, grant, waited);
     }
 
-    /// Settles the matter if this object and task hold the name already.
-    #[cold]
-    pub(super) fn take_again(
+    #[inline(always)]
+    fn record_in(
         &self,
         state: &mut State,
         host: &impl Host,
-        name: u32,
+        (name, row): (u32, Row),
         claim: &Claim,
-    ) -> Result<Option<bool>> {
+        grant: Grant,
+        waited: Option<Nanos>,
+    ) {
+        let shared = claim.mode.is_shared();
+        state.holds.latest = Some(Hold::new(name, self.object, claim.task, grant, shared, claim.at));
+        state.note_acquired(host, (name, row), shared, waited);
+        if grant.recovered() {
+            state.count(name, Event::Recovered);
+        }
+    }
+
+    /// Settles the matter if this object and task hold the name already.
+    #[inline]
+    fn take_again(&self, state: &mut State, host: &impl Host, name: u32, claim: &Claim) -> Result<Option<bool>> {
         let Some(hold) = self.own_hold(state, name, claim.task) else { return Ok(None) };
         let counts = self.reentrant && state.holds[hold].shared == claim.mode.is_shared();
         match (state.stands(hold), counts) {

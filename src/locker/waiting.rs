@@ -31,10 +31,10 @@ impl Deadline {
         Self { end: clock::now().saturating_add(timeout.saturating_sub(spent)), timeout }
     }
 
-    /// A single try gets all the time that the back end allows.
+    /// A single try gets all the time that the back end allows: zero wraps round to `FOR_EVER`.
     #[inline(always)]
     pub fn patience_for(timeout: Nanos) -> Nanos {
-        if timeout == 0 { FOR_EVER } else { timeout.max(LEAST_PATIENCE) }
+        timeout.wrapping_sub(1).max(LEAST_PATIENCE)
     }
 
     pub fn patience(&self) -> Nanos {
@@ -108,11 +108,13 @@ impl Locker {
             };
             drop(state);
             let paused = match next {
-                Next::Sleep(time) if yields => host.sleep(time),
-                Next::Sleep(time) => Ok(crate::sys::nap(time)),
-                _ => Ok(()),
-            }
-            .and_then(|()| host.interrupt());
+                Next::Sleep(time) if yields => host.sleep(time).and_then(|()| host.interrupt()),
+                Next::Sleep(time) => {
+                    crate::sys::nap(time);
+                    host.interrupt()
+                }
+                _ => host.interrupt(),
+            };
             state = self.session.state();
             if state.epoch != epoch {
                 // PHP code forked, and this is the child: the wait was the parent's.

@@ -91,6 +91,9 @@ fn checked<T>(frame: &Frame, at: usize, value: Result<T>) -> Result<T> {
 
 #[inline(always)]
 pub fn timeout(frame: &Frame, at: usize) -> Result<Option<Nanos>> {
+    if at >= frame.count() {
+        return Ok(None);
+    }
     frame.nullable_float(at)?.map(|seconds| checked(frame, at, settings::timeout(seconds))).transpose()
 }
 

@@ -11,7 +11,8 @@ const LONGEST_NAME: usize = 256;
 pub fn fold(name: &[u8], pattern: &mut Vec<u8>) {
     pattern.clear();
     let mut rest = &name[..name.len().min(LONGEST_NAME)];
-    let has_address = rest.contains(&b'@');
+    let mut plain = true;
+    let has_address = memchr::memchr(b'@', rest).is_some();
     while let Some(&first) = rest.first() {
         let word = span(rest, |c| c.is_ascii_alphanumeric());
         let (kept, len) = if has_address && let Some(len) = address(rest) {
@@ -21,6 +22,7 @@ pub fn fold(name: &[u8], pattern: &mut Vec<u8>) {
         } else if word > 0 {
             (kept(&rest[..word]), word)
         } else {
+            plain &= matches!(first, b' '..=b'~') && first != b'\\';
             pattern.push(first);
             rest = &rest[1..];
             continue;
@@ -31,7 +33,7 @@ pub fn fold(name: &[u8], pattern: &mut Vec<u8>) {
         }
         rest = &rest[len..];
     }
-    if !pattern.iter().all(|&c| matches!(c, b' '..=b'~') && c != b'\\') {
+    if !plain {
         *pattern = printable(pattern).into_bytes();
     }
     if pattern.len() > LONGEST || name.len() > LONGEST_NAME {
@@ -58,6 +60,9 @@ fn push_star(pattern: &mut Vec<u8>) {
 
 /// How much of a word isn't an id: all of `order`, five bytes of `order7`, none of `7f3a` or `deadbeefcafe`.
 fn kept(word: &[u8]) -> usize {
+    if word[0].is_ascii_digit() {
+        return 0;
+    }
     let letters = span(word, |c| c.is_ascii_alphabetic());
     let hex = word[..letters].iter().all(u8::is_ascii_hexdigit);
     if letters == word.len() {

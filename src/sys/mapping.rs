@@ -12,6 +12,7 @@ use std::{io, iter, slice};
 
 pub struct Mapping {
     map: MmapRaw,
+    cells: usize,
     guard: &'static Guard,
 }
 
@@ -23,14 +24,14 @@ impl Mapping {
             unsafe { sigaction(Signal::SIGBUS, &ours) }.ok()
         });
         let map = MmapOptions::new().len(cells * size_of::<u64>()).map_raw(file)?;
-        Ok(Self { guard: Guard::claim(map.as_ptr() as usize, map.len()), map })
+        Ok(Self { guard: Guard::claim(map.as_ptr() as usize, map.len()), map, cells })
     }
 
     #[inline]
     pub fn cells(&self) -> &[AtomicU64] {
         // SAFETY: the mapping is page-aligned and lives as long as `self`; any bits are a valid `AtomicU64`, and
         // atomics may change under us.
-        unsafe { slice::from_raw_parts(self.map.as_ptr().cast(), self.map.len() / size_of::<u64>()) }
+        unsafe { slice::from_raw_parts(self.map.as_ptr().cast(), self.cells) }
     }
 }
 

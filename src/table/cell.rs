@@ -100,6 +100,7 @@ pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
 }
 
 /// Stores as much of `bytes` as fits, and returns how much that is.
+#[inline(never)]
 pub fn write_bytes<C: Cell>(cells: &[C], bytes: &[u8]) -> usize {
     for (cell, word) in cells.iter().zip(words(bytes)) {
         cell.set(word);

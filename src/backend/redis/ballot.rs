@@ -6,13 +6,13 @@
 //! sit out.
 
 use super::call;
-use super::quorum::{Answers, Enough, Quorum};
+use super::quorum::{Answers, Enough, Quorum, replies};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, MILLI, Nanos};
-use redis::{FromRedisValue, Value};
+use redis::Value;
 
 /// Milliseconds by which two nodes' reports of their age may be apart.
-const AGE_ERROR: i64 = 100;
+const AGE_ERROR: u64 = 100;
 const REQUEST_ID_LEN: usize = 8;
 
 /// Names one request, in case it is among the first that a node sees.
@@ -31,8 +31,8 @@ pub struct Ballot {
     pub holder_lease: Option<Nanos>,
     first_requests: Vec<u8>,
     /// Milliseconds.
-    age: i64,
-    longest_lease: i64,
+    age: u64,
+    longest_lease: u64,
 }
 
 impl Ballot {
@@ -43,13 +43,18 @@ impl Ballot {
 
     fn read(reply: &Value) -> Self {
         let granted = call::code(reply) > 0;
-        if !matches!(reply, Value::Array(_)) {
-            return Self { granted, ..Self::default() };
+        let Value::BulkString(text) = reply else { return Self { granted, ..Self::default() } };
+        let mut fields = str::from_utf8(text).unwrap_or_default().splitn(7, ' ').skip(1);
+        let mut number = || fields.next()?.parse::<u64>().ok();
+        Self {
+            granted,
+            place: number().unwrap_or(0),
+            poll: number().unwrap_or(0) * MILLI,
+            holder_lease: number().map(|lease| lease.saturating_mul(MILLI)),
+            age: number().unwrap_or(0),
+            longest_lease: number().unwrap_or(0),
+            first_requests: fields.next().unwrap_or_default().into(),
         }
-        let (_, place, poll, lease, first_requests, age, longest_lease): (i64, u64, u64, i64, Vec<u8>, i64, i64) =
-            FromRedisValue::from_redis_value_ref(reply).unwrap_or_default();
-        let holder_lease = u64::try_from(lease).ok().map(|lease| lease.saturating_mul(MILLI));
-        Self { granted, place, poll: poll * MILLI, holder_lease, first_requests, age, longest_lease }
     }
 }
 
@@ -61,7 +66,7 @@ pub struct Count {
 
 impl Count {
     pub fn of(quorum: &Quorum, answers: &Answers) -> Self {
-        let ballots = super::quorum::replies(answers).map(|reply| Ballot::read(&reply.value)).collect();
+        let ballots = replies(answers).map(|reply| Ballot::read(&reply.value)).collect();
         Self { ballots, nodes: quorum.nodes.len(), needed: quorum.needed() }
     }
 
@@ -92,10 +97,14 @@ impl Count {
             || self.grants().filter(|ballot| !self.sits_out(ballot)).count() >= self.needed
     }
 
-    pub fn enough(&self) -> Enough {
-        if self.grants().filter(|ballot| !self.young(ballot)).count() >= self.needed {
+    pub fn enough(quorum: &Quorum, answers: &Answers) -> Enough {
+        if replies(answers).count() < quorum.needed() {
+            return Enough::No;
+        }
+        let count = Self::of(quorum, answers);
+        if count.grants().filter(|ballot| !count.young(ballot)).count() >= count.needed {
             Enough::Yes
-        } else if self.won() || (self.ballots.len() >= self.needed && self.refusals() > 0) {
+        } else if count.won() || count.refusals() > 0 {
             Enough::Barely
         } else {
             Enough::No
@@ -119,8 +128,8 @@ impl Count {
 mod tests {
     use super::*;
 
-    fn won(ballots: &[(bool, &str, i64)]) -> bool {
-        let ballot = |&(granted, seen, age): &(bool, &str, i64)| Ballot {
+    fn won(ballots: &[(bool, &str, u64)]) -> bool {
+        let ballot = |&(granted, seen, age): &(bool, &str, u64)| Ballot {
             granted,
             first_requests: seen.bytes().flat_map(|id| [id; REQUEST_ID_LEN]).collect(),
             age,

@@ -93,11 +93,12 @@ pub fn routing_key(command: &Cmd) -> &[u8] {
     args(command).nth(if is_script(command) { 3 } else { 1 }).unwrap_or_default()
 }
 
-/// The number that a reply is or starts with; above zero is success.
+/// The number that a reply is, or the flag or number that it starts with; above zero is success.
 pub fn code(reply: &Value) -> i64 {
     match reply {
         Value::Okay => 1,
         Value::Int(number) => *number,
+        Value::BulkString(text) => text.starts_with(b"1").into(),
         Value::Array(items) => items.first().map_or(0, code),
         _ => 0,
     }

@@ -70,7 +70,7 @@ impl Connection {
                 reply => return reply,
             }
         }
-        self.send(&call::with_source(command)).await
+        Box::pin(self.send(&call::with_source(command))).await
     }
 
     /// Sends a command without keys to the server that has `key`.

@@ -30,7 +30,7 @@ impl Connected {
     pub fn hold(&mut self, target: Target, claim: &Claim, sent: Nanos, recovered: bool) -> Grant {
         let id = self.signer.next_serial();
         self.record(id, target, claim.ttl, sent, claim.renew);
-        Grant { id, place: 0, recovered }
+        Grant::new(id, 0, recovered)
     }
 
     fn record(&self, id: u64, target: Target, ttl: Nanos, sent: Nanos, renew: bool) {

@@ -94,7 +94,11 @@ impl Signer {
     }
 
     pub fn value(&self, serial: u64, task: u64) -> Vec<u8> {
-        format!("{}{serial:016x} {task} {} {}", self.head, clock::wall() / MILLI, self.about).into_bytes()
+        let serial: [u8; 16] = std::array::from_fn(|at| b"0123456789abcdef"[(serial >> (60 - 4 * at)) as usize % 16]);
+        let (mut task_digits, mut since_digits) = (itoa::Buffer::new(), itoa::Buffer::new());
+        let (task, since) =
+            (task_digits.format(task).as_bytes(), since_digits.format(clock::wall() / MILLI).as_bytes());
+        [self.head.as_bytes(), &serial, b" ", task, b" ", since, b" ", self.about.as_bytes()].concat()
     }
 
     /// A detached hold has no process or task, and its token is a digest of the secret.

@@ -9,7 +9,7 @@
 local key, op, side, value = KEYS[1], ARGV[1], ARGV[2], ARGV[3]
 local call, try = redis.call, redis.pcall
 
--- Shortcuts for a lock that nobody else wants. They come first, because even defining the functions below takes time.
+-- The shortcuts for a lock that nobody else wants come early, because even defining functions takes time.
 local left_already = op == 'unshare' and try('ZREM', key, value) == 1
 if op == 'release' then
   if try('GET', key) == value and try('EXISTS', side) == 0 then
@@ -19,9 +19,9 @@ elseif left_already and try('EXISTS', key, side) == 0 then
   return 1
 end
 
-local MARK, TOKEN_LEN = 'slock1:', 55
-local GRACE, LINGER = 150, 10000 -- milliseconds
-local token = value:sub(1, TOKEN_LEN)
+-- Empty for one Redis; on a RedLock node, the key of its memory.
+local memory = ARGV[4]
+local alone = memory == ''
 
 local function whole(number)
   return string.format('%d', number)
@@ -42,6 +42,38 @@ local function now()
   end
   return math.floor(micros / 1000), micros
 end
+
+-- A RedLock node's age, the longest lease that it may know of, and the first requests that it saw.
+local function remember(request, ttl)
+  local born, longest, good_until, first = (call('GET', memory) or whole(now()) .. ' 0 0 '):match('^(%d+) (%d+) (%d+) (.*)')
+  local early = #first < 32 * #request
+  if early or now() + ttl > good_until + 0 or ttl > longest + 0 then
+    first = early and first .. request or first
+    longest = whole(now() > good_until + 0 and ttl or math.max(ttl, longest))
+    good_until = whole(math.max(good_until, now() + ttl + 1000))
+    call('SET', memory, table.concat({ born, longest, good_until, first }, ' '), 'PX', whole(good_until - now() + 60000))
+  end
+  return whole(math.max(now() - born, 0)) .. ' ' .. longest .. ' ' .. first
+end
+
+-- The answer to an acquire: the vote, the caller's place, when it should poll, the holder's lease, and the memory.
+local function ballot(vote)
+  return alone and vote or vote .. ' ' .. remember(ARGV[10], ARGV[6] + 0)
+end
+
+if op == 'acquire' and ARGV[8] == '0' and try('EXISTS', key, side) == 0 then
+  if ARGV[5] == '0' then
+    call('SET', key, value, 'PX', ARGV[6])
+  else
+    call('ZADD', key, whole(now() + ARGV[6]), value)
+    call('PEXPIRE', key, ARGV[6])
+  end
+  return alone and 1 or ballot('1 0 0 -1')
+end
+
+local MARK, TOKEN_LEN = 'slock1:', 55
+local GRACE, LINGER = 150, 10000 -- milliseconds
+local token = value:sub(1, TOKEN_LEN)
 
 local function marked(text)
   return text:sub(1, #MARK) == MARK
@@ -65,12 +97,8 @@ end
 local function put(holder, ttl, shared)
   if shared then
     call('ZADD', key, whole(now() + ttl), holder)
-    if held then
-      fit_expiry()
-    else
-      call('PEXPIRE', key, ttl)
-      held, readers = true, true
-    end
+    held, readers = true, true
+    fit_expiry()
   else
     call('SET', key, holder, 'PX', ttl)
     held = holder
@@ -186,25 +214,7 @@ local function reap()
   end
 end
 
--- A RedLock node's memory: the first requests that it saw, its age, and the longest lease that it may know of.
-local function remember(memory, request, ttl)
-  local first, born, longest, good_until = (call('GET', memory) or ''):match('^(%x+) (%d+) (%d+) (%d+)$')
-  first, born, longest, good_until = first or '', born or whole(now()), tonumber(longest or 0), tonumber(good_until or 0)
-  local early = #first < 32 * #request
-  if early or now() + ttl > good_until or ttl > longest then
-    first = early and first .. request or first
-    longest = now() > good_until and ttl or math.max(ttl, longest)
-    good_until = math.max(good_until, now() + ttl + 1000)
-    local text = first .. ' ' .. born .. ' ' .. whole(longest) .. ' ' .. whole(good_until)
-    call('SET', memory, text, 'PX', whole(good_until - now() + 60000))
-  end
-  return first, now() - born, longest
-end
-
--- Operations. ARGV[4] is empty for one Redis, and names the memory key on a RedLock node.
-
-local memory = ARGV[4] or ''
-local alone = memory == ''
+-- Operations
 
 -- A late renewal never shortens what `extend` set.
 local function prolong(wanted, ttl, exactly)
@@ -226,7 +236,7 @@ if op == 'renew' or op == 'extend' then -- renew takes many keys, and their valu
     reply[1] = reply[1] + reply[at + 1]
   end
   if not alone then -- also without the key: this node may yet vote beside one that has lost it
-    remember(memory, ARGV[6], ARGV[5] + 0)
+    remember(ARGV[6], ARGV[5] + 0)
   end
   return reply
 end
@@ -270,14 +280,7 @@ if op == 'acquire' or op == 'yield' then
   if taken and stay ~= '' and (round ~= '0' or mine) then
     ring(token, 'done')
   end
-  if taken and alone then
-    return 1
-  end
-  local reply = { taken and 1 or 0, place, poll, not taken and ours() and call('PTTL', key) or -1, '', 0, 0 }
-  if not alone then
-    reply[5], reply[6], reply[7] = remember(memory, ARGV[10], ttl + 0)
-  end
-  return reply
+  return ballot(table.concat({ taken and 1 or 0, place, poll, whole(not taken and ours() and call('PTTL', key) or -1) }, ' '))
 end
 
 if op == 'release' or op == 'unshare' or op == 'leave' then

@@ -9,6 +9,7 @@ use crate::error::{Error, Result, fail};
 use crate::sys::clock::{FOR_EVER, Nanos, seconds};
 use redis::{Cmd, ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
 use std::collections::HashSet;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
@@ -96,7 +97,7 @@ impl Node {
         if let Some(open) = locked(&line.open).clone() {
             return Ok(open);
         }
-        let opened = Box::pin(self.open()).await?;
+        let opened = self.open().await?;
         Ok(Arc::clone(locked(&line.open).insert(opened)))
     }
 
@@ -120,7 +121,7 @@ impl Node {
     pub async fn call(self: &Arc<Self>, call: &Call, patience: Nanos) -> Result<Reply> {
         let chased = call.effect == Effect::Undoes && self.chase(call);
         let mut used = None;
-        let reply = self.within(patience, self.call_twice(call, &mut used)).await;
+        let reply = self.within(patience, pin!(self.call_twice(call, &mut used))).await;
         if let Some(connection) = used {
             self.drop_failed(&connection);
             if call.effect == Effect::Acquires {
@@ -162,9 +163,13 @@ impl Node {
 
     /// Leaves the connection in `used` while it is waiting for an answer there.
     async fn call_twice(self: &Arc<Self>, call: &Call, used: &mut Option<Arc<Connection>>) -> RedisResult<Reply> {
-        let first = Arc::clone(used.insert(self.connection(&self.main).await?));
+        let ready = self.main.opening.try_lock().ok().and_then(|_turn| locked(&self.main.open).clone());
+        let first = Arc::clone(used.insert(match ready {
+            Some(open) => open,
+            None => Box::pin(self.connection(&self.main)).await?,
+        }));
         // A connection that is known to be closed fails at once, with nothing sent.
-        let mut exchange = std::pin::pin!(self.exchange(&first, call, &call.command));
+        let mut exchange = pin!(self.exchange(&first, call, &call.command));
         let (sent, outcome) = match futures_util::poll!(&mut exchange) {
             Poll::Ready(outcome) => (false, outcome),
             Poll::Pending => (true, exchange.await),
@@ -174,7 +179,7 @@ impl Node {
             return outcome.map(|value| Reply { value, resent: false, repeated: false });
         }
         self.drop_failed(&first);
-        let second = Arc::clone(used.insert(self.connection(&self.main).await?));
+        let second = Arc::clone(used.insert(Box::pin(self.connection(&self.main)).await?));
         let outcome = Box::pin(self.exchange(&second, call, &call.command)).await;
         *used = None;
         let value = outcome.inspect_err(|error| _ = needs_reconnect(error).then(|| self.drop_failed(&second)))?;

@@ -51,7 +51,10 @@ impl Quorum {
     }
 
     /// Nothing moves on the network except in here.
+    #[inline]
     pub fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        // Pinned first, or it would be copied at each level.
+        let work = std::pin::pin!(work);
         let runtime = self.runtime.as_ref().expect("only drop takes the runtime");
         let idle = clock::coarse() != self.last_run.get();
         let done = runtime.block_on(async {
@@ -77,9 +80,13 @@ impl Quorum {
 
     /// Calls that are still out when there is `enough` go on in the background.
     pub async fn ask(&self, call: Call, patience: Nanos, enough: impl Fn(&Answers) -> Enough) -> Answers {
-        if let [node] = &self.nodes[..] {
-            return vec![Some(node.call(&call, patience).await)];
+        match &self.nodes[..] {
+            [node] => vec![Some(node.call(&call, patience).await)],
+            _ => Box::pin(self.ask_several(call, patience, enough)).await,
         }
+    }
+
+    async fn ask_several(&self, call: Call, patience: Nanos, enough: impl Fn(&Answers) -> Enough) -> Answers {
         let call = Arc::new(call);
         let start = |(at, node): (usize, &Arc<Node>)| {
             let (node, call) = (Arc::clone(node), Arc::clone(&call));

@@ -150,7 +150,7 @@ impl Connected {
         }
         let call = if plain_set { target.set(claim.ttl) } else { wait.request("acquire", &target, claim) };
         let (quorum, sent) = (&self.quorum, clock::now());
-        let answers = quorum.run(quorum.ask(call, claim.patience, |answers| Count::of(quorum, answers).enough()));
+        let answers = quorum.run(quorum.ask(call, claim.patience, |answers| Count::enough(quorum, answers)));
         let count = Count::of(quorum, &answers);
         wait.resent = replies(&answers).any(|reply| reply.resent);
         match count

@@ -47,7 +47,7 @@ struct Wait {
 impl From<Grant> for Hold {
     #[inline(always)]
     fn from(grant: Grant) -> Self {
-        Self { index: grant.place as usize, word: grant.id, recovered: false }
+        Self { index: grant.place(), word: grant.id, recovered: false }
     }
 }
 
@@ -108,6 +108,7 @@ impl Shm {
         Ok(self.checked(clock::coarse())?.0)
     }
 
+    #[cold]
     fn damaged(&self) -> Box<Error> {
         fail!(
             Down,
@@ -120,7 +121,7 @@ impl Shm {
     #[inline(always)]
     fn granted(&mut self, hold: Hold) -> Grant {
         self.holds += 1;
-        Grant { id: hold.word, place: hold.index as u32, recovered: hold.recovered }
+        Grant::new(hold.word, hold.index, hold.recovered)
     }
 
     fn conclude(&mut self, outcome: Outcome) -> Result<Option<Grant>> {
@@ -212,7 +213,7 @@ impl Backend for Shm {
         if matches!(outcome, Outcome::Taken(_)) {
             wait.place = None;
         }
-        Ok(self.conclude(outcome)?.inspect(|_| drop(self.waits.remove(slot))))
+        Ok(self.conclude(outcome)?.inspect(|_| _ = self.waits.remove(slot)))
     }
 
     fn leave(&mut self, key: &Key, ticket: Ticket) {

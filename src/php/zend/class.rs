@@ -125,7 +125,7 @@ impl Class {
             entry.handler = Some(method.handler);
             entry.arg_info = method.signature.as_ptr();
             entry.num_args = method.signature.len() as u32 - 1;
-            entry.flags = (ffi::ZEND_ACC_PUBLIC | if method.is_static { ffi::ZEND_ACC_STATIC } else { 0 }).into();
+            entry.flags = (ffi::ZEND_ACC_PUBLIC | if method.is_static { ffi::ZEND_ACC_STATIC } else { 0 }) as _;
             entry
         };
         let entries: Vec<_> = methods.iter().map(entry).chain([FunctionEntry::end()]).collect();

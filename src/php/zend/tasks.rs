@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 struct Swoole {
     id: Method,
@@ -16,6 +17,8 @@ struct Swoole {
 }
 
 static SWOOLE: OnceLock<Option<Swoole>> = OnceLock::new();
+/// The same in one load, for the hot path; false until known.
+static NO_SWOOLE: AtomicBool = AtomicBool::new(false);
 
 /// The unfinished fibers that have used a lock. A fiber's address may be reused, so it can't be its number.
 #[derive(Default)]
@@ -49,7 +52,6 @@ pub fn forget_fibers() {
     });
 }
 
-#[inline(always)]
 fn swoole() -> Option<&'static Swoole> {
     let find = |class| {
         Some(Swoole {
@@ -61,12 +63,10 @@ fn swoole() -> Option<&'static Swoole> {
     SWOOLE.get_or_init(|| ["swoole\\coroutine", "openswoole\\coroutine"].into_iter().find_map(find)).as_ref()
 }
 
-#[inline(never)]
 fn coroutine(swoole: &Swoole) -> Option<u64> {
     swoole.id.ask(None).long().filter(|&id| id > 0).map(|id| 2 * id as u64)
 }
 
-#[inline(never)]
 fn fiber(context: usize) -> u64 {
     FIBERS.with_borrow_mut(|fibers| {
         *fibers.by_context.entry(context).or_insert_with(|| {
@@ -79,6 +79,14 @@ fn fiber(context: usize) -> u64 {
 
 #[inline(always)]
 pub fn current() -> u64 {
+    // SAFETY: the executor globals are valid during a request.
+    let outside_fibers = unsafe { (*executor()).active_fiber.is_null() };
+    if outside_fibers && NO_SWOOLE.load(Relaxed) { 0 } else { look_up() }
+}
+
+#[inline(never)]
+fn look_up() -> u64 {
+    NO_SWOOLE.store(swoole().is_none(), Relaxed);
     // SAFETY: the executor globals are valid during a request.
     let (active, context) = unsafe { ((*executor()).active_fiber, (*executor()).current_fiber_context) };
     swoole().and_then(coroutine).unwrap_or_else(|| if active.is_null() { 0 } else { fiber(context.addr()) })

@@ -2,7 +2,7 @@
 
 use super::queue::Place;
 use super::word::{Kind, LEASED, ORPHANED, WAKE, Word};
-use super::{Machine, Probe, Table};
+use super::{Entry, Machine, Probe, Table};
 use crate::backend::{Claim, Key, Mode};
 use crate::sys::clock::{MICRO, Nanos};
 use crate::table::cell::{Cell, write_bytes};
@@ -46,9 +46,9 @@ impl<M: Machine> Table<M> {
     /// The usual case of `acquire`: an exclusive hold without a lease, on a name that this key has found before.
     #[inline(always)]
     pub fn acquire_known(&self, key: &Key, taker: &Taker) -> Option<Hold> {
-        let (index, word) = self.recall(key)?;
+        let (index, entry, word) = self.recall_entry(key)?;
         let usual = word.kind() == Kind::Free && taker.claim.mode == Mode::Exclusive && taker.claim.renew;
-        if usual { self.take(index, word, taker, 0) } else { None }
+        if usual { self.take(index, entry, word, taker, 0) } else { None }
     }
 
     /// Takes the lock unless it is busy. If it is, a waiter may sleep: its bell rings when that may have changed.
@@ -60,9 +60,9 @@ impl<M: Machine> Table<M> {
             // A waiter may have been woken in place of others, so it answers for waking them.
             let flags = if place.is_some() { WAKE } else { 0 };
             let step = match taker.claim.mode {
-                Mode::Exclusive if open => {
-                    self.take(index, word, taker, flags).map_or(Step::Again, |hold| Step::Done(Outcome::Taken(hold)))
-                }
+                Mode::Exclusive if open => self
+                    .take(index, self.entry(index), word, taker, flags)
+                    .map_or(Step::Again, |hold| Step::Done(Outcome::Taken(hold))),
                 Mode::Shared(_)
                     if open || (word.kind() == Kind::Shared && self.admits(index, word, taker, place, probe)) =>
                 {
@@ -81,13 +81,14 @@ impl<M: Machine> Table<M> {
 
     /// Swaps `word` for an exclusive hold.
     #[inline(always)]
-    fn take(&self, index: usize, word: Word, taker: &Taker, flags: u64) -> Option<Hold> {
-        let ours = word.next(Kind::Held, self.me).with(if taker.claim.renew { flags } else { flags | LEASED });
-        if !self.swap(index, word, ours) {
+    fn take(&self, index: usize, entry: &Entry<M>, word: Word, taker: &Taker, flags: u64) -> Option<Hold> {
+        let Claim { renew, ttl, .. } = *taker.claim;
+        let ours = word.next(Kind::Held, self.me).with(if renew { flags } else { flags | LEASED });
+        if !entry[entry::WORD].replace(word.0, ours.0) {
             return None;
         }
-        self.sign(index, ours, taker);
-        (taker.claim.renew || self.start_lease(index, ours, taker.claim.ttl)).then_some(Hold {
+        Self::sign(entry, ours, taker);
+        (renew || self.start_lease(index, ours, ttl)).then_some(Hold {
             index,
             word: ours.0,
             recovered: word.has(ORPHANED),
@@ -96,8 +97,7 @@ impl<M: Machine> Table<M> {
 
     /// Notes who holds since when. Exclusion never depends on these cells.
     #[inline(always)]
-    pub(super) fn sign(&self, index: usize, ours: Word, taker: &Taker) {
-        let entry = self.entry(index);
+    pub(super) fn sign(entry: &Entry<M>, ours: Word, taker: &Taker) {
         let trace_len = if taker.trace.is_empty() { 0 } else { write_bytes(&entry[entry::TRACE], taker.trace) as u64 };
         entry[entry::SINCE].set(taker.claim.at);
         entry[entry::TASK].set(ours.stamp() | trace_len << TASK_BITS | (taker.claim.task % (1 << TASK_BITS)));
@@ -135,6 +135,7 @@ impl<M: Machine> Table<M> {
         (usual && self.swap(hold.index, ours, ours.next(Kind::Free, 0))) || self.release_slowly(hold)
     }
 
+    #[inline(never)]
     fn release_slowly(&self, hold: Hold) -> bool {
         let in_time = self.remaining(hold).is_some();
         self.end(hold.index, Word(hold.word), 0, Probe::No) && in_time

@@ -125,7 +125,7 @@ impl<M: Machine> Table<M> {
             self.lease_left(index, word)?;
             let ours = word.next(word.kind(), self.me).with(word.0 & WAKE);
             if self.swap(index, word, ours) {
-                self.sign(index, ours, taker);
+                Self::sign(self.entry(index), ours, taker);
                 // Not `start_lease`: a probe may revoke that, and an adopter can't start again.
                 let hold = Hold { index, word: ours.0, recovered: false };
                 let ours = if taker.claim.renew { ours } else { self.lease_out(hold, taker.claim.ttl, |word| word)? };

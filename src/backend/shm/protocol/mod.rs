@@ -44,6 +44,8 @@ pub trait Machine {
     fn wake(&self, bell: &Self::Cell);
 }
 
+type Entry<M> = [<M as Machine>::Cell; entry::CELLS];
+
 /// One owner's way to the table.
 pub struct Table<M> {
     pub machine: M,
@@ -65,7 +67,8 @@ impl<M: Machine> Table<M> {
 
     #[inline(always)]
     fn record<const CELLS: usize>(&self, region: usize, index: usize) -> &[M::Cell; CELLS] {
-        self.machine.cells()[region + index * CELLS..].first_chunk().expect("the layout lies within the mapping")
+        let start = (region + index * CELLS) as u32 as usize;
+        self.machine.cells()[start..start + CELLS].try_into().expect("that many cells")
     }
 
     /// Any number is an index: they wrap round.
@@ -75,7 +78,7 @@ impl<M: Machine> Table<M> {
     }
 
     #[inline(always)]
-    fn entry(&self, index: usize) -> &[M::Cell; entry::CELLS] {
+    fn entry(&self, index: usize) -> &Entry<M> {
         self.record(self.machine.layout().entries.start, self.wrap(index))
     }
 

@@ -5,7 +5,7 @@
 //! the name. Of two processes that bind one name, at least one sees the other's tag, so at most one commits.
 
 use super::word::{Kind, Word};
-use super::{Machine, Probe, Table};
+use super::{Entry, Machine, Probe, Table};
 use crate::backend::Key;
 use crate::table::cell::{Cell, read_bytes, words, write_bytes};
 use crate::table::layout::{BUCKET, entry, header};
@@ -111,11 +111,16 @@ impl<M: Machine> Table<M> {
 
     /// The entry where the key was last found, if it has not been rebound since.
     #[inline(always)]
-    pub(super) fn recall(&self, key: &Key) -> Option<(usize, Word)> {
-        let [index, born] = key.memo.get();
+    pub(super) fn recall_entry(&self, key: &Key) -> Option<(usize, &Entry<M>, Word)> {
+        let ([index, born], id) = (key.memo.get(), self.machine.id());
         let entry = self.entry(index as usize);
         let word = Word(entry[entry::WORD].get());
-        (word.named() && entry[entry::BORN].get() ^ self.machine.id() == born).then_some((index as usize, word))
+        (word.named() && entry[entry::BORN].get() ^ id == born).then_some((index as usize, entry, word))
+    }
+
+    #[inline(always)]
+    pub(super) fn recall(&self, key: &Key) -> Option<(usize, Word)> {
+        self.recall_entry(key).map(|(index, _, word)| (index, word))
     }
 
     fn search(&self, key: &Key, name: &Name) -> Option<(usize, Word)> {

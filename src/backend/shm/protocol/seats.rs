@@ -74,7 +74,7 @@ impl<M: Machine> Table<M> {
         let mut seat = writing.next(Kind::Seat, self.me);
         self.tag(index).set(0);
         self.entry(index)[entry::LOCK].set(lock as u64);
-        self.sign(index, seat, taker);
+        Self::sign(self.entry(index), seat, taker);
         if !taker.claim.renew {
             seat = seat.with(LEASED);
             self.entry(index)[entry::LEASE].set(self.lease_cell(seat, taker.claim.ttl));
