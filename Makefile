@@ -42,7 +42,7 @@ lint: $(filter $(OWN_MAGO),$(MAGO))
 	scripts/lint-php
 
 test: lint $(SLOCK_SO)
-	@scripts/need servers frameworks test
+	@scripts/need servers frameworks test deb
 	cargo test --locked --profile quick
 	$(php) php-tests/run.php
 
