@@ -23,7 +23,7 @@ foreach (['slock.dsn' => 'rediz://:hunter2@host.invalid', 'slock.ttl' => '-1', '
     check(preg_match("/Warning.*{$setting}.*refused: .*{$setting}/s", $output) === 1, "a warning and a refusal are in: {$output}");
     lacks('hunter2', $output);
 }
-same(['.', '..'], scandir($shm->dir()));
+same([], $shm->files());
 done();
 --EXPECT--
 ok

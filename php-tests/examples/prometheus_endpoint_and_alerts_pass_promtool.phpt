@@ -12,6 +12,10 @@ Skip::unlessProgram('promtool');
 --FILE--
 <?php
 
+require __DIR__ . '/../support/autoload.php';
+
+SLock\Testing\Backend::freshTable();
+
 require __DIR__ . '/../../examples/prometheus/run.php';
 --EXPECTF--
 %s

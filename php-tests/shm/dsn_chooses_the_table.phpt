@@ -20,11 +20,11 @@ $shm = new PrivateShm();
 $on = fn(string $dsn) => $shm->peer(ini: ['slock.dsn' => $dsn]);
 same(true, $on('shm://')->tryLock('a'));
 same(true, $on('shm://shop')->tryLock('a'));
-same(['slock', 'slock.shop'], array_map(basename(...), glob($shm->dir() . '/*')));
+same(['slock', 'slock.shop'], $shm->files());
 foreach ([' SHM:// ', 'shm:///dev/shm/slock', 'shm://shop/', 'shm:///dev/shm/slock.shop'] as $same) {
     same(false, $on($same)->tryLock('a'), $same);
 }
-between(1, 16 << 20, filesize($shm->dir() . '/slock'), 'size');
+between(1, 16 << 20, (int) $shm->stat('slock', '%s'), 'size');
 done();
 --EXPECT--
 ok

@@ -24,7 +24,7 @@ $web = $shm->peer('www-data');
 same(false, $web->tryLock('a'));
 same(true, $web->tryLock('b'));
 same(false, $cron->tryLock('b'));
-same(0, fileperms($shm->dir() . '/slock') & 0o007, 'access for others');
+same(0, octdec($shm->stat('slock', '%a')) & 0o007, 'access for others');
 done();
 --EXPECT--
 ok

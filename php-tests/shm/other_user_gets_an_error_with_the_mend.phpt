@@ -21,10 +21,10 @@ require __DIR__ . '/../support/autoload.php';
 $shm = new PrivateShm();
 $root = $shm->peer();
 $root->lock('a');
-$files = scandir($shm->dir());
+$files = $shm->files();
 $outsider = $shm->peer('nobody');
 throws(BackendException::class, fn() => $outsider->tryLock('b'), '/dev/shm/slock', 'slock.group');
-same($files, scandir($shm->dir()));
+same($files, $shm->files());
 same(true, $root->release('a'));
 done();
 --EXPECT--

@@ -22,9 +22,9 @@ foreach (['root', 'www-data'] as $first) {
     $shm = new PrivateShm();
     $fpm = new Fpm(ini: ['slock.dsn' => 'shm://'], user: 'www-data', wrapper: $shm->wrapper());
     $root = $shm->peer();
-    same([], glob($shm->dir() . '/*'), 'files before the first lock');
+    same([], $shm->files(), 'files before the first lock');
     $first === 'root' ? $root->lock('first') : same('true', $fpm->run($try)->read());
-    same(posix_getpwnam($first)['uid'], fileowner($shm->dir() . '/slock'));
+    same($first, $shm->stat('slock', '%U'));
 
     $root->lock('a');
     same('false', $fpm->run($try)->read());

@@ -29,9 +29,15 @@ final class PrivateShm
         return new Peer(['prefix' => null], $ini + ['slock.dsn' => 'shm://'], $this->wrapper($user));
     }
 
-    /** The namespace's /dev/shm, for listing and stat only: fopen() would resolve the link to the host's. */
-    public function dir(): string
+    /** @return list<string> What the namespace's /dev/shm holds, hidden files too. */
+    public function files(): array
     {
-        return "/proc/{$this->keeper->pid}/root/dev/shm";
+        return array_values(array_filter(explode("\n", Process::run([...$this->wrapper(), 'ls', '-A', '/dev/shm']))));
+    }
+
+    /** @param string $format For stat(1). */
+    public function stat(string $file, string $format): string
+    {
+        return trim(Process::run([...$this->wrapper(), 'stat', "--format={$format}", "/dev/shm/{$file}"]));
     }
 }

@@ -24,6 +24,7 @@ pub use looking::Lock;
 pub use names::check_len;
 pub use session::Session;
 pub use spaces::Source;
+pub use taking::NameList;
 
 use crate::backend::{Feature, Kind};
 use crate::error::Result;

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::stats::{Event, Row};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 
+/// A few names need no allocation.
+pub type NameList<'a> = smallvec::SmallVec<[&'a [u8]; 8]>;
+
 impl Locker {
     #[inline(always)]
     pub(super) fn claim(&self, host: &impl Host, mode: Mode, patience: Nanos) -> Claim {
@@ -49,8 +52,10 @@ impl Locker {
         let known = &state.names[name];
         match known.row {
             Some(row) if known.holds == NONE => {
-                let granted = state.spaces.links[known.link as usize].backend.attempt(&known.key, claim, effort)?;
-                Ok(granted.map(|grant| self.record_in(state, host, (name, row), claim, grant, None)).is_some())
+                let backend = &mut state.spaces.links[known.link as usize].backend;
+                let Some(grant) = backend.attempt(&known.key, claim, effort)? else { return Ok(false) };
+                self.record_in(state, host, (name, row), claim, grant, None);
+                Ok(true)
             }
             _ => self.take_unusual(state, host, name, claim, effort),
         }
@@ -143,7 +148,7 @@ impl Locker {
     }
 
     /// Takes all names or none, and leaves each in `names` once.
-    pub fn lock_all(&self, host: &impl Host, names: &mut Vec<&[u8]>, timeout: Option<Nanos>) -> Result<()> {
+    pub fn lock_all(&self, host: &impl Host, names: &mut NameList, timeout: Option<Nanos>) -> Result<()> {
         let timeout = timeout.unwrap_or(self.timeout);
         let mut claim = self.claim(host, Mode::Exclusive, Deadline::patience_for(timeout));
         // Tries can't deadlock, so names that are all free and distinct need no sorting.

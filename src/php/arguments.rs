@@ -1,11 +1,13 @@
 //! SLock's kinds of argument: names, lists of names, times and DSNs.
 
 use super::values::{string, zval};
-use super::zend::frame::{Frame, Scalar, scalar};
+use super::zend::frame::Frame;
+use super::zend::value::{Scalar, elements, scalar, slots};
 use crate::error::Result;
-use crate::locker::{Mode, Source, settings};
+use crate::locker::{Mode, NameList, Source, check_len, settings};
 use crate::sys::clock::Nanos;
 use ext_php_rs::types::{ZendHashTable, Zval};
+use smallvec::SmallVec;
 
 /// A name as it was given.
 #[derive(Clone, Copy)]
@@ -46,29 +48,26 @@ impl<'a> Name<'a> {
     }
 }
 
-/// Calls `act` with the names in an array. They are copied, because a callback could change them through references.
-pub fn with_names<T>(
-    frame: &Frame,
-    array: &ZendHashTable,
-    act: impl FnOnce(&mut Vec<&[u8]>) -> Result<T>,
-) -> Result<T> {
-    let (mut text, mut digits) = (Vec::with_capacity(24 * array.len()), itoa::Buffer::new());
-    for value in super::zend::frame::elements(array) {
+/// Calls `act` with the names in an array. Its strings stay as they are, since the frame holds the array; integers, and
+/// strings that a callback could change through a reference, are copied.
+pub fn with_names<T>(frame: &Frame, array: &ZendHashTable, act: impl FnOnce(&mut NameList) -> Result<T>) -> Result<T> {
+    let borrowed = |slot| if let Some(Scalar::Bytes(bytes)) = scalar(slot) { Some(bytes) } else { None };
+    let (mut copies, mut digits) = (SmallVec::<[u8; 128]>::new(), itoa::Buffer::new());
+    for value in slots(array).filter(|slot| borrowed(slot).is_none()).map(Zval::dereference) {
         if scalar(value).is_none() {
             return Err(frame.type_error(0, "must contain only values of type string|int"));
         }
         let name = Name(value).bytes(&mut digits);
-        crate::locker::check_len(name)?;
-        text.extend_from_slice(&(name.len() as u16).to_ne_bytes());
-        text.extend_from_slice(name);
+        check_len(name)?;
+        copies.extend_from_slice(&(name.len() as u16).to_ne_bytes());
+        copies.extend_from_slice(name);
     }
-    let (mut names, mut rest) = (Vec::with_capacity(array.len()), &text[..]);
-    while let Some((len, tail)) = rest.split_first_chunk() {
-        let name;
-        (name, rest) = tail.split_at(u16::from_ne_bytes(*len).into());
-        names.push(name);
-    }
-    act(&mut names)
+    let mut rest = &copies[..];
+    let mut next_copy = || {
+        let len = rest.split_off(..2)?.try_into().ok().map(u16::from_ne_bytes)?;
+        rest.split_off(..len.into())
+    };
+    act(&mut slots(array).filter_map(|slot| borrowed(slot).or_else(&mut next_copy)).collect())
 }
 
 /// A name for an exception: an integer if the call gave it as one.
@@ -77,9 +76,9 @@ pub fn as_given(frame: &Frame, name: &[u8]) -> Zval {
         str::from_utf8(name).ok().and_then(|name| name.parse::<i64>().ok().filter(|number| number.to_string() == name));
     let gave = |number: &i64| {
         let is_it = |value: &Zval| value.long() == Some(*number);
-        frame.given(0).is_some_and(|given| {
-            is_it(given) || given.array().is_some_and(|array| super::zend::frame::elements(array).any(is_it))
-        })
+        frame
+            .given(0)
+            .is_some_and(|given| is_it(given) || given.array().is_some_and(|array| elements(array).any(is_it)))
     };
     number.filter(gave).map_or_else(|| string(name), zval)
 }
@@ -138,7 +137,7 @@ pub fn source<'a>(frame: &Frame, dsn: &'a Zval) -> Result<Source<&'a str>> {
         _ => Err(frame.type_error(0, "must contain only strings")),
     };
     match dsn.array() {
-        Some(list) => super::zend::frame::elements(list).map(text).collect::<Result<_>>().map(Source::List),
+        Some(list) => elements(list).map(text).collect::<Result<_>>().map(Source::List),
         None => text(dsn).map(Source::Text),
     }
 }

@@ -31,8 +31,10 @@ final class Soak
         $redLock = new RedLock();
         $folder = Scratch::dir();
         $usual = [$redis->dsn()];
-        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", Backend::start('mysql')];
+        $mysql = Backend::start('mysql');
+        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", $mysql];
         $fpm = new Fpm(self::WORKERS, ['display_errors' => 0, 'log_errors' => 1]);
+        self::fillReadBuffers($fpm, var_export($mysql, true), $requests);
         $keys = static fn(RedisServer $node): int => (int) $node->command('DBSIZE');
 
         $problems = self::phase('FPM requests', $requests, static function (int $from, int $to) use ($fpm, $usual, $all, $redis, $keys): array {
@@ -59,6 +61,17 @@ final class Soak
         say(sprintf('  left after %.0f s: %s', now() - $start, $left() === [] ? 'nothing' : json_encode($left(), JSON_THROW_ON_ERROR)));
 
         return [...$problems, ...array_map(static fn(string $what): string => "{$what} are left", array_keys($left()))];
+    }
+
+    /** The MySQL client works through a 4 MiB buffer before it starts over, which would look like a leak until then. */
+    private static function fillReadBuffers(Fpm $fpm, string $dsnLiteral, int $requests): void
+    {
+        $code = "\$lock = new SLock({$dsnLiteral}); for (\$i = 0; \$i < 5000; \$i++) \$lock->release(\$lock->lock(getmypid()));";
+        for ($round = 0; $round < min(20, intdiv($requests, 50_000)); $round++) {
+            foreach (array_map(static fn(): FastCgiRequest => $fpm->run($code), range(1, self::WORKERS)) as $request) {
+                $request->finish();
+            }
+        }
     }
 
     /** @return list<string> The problems found. */

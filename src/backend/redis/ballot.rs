@@ -14,6 +14,9 @@ use redis::Value;
 /// Milliseconds by which two nodes' reports of their age may be apart.
 const AGE_ERROR: u64 = 100;
 const REQUEST_ID_LEN: usize = 8;
+/// These two are as in `remember` in the script.
+const FIRST_REQUESTS: usize = 32;
+const MEMORY_LINGERS: u64 = 60_000;
 
 /// Names one request, in case it is among the first that a node sees.
 pub fn request_id() -> String {
@@ -23,6 +26,8 @@ pub fn request_id() -> String {
 #[derive(Clone, Debug, Default)]
 pub struct Ballot {
     pub granted: bool,
+    /// It answers a plain `SET`, and the node's memory must be brought up to date first, which takes the script.
+    void: bool,
     /// The waiter's place in the queue.
     pub place: u64,
     /// When it should poll again.
@@ -33,6 +38,7 @@ pub struct Ballot {
     /// Milliseconds.
     age: u64,
     longest_lease: u64,
+    good_for: u64,
 }
 
 impl Ballot {
@@ -41,18 +47,54 @@ impl Ballot {
         self.first_requests.chunks(REQUEST_ID_LEN).any(|request| Some(request) == start)
     }
 
-    fn read(reply: &Value) -> Self {
+    /// The answer to a plain `SET`, with the node's memory as `remember` in the script stores it, and its time to live.
+    fn read_plain(granted: bool, memory: &[u8], time_to_live: u64) -> Option<Self> {
+        let mut fields = str::from_utf8(memory).ok()?.splitn(4, ' ');
+        let mut number = || fields.next()?.parse::<u64>().ok();
+        let (born, longest_lease, good_until, good_for) =
+            (number()?, number()?, number()?, time_to_live.checked_sub(MEMORY_LINGERS)?);
+        let (age, first_requests) =
+            (good_until.checked_sub(good_for)?.saturating_sub(born), fields.next()?.as_bytes().to_vec());
+        Some(Self { granted, age, longest_lease, good_for, first_requests, ..Self::default() })
+    }
+
+    /// For how much longer the node's memory covers leases of this length as it is.
+    fn covers(&self, ttl: Nanos) -> Option<Nanos> {
+        let ttl = call::millis(ttl);
+        let complete = ttl <= self.longest_lease && self.first_requests.len() >= FIRST_REQUESTS * REQUEST_ID_LEN;
+        self.good_for.checked_sub(ttl).filter(|_| complete).map(|spare| spare.saturating_mul(MILLI))
+    }
+
+    fn read(reply: &Value, ttl: Nanos) -> Self {
         let granted = call::code(reply) > 0;
-        let Value::BulkString(text) = reply else { return Self { granted, ..Self::default() } };
-        let mut fields = str::from_utf8(text).unwrap_or_default().splitn(7, ' ').skip(1);
+        let text = match reply {
+            Value::BulkString(text) => text,
+            Value::Array(parts) => {
+                let read = match &parts[..] {
+                    [_, Value::BulkString(memory), Value::Int(left @ 0..)] => {
+                        Self::read_plain(granted, memory, *left as u64)
+                    }
+                    _ => None,
+                };
+                return read.filter(|ballot| ballot.covers(ttl).is_some()).unwrap_or(Self {
+                    granted,
+                    void: true,
+                    ..Self::default()
+                });
+            }
+            _ => return Self { granted, ..Self::default() },
+        };
+        let mut fields = str::from_utf8(text).unwrap_or_default().splitn(8, ' ').skip(1);
         let mut number = || fields.next()?.parse::<u64>().ok();
         Self {
             granted,
+            void: false,
             place: number().unwrap_or(0),
             poll: number().unwrap_or(0) * MILLI,
             holder_lease: number().map(|lease| lease.saturating_mul(MILLI)),
             age: number().unwrap_or(0),
             longest_lease: number().unwrap_or(0),
+            good_for: number().unwrap_or(0),
             first_requests: fields.next().unwrap_or_default().into(),
         }
     }
@@ -65,8 +107,8 @@ pub struct Count {
 }
 
 impl Count {
-    pub fn of(quorum: &Quorum, answers: &Answers) -> Self {
-        let ballots = replies(answers).map(|reply| Ballot::read(&reply.value)).collect();
+    pub fn of(quorum: &Quorum, answers: &Answers, ttl: Nanos) -> Self {
+        let ballots = replies(answers).map(|reply| Ballot::read(&reply.value, ttl)).collect();
         Self { ballots, nodes: quorum.nodes.len(), needed: quorum.needed() }
     }
 
@@ -76,6 +118,15 @@ impl Count {
 
     fn refusals(&self) -> usize {
         self.ballots.len() - self.grants().count()
+    }
+
+    /// For how much longer a plain `SET` is likely to count.
+    pub fn covered_for(&self, ttl: Nanos) -> Nanos {
+        self.ballots.iter().map(|ballot| ballot.covers(ttl).unwrap_or(0)).min().unwrap_or(0)
+    }
+
+    pub fn void(&self) -> bool {
+        self.ballots.iter().any(|ballot| ballot.void)
     }
 
     pub fn all_refused(&self) -> bool {
@@ -97,12 +148,12 @@ impl Count {
             || self.grants().filter(|ballot| !self.sits_out(ballot)).count() >= self.needed
     }
 
-    pub fn enough(quorum: &Quorum, answers: &Answers) -> Enough {
+    pub fn enough(quorum: &Quorum, answers: &Answers, ttl: Nanos) -> Enough {
         if replies(answers).count() < quorum.needed() {
             return Enough::No;
         }
-        let count = Self::of(quorum, answers);
-        if count.grants().filter(|ballot| !count.young(ballot)).count() >= count.needed {
+        let count = Self::of(quorum, answers, ttl);
+        if count.void() || count.grants().filter(|ballot| !count.young(ballot)).count() >= count.needed {
             Enough::Yes
         } else if count.won() || count.refusals() > 0 {
             Enough::Barely

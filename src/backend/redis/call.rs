@@ -2,7 +2,7 @@
 
 use super::keys;
 use crate::sys::clock::{MILLI, Nanos};
-use redis::{Cmd, Script, ToRedisArgs, Value};
+use redis::{Cmd, Pipeline, Script, ToRedisArgs, Value};
 use std::sync::LazyLock;
 
 const SOURCE: &str = include_str!("lock.lua");
@@ -23,6 +23,8 @@ pub type Token = [u8; keys::TOKEN_LEN];
 
 pub struct Call {
     pub command: Cmd,
+    /// Sent in its place where that is set; the reply is then a list.
+    pub pipeline: Option<Box<Pipeline>>,
     pub effect: Effect,
     pub token: Token,
 }
@@ -34,7 +36,7 @@ impl Call {
 
     /// A command about the holder with this value.
     pub fn about(value: &[u8], command: Cmd, effect: Effect) -> Self {
-        Self { command, effect, token: value.first_chunk().copied().unwrap_or([0; keys::TOKEN_LEN]) }
+        Self { command, pipeline: None, effect, token: value.first_chunk().copied().unwrap_or([0; keys::TOKEN_LEN]) }
     }
 
     /// An operation of `lock.lua`. `memory` is empty except on RedLock.

@@ -73,6 +73,11 @@ impl Connection {
         Box::pin(self.send(&call::with_source(command))).await
     }
 
+    pub async fn run_all(&self, pipeline: &redis::Pipeline) -> RedisResult<Value> {
+        let Wire::Direct(mut wire) = self.wire.clone() else { unreachable!("a RedLock node is no cluster") };
+        Value::Array(wire.send_packed_commands(pipeline, 0, pipeline.len()).await?).extract_error()
+    }
+
     /// Sends a command without keys to the server that has `key`.
     pub async fn beside(&self, key: &[u8], command: &Cmd) -> RedisResult<Value> {
         self.at(cluster_routing::Route::with_key(key, SlotAddr::Master), command).await

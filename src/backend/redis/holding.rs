@@ -5,7 +5,7 @@ use super::node::Reply;
 use super::quorum::{Enough, replies, says_yes};
 use super::renewal::Lease;
 use super::target::Target;
-use super::waiting::HURRY;
+use super::waiting::{HURRY, QUEUED};
 use super::{Connected, keys};
 use crate::backend::keeper::locked;
 use crate::backend::{Claim, Grant, Key};
@@ -52,7 +52,7 @@ impl Connected {
         self.keeper.run_by(clock::now() + HURRY);
     }
 
-    pub fn release(&mut self, grant: Grant) -> Result<bool> {
+    pub fn release(&mut self, key: &Key, grant: Grant) -> Result<bool> {
         let Some(lease) = locked(&self.leases).remove(&grant.id) else { return Ok(false) };
         // Waiting past the lease gains nothing.
         let (in_time, patience) = (lease.left().is_some(), lease.left().unwrap_or(0).max(5 * HURRY));
@@ -61,6 +61,7 @@ impl Connected {
         let quorum = &self.quorum;
         let answers =
             quorum.run(quorum.ask(lease.target.release(), patience, |answers| quorum.settled(answers, released)));
+        key.memo.set(if replies(&answers).any(|reply| code(&reply.value) == 2) { QUEUED } else { [0; 2] });
         match quorum.verdict(answers, released) {
             Ok(released) => Ok(released && in_time),
             Err(error) => self.leave_to_keeper(&lease, in_time, error),

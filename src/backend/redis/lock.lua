@@ -43,7 +43,8 @@ local function now()
   return math.floor(micros / 1000), micros
 end
 
--- A RedLock node's age, the longest lease that it may know of, and the first requests that it saw.
+-- A RedLock node's age, the longest lease that it may know of, for how long that is on record, and the first requests
+-- that it saw.
 local function remember(request, ttl)
   local born, longest, good_until, first = (call('GET', memory) or whole(now()) .. ' 0 0 '):match('^(%d+) (%d+) (%d+) (.*)')
   local early = #first < 32 * #request
@@ -53,7 +54,7 @@ local function remember(request, ttl)
     good_until = whole(math.max(good_until, now() + ttl + 1000))
     call('SET', memory, table.concat({ born, longest, good_until, first }, ' '), 'PX', whole(good_until - now() + 60000))
   end
-  return whole(math.max(now() - born, 0)) .. ' ' .. longest .. ' ' .. first
+  return table.concat({ whole(math.max(now() - born, 0)), longest, whole(good_until - now()), first }, ' ')
 end
 
 -- The answer to an acquire: the vote, the caller's place, when it should poll, the holder's lease, and the memory.
@@ -295,7 +296,7 @@ if op == 'release' or op == 'unshare' or op == 'leave' then
     end
     serve(alone)
   end)
-  return (mine or left_already) and 1 or 0
+  return (mine or left_already) and 2 or 0 -- 2, unlike the shortcuts: others may be waiting
 end
 
 if op == 'view' or op == 'holders' then

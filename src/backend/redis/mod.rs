@@ -46,6 +46,8 @@ struct Connected {
     signer: Signer,
     leases: renewal::Leases,
     orphans: Arc<Orphans>,
+    /// Until then, RedLock's nodes needn't update their memory.
+    plain_until: Nanos,
 }
 
 impl Drop for Connected {
@@ -82,7 +84,14 @@ impl Redis {
                 signer.introduce(&self.caller);
                 let (leases, orphans) = (renewal::Leases::default(), Arc::default());
                 let chore = renewal::chore(Arc::clone(&leases), Arc::clone(&orphans), self.dsns.clone(), self.red_lock);
-                none.insert(Connected { keeper: Keeper::start(chore)?, quorum, signer, leases, orphans })
+                none.insert(Connected {
+                    keeper: Keeper::start(chore)?,
+                    quorum,
+                    signer,
+                    leases,
+                    orphans,
+                    plain_until: 0,
+                })
             }
         })
     }
@@ -125,8 +134,8 @@ impl Backend for Redis {
         waiting::POLL
     }
 
-    fn release(&mut self, _: &Key, grant: Grant) -> Result<bool> {
-        self.connected()?.release(grant)
+    fn release(&mut self, key: &Key, grant: Grant) -> Result<bool> {
+        self.connected()?.release(key, grant)
     }
 
     fn abandon(&mut self, _: &Key, grant: Grant) -> Result<bool> {

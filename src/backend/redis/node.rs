@@ -7,7 +7,7 @@ use crate::backend::keeper::locked;
 use crate::dsn::{self, Route};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{FOR_EVER, Nanos, seconds};
-use redis::{Cmd, ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
+use redis::{ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
 use std::collections::HashSet;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -169,7 +169,7 @@ impl Node {
             None => Box::pin(self.connection(&self.main)).await?,
         }));
         // A connection that is known to be closed fails at once, with nothing sent.
-        let mut exchange = pin!(self.exchange(&first, call, &call.command));
+        let mut exchange = pin!(self.exchange(&first, call));
         let (sent, outcome) = match futures_util::poll!(&mut exchange) {
             Poll::Ready(outcome) => (false, outcome),
             Poll::Pending => (true, exchange.await),
@@ -180,17 +180,17 @@ impl Node {
         }
         self.drop_failed(&first);
         let second = Arc::clone(used.insert(Box::pin(self.connection(&self.main)).await?));
-        let outcome = Box::pin(self.exchange(&second, call, &call.command)).await;
+        let outcome = Box::pin(self.exchange(&second, call)).await;
         *used = None;
         let value = outcome.inspect_err(|error| _ = needs_reconnect(error).then(|| self.drop_failed(&second)))?;
         Ok(Reply { value, resent: true, repeated: sent && first.run_id.is_some() && first.run_id == second.run_id })
     }
 
-    async fn exchange(&self, connection: &Connection, call: &Call, command: &Cmd) -> RedisResult<Value> {
-        if self.replicated() {
-            Box::pin(self.replicas.exchange(&self.dsn, connection, call, command)).await
-        } else {
-            connection.run(command).await
+    async fn exchange(&self, connection: &Connection, call: &Call) -> RedisResult<Value> {
+        match &call.pipeline {
+            Some(pipeline) => Box::pin(connection.run_all(pipeline)).await,
+            None if self.replicated() => Box::pin(self.replicas.exchange(&self.dsn, connection, call)).await,
+            None => connection.run(&call.command).await,
         }
     }
 

@@ -12,7 +12,7 @@ use futures_util::StreamExt;
 use futures_util::future::join;
 use futures_util::stream::FuturesUnordered;
 use redis::aio::MultiplexedConnection;
-use redis::{Cmd, ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
+use redis::{ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -44,13 +44,8 @@ fn trouble(kind: ServerErrorKind, what: &'static str) -> RedisError {
 }
 
 impl Replicas {
-    pub async fn exchange(
-        &self,
-        dsn: &dsn::Redis,
-        connection: &Connection,
-        call: &Call,
-        command: &Cmd,
-    ) -> RedisResult<Value> {
+    pub async fn exchange(&self, dsn: &dsn::Redis, connection: &Connection, call: &Call) -> RedisResult<Value> {
+        let command = &call.command;
         if clock::now() >= self.ask_again_at.load(Relaxed) {
             self.check_master(dsn, connection, false).await?;
         }

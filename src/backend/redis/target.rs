@@ -20,11 +20,16 @@ impl Target {
         Call::script(op, &self.identity, &self.value, &self.memory, effect)
     }
 
-    /// An exclusive acquire that needs no script.
+    /// An exclusive acquire that needs no script. On RedLock it reads the node's memory too.
     pub fn set(&self, ttl: Nanos) -> Call {
         let mut set = Cmd::with_capacity(6, self.identity.len() + self.value.len() + 32);
         set.arg("SET").arg(&self.identity).arg(&self.value).arg("NX").arg("PX").arg(millis(ttl));
-        Call::about(&self.value, set, Effect::Acquires)
+        if self.memory.is_empty() {
+            return Call::about(&self.value, set, Effect::Acquires);
+        }
+        let mut pipeline = Box::new(redis::pipe());
+        pipeline.add_command(set).cmd("GET").arg(&self.memory).cmd("PTTL").arg(&self.memory);
+        Call { pipeline: Some(pipeline), ..Call::about(&self.value, Cmd::new(), Effect::Acquires) }
     }
 
     pub fn release(&self) -> Call {

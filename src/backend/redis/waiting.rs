@@ -26,6 +26,9 @@ const SLICE: Nanos = 40 * MILLI;
 /// Time for an undo. If the back end has just failed, the caller is late already.
 pub const HURRY: Nanos = 50 * MILLI;
 
+/// A key's memo if others were waiting at its last release.
+pub const QUEUED: [u64; 2] = [1, 0];
+
 pub struct Wait {
     /// `None` for a single try.
     blocking: Option<bool>,
@@ -33,8 +36,8 @@ pub struct Wait {
     pub serial: u64,
     /// What the last poll left on the nodes, and when it was sent.
     pub polled: Option<(Target, Nanos)>,
-    /// The last poll may have run twice.
-    resent: bool,
+    /// A plain `SET` may have got something without settling the matter, so the script must follow with its token.
+    unsure: bool,
     round: u64,
     place: u64,
     next_poll: Nanos,
@@ -58,7 +61,7 @@ impl Wait {
             blocking,
             serial,
             polled: None,
-            resent: false,
+            unsure: false,
             round: 0,
             place: 0,
             next_poll: 0,
@@ -129,15 +132,26 @@ impl Wait {
 impl Connected {
     pub fn attempt(&mut self, key: &Key, claim: &Claim, effort: Effort) -> Result<Option<Grant>> {
         let mut wait = Wait::new(self.signer.next_serial(), None);
-        // A release with waiters hands the lock over, so the key is never missing while it is someone's turn. But the
-        // cluster client may send a command twice without saying so, and only the script knows its own token.
-        if !self.quorum.red_lock && !self.quorum.nodes[0].clustered() && claim.mode == Mode::Exclusive {
+        if claim.mode == Mode::Exclusive && self.may_set_plainly(key) {
             let grant = self.vote(key, claim, &mut wait, true)?;
-            if grant.is_some() || (effort == Effort::Quick && !wait.resent) {
+            if grant.is_some() || (effort == Effort::Quick && !wait.unsure) {
                 return Ok(grant);
             }
         }
         self.vote(key, claim, &mut wait, false)
+    }
+
+    /// Whether a plain `SET` will do, which costs a server far less than the script.
+    fn may_set_plainly(&self, key: &Key) -> bool {
+        let nodes = &self.quorum.nodes;
+        if self.quorum.red_lock {
+            // It would jump the queue, so it is for names that had none at our last release.
+            key.memo.get() != QUEUED && clock::now() < self.plain_until && !nodes.iter().any(|node| node.replicated())
+        } else {
+            // A release with waiters hands the lock over, so there is no queue to jump. But the cluster client may send
+            // a command twice without saying so, and only the script knows its own token.
+            !nodes[0].clustered()
+        }
     }
 
     /// Asks every node for the lock once. Short of a quorum it gives back what it got.
@@ -150,9 +164,15 @@ impl Connected {
         }
         let call = if plain_set { target.set(claim.ttl) } else { wait.request("acquire", &target, claim) };
         let (quorum, sent) = (&self.quorum, clock::now());
-        let answers = quorum.run(quorum.ask(call, claim.patience, |answers| Count::enough(quorum, answers)));
-        let count = Count::of(quorum, &answers);
-        wait.resent = replies(&answers).any(|reply| reply.resent);
+        let answers = quorum.run(quorum.ask(call, claim.patience, |answers| Count::enough(quorum, answers, claim.ttl)));
+        let count = Count::of(quorum, &answers, claim.ttl);
+        self.plain_until = sent.saturating_add(count.covered_for(claim.ttl)).saturating_sub(HURRY);
+        let split =
+            quorum.red_lock && !count.won() && !count.all_refused() && replies(&answers).count() >= quorum.needed();
+        wait.unsure = count.void() || (!count.won() && replies(&answers).any(|reply| reply.resent)) || split;
+        if plain_set && wait.unsure {
+            return Ok(None);
+        }
         match count
             .verdict(quorum, answers)
             .and_then(|won| if won { self.in_time(sent, claim).map(|()| true) } else { Ok(false) })

@@ -10,3 +10,4 @@ pub mod frame;
 pub mod ini;
 pub mod object;
 pub mod tasks;
+pub mod value;
