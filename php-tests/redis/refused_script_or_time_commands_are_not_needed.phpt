@@ -32,6 +32,14 @@ foreach (['SCRIPT', 'CLIENT', 'TIME'] as $command) {
         check($fence() > $earlier, "the fence rises with {$refusal}");
     }
 }
+
+// Reading the clock another way must not cost anybody a key.
+$redis = use_redis(['rename-command TIME ""']);
+$redis->command('SET', 't', 'data');
+$reader = new_lock(ttl: 0.3);
+$reader->lockShared('renewed');
+usleep(500_000);
+same([true, 'data'], [$reader->release('renewed'), $redis->command('GET', 't')]);
 done();
 --EXPECT--
 ok

@@ -24,7 +24,7 @@ Backend::choose('sentinel', $set->dsn());
 foreach ([$early, $idle] as $peer) {
     same([true, true], [$peer->tryLock('a'), $peer->release('a')]);
 }
-$set->sentinels[0]->command('SENTINEL', 'FAILOVER', RedisSentinel::MASTER);
+$set->switchOver();
 until('the replica is master', static fn(): bool => $set->master() === $new);
 $lock = new_lock();
 $lock->lock('a');

@@ -23,7 +23,7 @@ Backend::choose('sentinel', $set->dsn());
 $early = new Peer();
 same([true, true], [$early->tryLock('a'), $early->release('a')]);
 
-$set->sentinels[0]->command('SENTINEL', 'FAILOVER', RedisSentinel::MASTER);
+$set->switchOver();
 $enters = static function (string $name) use ($early): bool {
     try {
         return $early->tryLock($name) && $early->release($name);

@@ -57,6 +57,18 @@ final class RedisSentinel
         return "redis+sentinel://{$login}{$hosts}/" . self::MASTER . $query;
     }
 
+    /** Has the first Sentinel replace a running master, as soon as it finds a replica fit for that. */
+    public function switchOver(): void
+    {
+        until('a replica can be promoted', function (): bool {
+            try {
+                return $this->sentinels[0]->command('SENTINEL', 'FAILOVER', self::MASTER) !== null;
+            } catch (\RuntimeException $refusal) {
+                return str_starts_with($refusal->getMessage(), 'NOGOODSLAVE') ? false : throw $refusal;
+            }
+        });
+    }
+
     /** The node that the first Sentinel names. */
     public function master(): RedisServer
     {

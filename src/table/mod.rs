@@ -4,6 +4,7 @@ mod access;
 pub mod cell;
 mod file;
 pub mod layout;
+mod lifecycle;
 mod presence;
 
 pub use file::{TableFile, TableOptions};

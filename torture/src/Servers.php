@@ -76,12 +76,11 @@ final class Servers
     private static function sentinel(): self
     {
         $set = new RedisSentinel();
-        $command = static fn(): mixed => $set->sentinels[0]->command('SENTINEL', 'FAILOVER', RedisSentinel::MASTER);
 
         return new self([$set->dsn() . self::OPTIONS], [
             self::failover($set, Fault::KillMaster, static fn(RedisServer $old): mixed => $old->stop(), static fn(RedisServer $old): mixed => $old->start()),
             self::failover($set, Fault::FreezeMaster, static fn(RedisServer $old): mixed => $old->freeze(), static fn(RedisServer $old): mixed => $old->thaw()),
-            self::failover($set, Fault::Switchover, $command, static fn(): mixed => null),
+            self::failover($set, Fault::Switchover, static fn(): mixed => $set->switchOver(), static fn(): mixed => null),
         ]);
     }
 

@@ -73,10 +73,9 @@ final class Sweep
         // Each table of figures gets new servers, free of the keys that the last one left to expire.
         $servers = Backend::start($this->backend);
         foreach ($counts as $held) {
-            // The default table has room for 30,000 short names, not for 120 MB of long ones.
             $dsn = $this->backend === 'shm' ? Servers::table() : $servers;
             $arguments = implode(', ', array_map(static fn(mixed $value): string => var_export($value, true), [$this->api, $dsn, $held, $length]));
-            $probe = new Worker("SLock\\Bench\\Sweep\\Probe::run({$arguments});", $length * $held > 1 << 22 ? ['slock.shm_size' => '512M'] : []);
+            $probe = new Worker("SLock\\Bench\\Sweep\\Probe::run({$arguments});");
             $this->attempt("{$title}, {$held} held", static function () use ($probe, $held, &$times): void {
                 while (($figures = $probe->figures(120.0)) !== []) {
                     foreach ($figures as $label => $seconds) {

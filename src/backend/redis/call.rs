@@ -55,14 +55,10 @@ impl Call {
     }
 
     /// The script's one operation on many locks; the values follow as further arguments.
-    pub fn renew_all<'a>(identities: impl ExactSizeIterator<Item = &'a [u8]>, memory: &[u8]) -> Self {
+    pub fn renew_all(identities: &[&[u8]], memory: &[u8]) -> Self {
         let mut command = redis::cmd("EVALSHA");
-        command
-            .arg(SCRIPT.get_hash())
-            .arg(identities.len())
-            .arg(identities.collect::<Vec<_>>())
-            .arg(&["renew", "", ""])
-            .arg(memory);
+        command.arg(SCRIPT.get_hash()).arg(identities.len()).arg(identities);
+        command.arg("renew").arg(keys::side(identities[0])).arg("").arg(memory);
         Self::about(b"", command, Effect::Confirms)
     }
 

@@ -176,11 +176,7 @@ impl Connected {
     }
 
     pub fn force(&self, key: &Key) -> Result<bool> {
-        let quorum = &self.quorum;
-        let answered = |answers: &_| replies(answers).count() >= quorum.needed();
         let call = self.target(key, Vec::new(), false).call("force", Effect::None);
-        let answers = quorum
-            .run(quorum.ask(call, FOR_EVER, |answers| if answered(answers) { Enough::Barely } else { Enough::No }));
-        if answered(&answers) { Ok(replies(&answers).any(says_yes)) } else { Err(quorum.failure(answers)) }
+        Ok(self.quorum.run(self.quorum.hear(call, FOR_EVER))?.iter().any(says_yes))
     }
 }

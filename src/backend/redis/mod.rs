@@ -3,6 +3,7 @@
 mod ballot;
 mod call;
 mod connection;
+mod errors;
 mod holding;
 mod keys;
 mod node;

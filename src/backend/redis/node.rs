@@ -2,12 +2,13 @@
 
 use super::call::{Call, Effect, Token};
 use super::connection::{BLOCK, Connection, parse};
+use super::errors::{explain, needs_reconnect};
 use super::replicas::Replicas;
 use crate::backend::keeper::locked;
 use crate::dsn::{self, Route};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{FOR_EVER, Nanos, seconds};
-use redis::{ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
+use redis::{RedisResult, Value};
 use std::collections::HashSet;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -48,17 +49,6 @@ impl Line {
     fn close(&self, connection: &Arc<Connection>) {
         locked(&self.open).take_if(|open| Arc::ptr_eq(open, connection));
     }
-}
-
-/// Whether a new connection might do better.
-fn needs_reconnect(error: &RedisError) -> bool {
-    error.is_io_error() || error.is_unrecoverable_error() || read_only(error)
-}
-
-/// Before Redis 7, a script's errors are only quoted.
-fn read_only(error: &RedisError) -> bool {
-    error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
-        || error.detail().is_some_and(|text| text.contains("-READONLY"))
 }
 
 impl Node {
@@ -151,7 +141,7 @@ impl Node {
     async fn within<T>(&self, patience: Nanos, step: impl Future<Output = RedisResult<T>>) -> Result<T> {
         let limit = patience.min(self.dsn.timeout);
         match timeout(Duration::from_nanos(limit), step).await {
-            Ok(outcome) => outcome.map_err(|error| self.failure(&error)),
+            Ok(outcome) => outcome.map_err(|error| explain(&self.dsn, self.replicated(), &error)),
             Err(_) => Err(self.no_answer(limit)),
         }
     }
@@ -202,7 +192,7 @@ impl Node {
         let popped = popped.unwrap_or_else(|_| Err(std::io::Error::from(std::io::ErrorKind::TimedOut).into()));
         let popped = popped.and_then(parse::<Option<(Vec<u8>, Vec<u8>)>>).map_err(|error| {
             needs_reconnect(&error).then(|| self.bell.close(&connection));
-            self.failure(&error)
+            explain(&self.dsn, self.replicated(), &error)
         });
         Ok(popped?.map(|(_, message)| message))
     }
@@ -225,40 +215,5 @@ impl Node {
             }
         }
         Ok(keys)
-    }
-
-    fn failure(&self, error: &RedisError) -> Box<Error> {
-        let (dsn, text) = (&self.dsn, error.to_string());
-        // Redis repeats the arguments of a command that it doesn't know, which may be a password or a token.
-        let cause = text.split(", with args").next().unwrap_or_default().trim_end_matches(['.', ' ']);
-        match (error.kind(), error.code()) {
-            (ErrorKind::AuthenticationFailed, _) | (_, Some("NOAUTH" | "WRONGPASS")) => {
-                fail!(Unusable, "{dsn} refuses the login: authentication failed. Check the DSN's user and password.")
-            }
-            (_, Some("NOPERM")) => {
-                fail!(Unusable, "{dsn} refuses: {cause}. Let this ACL user run scripts on keys under the prefix.")
-            }
-            (ErrorKind::InvalidClientConfig, _) => fail!(Unusable, "{dsn} can't be used: {cause}. Correct the DSN."),
-            (_, Some("MOVED")) if !self.replicated() => {
-                fail!(Unusable, "{dsn} is a cluster node. Use redis+cluster://.")
-            }
-            (_, Some("OOM")) => fail!(Down, "{dsn} is out of memory: {cause}. Raise its maxmemory."),
-            _ if read_only(error) && !self.replicated() => {
-                fail!(Down, "{dsn} is a READONLY replica. Name the master, or use redis+sentinel://.")
-            }
-            _ if cause.contains("No such master") => {
-                fail!(Unusable, "{dsn} can't be used: the Sentinels know no master of that name. Correct the DSN.")
-            }
-            _ if cause.contains("non local key") => {
-                fail!(Down, "{dsn} is moving this lock's slot to another node. Try again.")
-            }
-            _ if cause.contains("invalid peer certificate") => {
-                fail!(
-                    Unusable,
-                    "{dsn} isn't trusted: {cause}. Check the host name, and name its authority in the DSN option ca."
-                )
-            }
-            _ => fail!(Down, "{dsn} can't answer: {cause}. Check that it runs and can be reached."),
-        }
     }
 }

@@ -136,6 +136,18 @@ impl Quorum {
         Ok(self.verdict(answers, says_yes)?.then_some(numbers))
     }
 
+    /// The replies of all prompt nodes, which must be a quorum.
+    pub async fn hear(&self, call: Call, patience: Nanos) -> Result<Vec<Reply>> {
+        let answered = |answers: &_| replies(answers).count() >= self.needed();
+        let answers =
+            self.ask(call, patience, |answers| if answered(answers) { Enough::Barely } else { Enough::No }).await;
+        if answered(&answers) {
+            Ok(answers.into_iter().flatten().flatten().collect())
+        } else {
+            Err(self.failure(answers))
+        }
+    }
+
     pub fn settled(&self, answers: &Answers, yes: impl Fn(&Reply) -> bool) -> Enough {
         if self.tally(answers, yes).is_some() { Enough::Yes } else { Enough::No }
     }

@@ -84,7 +84,7 @@ async fn renew(quorum: &Quorum, leases: &Leases, batch: &[Due]) {
         batch.iter().filter(|due| locked(leases).get(&due.id).is_some_and(|lease| stands(due, lease))).collect();
     let Some(&Due { ttl, target, .. }) = batch.first() else { return };
     let (ttl, sent) = (*ttl, clock::now());
-    let call = Call::renew_all(batch.iter().map(|due| &due.target.identity[..]), &target.memory)
+    let call = Call::renew_all(&batch.iter().map(|due| &due.target.identity[..]).collect::<Vec<_>>(), &target.memory)
         .arg(millis(ttl))
         .arg(request_id());
     let call = batch.iter().fold(call, |call, due| call.arg(&due.target.value));

@@ -3,7 +3,7 @@
 use super::call::{Call, Effect};
 use super::connection::parse;
 use super::keys::{self, TOKEN_LEN};
-use super::quorum::{Enough, Quorum, replies};
+use super::quorum::Quorum;
 use crate::backend::{Holder, MARKER, Mode, View, Waiter};
 use crate::error::{Result, Who};
 use crate::sys::clock::{FOR_EVER, Nanos};
@@ -15,18 +15,12 @@ type NodeView = (bool, Vec<(Vec<u8>, i64)>, Vec<(Vec<u8>, u64, i64)>);
 
 /// `op` is `view` or `holders`. The holders are those whom a quorum knows. The flag says whether any is ours.
 pub async fn view(quorum: &Quorum, op: &str, identity: &[u8], patience: Nanos) -> Result<(View, bool)> {
-    let answered = |answers: &_| replies(answers).count() >= quorum.needed();
-    let call = Call::script(op, identity, b"", b"", Effect::None);
-    let answers =
-        quorum.ask(call, patience, |answers| if answered(answers) { Enough::Barely } else { Enough::No }).await;
-    if !answered(&answers) {
-        return Err(quorum.failure(answers));
-    }
+    let replies = quorum.hear(Call::script(op, identity, b"", b"", Effect::None), patience).await?;
     let mut view = View { identity: identity.to_vec(), ..View::default() };
     let mut holds = BTreeMap::<_, (Vec<u8>, Vec<f64>)>::new();
     let mut waits = BTreeMap::new();
-    let silent = quorum.nodes.len() - replies(&answers).count();
-    for reply in answers.into_iter().flatten().flatten() {
+    let silent = quorum.nodes.len() - replies.len();
+    for reply in replies {
         let (shared, node_holds, node_waits): NodeView = parse(reply.value).unwrap_or_default();
         view.shared |= shared;
         for (value, lease) in node_holds {

@@ -9,6 +9,7 @@ use super::{Backend, Caller, Claim, Effort, Grant, Holder, Key, Leases, Ticket, 
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, MICRO, MILLI, Nanos};
 use crate::table::{Presence, TableOptions};
+use crate::text::printable;
 use attachment::{Linux, attach};
 use protocol::{Hold, Machine, Outcome, Place, Probe, TICK, Table, Taker};
 use slab::Slab;
@@ -114,7 +115,7 @@ impl Shm {
             Down,
             "The lock table {} was truncated or written over, and its locks are lost. Locking resumes once their \
              holders have released them.",
-            self.path.display()
+            printable(self.path.as_os_str().as_encoded_bytes())
         )
     }
 
@@ -134,7 +135,7 @@ impl Shm {
                 Unusable,
                 "The lock table {} is full. Hold fewer locks at once, or raise slock.shm_size and delete the table \
                  while no lock is held.",
-                self.path.display()
+                printable(self.path.as_os_str().as_encoded_bytes())
             )),
         }
     }

@@ -55,6 +55,7 @@ pub fn elements(array: &ZendHashTable) -> impl Iterator<Item = &Zval> {
 
 #[inline]
 pub fn slots(array: &ZendHashTable) -> impl Iterator<Item = &Zval> {
+    #[cfg(php82)]
     const PACKED: u32 = 1 << 2;
     // SAFETY: this is `ZEND_HASH_FOREACH_VAL`: the first `nNumUsed` slots each start with a zval, and since PHP 8.2 a
     // packed array's slots are bare zvals.
@@ -62,7 +63,7 @@ pub fn slots(array: &ZendHashTable) -> impl Iterator<Item = &Zval> {
         #[cfg(php82)]
         let (first, bare) = (array.__bindgen_anon_1.arData.cast::<Zval>(), array.u.flags & PACKED != 0);
         #[cfg(not(php82))]
-        let (first, bare) = (array.arData.cast::<Zval>(), array.u.flags & PACKED != 0 && cfg!(php82));
+        let (first, bare) = (array.arData.cast::<Zval>(), false);
         let step = if bare { size_of::<Zval>() } else { size_of::<ffi::Bucket>() };
         let slots = (0..array.nNumUsed as usize).map(move |at| &*first.byte_add(at * step));
         slots.filter(|value| type_of(value) != ffi::IS_UNDEF)
