@@ -5,7 +5,7 @@ use super::node::Reply;
 use super::quorum::{Enough, replies, says_yes};
 use super::renewal::Lease;
 use super::target::Target;
-use super::waiting::{HURRY, QUEUED};
+use super::waiting::HURRY;
 use super::{Connected, keys};
 use crate::backend::keeper::locked;
 use crate::backend::{Claim, Grant, Key};
@@ -61,7 +61,8 @@ impl Connected {
         let quorum = &self.quorum;
         let answers =
             quorum.run(quorum.ask(lease.target.release(), patience, |answers| quorum.settled(answers, released)));
-        key.memo.set(if replies(&answers).any(|reply| code(&reply.value) == 2) { QUEUED } else { [0; 2] });
+        let queued = replies(&answers).any(|reply| code(&reply.value) == 2);
+        key.memo.set([if queued { clock::coarse() } else { 0 }, 0]);
         match quorum.verdict(answers, released) {
             Ok(released) => Ok(released && in_time),
             Err(error) => self.leave_to_keeper(&lease, in_time, error),

@@ -11,11 +11,13 @@ local call, try = redis.call, redis.pcall
 
 -- The shortcuts for a lock that nobody else wants come early, because even defining functions takes time.
 local left_already = op == 'unshare' and try('ZREM', key, value) == 1
-if op == 'release' then
-  if try('GET', key) == value and try('EXISTS', side) == 0 then
-    return call('DEL', key)
-  end
-elseif left_already and try('EXISTS', key, side) == 0 then
+local queued
+if op == 'release' and try('GET', key) == value then
+  left_already, queued = call('DEL', key), try('EXISTS', side)
+elseif left_already then
+  queued = try('EXISTS', side)
+end
+if left_already and queued ~= 1 and (op == 'release' or try('EXISTS', key) ~= 1) then
   return 1
 end
 
@@ -242,7 +244,11 @@ if op == 'renew' or op == 'extend' then -- renew takes many keys, and their valu
   return reply
 end
 
-look_at(key)
+if not left_already then
+  look_at(key)
+elseif op == 'unshare' and not pcall(look_at, key) then -- a slot that is being moved refuses a key that is gone
+  return 1
+end
 
 if op == 'acquire' or op == 'yield' then
   -- `place` is 0 until the server has picked one. `stay` is empty for a single try, else the blocking flag.
@@ -285,18 +291,19 @@ if op == 'acquire' or op == 'yield' then
 end
 
 if op == 'release' or op == 'unshare' or op == 'leave' then
-  local mine = left_already and readers and value or find(value)
+  local mine = left_already and readers and value or not left_already and find(value)
   if mine then
     drop(mine)
   end
   -- A slot that is being moved refuses side keys. The hold has ended all the same, and waiters poll.
   pcall(function()
-    if dequeue(token) or op == 'leave' then
+    -- On one Redis, a holder has left the queue.
+    if not (alone and left_already) and dequeue(token) or op == 'leave' then
       ring(token, 'done')
     end
     serve(alone)
   end)
-  return (mine or left_already) and 2 or 0 -- 2, unlike the shortcuts: others may be waiting
+  return (mine or left_already) and (queued == 1 and 2 or 1) or 0 -- 2 if others were waiting
 end
 
 if op == 'view' or op == 'holders' then

@@ -26,8 +26,8 @@ const SLICE: Nanos = 40 * MILLI;
 /// Time for an undo. If the back end has just failed, the caller is late already.
 pub const HURRY: Nanos = 50 * MILLI;
 
-/// A key's memo if others were waiting at its last release.
-pub const QUEUED: [u64; 2] = [1, 0];
+/// A key's memo has the time of our last release, if others were waiting then. For this long, they likely still are.
+const STILL_QUEUED: Nanos = 20 * MILLI;
 
 pub struct Wait {
     /// `None` for a single try.
@@ -131,6 +131,10 @@ impl Wait {
 
 impl Connected {
     pub fn attempt(&mut self, key: &Key, claim: &Claim, effort: Effort) -> Result<Option<Grant>> {
+        if effort == Effort::Quick && claim.at < key.memo.get()[0] + STILL_QUEUED {
+            // Joining the queue takes a free lock too, and spares a busy one a round trip.
+            return Ok(None);
+        }
         let mut wait = Wait::new(self.signer.next_serial(), None);
         if claim.mode == Mode::Exclusive && self.may_set_plainly(key) {
             let grant = self.vote(key, claim, &mut wait, true)?;
@@ -146,7 +150,7 @@ impl Connected {
         let nodes = &self.quorum.nodes;
         if self.quorum.red_lock {
             // It would jump the queue, so it is for names that had none at our last release.
-            key.memo.get() != QUEUED && clock::now() < self.plain_until && !nodes.iter().any(|node| node.replicated())
+            key.memo.get()[0] == 0 && clock::now() < self.plain_until && !nodes.iter().any(|node| node.replicated())
         } else {
             // A release with waiters hands the lock over, so there is no queue to jump. But the cluster client may send
             // a command twice without saying so, and only the script knows its own token.

@@ -204,11 +204,10 @@ fn a_search_that_meets_a_rebinding_does_not_remember_the_new_name() {
         let fillers: Vec<_> =
             (1..BUCKET).map(|number| named(number.to_string()).try_lock(Mode::Exclusive).unwrap()).collect();
         first.write_and_release(hold);
-        let evictor =
-            named("same".into()).spawn(|evictor| evictor.table.find_or_bind(&evictor.key).map(|(index, _)| index));
-        let searcher = first.other(2);
-        searcher.table.find(&searcher.key);
-        let rebound = evictor.join().unwrap().unwrap();
+        let searcher = first.other(2).spawn(|searcher| (searcher.table.find(&searcher.key), searcher).1);
+        let evictor = named("same".into());
+        let (rebound, _) = evictor.table.find_or_bind(&evictor.key).unwrap();
+        let searcher = searcher.join().unwrap();
         assert!(searcher.table.recall(&searcher.key).is_none_or(|(index, _)| index != rebound));
         fillers.into_iter().for_each(|hold| assert!(first.table.release(hold)));
     });
