@@ -80,7 +80,7 @@ final class Servers
         return new self([$set->dsn() . self::OPTIONS], [
             self::failover($set, Fault::KillMaster, static fn(RedisServer $old): mixed => $old->stop(), static fn(RedisServer $old): mixed => $old->start()),
             self::failover($set, Fault::FreezeMaster, static fn(RedisServer $old): mixed => $old->freeze(), static fn(RedisServer $old): mixed => $old->thaw()),
-            self::failover($set, Fault::Switchover, static fn(): mixed => $set->switchOver(), static fn(): mixed => null),
+            self::failover($set, Fault::Switchover, $set->switchOver(...), static fn(): mixed => null),
         ]);
     }
 
