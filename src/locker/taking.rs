@@ -7,7 +7,10 @@ use super::{Host, Locker, Mode};
 use crate::backend::{Claim, Effort, Feature, Grant};
 use crate::error::{Error, Result};
 use crate::stats::{Event, Row};
-use crate::sys::clock::{self, FOR_EVER, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+
+/// A wait this short may end before the back end has taken a thorough look, so it begins with one.
+const SHORT_WAIT: Nanos = 20 * MILLI;
 
 /// A few names need no allocation.
 pub type NameList<'a> = smallvec::SmallVec<[&'a [u8]; 8]>;
@@ -32,7 +35,7 @@ impl Locker {
         self.supports(mode)?;
         let timeout = timeout.unwrap_or(self.timeout);
         let claim = self.claim(host, mode, Deadline::patience_for(timeout));
-        match self.take(host, name, &claim, if timeout == 0 { Effort::Full } else { Effort::Quick }) {
+        match self.take(host, name, &claim, if timeout < SHORT_WAIT { Effort::Full } else { Effort::Quick }) {
             Ok(true) => Ok(()),
             tried => self.wait(host, name, claim, &Deadline::after(timeout, claim.at), tried.err()),
         }
