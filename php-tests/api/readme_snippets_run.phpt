@@ -8,6 +8,9 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Skip::unlessProgram('redis-server', 'mariadbd');
+--INI--
+; Valgrind misreads the code that PCRE's JIT writes.
+pcre.jit=0
 --FILE--
 <?php
 

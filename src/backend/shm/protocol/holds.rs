@@ -168,16 +168,15 @@ impl<M: Machine> Table<M> {
         }
         let (tag, now) = (self.tag(index).get(), self.machine.now());
         let turn_over = !(now + 1..=now + TURN).contains(&self.entry(index)[entry::TURN_END].get());
-        let heir =
-            turn_over.then(|| self.oldest(tag, probe)).flatten().filter(|heir| now.saturating_sub(heir.since) >= TURN);
-        let next = heir.map_or(free, |heir| word.next(Kind::Offered, heir.record).with(flags | WAKE));
+        let heir = if turn_over { self.waiting_since(tag, now.saturating_sub(TURN), probe) } else { None };
+        let next = heir.map_or(free, |heir| word.next(Kind::Offered, heir).with(flags | WAKE));
         if !self.swap(index, word, next) {
             return false;
         }
         // Read the queue only now: a waiter that came or went meanwhile either shows in it or sees the new word.
         self.machine.fence();
         match heir {
-            Some(heir) if self.waiting(heir.record, tag, Probe::No) => self.ring_bell(heir.record),
+            Some(heir) if self.waiting(heir, tag, Probe::No) => self.ring_bell(heir),
             Some(_) => _ = self.end(index, next, 0, probe),
             None => self.wake_oldest(tag, probe),
         }

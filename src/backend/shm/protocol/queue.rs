@@ -133,10 +133,16 @@ impl<M: Machine> Table<M> {
     }
 
     pub(super) fn oldest(&self, tag: u64, probe: Probe) -> Option<Queued> {
-        self.queue(tag).fold(None, |oldest: Option<Queued>, next| {
-            let older = oldest.is_none_or(|oldest| next.since < oldest.since);
-            if older && !self.dead(next.owner, probe) { Some(next) } else { oldest }
-        })
+        let nobody = Queued { record: 0, owner: 0, since: Nanos::MAX, mode: Mode::Exclusive };
+        let older = |oldest: Queued, next: Queued| next.since < oldest.since && !self.dead(next.owner, probe);
+        let oldest = self.queue(tag).fold(nobody, |oldest, next| if older(oldest, next) { next } else { oldest });
+        (oldest.since != nobody.since).then_some(oldest)
+    }
+
+    /// The record of the oldest waiter, if it began by `time`.
+    #[inline(never)]
+    pub(super) fn waiting_since(&self, tag: u64, time: Nanos, probe: Probe) -> Option<u16> {
+        self.oldest(tag, probe).filter(|oldest| oldest.since <= time).map(|oldest| oldest.record)
     }
 
     /// Whether a reader must stay behind an earlier waiter.
