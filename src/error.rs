@@ -16,6 +16,8 @@ pub enum Error {
         name: Vec<u8>,
         message: String,
     },
+    /// A back end's word that a hold is lost, with the cause or an empty text. The locker turns it into `Lost`.
+    Ended(String),
     /// The back end can't answer now, but may soon: a wait tries again.
     Down(String),
     /// The back end refuses, and trying again won't help.
@@ -48,6 +50,7 @@ impl Error {
             Self::Deadlock { .. } => "Detected deadlock.",
             Self::Interrupted => "interrupted",
             Self::Lost { message, .. }
+            | Self::Ended(message)
             | Self::Down(message)
             | Self::Unusable(message)
             | Self::Unsupported(message)

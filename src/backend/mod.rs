@@ -4,8 +4,10 @@ mod flock;
 mod keeper;
 mod kind;
 mod mysql;
+pub mod operation;
 mod redis;
 mod shm;
+pub mod traits;
 
 pub use kind::{Feature, Kind};
 

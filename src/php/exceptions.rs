@@ -46,6 +46,7 @@ pub fn throw(frame: &Frame, error: Box<Error>) {
             (DEADLOCK.get(), vec![mutex(&cycle[0]), ("cycle", list(cycle.iter().map(|name| as_given(frame, name))))])
         }
         Error::Lost { name, .. } => (LOST.get(), vec![mutex(name)]),
+        Error::Ended(_) => (LOST.get(), Vec::new()),
         Error::Down(_) | Error::Unusable(_) => (BACKEND.get(), Vec::new()),
         Error::Unsupported(_) => (UNSUPPORTED.get(), Vec::new()),
         Error::Invalid(_) => (ce::value_error(), Vec::new()),
