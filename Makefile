@@ -9,6 +9,9 @@ export SLOCK_SO ?= $(RELEASE)
 export MAGO ?= $(OWN_MAGO)
 php := $(or $(PHP),php)
 
+# Most phpt tests wait more than they compute, so two run on each core.
+JOBS ?= $(shell echo $$((2 * $$(nproc))))
+
 .PHONY: build demo lint test bench torture valgrind install uninstall deb
 .NOTPARALLEL:
 
@@ -41,10 +44,10 @@ lint: $(filter $(OWN_MAGO),$(MAGO))
 	cargo clippy --locked --all-targets -- --deny warnings
 	scripts/lint-php
 
-test: lint $(SLOCK_SO)
-	@scripts/need servers frameworks test deb
+test: $(SLOCK_SO)
+	@scripts/need build servers frameworks test deb
 	cargo test --locked --profile quick
-	$(php) php-tests/run.php
+	$(php) php-tests/run.php --jobs=$(JOBS) $(ARGS)
 
 bench: $(SLOCK_SO)
 	@scripts/need servers frameworks

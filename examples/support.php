@@ -1,6 +1,6 @@
 <?php
 
-// The examples' launchers start their own servers and processes with the test harness.
+// The examples' launchers start their own servers and processes with the harness.
 
 declare(strict_types=1);
 
@@ -9,7 +9,7 @@ namespace SLock\Examples;
 use SLock\Testing\Php;
 use SLock\Testing\Process;
 
-require_once __DIR__ . '/../php-tests/support/autoload.php';
+require_once __DIR__ . '/../harness/autoload.php';
 
 /** Starts a PHP script with the extension loaded, on a table of its own. */
 function start(string $script, string ...$arguments): Process

@@ -13,40 +13,21 @@ const USAGE = <<<'TEXT'
 
       --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, redlock, flock, mysql
       --valgrind     Run each test's own process under Valgrind
-      --jobs=N       Run N tests at a time (default 1)
+      --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all" runs alone, at the end
+      --times        End with the slowest tests
 
     Environment:
       SLOCK_SO                  The library (default target/release/libslock.so)
       PHP, PHP_FPM, PHP_CONFIG  The PHP build to test (default: the one running this script)
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
-      SLOCK_TEST_SLOW           Set to also run the test with 4,096 processes
+      REVOLT_AUTOLOAD           An autoloader for revolt/event-loop and amphp/amp, without which their tests skip
+      SLOCK_TEST_SLOW           Set to also run the tests with thousands of processes
+      SLOCK_TEST_NO_GRACE       Set to leave grace=0 out of the test servers' DSNs, for a library that lacks that option
     TEXT;
 
-$backends = array_keys(Backend::PROGRAMS);
-$valgrind = false;
-$jobs = 1;
-$paths = [];
-try {
-    foreach (array_slice($argv, 1) as $argument) {
-        [$option, $value] = explode('=', $argument, 2) + [1 => ''];
-        match (true) {
-            $option === '--help' => exit(USAGE . "\n"),
-            $option === '--backend' => $backends = explode(',', $value),
-            $option === '--jobs' && (int) $value > 0 => $jobs = (int) $value,
-            $argument === '--valgrind' => $valgrind = true,
-            str_starts_with($argument, '-') => throw new \RuntimeException("Bad option {$argument}. See --help."),
-            default => $paths[] = $argument,
-        };
-    }
-    $unknown = array_diff($backends, array_keys(Backend::PROGRAMS));
-    if ($unknown !== []) {
-        throw new \RuntimeException('Unknown back end "' . implode(',', $unknown) . '". See --help.');
-    }
-    $status = (new Runner($backends, $valgrind, $jobs))->run($paths === [] ? [__DIR__] : $paths) ? 0 : 1;
-} catch (\RuntimeException $error) {
-    fwrite(STDERR, $error->getMessage() . "\n");
-    $status = 2;
-}
-Scratch::sweep();
+Options::main(USAGE, static function (Options $options): bool {
+    $backends = array_keys(Backend::PROGRAMS);
+    $runner = new Runner($options->choices('backend', $backends) ?? $backends, $options->flag('valgrind'), $options->number('jobs') ?? 1);
 
-exit($status);
+    return $runner->run($options->operands ?: [__DIR__], $options->flag('times'));
+});

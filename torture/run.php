@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Torture;
 
+use SLock\Testing\Options;
 use SLock\Testing\Scratch;
 
 use function SLock\Testing\now;
@@ -25,7 +26,7 @@ const USAGE = <<<'TEXT'
     The library is SLOCK_SO (default target/release/libslock.so).
     TEXT;
 
-Options::main(array_values(array_slice($argv, 1)), USAGE, static function (Options $options): bool {
+Options::main(USAGE, static function (Options $options): bool {
     $broken = $options->text('broken');
     $defect = $broken === null ? null : Defect::tryFrom($broken) ?? throw new \RuntimeException("Unknown defect {$broken}. See --help.");
     $chosen = $options->text('backend') ?? ($defect === null ? null : Scenario::ShmLease->value);

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace SLock\Torture;
 
+use SLock\Testing\Options;
+
 use function SLock\Testing\say;
 
 require __DIR__ . '/autoload.php';
@@ -19,7 +21,7 @@ const SOAK_USAGE = <<<'TEXT'
     The library is SLOCK_SO (default target/release/libslock.so).
     TEXT;
 
-Options::main(array_values(array_slice($argv, 1)), SOAK_USAGE, static function (Options $options): bool {
+Options::main(SOAK_USAGE, static function (Options $options): bool {
     $requests = $options->number('requests') ?? 1_000_000;
     $problems = [...Soak::fpm($requests), ...Soak::longRequest(10_000_000)];
     say('problems: ' . (implode('; ', $problems) ?: 'none'));

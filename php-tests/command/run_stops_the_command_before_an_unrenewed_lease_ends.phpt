@@ -12,7 +12,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support.php';
 
 $redis = new RedisServer();
-$run = slock('run', "--dsn={$redis->dsn()}?timeout=0.2", '--ttl=2', 'job', '--', 'sh', '-c', FAMILY);
+$run = slock('run', '--dsn=' . $redis->dsn('timeout=0.2'), '--ttl=2', 'job', '--', 'sh', '-c', FAMILY);
 $family = family($run);
 same(false, $run->speaks(2.5));
 same($family, alive($family));
@@ -25,7 +25,7 @@ $redis->thaw();
 contains('could not be renewed', ends_with(70, $run));
 
 $redis->stop();
-$refusal = ends_with(69, slock('run', '--skip', "--dsn={$redis->dsn()}?password=hunter2", 'job', '--', 'echo', 'it ran'));
+$refusal = ends_with(69, slock('run', '--skip', '--dsn=' . $redis->dsn('password=hunter2'), 'job', '--', 'echo', 'it ran'));
 lacks('it ran', $refusal);
 lacks('hunter2', $refusal);
 done();

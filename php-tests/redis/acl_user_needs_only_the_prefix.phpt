@@ -19,7 +19,7 @@ use SLock\TimeoutException;
 require __DIR__ . '/support/autoload.php';
 
 $redis = new RedisServer(['user app on >secret ~' . Backend::prefix() . '* +@all -@dangerous'], 'admin');
-Backend::choose('redis', "redis://app:secret@{$redis->address()}");
+Backend::choose('redis', redis_dsn("redis://app:secret@{$redis->address()}"));
 $lock = new_lock(ttl: 0.6);
 $waiter = new Peer();
 foreach (['a', '{a}', 'a}b'] as $name) {

@@ -22,7 +22,7 @@ for ($index = 0; count($names) < 2; $index++) {
     $names[owner_of($cluster, slot_of($cluster, key_of("n{$index}")))->port] = "n{$index}";
 }
 [$healthy, $frozen] = $cluster->nodes;
-$peer = new Peer(['dsn' => $cluster->dsn() . '?timeout=0.3', 'ttl' => 600], ['error_log' => Scratch::file('errors.log')]);
+$peer = new Peer(['dsn' => $cluster->dsn('timeout=0.3'), 'ttl' => 600], ['error_log' => Scratch::file('errors.log')]);
 // The newest hold is released first.
 $peer->lock($names[$healthy->port]);
 $peer->lock($names[$frozen->port]);

@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $cluster = new RedisCluster();
-Backend::choose('cluster', $cluster->dsn() . '?timeout=0.2');
+Backend::choose('cluster', $cluster->dsn('timeout=0.2'));
 $lock = new_lock();
 works($lock, 'refused');
 $owner = static fn(string $name): RedisServer => owner_of($cluster, slot_of($cluster, key_of($name)));

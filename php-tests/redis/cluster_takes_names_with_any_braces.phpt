@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $cluster = new RedisCluster();
-Backend::choose('cluster', "redis+cluster://{$cluster->nodes[0]->address()}");
+Backend::choose('cluster', redis_dsn("redis+cluster://{$cluster->nodes[0]->address()}"));
 $names = ['plain', '{tag}', 'a{tag}b', '{}', '{}{tag}', 'a{}b', '{', '}', '}{', 'a}b', 'a{b', '{{tag}}', '{a}{b}', '}{tag}', "\0\xff{\r\n}"];
 $lock = new_lock();
 $waiter = new Peer();

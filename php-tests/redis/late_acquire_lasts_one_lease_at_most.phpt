@@ -19,7 +19,7 @@ require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis();
 $proxy = new Proxy($redis);
-$lock = new_lock(dsn: $proxy->dsn() . '?timeout=0.1', ttl: 0.5);
+$lock = new_lock(dsn: $proxy->dsn('timeout=0.1'), ttl: 0.5);
 works($lock);
 $proxy->cut();
 throws(BackendException::class, static fn() => $lock->tryLock('a'));

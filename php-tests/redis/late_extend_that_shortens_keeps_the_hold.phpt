@@ -18,7 +18,7 @@ use SLock\BackendException;
 require __DIR__ . '/support/autoload.php';
 
 $proxy = new Proxy(use_redis());
-$lock = new_lock(dsn: $proxy->dsn() . '?timeout=0.2', ttl: 600);
+$lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 600);
 $lock->lock('a');
 $proxy->inflict(Mishap::Withhold, '/\r\nextend\r\n/');
 $proxy->requests();

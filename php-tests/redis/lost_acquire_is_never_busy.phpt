@@ -19,7 +19,7 @@ require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis();
 $proxy = new Proxy($redis);
-$lock = new_lock(dsn: $proxy->dsn() . '?timeout=0.2', ttl: 600);
+$lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 600);
 works($lock);
 $lock->tryLockShared('a');
 $lock->release('a');

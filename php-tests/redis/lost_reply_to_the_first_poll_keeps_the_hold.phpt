@@ -18,7 +18,7 @@ require __DIR__ . '/support/autoload.php';
 $redis = use_redis();
 $proxy = new Proxy($redis);
 $lock = new_lock();
-$waiter = new Peer(['dsn' => $proxy->dsn() . '?timeout=10']);
+$waiter = new Peer(['dsn' => $proxy->dsn('timeout=10')]);
 $lock->lock('a');
 // A poll is an acquire whose last argument says that it stays in the queue.
 $proxy->inflict(Mishap::SwallowReply, '/\r\nacquire\r\n.*\r\n1\r\n$/s');

@@ -18,7 +18,7 @@ require __DIR__ . '/support/autoload.php';
 $redis = use_redis();
 $proxy = new Proxy($redis);
 $lock = new_lock();
-$waiter = new Peer(['dsn' => $proxy->dsn() . '?timeout=0.2', 'ttl' => 600]);
+$waiter = new Peer(['dsn' => $proxy->dsn('timeout=0.2'), 'ttl' => 600]);
 foreach ([Mishap::LoseReply, Mishap::SwallowReply] as $mishap) {
     $lock->lock('a');
     $proxy->inflict($mishap, '/BLPOP/i', PHP_INT_MAX);

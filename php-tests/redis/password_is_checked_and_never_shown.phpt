@@ -18,7 +18,7 @@ require __DIR__ . '/support/autoload.php';
 $password = 'p@ss/w:o#r?d %';
 $redis = new RedisServer(password: $password);
 works(new_lock(dsn: $redis->dsn()));
-works(new_lock(dsn: "redis://{$redis->address()}?password=" . rawurlencode($password)));
+works(new_lock(dsn: redis_dsn("redis://{$redis->address()}", 'password=' . rawurlencode($password))));
 refused(new_lock(dsn: "redis://{$redis->address()}"), $redis->address(), 'password');
 foreach (["redis://:hunter2@{$redis->address()}", "redis://{$redis->address()}?password=hunter2"] as $dsn) {
     $lock = new_lock(dsn: $dsn);

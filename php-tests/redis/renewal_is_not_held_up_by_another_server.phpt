@@ -17,7 +17,7 @@ require __DIR__ . '/support/autoload.php';
 
 $frozen = new RedisServer();
 use_redis();
-$doomed = new_lock(dsn: $frozen->dsn() . '?timeout=2', ttl: 0.6);
+$doomed = new_lock(dsn: $frozen->dsn('timeout=2'), ttl: 0.6);
 $lock = new_lock(ttl: 0.6);
 $doomed->lock('a');
 $lock->lock('a');

@@ -17,7 +17,7 @@ require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis();
 $proxy = new Proxy($redis);
-$lock = new_lock(dsn: $proxy->dsn() . '?timeout=0.2', ttl: 1.5);
+$lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 1.5);
 $lock->lock('a');
 foreach ([Mishap::LoseRequest, Mishap::SwallowReply] as $mishap) {
     $proxy->inflict($mishap);

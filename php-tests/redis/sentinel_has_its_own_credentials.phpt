@@ -18,7 +18,7 @@ use SLock\BackendException;
 require __DIR__ . '/support/autoload.php';
 
 $set = new RedisSentinel(password: 'for-data', sentinelPassword: 'for-sentinels', downAfter: PATIENCE);
-$dsn = $set->dsn() . '&timeout=0.3';
+$dsn = $set->dsn('timeout=0.3');
 works(new_lock(dsn: $dsn));
 lacks('hunter2', refused(new_lock(dsn: str_replace('for-sentinels', 'hunter2', $dsn)), 'password')->getMessage());
 lacks('hunter2', refused(new_lock(dsn: str_replace('for-data', 'hunter2', $dsn)), 'password')->getMessage());

@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $set = new RedisSentinel(sentinels: 1, downAfter: PATIENCE);
-$lock = new_lock(dsn: $set->dsn() . '?timeout=0.3', ttl: 600);
+$lock = new_lock(dsn: $set->dsn('timeout=0.3'), ttl: 600);
 works($lock);
 $set->nodes[1]->freeze();
 refused($lock, 'replica');

@@ -36,7 +36,7 @@ until('the replica is master', static function () use ($set, $new, $enters): boo
 
     return $set->master() === $new;
 });
-$lock = new_lock(dsn: "redis+sentinel://{$set->sentinels[0]->address()}/" . RedisSentinel::MASTER);
+$lock = new_lock(dsn: redis_dsn("redis+sentinel://{$set->sentinels[0]->address()}/" . RedisSentinel::MASTER));
 $lock->lock('a');
 same([1, 'master'], [copies([$new], 'a'), $old->command('ROLE')[0]]);
 throughout(0.3, static fn() => same(false, $enters('a'), 'the client of the old master got in'));

@@ -18,7 +18,7 @@ use SLock\BackendException;
 require __DIR__ . '/support/autoload.php';
 
 $proxy = new Proxy(new RedisServer());
-$lock = new_lock(dsn: $proxy->dsn() . '?timeout=0.2', ttl: 600);
+$lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 600);
 works($lock);
 $lock->lock('held');
 $proxy->cut();

@@ -20,7 +20,7 @@ $tls = new Certificates();
 $other = new Certificates('DNS:other.invalid');
 $redis = new RedisServer(tls: $tls);
 $misnamed = new RedisServer(tls: $other);
-works(new_lock(dsn: "rediss://127.0.0.1:{$redis->tlsPort}?ca={$tls->ca}"));
+works(new_lock(dsn: redis_dsn("rediss://127.0.0.1:{$redis->tlsPort}?ca={$tls->ca}")));
 refused(new_lock(dsn: "rediss://127.0.0.1:{$redis->tlsPort}"), 'certificate');
 refused(new_lock(dsn: "rediss://127.0.0.1:{$redis->tlsPort}?ca={$other->ca}"), 'certificate');
 refused(new_lock(dsn: "rediss://127.0.0.1:{$misnamed->tlsPort}?ca={$other->ca}"), 'certificate');

@@ -18,7 +18,7 @@ require __DIR__ . '/support/autoload.php';
 
 $tls = new Certificates();
 $redis = new RedisServer(tls: $tls);
-$dsn = "rediss://127.0.0.1:{$redis->tlsPort}?ca={$tls->ca}";
+$dsn = redis_dsn("rediss://127.0.0.1:{$redis->tlsPort}?ca={$tls->ca}");
 Backend::choose('redis', $dsn);
 $lock = new_lock(ttl: 0.6);
 hands_over($lock, new Peer());

@@ -16,10 +16,10 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $redis = new RedisServer(password: 'secret');
-Backend::choose('redis', "redis+unix://:secret@{$redis->socket}?db=2");
+Backend::choose('redis', redis_dsn("redis+unix://:secret@{$redis->socket}?db=2"));
 works(new_lock());
-hands_over(new_lock(), new Peer(['dsn' => "{$redis->dsn()}/2"]));
-hands_over(new_lock(dsn: "{$redis->dsn()}/2"), new Peer());
+hands_over(new_lock(), new Peer(['dsn' => $redis->dsn(database: 2)]));
+hands_over(new_lock(dsn: $redis->dsn(database: 2)), new Peer());
 refused(new_lock(dsn: "redis+unix://{$redis->socket}.missing"), "{$redis->socket}.missing");
 done();
 --EXPECT--

@@ -4,14 +4,23 @@ declare(strict_types=1);
 
 namespace SLock\Testing;
 
-/** Runs phpt files through PHP's run-tests.php: the contract suite on each back end, all others once. */
+/** Runs phpt files in batches, side by side: the contract suite on each back end, all others once. */
 final class Runner
 {
+    /** Tests in a batch, when several run at a time. Each batch costs the start of a run-tests.php. */
+    private const BATCH = 12;
+
     /** @var array{passed: int, failed: int, skipped: int} */
     private array $totals = ['passed' => 0, 'failed' => 0, 'skipped' => 0];
 
     /** @var list<string> */
     private array $failures = [];
+
+    /** @var array<string, float> Seconds, by test. */
+    private array $times = [];
+
+    /** @var array<string, string> The DSN of each back end that has been started. */
+    private array $dsns = [];
 
     /** @param list<string> $backends */
     public function __construct(
@@ -24,16 +33,15 @@ final class Runner
      * @param list<string> $paths Files and folders.
      * @return bool Whether a test passed and none failed.
      */
-    public function run(array $paths): bool
+    public function run(array $paths, bool $showTimes): bool
     {
         $tests = array_values(array_unique(array_merge(...array_map(self::find(...), $paths))));
-        $contract = array_values(array_filter($tests, static fn(string $test): bool => str_starts_with($test, dirname(__DIR__) . '/contract/')));
-        foreach ($contract === [] ? [] : $this->backends as $backend) {
-            $this->runContract($backend, $contract);
-        }
-        $others = array_values(array_diff($tests, $contract));
-        if ($others !== []) {
-            $this->runBatch('other tests', $others, []);
+        $alone = $this->jobs === 1 ? $tests : array_values(array_filter($tests, self::runsAlone(...)));
+        $this->runBatches($this->batches(array_values(array_diff($tests, $alone)), self::BATCH), $this->jobs);
+        $this->runBatches($this->batches($alone, PHP_INT_MAX), 1);
+        arsort($this->times);
+        foreach ($showTimes ? array_slice($this->times, 0, 40) : [] as $test => $seconds) {
+            say(sprintf('%6.1f s  %s', $seconds, $test));
         }
         array_map(say(...), ['', ...$this->failures]);
         say("{$this->totals['passed']} passed, {$this->totals['failed']} failed, {$this->totals['skipped']} skipped");
@@ -54,96 +62,64 @@ final class Runner
         return $found;
     }
 
-    /** @param list<string> $tests */
-    private function runContract(string $backend, array $tests): void
+    private static function runsAlone(string $test): bool
     {
-        $program = Backend::PROGRAMS[$backend];
-        if ($program !== null && which($program) === null) {
-            say("SKIP contract on {$backend}: {$program} is not installed");
-            $this->totals['skipped'] += count($tests);
-
-            return;
-        }
-        $this->runBatch("contract on {$backend}", $tests, ['SLOCK_TEST_BACKEND' => $backend, 'SLOCK_TEST_DSN' => Backend::start($backend)]);
+        return str_contains((string) file_get_contents($test), "\n--CONFLICTS--\nall\n");
     }
 
     /**
-     * @param list<string> $tests
-     * @param array<string, string> $env
-     */
-    private function runBatch(string $title, array $tests, array $env): void
-    {
-        say("== {$title}");
-        $results = Scratch::file('results');
-        $options = ['-q', '--no-color', '--show-diff', '--set-timeout', '180', '-W', $results, '-p', Php::binary(), ...Php::options()];
-        if ($this->jobs > 1) {
-            $options[] = "-j{$this->jobs}";
-        }
-        if ($this->valgrind) {
-            $options[] = '-m';
-            $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => '--trace-children-skip=*/setsid,*/sh'];
-        }
-        $env += ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SLOCK_TEST_FAILURES' => dirname($results)];
-        $process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(), Php::runTests(), ...$options, ...$tests], $env);
-        self::relay($process);
-        $process->stop();
-        $this->count($title, $tests, $results);
-    }
-
-    /** Prints each test's verdict and diff, without run-tests.php's banner, progress and summary. */
-    private static function relay(Process $process): void
-    {
-        $held = [];
-        $inDiff = false;
-        while ($process->speaks(3600.0)) {
-            $line = (string) preg_replace('/^.*\r/', '', $process->read());
-            $inDiff = $inDiff || str_contains($line, '==DIFF==');
-            if ($inDiff || preg_match('/^(PASS|FAIL|SKIP|BORK|WARN|LEAK|XFAIL|XLEAK|ERROR)\b/', $line) === 1) {
-                say(str_replace(dirname(__DIR__, 2) . '/', '', $line));
-            }
-            $inDiff = $inDiff && !str_contains($line, '==DONE==');
-            $held[] = $line;
-        }
-        if ($process->wait() > 1) {
-            array_map(say(...), array_slice($held, -20));
-        }
-    }
-
-    /**
-     * A test without a verdict has failed, and so has one that passed only when retried.
+     * The contract's batches come last: they are short and alike, so no job is left idle for long at the end.
      *
      * @param list<string> $tests
+     * @return list<array{?string, list<string>}> Each with its back end.
      */
-    private function count(string $title, array $tests, string $results): void
+    private function batches(array $tests, int $size): array
     {
-        $rows = [];
-        preg_match_all('/^(\S+)\t(.*)$/m', (string) file_get_contents($results), $rows);
-        $verdicts = array_combine($rows[2], $rows[1]);
-        foreach ($tests as $test) {
-            $verdict = $verdicts[$test] ?? 'NOT RUN';
+        $contract = array_values(array_filter($tests, static fn(string $test): bool => str_starts_with($test, Batch::contractFolder() . '/')));
+        $batches = array_map(static fn(array $chunk): array => [null, $chunk], array_chunk(array_diff($tests, $contract), $size));
+        foreach ($contract === [] ? [] : $this->backends as $backend) {
+            $program = Backend::PROGRAMS[$backend];
+            if ($program !== null && which($program) === null) {
+                say("SKIP contract on {$backend}: {$program} is not installed");
+                $this->totals['skipped'] += count($contract);
+                continue;
+            }
+            array_push($batches, ...array_map(static fn(array $chunk): array => [$backend, $chunk], array_chunk($contract, $size)));
+        }
+
+        return $batches;
+    }
+
+    /** @param list<array{?string, list<string>}> $waiting */
+    private function runBatches(array $waiting, int $jobs): void
+    {
+        $running = [];
+        while ($waiting !== [] || $running !== []) {
+            if ($waiting !== [] && count($running) < $jobs) {
+                [$backend, $tests] = array_shift($waiting);
+                $dsn = $backend === null ? null : $this->dsns[$backend] ??= Backend::start($backend);
+                $running[] = new Batch($tests, $backend, $dsn, $this->valgrind);
+                continue;
+            }
+            usleep(20_000);
+            foreach ($running as $index => $batch) {
+                if (!$batch->relay()) {
+                    $this->count($batch);
+                    unset($running[$index]);
+                }
+            }
+        }
+    }
+
+    /** A test without a verdict has failed, and so has one that passed only when retried. */
+    private function count(Batch $batch): void
+    {
+        $this->times += $batch->times;
+        foreach ($batch->finish() as $test => $verdict) {
             $total = ['PASSED' => 'passed', 'SKIPPED' => 'skipped'][$verdict] ?? 'failed';
             $this->totals[$total]++;
             if ($total === 'failed') {
-                $this->failures[] = "{$verdict} ({$title}) {$test}";
-                self::tidy($test);
-            }
-            $firstAttempt = dirname($results) . '/' . md5($test);
-            if ($verdict === 'WARNED' && is_file($firstAttempt)) {
-                readfile($firstAttempt);
-            }
-        }
-    }
-
-    /** Prints Valgrind's report, and removes what run-tests.php leaves beside a failed test. */
-    private static function tidy(string $test): void
-    {
-        $stem = substr($test, 0, -strlen('.phpt'));
-        if (is_file("{$stem}.mem")) {
-            readfile("{$stem}.mem");
-        }
-        foreach (['diff', 'exp', 'log', 'mem', 'out', 'php', 'sh'] as $extension) {
-            if (is_file("{$stem}.{$extension}")) {
-                unlink("{$stem}.{$extension}");
+                $this->failures[] = "{$verdict} {$test}";
             }
         }
     }

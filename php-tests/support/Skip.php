@@ -55,6 +55,20 @@ final class Skip
         self::unless(env('SWOOLE_SO') !== null, 'no Swoole; set SWOOLE_SO to its swoole.so');
     }
 
+    /** The test then loads it with `require env('REVOLT_AUTOLOAD')`. */
+    public static function unlessRevolt(): void
+    {
+        $autoload = env('REVOLT_AUTOLOAD');
+        self::unless($autoload !== null, 'no Revolt; set REVOLT_AUTOLOAD to an autoloader that knows revolt/event-loop');
+        require_once $autoload;
+    }
+
+    public static function unlessAmp(): void
+    {
+        self::unlessRevolt();
+        self::unless(function_exists('Amp\async'), 'REVOLT_AUTOLOAD does not load amphp/amp 3');
+    }
+
     public static function underValgrind(string $reason): void
     {
         self::unless(env('SLOCK_TEST_VALGRIND') === null, "under Valgrind: {$reason}");

@@ -49,7 +49,7 @@ final class Servers
         $redis = new RedisServer();
         $proxy = new Proxy($redis);
 
-        return new self([$redis->dsn() . self::OPTIONS, $proxy->dsn() . self::OPTIONS], [
+        return new self([$redis->dsn(self::OPTIONS), $proxy->dsn(self::OPTIONS)], [
             new Disruption(Fault::Restart, $redis->restart(...), forgets: true),
             new Disruption(Fault::FlushScripts, static fn(): mixed => $redis->command('SCRIPT', 'FLUSH')),
             new Disruption(Fault::Disconnect, static fn(): mixed => $redis->command('CLIENT', 'KILL', 'TYPE', 'normal')),
@@ -77,7 +77,7 @@ final class Servers
     {
         $set = new RedisSentinel();
 
-        return new self([$set->dsn() . self::OPTIONS], [
+        return new self([$set->dsn(self::OPTIONS)], [
             self::failover($set, Fault::KillMaster, static fn(RedisServer $old): mixed => $old->stop(), static fn(RedisServer $old): mixed => $old->start()),
             self::failover($set, Fault::FreezeMaster, static fn(RedisServer $old): mixed => $old->freeze(), static fn(RedisServer $old): mixed => $old->thaw()),
             self::failover($set, Fault::Switchover, $set->switchOver(...), static fn(): mixed => null),
@@ -93,7 +93,7 @@ final class Servers
             }
         };
 
-        return new self([$cluster->dsn() . self::OPTIONS], [
+        return new self([$cluster->dsn(self::OPTIONS)], [
             new Disruption(Fault::Reshard, $reshard),
             new Disruption(Fault::Freeze, static fn(): mixed => self::freeze(Dice::some($cluster->nodes, 1))),
         ]);

@@ -7,7 +7,6 @@ namespace SLock\Bench\Cases;
 use SLock\Bench\Benchmark;
 use SLock\Bench\Contender;
 use SLock\Bench\Contenders;
-use SLock\Bench\DelayProxy;
 use SLock\Bench\Measure\Crowd;
 use SLock\Bench\Measure\Solo;
 use SLock\Bench\Metric;
@@ -36,7 +35,7 @@ final class RedLock
 
     private static function delay(): Benchmark
     {
-        $ports = array_map(static fn(int $port): int => (new DelayProxy($port))->port, Servers::nodes(5));
+        $ports = array_map(static fn(int $node): int => (new \SLock\Testing\Proxy(Servers::redis($node), 0.001))->port, range(0, 4));
 
         return new Benchmark('RedLock of 5: lock and release, 1 ms round trips', new Solo(4), self::pair($ports), [Target::beats('malkusch', 4)]);
     }

@@ -9,19 +9,19 @@ namespace SLock\Testing;
  *
  * @param list<string> $config
  */
-function use_redis(array $config = [], string $options = ''): RedisServer
+function use_redis(array $config = [], string $options = '', ?float $grace = 0.0): RedisServer
 {
     $redis = new RedisServer($config);
-    Backend::choose('redis', $redis->dsn() . $options);
+    Backend::choose('redis', $redis->dsn($options, $grace));
 
     return $redis;
 }
 
 /** @return non-empty-list<RedisServer> Five nodes, which are now the test's back end. */
-function use_redlock(string $options = ''): array
+function use_redlock(string $options = '', ?float $grace = 0.0): array
 {
     $nodes = (new RedLock())->nodes;
-    Backend::choose('redlock', implode(' ', dsns($nodes, $options)));
+    Backend::choose('redlock', implode(' ', dsns($nodes, $options, $grace)));
 
     return $nodes;
 }
@@ -30,9 +30,9 @@ function use_redlock(string $options = ''): array
  * @param list<RedisServer|Proxy> $nodes
  * @return list<string>
  */
-function dsns(array $nodes, string $options = ''): array
+function dsns(array $nodes, string $options = '', ?float $grace = 0.0): array
 {
-    return array_map(static fn(RedisServer|Proxy $node): string => $node->dsn() . $options, $nodes);
+    return array_map(static fn(RedisServer|Proxy $node): string => $node->dsn($options, $grace), $nodes);
 }
 
 /** The Redis key of a name. */
@@ -111,15 +111,13 @@ function throughout(float $seconds, callable $check): void
 /** The slot of a key in a cluster. */
 function slot_of(RedisCluster $cluster, string $key): int
 {
-    return $cluster->nodes[0]->command('CLUSTER', 'KEYSLOT', $key);
+    return $cluster->slotOf($key);
 }
 
 /** The master that serves a slot. */
 function owner_of(RedisCluster $cluster, int $slot): RedisServer
 {
-    $ranges = array_filter($cluster->nodes[0]->command('CLUSTER', 'SLOTS'), static fn(array $range): bool => $range[0] <= $slot && $slot <= $range[1]);
-
-    return array_column($cluster->nodes, null, 'port')[reset($ranges)[2][1]];
+    return $cluster->masterOf($slot);
 }
 
 /**
@@ -129,17 +127,5 @@ function owner_of(RedisCluster $cluster, int $slot): RedisServer
  */
 function move_slot(RedisCluster $cluster, int $slot, callable $meanwhile): void
 {
-    $from = owner_of($cluster, $slot);
-    $to = $cluster->nodes[(array_search($from, $cluster->nodes, true) + 1) % count($cluster->nodes)];
-    $target = $to->command('CLUSTER', 'MYID');
-    $to->command('CLUSTER', 'SETSLOT', $slot, 'IMPORTING', $from->command('CLUSTER', 'MYID'));
-    $from->command('CLUSTER', 'SETSLOT', $slot, 'MIGRATING', $target);
-    $meanwhile();
-    while (($keys = $from->command('CLUSTER', 'GETKEYSINSLOT', $slot, 1)) !== []) {
-        $from->command('MIGRATE', '127.0.0.1', $to->port, $keys[0], 0, 5000, 'REPLACE');
-        $meanwhile();
-    }
-    foreach ([$to, ...$cluster->nodes] as $node) {
-        $node->command('CLUSTER', 'SETSLOT', $slot, 'NODE', $target);
-    }
+    $cluster->moveSlot($slot, $meanwhile);
 }

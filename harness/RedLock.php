@@ -15,9 +15,9 @@ final class RedLock
         $this->nodes = array_map(static fn(): RedisServer => new RedisServer(), range(1, $nodes));
     }
 
-    /** @return list<string> */
-    public function dsn(): array
+    /** @return list<string> See redis_dsn() for the arguments. */
+    public function dsn(string $options = '', ?float $grace = 0.0): array
     {
-        return array_map(static fn(RedisServer $node): string => $node->dsn(), $this->nodes);
+        return array_map(static fn(RedisServer $node): string => $node->dsn($options, $grace), $this->nodes);
     }
 }

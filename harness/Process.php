@@ -157,7 +157,12 @@ class Process
     public function freeze(): void
     {
         $this->signal(SIGSTOP);
-        until("process {$this->pid} stops", fn(): bool => str_contains((string) file_get_contents("/proc/{$this->pid}/stat"), ') T '));
+        until("process {$this->pid} stops", $this->frozen(...));
+    }
+
+    public function frozen(): bool
+    {
+        return str_contains((string) file_get_contents("/proc/{$this->pid}/stat"), ') T ');
     }
 
     public function thaw(): void

@@ -48,13 +48,14 @@ final class RedisSentinel
         }
     }
 
-    public function dsn(): string
+    /** See redis_dsn() for the arguments. */
+    public function dsn(string $options = '', ?float $grace = 0.0): string
     {
         $login = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
         $hosts = implode(',', array_map(static fn(RedisServer $node): string => $node->address(), $this->sentinels));
         $query = $this->sentinelPassword === null ? '' : '?sentinel_password=' . rawurlencode($this->sentinelPassword);
 
-        return "redis+sentinel://{$login}{$hosts}/" . self::MASTER . $query;
+        return redis_dsn("redis+sentinel://{$login}{$hosts}/" . self::MASTER . $query, $options, $grace);
     }
 
     /** Has the first Sentinel replace a running master, as soon as it finds a replica fit for that. */

@@ -54,6 +54,14 @@ final class Scratch
         return self::current()->disk . "/groups/{$group}";
     }
 
+    /** Whether no running test has had that port. Its server may be down just now, so binding it proves nothing. */
+    public static function reservePort(int $port): bool
+    {
+        $marker = self::current()->disk . "/port-{$port}";
+
+        return !is_file($marker) && touch($marker) && glob(sys_get_temp_dir() . "/slock-test-*/port-{$port}") === [$marker];
+    }
+
     /** Has the janitor do its work now, and waits for it. */
     public static function sweep(): void
     {

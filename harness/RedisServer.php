@@ -36,9 +36,12 @@ final class RedisServer extends Server
         $this->start();
     }
 
-    public function dsn(): string
+    /** See redis_dsn() for the first two arguments. */
+    public function dsn(string $options = '', ?float $grace = 0.0, ?int $database = null): string
     {
-        return 'redis://' . ($this->password === null ? '' : ':' . rawurlencode($this->password) . '@') . $this->address();
+        $login = $this->password === null ? '' : ':' . rawurlencode($this->password) . '@';
+
+        return redis_dsn("redis://{$login}{$this->address()}" . ($database === null ? '' : "/{$database}"), $options, $grace);
     }
 
     public function address(): string

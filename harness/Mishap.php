@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Testing;
 
-/** What a Proxy can do to a request. */
+/** What a Proxy can do to a request, or to a pushed message. */
 enum Mishap: string
 {
     /** The connection closes, and Redis never sees the request. */
@@ -18,4 +18,10 @@ enum Mishap: string
 
     /** The request, and all behind it on that connection, waits for Proxy::mend(). */
     case Withhold = 'withhold';
+
+    /** Redis runs the request, and the reply, and all behind it on that connection, waits for Proxy::mend(). */
+    case WithholdReply = 'withhold reply';
+
+    /** A RESP3 push that matches the pattern is dropped, and the connection goes on. */
+    case LosePush = 'lose push';
 }

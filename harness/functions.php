@@ -38,32 +38,43 @@ function now(): float
  *
  * @param callable(): mixed $condition
  */
-function until(string $what, callable $condition, float $timeout = PATIENCE): void
+function until(string $what, callable $condition, float $timeout = PATIENCE, float $interval = 0.002): void
 {
     $deadline = now() + $timeout;
     while (!$condition()) {
         if (now() > $deadline) {
             throw new \RuntimeException("Waited {$timeout} s in vain until {$what}.");
         }
-        usleep(2000);
+        usleep((int) ($interval * 1e6));
     }
 }
 
 /** A loopback port below the ephemeral range, so that no client takes it while its server restarts. */
 function free_port(): int
 {
-    /** @var array<int, true> $given */
-    static $given = [];
     while (true) {
         $port = random_int(10_000, 32_000);
-        $socket = array_key_exists($port, $given) ? false : quietly(static fn(): mixed => stream_socket_server("tcp://127.0.0.1:{$port}"));
+        $socket = Scratch::reservePort($port) ? quietly(static fn(): mixed => stream_socket_server("tcp://127.0.0.1:{$port}")) : false;
         if ($socket !== false) {
             fclose($socket);
-            $given[$port] = true;
 
             return $port;
         }
     }
+}
+
+/**
+ * A Redis DSN with these options, and with `grace=0`, so that a new server grants locks at once.
+ *
+ * @param string $options Such as "timeout=0.2&db=1". A leading "?" or "&" is ignored, and a `grace` among them wins.
+ * @param ?float $grace Null leaves the option out, which gives SLock's default. So does SLOCK_TEST_NO_GRACE.
+ */
+function redis_dsn(string $dsn, string $options = '', ?float $grace = 0.0): string
+{
+    $addGrace = $grace !== null && env('SLOCK_TEST_GRACE') !== null && env('SLOCK_TEST_NO_GRACE') === null && preg_match('/(^|[?&])grace=/', $dsn . '&' . $options) === 0;
+    $query = implode('&', array_filter([ltrim($options, '?&'), $addGrace ? "grace={$grace}" : '']));
+
+    return $query === '' ? $dsn : $dsn . (str_contains($dsn, '?') ? '&' : '?') . $query;
 }
 
 /** @return resource|null A connection to a loopback port; null if nothing listens there. */

@@ -103,7 +103,7 @@ final class Php
         if ($home !== null) {
             return $home;
         }
-        $library = env('SLOCK_SO') ?? dirname(__DIR__, 2) . '/target/release/libslock.so';
+        $library = env('SLOCK_SO') ?? dirname(__DIR__) . '/target/release/libslock.so';
         if (!is_file($library)) {
             throw new \RuntimeException("No library at {$library}: run `cargo build --release`, or set SLOCK_SO.");
         }
