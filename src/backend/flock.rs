@@ -55,7 +55,7 @@ impl Flock {
                 opened => opened,
             };
             match opened {
-                Ok(file) => return Ok(Private::new(file)),
+                Ok(file) => return Private::open(|| std::io::Result::Ok(file)).map_err(|error| refusal(path, error)),
                 Err(Errno::EXIST) => {}
                 Err(Errno::NOENT) if !std::mem::replace(&mut made_folder, true) => {
                     std::fs::create_dir_all(&self.folder).map_err(|error| refusal(&self.folder, error))?;
@@ -145,7 +145,7 @@ impl Backend for Flock {
         let (path, mut view) = (self.path(key), View { identity: key.identity.clone(), ..View::default() });
         let file = match rustix::fs::open(&path, OPEN, Mode::empty()) {
             Err(Errno::NOENT) => return Ok(view),
-            opened => Private::new(opened.map_err(|error| refusal(&path, error))?),
+            opened => Private::open(|| opened).map_err(|error| refusal(&path, error))?,
         };
         if try_lock(&path, &file, false)? {
             return Ok(view);

@@ -78,7 +78,8 @@ impl MySql {
             .write_timeout(Some(step))
             // A reply may be a whole wait late.
             .read_timeout(Some(step + Duration::from_secs(1)));
-        let mut connection = Private::new(Conn::new(options)?);
+        let _guard = crate::sys::descriptor::StdioGuard::new();
+        let mut connection = Private::adopt(Conn::new(options)?);
         let (version, idle_limit): (String, u64) =
             connection.query_first("SELECT VERSION(), @@wait_timeout")?.unwrap_or_default();
         connection.query_drop(format!("SET SESSION wait_timeout = {}, autocommit = 1", IDLE_LIMIT / SECOND))?;

@@ -139,7 +139,10 @@ pub enum Detail {
 /// Something for PHP's error log.
 pub enum Notice {
     /// A release that nobody waited for failed with this error.
-    Release { name: Vec<u8>, error: Box<crate::error::Error> },
+    Release {
+        name: Vec<u8>,
+        error: Box<crate::error::Error>,
+    },
     Warning(String),
 }
 

@@ -29,6 +29,8 @@ pub struct Redis {
     pub login: Login,
     pub tls: Option<Tls>,
     pub timeout: Nanos,
+    /// How long newcomers wait after the server may have forgotten its locks; `None` leaves that to the back end.
+    pub grace: Option<Nanos>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

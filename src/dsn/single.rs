@@ -148,12 +148,16 @@ impl<'a> Parts<'a> {
         }
     }
 
+    fn seconds(&mut self, name: &str, least: f64) -> Result<Option<Nanos>> {
+        let Some(text) = self.option(name) else { return Ok(None) };
+        match text.trim().parse() {
+            Ok(seconds) if (least..=3600.0).contains(&seconds) => Ok(Some(clock::from_seconds(seconds))),
+            _ => Err(fail!(Invalid, "The DSN option {name} is in seconds, from {least} to 3600.")),
+        }
+    }
+
     fn timeout(&mut self) -> Result<Nanos> {
-        let Some(text) = self.option("timeout") else { return Ok(SECOND) };
-        let seconds = text.trim().parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds));
-        seconds
-            .map(clock::from_seconds)
-            .ok_or_else(|| fail!(Invalid, "The DSN option timeout is in seconds, from 0.001 to 3600."))
+        Ok(self.seconds("timeout", 0.001)?.unwrap_or(SECOND))
     }
 
     fn tls(&mut self) -> Result<Tls> {
@@ -200,7 +204,7 @@ impl<'a> Parts<'a> {
             ));
         }
         let tls = (protocol == "rediss").then(|| self.tls()).transpose()?;
-        Ok(Redis { route, db: db.into(), login, tls, timeout: self.timeout()? })
+        Ok(Redis { route, db: db.into(), login, tls, timeout: self.timeout()?, grace: self.seconds("grace", 0.0)? })
     }
 
     fn mysql(&mut self) -> Result<MySql> {

@@ -58,6 +58,7 @@ fn hook(work: impl FnOnce() + std::panic::UnwindSafe) -> i32 {
 
 extern "C" fn start(_: i32, module: i32) -> i32 {
     hook(|| {
+        crate::sys::fork::watch();
         LOADED_LATE.store(zend::engine::started(), Relaxed);
         exceptions::register();
         methods::register();

@@ -3,6 +3,7 @@
 use crate::backend::Kind;
 use crate::error::Who;
 use crate::sys::clock::{Nanos, SECOND};
+use crate::sys::descriptor;
 use crate::text::printable;
 use serde_json::{Map, Value, json};
 use std::fs::File;
@@ -53,7 +54,8 @@ impl Log {
             .flatten()
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
-        let mut file = File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let mut file =
+            descriptor::open(|| File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path))?;
         file.write_all(format!("{}\n", Value::Object(fields)).as_bytes())
     }
 }

@@ -1,43 +1,46 @@
 //! Kernel locks on byte ranges, owned by an open file description. The kernel drops them when their process dies,
 //! and they mean the same in every PID namespace.
 
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, fcntl};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 
-fn request(kind: libc::c_int, bytes: Range<u64>) -> libc::flock {
-    libc::flock {
+/// Returns the kind of lock that the kernel left in the request.
+fn fcntl(file: &File, command: libc::c_int, kind: libc::c_int, bytes: Range<u64>) -> io::Result<libc::c_int> {
+    let mut request = libc::flock {
         l_type: kind as _,
         l_whence: libc::SEEK_SET as _,
         l_start: bytes.start as _,
         l_len: (bytes.end - bytes.start) as _,
         l_pid: 0,
+    };
+    // SAFETY: the file is open, and each command used here takes a pointer to a `flock`.
+    match unsafe { libc::fcntl(file.as_raw_fd(), command, &raw mut request) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(request.l_type.into()),
     }
 }
 
 /// Locks the range for writing; false if someone else has any of it.
 pub fn try_own(file: &File, bytes: Range<u64>) -> io::Result<bool> {
-    match fcntl(file, FcntlArg::F_OFD_SETLK(&request(libc::F_WRLCK, bytes))) {
+    match fcntl(file, libc::F_OFD_SETLK, libc::F_WRLCK, bytes) {
         Ok(_) => Ok(true),
-        Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
-        Err(error) => Err(error.into()),
+        Err(error) if matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)) => Ok(false),
+        Err(error) => Err(error),
     }
 }
 
 /// Locks the range for reading. This works on a directory too, where it can't conflict.
 pub fn share(file: &File, bytes: Range<u64>) -> io::Result<()> {
-    fcntl(file, FcntlArg::F_OFD_SETLK(&request(libc::F_RDLCK, bytes)))?;
-    Ok(())
+    fcntl(file, libc::F_OFD_SETLK, libc::F_RDLCK, bytes).map(drop)
 }
 
 pub fn unlock(file: &File, bytes: Range<u64>) {
-    let _ = fcntl(file, FcntlArg::F_OFD_SETLK(&request(libc::F_UNLCK, bytes)));
+    let _ = fcntl(file, libc::F_OFD_SETLK, libc::F_UNLCK, bytes);
 }
 
 /// Whether another description has a lock in the range. Doubt counts as yes.
 pub fn taken(file: &File, bytes: Range<u64>) -> bool {
-    let mut found = request(libc::F_WRLCK, bytes);
-    fcntl(file, FcntlArg::F_OFD_GETLK(&mut found)).is_err() || found.l_type != libc::F_UNLCK as libc::c_short
+    !matches!(fcntl(file, libc::F_OFD_GETLK, libc::F_WRLCK, bytes), Ok(libc::F_UNLCK))
 }

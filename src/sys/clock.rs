@@ -33,7 +33,8 @@ pub fn wall() -> Nanos {
 
 /// How far this process's time namespace sets `now` ahead of the host's.
 pub fn namespace_offset() -> i64 {
-    let offsets = std::fs::read_to_string("/proc/self/timens_offsets").unwrap_or_default();
+    let offsets = super::descriptor::read("/proc/self/timens_offsets").unwrap_or_default();
+    let offsets = String::from_utf8_lossy(&offsets);
     let line = offsets.lines().find_map(|line| line.strip_prefix("boottime")).unwrap_or_default();
     let parts = line.split_whitespace().filter_map(|part| part.parse::<i64>().ok());
     parts.zip([SECOND as i64, 1]).map(|(count, unit)| count * unit).sum()

@@ -3,12 +3,12 @@
 //! Touching a page past the end of a mapped file raises SIGBUS. Our handler puts private zero pages over the whole
 //! mapping and lets the access repeat; its user then finds that the header is gone.
 
+use super::fork;
 use memmap2::{MmapOptions, MmapRaw};
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
 use std::fs::File;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::{io, iter, slice};
+use std::{io, iter, mem, ptr, slice};
 
 pub struct Mapping {
     map: MmapRaw,
@@ -18,11 +18,7 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(file: &File, cells: usize) -> io::Result<Self> {
-        PREVIOUS.get_or_init(|| {
-            let ours = SigAction::new(SigHandler::SigAction(on_bus_error), SaFlags::SA_ONSTACK, SigSet::empty());
-            // SAFETY: the handler reads atomics and makes system calls, nothing else.
-            unsafe { sigaction(Signal::SIGBUS, &ours) }.ok()
-        });
+        fork::get_or_init(&PREVIOUS, install_handler);
         let map = MmapOptions::new().len(cells * size_of::<u64>()).map_raw(file)?;
         Ok(Self { guard: Guard::claim(map.as_ptr() as usize, map.len()), map, cells })
     }
@@ -50,7 +46,7 @@ struct Guard {
 }
 
 static GUARDS: Guard = Guard::vacant();
-static PREVIOUS: OnceLock<Option<SigAction>> = OnceLock::new();
+static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
 
 impl Guard {
     const fn vacant() -> Self {
@@ -60,10 +56,23 @@ impl Guard {
     fn claim(start: usize, len: usize) -> &'static Self {
         let mut guard = &GUARDS;
         while guard.start.compare_exchange(0, start, SeqCst, SeqCst).is_err() {
-            guard = guard.next.get_or_init(|| Box::new(Self::vacant()));
+            guard = fork::get_or_init::<Box<_>>(&guard.next, || Box::new(Self::vacant()));
         }
         guard.len.store(len, SeqCst);
         guard
+    }
+}
+
+/// Returns the action that was there before.
+fn install_handler() -> libc::sigaction {
+    // SAFETY: zeros are the default action with an empty mask. The handler has the signature that `SA_SIGINFO` asks
+    // for, and only reads atomics and makes system calls.
+    unsafe {
+        let (mut ours, mut previous): (libc::sigaction, _) = (mem::zeroed(), mem::zeroed());
+        ours.sa_sigaction = on_bus_error as *const () as usize;
+        ours.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        libc::sigaction(libc::SIGBUS, &raw const ours, &raw mut previous);
+        previous
     }
 }
 
@@ -81,8 +90,10 @@ extern "C" fn on_bus_error(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut l
             return;
         }
     }
-    let default = SigAction::new(SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());
-    // SAFETY: this restores the action that was there before ours.
-    let _ = unsafe { sigaction(Signal::SIGBUS, &PREVIOUS.get().copied().flatten().unwrap_or(default)) };
-    let _ = raise(Signal::SIGBUS);
+    // SAFETY: this restores the action that was there before ours; zeros are the default action.
+    unsafe {
+        let previous = PREVIOUS.get().copied().unwrap_or(mem::zeroed());
+        libc::sigaction(libc::SIGBUS, &raw const previous, ptr::null_mut());
+        libc::raise(libc::SIGBUS);
+    }
 }

@@ -2,15 +2,16 @@
 
 pub mod byte_lock;
 pub mod clock;
+pub mod descriptor;
 pub mod fork;
 pub mod futex;
+pub mod group;
 pub mod mapping;
 
-use nix::sys::signal::{SigSet, SigmaskHow};
-use std::os::unix::ffi::OsStringExt;
+use std::{mem, ptr};
 
 pub fn host_name() -> Vec<u8> {
-    nix::unistd::gethostname().unwrap_or_default().into_vec()
+    rustix::system::uname().nodename().to_bytes().to_vec()
 }
 
 pub fn random() -> u128 {
@@ -21,14 +22,22 @@ pub fn random() -> u128 {
 
 /// Runs `start` with all signals blocked. A thread started there inherits that, and so leaves signals to PHP.
 pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
-    let before = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK);
+    let before = block_signals();
     let started = start();
-    let _ = before.and_then(|mask| mask.thread_set_mask());
+    // SAFETY: `before` is a valid set.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &raw const before, ptr::null_mut()) };
     started
 }
 
-pub fn block_signals() {
-    let _ = SigSet::all().thread_block();
+/// Returns the thread's earlier mask.
+pub fn block_signals() -> libc::sigset_t {
+    // SAFETY: zeros are a valid set, and both sets outlive the calls.
+    unsafe {
+        let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&raw mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &raw const all, &raw mut before);
+        before
+    }
 }
 
 /// Sleeps, unless a signal comes first.

@@ -1,7 +1,6 @@
 //! Who may open a new table: its creator and one group.
 
 use anyhow::{Context, Result, bail};
-use nix::unistd::Group;
 use rustix::fs::{XattrFlags, fsetxattr};
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{PermissionsExt, fchown};
@@ -26,8 +25,8 @@ fn group_id(group: &str) -> Result<Option<u32>> {
     if let Ok(gid) = group.parse() {
         return Ok(Some(gid));
     }
-    match Group::from_name(group).ok().flatten() {
-        Some(found) => Ok(Some(found.gid.as_raw())),
+    match crate::sys::group::id(group) {
+        Some(gid) => Ok(Some(gid)),
         None if group.is_empty() || group == DEFAULT_GROUP => Ok(None),
         None => bail!("there is no group {group}; correct slock.group"),
     }

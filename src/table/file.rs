@@ -5,6 +5,7 @@ use super::cell::Cell;
 use super::layout::{FORMAT, Layout, SIGNATURE, header};
 use super::lifecycle::{Found, create, discard, examine};
 use crate::error::{Error, Result, fail};
+use crate::sys::descriptor;
 use crate::sys::fork::Private;
 use crate::sys::mapping::Mapping;
 use crate::text::printable;
@@ -54,7 +55,10 @@ impl TableFile {
                     let mapping = Mapping::new(&file, layout.cells()).map_err(|error| refusal(path, &error))?;
                     return Ok(Self { mapping, layout, id, path: path.to_owned(), inode: inode(&about) });
                 }
-                found => discard(path, &Private::new(file), &about, &found)?,
+                found => {
+                    let file = Private::open(|| io::Result::Ok(file)).map_err(|error| refusal(path, &error))?;
+                    discard(path, &file, &about, &found)?;
+                }
             }
         }
         Err(keeps_changing(path))
@@ -62,8 +66,8 @@ impl TableFile {
 
     /// A second description of the file, for kernel locks: a mapping would keep those of its own alive in a child.
     pub fn reopen(&self) -> Result<Private<File>> {
-        match open_file(&self.path).and_then(|file| Ok((inode(&file.metadata()?), file))) {
-            Ok((found, file)) if found == self.inode => Ok(Private::new(file)),
+        match Private::open(|| open_file(&self.path)).and_then(|file| Ok((inode(&file.metadata()?), file))) {
+            Ok((found, file)) if found == self.inode => Ok(file),
             Err(error) if error.kind() != ErrorKind::NotFound => Err(refusal(&self.path, &error)),
             _ => Err(keeps_changing(&self.path)),
         }
@@ -109,7 +113,9 @@ pub(super) fn folder(path: &Path) -> &Path {
 }
 
 fn open_file(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+    descriptor::open(|| {
+        File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+    })
 }
 
 fn keeps_changing(path: &Path) -> Box<Error> {

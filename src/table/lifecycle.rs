@@ -6,6 +6,7 @@ use super::file::{TableOptions, folder, inode, shown};
 use super::layout::{FORMAT, Layout, SIGNATURE, header};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, MILLI, SECOND};
+use crate::sys::descriptor::{self, StdioGuard};
 use crate::sys::fork::Private;
 use crate::sys::{self, byte_lock};
 use anyhow::Context;
@@ -31,7 +32,7 @@ pub enum Found {
 }
 
 fn boot() -> u64 {
-    fs::read("/proc/sys/kernel/random/boot_id").map_or(0, |id| xxh3_64(&id))
+    descriptor::read("/proc/sys/kernel/random/boot_id").map_or(0, |id| xxh3_64(&id))
 }
 
 pub fn examine(file: &File, about: &Metadata) -> Found {
@@ -99,7 +100,7 @@ pub fn discard(path: &Path, file: &File, about: &Metadata, found: &Found) -> Res
 /// Keeps processes that start together from each making a table at once, which a small `/dev/shm` has no room for.
 /// Nothing depends on it for safety, so it gives up on a process that stalls.
 fn take_turn(path: &Path) -> Option<Private<File>> {
-    let folder = Private::new(File::open(folder(path)).ok()?);
+    let folder = Private::open(|| File::open(folder(path))).ok()?;
     let deadline = clock::now() + SECOND;
     while flock(&*folder, FlockOperation::NonBlockingLockExclusive) == Err(rustix::io::Errno::WOULDBLOCK)
         && clock::now() < deadline
@@ -115,6 +116,7 @@ pub fn create(path: &Path, options: &TableOptions) -> anyhow::Result<()> {
     if fs::symlink_metadata(path).is_ok() {
         return Ok(());
     }
+    let _guard = StdioGuard::new();
     // A process that was killed in here left its draft behind.
     let drafts = fs::read_dir(folder(path)).into_iter().flatten().flatten();
     drafts

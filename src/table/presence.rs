@@ -30,7 +30,7 @@ fn open_folders(table: &Path) -> io::Result<Vec<(Private<File>, u64)>> {
     let path = folder(table).canonicalize()?.join(table.file_name().unwrap_or_default());
     let open = |folder: &Path| {
         let below = path.strip_prefix(folder).unwrap_or(&path);
-        Ok((Private::new(File::open(folder)?), (xxh3_64(below.as_os_str().as_bytes()) >> 34) * SPAN))
+        Ok((Private::open(|| File::open(folder))?, (xxh3_64(below.as_os_str().as_bytes()) >> 34) * SPAN))
     };
     let mount = |folder: &Path| {
         let about = statx(CWD, folder, AtFlags::empty(), StatxFlags::MNT_ID).ok()?;

@@ -42,7 +42,7 @@ impl Quorum {
         // Only name look-ups get threads.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
-            .on_thread_start(crate::sys::block_signals)
+            .on_thread_start(|| _ = crate::sys::block_signals())
             .thread_keep_alive(Duration::from_millis(100))
             .build()
             .map_err(|error| fail!(Down, "Redis can't be reached without an event loop: {error}. Raise ulimit -n."))?;

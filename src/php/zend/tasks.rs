@@ -60,7 +60,8 @@ fn swoole() -> Option<&'static Swoole> {
             sleep: Method::find(class, "sleep")?,
         })
     };
-    SWOOLE.get_or_init(|| ["swoole\\coroutine", "openswoole\\coroutine"].into_iter().find_map(find)).as_ref()
+    crate::sys::fork::get_or_init(&SWOOLE, || ["swoole\\coroutine", "openswoole\\coroutine"].into_iter().find_map(find))
+        .as_ref()
 }
 
 fn coroutine(swoole: &Swoole) -> Option<u64> {
