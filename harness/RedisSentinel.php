@@ -70,6 +70,23 @@ final class RedisSentinel
         });
     }
 
+    /** Returns once all Sentinels name one master and see every other node as its replica, in sync. */
+    public function awaitWhole(): void
+    {
+        until('the Sentinels see one master and its replicas', function (): bool {
+            $master = $this->master();
+            foreach ($this->sentinels as $sentinel) {
+                $replicas = json_encode($sentinel->command('SENTINEL', 'REPLICAS', self::MASTER), JSON_THROW_ON_ERROR);
+                $inSync = preg_match_all("/\"flags\",\"slave\"[^]]*\"master-link-status\",\"ok\"[^]]*\"master-port\",\"{$master->port}\"/", $replicas);
+                if ($inSync !== count($this->nodes) - 1 || !str_contains((string) $sentinel->command('INFO', 'sentinel'), "status=ok,address={$master->address()},")) {
+                    return false;
+                }
+            }
+
+            return substr_count((string) $master->command('INFO', 'replication'), 'state=online') === count($this->nodes) - 1;
+        }, 60, 0.1);
+    }
+
     /** The node that the first Sentinel names. */
     public function master(): RedisServer
     {

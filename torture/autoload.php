@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Torture;
 
-require_once __DIR__ . '/../php-tests/redis/support/autoload.php';
+require_once __DIR__ . '/../harness/autoload.php';
 
 spl_autoload_register(static function (string $class): void {
     if (str_starts_with($class, __NAMESPACE__ . '\\')) {

@@ -1,5 +1,5 @@
 --TEST--
-The checker excuses an overlap only for a holder that died, or that lapsed and was told
+The checker excuses an overlap only for a holder that died, or that was stopped or cut off for a lease and was told
 --FILE--
 <?php
 
@@ -13,6 +13,7 @@ require __DIR__ . '/../../torture/autoload.php';
 $record = static fn(Event $event, int $pid, float $time, int $detail = 0, int $number = 0, float $instant = 0.0): array => [
     'event' => $event->value,
     'name' => 1,
+    'route' => (int) ($pid === 9),
     ...compact('pid', 'time', 'detail', 'number', 'instant'),
 ];
 $enter = static fn(int $pid, float $time, int $fence = 0, Mode $mode = Mode::Exclusive): array => [$record(Event::Enter, $pid, $time, $mode->value, $fence, $time + 1)];
@@ -21,9 +22,12 @@ $end = static fn(int $pid, float $time, Outcome $outcome = Outcome::Released, in
     $record(Event::End, $pid, $time, $outcome->value),
 ];
 $visit = static fn(int $pid, float $time, int $fence = 0, Mode $mode = Mode::Exclusive, int $wrote = 0): array => [...$enter($pid, $time, $fence, $mode), ...$end($pid, $time, wrote: $wrote)];
-$disturb = static fn(int $pid, float $time, bool $forgets = false): array => [$record(Event::Disturbed, $pid, $time, (int) $forgets)];
-$restore = static fn(int $pid, float $time): array => [$record(Event::Restored, $pid, $time)];
-$restart = [...$disturb(0, 0, true), ...$restore(0, 1)];
+$disturb = static fn(float $time, Impact $impact = Impact::Outage): array => [$record(Event::Disturbed, 0, $time, $impact->value)];
+$restore = static fn(float $time): array => [$record(Event::Restored, 0, $time)];
+$stop = static fn(int $pid, float $time, float $seconds = 1.5): array => [$record(Event::Stopped, $pid, $time, instant: $time + $seconds)];
+$resume = static fn(int $pid, float $time): array => [$record(Event::Resumed, $pid, $time)];
+$forget = $disturb(0, Impact::Forgetting);
+$restart = [...$forget, ...$restore(1)];
 $doom = [$record(Event::Doomed, 1, 0)];
 $dead = [$record(Event::Dead, 1, 3)];
 
@@ -33,13 +37,22 @@ $cases = [
     'killed holder' => [null, $enter(1, 0), $doom, $visit(2, 0), $dead],
     'holder killed later' => [Violation::Overlap, $enter(1, 0), $visit(2, 0), $doom, $dead],
     'doomed holder that lived on' => [Violation::Overlap, $enter(1, 0), $doom, $visit(2, 0), $end(1, 0), $dead],
-    'stopped past its lease, told' => [null, $enter(1, 0), $disturb(1, 0), $visit(2, 2), $end(1, 2, Outcome::Lost)],
-    'stopped past its lease, not told' => [Violation::UnreportedLoss, $enter(1, 0), $disturb(1, 0), $visit(2, 2), $end(1, 2)],
-    'displaced within its lease' => [Violation::Overlap, $enter(1, 0), $disturb(0, 0), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
-    'forgotten, told' => [null, $enter(1, 0), $disturb(0, 0, true), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
-    'forgotten, not told' => [Violation::UnreportedLoss, $enter(1, 0), $disturb(0, 0, true), $visit(2, 0.5), $end(1, 2)],
-    'forgotten while stopped before its Enter' => [null, $disturb(1, 0), $restart, $restore(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
-    'taken well after a restart' => [Violation::Overlap, $restart, $disturb(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
+    'stopped past its lease, told' => [null, $enter(1, 0), $stop(1, 0), $visit(2, 2), $end(1, 2, Outcome::Lost)],
+    'stopped past its lease, not told' => [Violation::UnreportedLoss, $enter(1, 0), $stop(1, 0), $visit(2, 2), $end(1, 2)],
+    'stopped, displaced within its lease' => [Violation::Overlap, $enter(1, 0), $stop(1, 0), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'displaced within its lease' => [Violation::Overlap, $enter(1, 0), $disturb(0), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'running through a long stall, told' => [Violation::Overlap, $enter(1, 0), $forget, $restore(4), $visit(2, 4), $end(1, 5, Outcome::Lost)],
+    'forgotten while running, told' => [Violation::Overlap, $enter(1, 0), $forget, $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'forgotten while stopped briefly' => [Violation::Overlap, $enter(1, 0), $stop(1, 0, 0.7), $forget, $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'forgotten while stopped, told' => [null, $enter(1, 0), $stop(1, 0), $forget, $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'forgotten while stopped, not told' => [Violation::UnreportedLoss, $enter(1, 0), $stop(1, 0), $forget, $visit(2, 0.5), $end(1, 2)],
+    'forgotten while stopped before its Enter' => [null, $stop(1, 0), $restart, $resume(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
+    'stopped before the hold' => [Violation::Overlap, $stop(1, 0), $resume(1, 2), $enter(1, 3), $disturb(3, Impact::Forgetting), $visit(2, 5), $end(1, 5, Outcome::Lost)],
+    'taken well after a restart' => [Violation::Overlap, $restart, $stop(1, 3), $enter(1, 3), $visit(2, 3), $end(1, 3, Outcome::Lost)],
+    'cut off for a lease, told' => [null, $enter(9, 0), $disturb(0, Impact::CutOff), $visit(2, 1.5), $end(9, 2, Outcome::Lost)],
+    'cut off briefly' => [Violation::Overlap, $enter(9, 0), $disturb(0), $visit(2, 1.5), $end(9, 2, Outcome::Lost)],
+    'not among those cut off' => [Violation::Overlap, $enter(1, 0), $disturb(0, Impact::CutOff), $visit(2, 1.5), $end(1, 2, Outcome::Lost)],
+    'lost through a stalled replica' => [Violation::NeedlessFailure, $enter(1, 0), $disturb(0, Impact::None), $restore(2), $end(1, 2, Outcome::Lost)],
     'not renewed' => [Violation::NeedlessFailure, $enter(1, 0), $end(1, 2, Outcome::Lost)],
     'readers' => [null, $enter(1, 0, 0, Mode::Shared), $visit(2, 0, 0, Mode::Shared), $end(1, 0)],
     'writer among readers' => [Violation::Overlap, $enter(1, 0, 0, Mode::Shared), $visit(2, 0), $end(1, 0)],
@@ -50,7 +63,7 @@ $cases = [
     'long silence' => [Violation::Stuck, $visit(1, 0), $visit(2, 20)],
     'long hold' => [null, $enter(1, 0), $end(1, 20), $visit(2, 20)],
     'dead holder that keeps the name' => [Violation::Stuck, $enter(1, 0), $doom, $dead, $visit(2, 20)],
-    'long outage' => [null, $visit(1, 0), $disturb(0, 1), $visit(2, 20)],
+    'long outage' => [null, $visit(1, 0), $disturb(1), $visit(2, 20)],
 ];
 foreach ($cases as $case => $steps) {
     $expected = array_shift($steps);

@@ -1,5 +1,7 @@
 --TEST--
 A short seeded run under faults finds no violation
+--CONFLICTS--
+all
 --SKIPIF--
 <?php
 
@@ -17,8 +19,9 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-$backends = ['shm', 'shm-lease', 'flock', 'redis', 'cluster', 'redlock', ...(which('mariadbd') === null ? [] : ['mysql'])];
-$output = Process::run([Php::binary(), __DIR__ . '/../../torture/run.php', '--seed=1', '--seconds=1', '--backend=' . implode(',', $backends)], 170);
+$redis = ['redis', 'redis-lease', 'redis-volatile', 'redis-allkeys', 'sentinel', 'cluster', 'redlock'];
+$backends = [...$redis, 'shm', 'shm-lease', 'flock', ...(which('mariadbd') === null ? [] : ['mysql'])];
+$output = Process::run([Php::binary(), __DIR__ . '/../../torture/run.php', '--seed=1', '--seconds=1', '--jobs=4', '--faults=flush,restart,evict', '--backend=' . implode(',', $backends)], 170);
 same(count($backends), preg_match_all('/holds: [1-9].*\n  faults: .*SIGKILL.*\n.*\n  violations: none/', $output), $output);
 done();
 --EXPECT--

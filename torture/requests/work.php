@@ -8,4 +8,6 @@ require __DIR__ . '/../autoload.php';
 
 /** @var array{plan: string, serial: string} $query */
 $query = $_GET;
-(new Worker(Plan::decode($query['plan']), (int) $query['serial']))->work(200, false);
+/** @var Plan $plan */
+$plan = Helper::decode($query['plan']);
+(new Worker($plan, (int) $query['serial']))->work(200, Role::Quick);

@@ -28,9 +28,10 @@ final class Checker
     public function __construct(
         private readonly Scenario $scenario,
         private readonly Report $report,
+        private readonly Library $library = Library::SLock,
     ) {
         $this->names = array_map(static fn(): Name => new Name(), Plan::NAMES);
-        $this->faults = new Disturbances($scenario->lease());
+        $this->faults = new Disturbances($scenario);
     }
 
     /** @param Record $record */
@@ -40,17 +41,33 @@ final class Checker
         $this->now = max($this->now, $record['time']);
         $name = $this->names[$index];
         match (Event::from($record['event'])) {
-            Event::Enter => $this->enter($name, new Hold($pid, $index, Mode::from($detail), $record['time'], $record['instant'], $record['number'])),
+            Event::Enter => $this->enter($name, new Hold($pid, $index, Mode::from($detail), $record['time'], $record['instant'], $record['number'], $record['route'] > 0)),
             Event::Leave => $this->leave($name, $name->open[$pid], $record['number']),
             Event::End => $this->end($name, $name->open[$pid], Outcome::from($detail)),
             Event::Doomed => $this->faults->doom($pid),
             Event::Dead => $this->bury($pid),
-            Event::Disturbed => $this->faults->disturb($pid, $detail === 1, $this->now),
-            Event::Restored => $this->faults->restore($pid, $this->now),
+            Event::Disturbed => $this->disturb(Impact::from($detail)),
+            Event::Restored => $this->faults->restoreServers($this->now),
+            Event::Stopped => $this->faults->stop($pid, $this->now, $record['instant'] - $record['time']),
+            Event::Resumed => $this->faults->resume($pid, $this->now),
             Event::Error => $this->failure($pid, $record['instant'], 'errors'),
             Event::Fault => $this->report->fault(Fault::from($detail)),
-            Event::Violation => $this->report->violation(Violation::from($detail), "seen by {$pid} at {$this->now}"),
+            Event::Violation => $this->violation(Violation::from($detail), "seen by {$pid} at {$this->now}"),
         };
+    }
+
+    private function disturb(Impact $impact): void
+    {
+        $this->faults->disturbServers($impact, $this->now);
+        if ($impact !== Impact::Forgetting) {
+            return;
+        }
+        $this->report->forgettings++;
+        foreach (array_merge(...array_column($this->names, 'inside')) as $hold) {
+            if (!$this->faults->wasAway($hold) && !$this->faults->isDoomed($hold->pid)) {
+                $this->report->tally('running holders met by a forgetting fault');
+            }
+        }
     }
 
     private function enter(Name $name, Hold $hold): void
@@ -81,7 +98,7 @@ final class Checker
     {
         $idle = $name->inside === [] && $name->vacated !== null ? $this->faults->calm($this->now) - $name->vacated : 0.0;
         if ($idle > self::STUCK_AFTER + (3 * $this->scenario->lease())) {
-            $this->report->violation(Violation::Stuck, "for {$idle} s before {$hold}");
+            $this->violation(Violation::Stuck, "for {$idle} s before {$hold}");
         }
     }
 
@@ -89,11 +106,25 @@ final class Checker
     private function conflict(Violation $kind, array $holds, int $excess = 1): void
     {
         $doomed = array_filter($holds, fn(Hold $hold): bool => $this->faults->isDoomed($hold->pid));
-        $lapsed = array_filter($holds, fn(Hold $hold): bool => ($this->scenario->expires() && $hold->promise <= $this->now) || $this->faults->forgot($hold));
+        $lapsed = array_filter($holds, $this->mayHaveLapsed(...));
         $conflict = new Conflict($kind, $holds, $excess, array_values($doomed), array_values($lapsed));
         foreach ($holds as $hold) {
             $hold->conflicts[] = $conflict;
         }
+    }
+
+    /** On Redis, neither a forgetting server nor the end of the first lease excuses a holder that kept running. */
+    private function mayHaveLapsed(Hold $hold): bool
+    {
+        if (!$this->scenario->isRedis()) {
+            return ($this->scenario->expires() && $hold->promise <= $this->now) || $this->faults->forgot($hold);
+        }
+        $renewed = $this->scenario->renews() && $this->library === Library::SLock;
+        if ($hold->promise <= $this->now) {
+            return !$renewed || $this->faults->wasAway($hold);
+        }
+
+        return $this->faults->forgot($hold) && $this->faults->wasAway($hold);
     }
 
     private function leave(Name $name, Hold $hold, int $written): void
@@ -103,7 +134,7 @@ final class Checker
         if ($written === Counter::REFUSED) {
             $this->report->tally('stale writes refused by the fence');
         } elseif ($written > 0 && !$name->write($written)) {
-            $this->report->violation(Violation::LostUpdate, "{$written} was written again in {$hold}");
+            $this->violation(Violation::LostUpdate, "{$written} was written again in {$hold}");
         }
     }
 
@@ -127,7 +158,7 @@ final class Checker
         foreach ($hold->conflicts as $conflict) {
             $violation = $conflict->isSettled() ? $conflict->verdict() : null;
             if ($violation !== null) {
-                $this->report->violation($violation, implode(' ', $conflict->holds));
+                $this->violation($violation, implode(' ', $conflict->holds));
             }
         }
         $hold->conflicts = [];
@@ -152,7 +183,15 @@ final class Checker
         $this->report->tally($what);
         $ranOut = !$this->scenario->renews() && ($promise ?? $since + $this->scenario->lease()) <= $this->now;
         if (!$ranOut && !$this->faults->touched($pid, $since)) {
-            $this->report->violation(Violation::NeedlessFailure, "among the {$what}, by {$pid} between {$since} and {$this->now}");
+            $this->violation(Violation::NeedlessFailure, "among the {$what}, by {$pid} between {$since} and {$this->now}");
+        }
+    }
+
+    /** The frameworks promise no fence and no word of a loss, so only their overlaps are counted. */
+    private function violation(Violation $violation, string $example): void
+    {
+        if ($this->library === Library::SLock || $violation === Violation::Overlap || $violation === Violation::Crash) {
+            $this->report->violation($violation, $example);
         }
     }
 }

@@ -11,7 +11,7 @@ final class Conflict
      * @param list<Hold> $holds
      * @param int $excess How many of them must have been over.
      * @param list<Hold> $doomed Those whose process was being killed.
-     * @param list<Hold> $lapsed Those whose lease had run out, or whose server may have forgotten them.
+     * @param list<Hold> $lapsed Those that the contract allows to have been lost.
      */
     public function __construct(
         private readonly Violation $kind,

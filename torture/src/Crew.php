@@ -9,9 +9,6 @@ use function SLock\Testing\now;
 /** Keeps command-line workers going while it kills and stops them at random. They are forked, as that is quick. */
 final class Crew
 {
-    private const WORKERS = 8;
-    private const SLOW_WORKERS = 2;
-
     /** @var array<int, int> By place. */
     private array $pids = [];
 
@@ -28,7 +25,7 @@ final class Crew
     /** Runs until its input closes. */
     public static function main(Plan $plan): void
     {
-        mt_srand(crc32("{$plan->seed} crew"));
+        mt_srand(crc32("{$plan->order->seed} crew"));
         (new self($plan, $plan->history()))->run();
     }
 
@@ -41,7 +38,7 @@ final class Crew
             $victim = Dice::some(array_diff($this->pids, array_keys($this->stopped)), 1)[0] ?? null;
             if ($victim !== null && now() > $nextStop) {
                 $this->stop($victim);
-                $nextStop = now() + Dice::delay(1.5);
+                $nextStop = now() + Dice::delay(1.5 * max(1.0, $this->plan->scenario->lease()));
             } elseif ($victim !== null && now() > $nextKill) {
                 $this->history->count(Fault::Kill);
                 $this->kill($victim);
@@ -56,17 +53,17 @@ final class Crew
     {
         foreach (array_keys(array_filter($this->stopped, static fn(float $due): bool => $due < now())) as $pid) {
             posix_kill($pid, SIGCONT);
-            $this->history->about($pid, Event::Restored);
+            $this->history->about($pid, Event::Resumed);
             unset($this->stopped[$pid]);
         }
         foreach ($this->pids as $pid) {
             $this->reap($pid, WNOHANG);
         }
-        foreach (array_diff(range(1, self::WORKERS), array_keys($this->pids)) as $place) {
+        foreach (array_diff_key(Role::crew($this->plan), $this->pids) as $place => $role) {
             $this->serial++;
             $pid = pcntl_fork();
             if ($pid === 0) {
-                (new Worker($this->plan, $this->serial))->work(PHP_INT_MAX, $place <= self::SLOW_WORKERS);
+                (new Worker($this->plan, $this->serial))->work(PHP_INT_MAX, $role);
                 exit();
             }
             $this->pids[$place] = $pid > 0 ? $pid : throw new \RuntimeException('Cannot fork.');
@@ -76,9 +73,9 @@ final class Crew
     private function stop(int $pid): void
     {
         $this->history->count(Fault::Stop);
-        $this->history->about($pid, Event::Disturbed);
-        posix_kill($pid, SIGSTOP);
         $this->stopped[$pid] = now() + (Dice::between(1.1, 2.0) * $this->plan->scenario->lease());
+        $this->history->about($pid, Event::Stopped, instant: $this->stopped[$pid]);
+        posix_kill($pid, SIGSTOP);
     }
 
     private function kill(int $pid): void

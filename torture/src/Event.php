@@ -22,7 +22,7 @@ enum Event: int
     /** After the process has gone. */
     case Dead = 5;
 
-    /** Before SIGSTOP, or before a fault on the servers, which has pid 0. Detail: 1 if the servers may forget locks. */
+    /** Before a fault on the servers. Detail: its Impact. */
     case Disturbed = 6;
 
     /** After that has ended. */
@@ -36,4 +36,10 @@ enum Event: int
 
     /** Seen by a process itself. Detail: the Violation. */
     case Violation = 10;
+
+    /** Before SIGSTOP. Instant: the earliest time for SIGCONT. */
+    case Stopped = 11;
+
+    /** After SIGCONT. */
+    case Resumed = 12;
 }

@@ -21,6 +21,16 @@ enum Fault: int
     case FreezeMaster = 12;
     case Switchover = 13;
     case Reshard = 14;
+    case Flush = 15;
+    case Evict = 16;
+    case Stall = 17;
+    case StallReplica = 18;
+
+    /** Its name on the command line, such as kill-master. */
+    public function option(): string
+    {
+        return strtolower((string) preg_replace('/\B[A-Z]/', '-$0', $this->name));
+    }
 
     public function label(): string
     {
@@ -31,7 +41,7 @@ enum Fault: int
             self::Quit => 'exit or fatal error while holding',
             self::Reload => 'FPM reload',
             self::Restart => 'server restart',
-            self::Freeze => 'server frozen',
+            self::Freeze => 'stall shorter than a lease',
             self::Cut => 'partition',
             self::LoseReplies => 'lost replies',
             self::Disconnect => 'connections killed',
@@ -40,6 +50,10 @@ enum Fault: int
             self::FreezeMaster => 'failover from a frozen master',
             self::Switchover => 'failover from a running master',
             self::Reshard => 'slot moved',
+            self::Flush => 'flush',
+            self::Evict => 'eviction',
+            self::Stall => 'stall longer than a lease',
+            self::StallReplica => 'stalled replica',
         };
     }
 }

@@ -11,7 +11,7 @@ use function SLock\Testing\now;
  *
  * A record is a single write that never spans two pages, so SIGKILL cannot tear it.
  *
- * @phpstan-type Record array{event: int, name: int, detail: int, pid: int, time: float, number: int, instant: float}
+ * @phpstan-type Record array{event: int, name: int, detail: int, route: int, pid: int, time: float, number: int, instant: float}
  */
 final class History
 {
@@ -19,6 +19,9 @@ final class History
 
     /** @var resource */
     private mixed $file;
+
+    /** Which of the plan's DSNs this process uses. */
+    public int $route = 0;
 
     private int $pid;
     private int $offset = 0;
@@ -32,13 +35,13 @@ final class History
     /** Records an event of the process that opened the history. */
     public function add(Event $event, int $name = 0, int $detail = 0, int $number = 0, float $instant = 0.0): void
     {
-        $this->write(pack('CCCxVdqd', $event->value, $name, $detail, $this->pid, now(), $number, $instant));
+        $this->write(pack('CCCCVdqd', $event->value, $name, $detail, $this->route, $this->pid, now(), $number, $instant));
     }
 
     /** Records what is done to another process. */
-    public function about(int $pid, Event $event, int $detail = 0): void
+    public function about(int $pid, Event $event, int $detail = 0, float $instant = 0.0): void
     {
-        $this->write(pack('CCCxVdqd', $event->value, 0, $detail, $pid, now(), 0, 0.0));
+        $this->write(pack('CCCxVdqd', $event->value, 0, $detail, $pid, now(), 0, $instant));
     }
 
     public function count(Fault $fault): void
@@ -59,7 +62,7 @@ final class History
             $chunk = (string) file_get_contents($this->path, offset: $this->offset, length: min($end - $this->offset, 1 << 20));
             for ($at = 0; $at < strlen($chunk); $at += self::SIZE) {
                 /** @var Record $record */
-                $record = unpack('Cevent/Cname/Cdetail/x/Vpid/dtime/qnumber/dinstant', $chunk, $at);
+                $record = unpack('Cevent/Cname/Cdetail/Croute/Vpid/dtime/qnumber/dinstant', $chunk, $at);
                 $reader($record);
             }
             $this->offset += strlen($chunk);

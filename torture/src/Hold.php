@@ -13,7 +13,10 @@ final class Hold implements \Stringable
     /** @var list<Conflict> Those it was part of, until its outcome is known. */
     public array $conflicts = [];
 
-    /** @param float $promise Until when remaining() said that it would last. */
+    /**
+     * @param float $promise Until when remaining() said that it would last.
+     * @param bool $proxied Whether the holder reaches the servers through the proxies.
+     */
     public function __construct(
         public readonly int $pid,
         public readonly int $name,
@@ -21,15 +24,16 @@ final class Hold implements \Stringable
         public readonly float $entered,
         public readonly float $promise,
         public readonly int $fence,
+        public readonly bool $proxied,
     ) {}
 
     public function __toString(): string
     {
         return sprintf(
-            '[%s hold of "%s" by %d at %.6f, promised until %.6f, fence %d, %s]',
+            '[%s hold of "%s" by %s at %.6f, promised until %.6f, fence %d, %s]',
             $this->mode->name,
             Plan::NAMES[$this->name],
-            $this->pid,
+            $this->pid . ($this->proxied ? ' (proxied)' : ''),
             $this->entered,
             $this->promise,
             $this->fence,

@@ -19,6 +19,11 @@ final class Proc
     /** @return list<int> */
     public static function children(int $parent): array
     {
+        $listed = @file_get_contents("/proc/{$parent}/task/{$parent}/children");
+        if ($listed !== false) {
+            return array_values(array_filter(array_map(intval(...), explode(' ', $listed))));
+        }
+        // That file is an option of the kernel.
         $pids = array_map(static fn(string $path): int => (int) basename($path), glob('/proc/[0-9]*') ?: []);
 
         return array_values(array_filter($pids, static fn(int $pid): bool => self::status($pid, 'PPid') === $parent));

@@ -9,7 +9,14 @@ final class Report implements \Stringable
 {
     private const EXAMPLES = 3;
 
+    public float $seconds = 0.0;
     public int $holds = 0;
+
+    /** How many of the faults let the servers forget locks. */
+    public int $forgettings = 0;
+
+    /** Why the run could not go on, if so. */
+    public ?string $endedEarly = null;
 
     /** @var array<string, int> By label. */
     public array $faults = [];
@@ -42,19 +49,37 @@ final class Report implements \Stringable
         }
     }
 
-    public function passed(): bool
+    public function isComplete(): bool
     {
-        return $this->holds > 0 && $this->violations === [];
+        return $this->holds > 0 && $this->endedEarly === null;
+    }
+
+    /** Adds what summary() shows. */
+    public function add(self $other): void
+    {
+        $this->holds += $other->holds;
+        $this->forgettings += $other->forgettings;
+        foreach ($other->violations as $label => $count) {
+            $this->violations[$label] = ($this->violations[$label] ?? 0) + $count;
+        }
+    }
+
+    public function summary(): string
+    {
+        return number_format($this->holds) . " holds, {$this->forgettings} forgetting faults, violations: " . self::counts($this->violations);
     }
 
     public function __toString(): string
     {
         return implode("\n", [
+            sprintf('  seconds: %.0f', $this->seconds),
+            "  forgetting faults: {$this->forgettings}",
             '  holds: ' . number_format($this->holds),
             '  faults: ' . self::counts($this->faults),
             '  effects: ' . self::counts($this->effects),
             '  violations: ' . self::counts($this->violations),
             ...$this->examples,
+            ...($this->endedEarly === null ? [] : ["  ended early: {$this->endedEarly}"]),
         ]);
     }
 

@@ -10,83 +10,141 @@ use SLock\Testing\Fpm;
 use SLock\Testing\RedisServer;
 
 use function SLock\Testing\now;
+use function SLock\Testing\say;
 use function SLock\Testing\until;
 
-/** One scenario: starts its servers and workers, disturbs the servers and FPM, and has the history checked as it grows. */
+/** One order: starts its servers and workers, disturbs the servers and FPM, and has the history checked as it grows. */
 final class Run
 {
     private readonly Servers $servers;
     private readonly Plan $plan;
     private readonly History $history;
-    private readonly Report $report;
     private readonly Checker $checker;
     private readonly Fpm $fpm;
 
-    /** @param string $dir An empty folder. */
-    public function __construct(Scenario $scenario, int $seed, string $dir, ?Defect $defect = null)
+    /** @var list<Child> */
+    private array $helpers = [];
+
+    private function __construct(private readonly Order $order, private readonly Report $report)
     {
-        mt_srand($seed);
-        $this->servers = Servers::start($scenario);
-        Backend::choose($scenario->backend(), $this->servers->dsns[0]);
-        $this->plan = new Plan($scenario, $seed, $dir, $this->servers->dsns, $scenario->expires() ? (new RedisServer())->port : null, $defect);
+        mt_srand(crc32("{$order->seed} {$order->scenario->value}"));
+        $this->servers = Servers::start($order->scenario);
+        Backend::choose($order->scenario->backend(), $this->servers->dsns[0]);
+        $this->plan = new Plan($order, $this->servers->dsns, $order->scenario->expires() ? (new RedisServer())->port : null);
         $this->history = $this->plan->history();
-        $this->report = new Report();
-        $this->checker = new Checker($scenario, $this->report);
+        $this->checker = new Checker($order->scenario, $report, $order->library);
         $this->fpm = new Fpm();
     }
 
-    /** Goes on until all three are reached, or a violation is found. */
-    public function until(float $seconds, int $holds = 0, int $kills = 0): Report
+    /** Prints the encoded Report. */
+    public static function main(Order $order): void
     {
-        $end = now() + $seconds;
-        $helpers = [$this->plan->start(Visitor::class, $this->fpm->port), $this->plan->start(Crew::class)];
-        $report = $this->report;
+        ini_set('memory_limit', '-1');
+        $report = new Report();
+        try {
+            (new self($order, $report))->run();
+        } catch (\RuntimeException $error) {
+            $report->endedEarly = $error->getMessage();
+        }
+        say(Helper::encode($report));
+    }
+
+    private function run(): void
+    {
+        $start = now();
+        // To SLock, a new server is one that has just restarted.
+        $this->history->about(0, Event::Disturbed, Impact::Outage->value);
+        $this->helpers = [Helper::start(Visitor::class, $this->plan, $this->fpm->port), Helper::start(Crew::class, $this->plan)];
+        $this->history->about(0, Event::Restored);
+        $allowed = array_filter($this->servers->disruptions, fn(Disruption $one): bool => in_array($one->fault->option(), $this->order->faults ?? [$one->fault->option()], true));
         $due = [];
+        $this->rest();
         do {
-            $this->rest();
-            $due = $due ?: Dice::some($this->servers->disruptions, PHP_INT_MAX);
+            $due = $due ?: Dice::some($allowed, PHP_INT_MAX);
             $this->disrupt(array_pop($due));
+            $this->rest();
             $this->endFpmWorkers(function (): void {
                 $this->history->count(Fault::Reload);
                 $this->fpm->process->signal(SIGUSR2);
             });
-            $this->history->replay($this->checker->read(...));
-            array_map(self::watch(...), $helpers);
-        } while ($report->violations === [] && (now() < $end || $report->holds < $holds || ($report->faults[Fault::Kill->label()] ?? 0) < $kills));
-        $this->rest();
-        array_map(self::finish(...), $helpers);
-        $this->endFpmWorkers($this->fpm->stop(...));
-        self::finish($this->plan->start(Sweep::class));
-        $this->history->replay($this->checker->read(...));
-        if (preg_match('/exited on signal \d+ \(SIG(?!TERM|QUIT|KILL)/', $this->fpm->log()) === 1) {
-            $report->violation(Violation::Crash, $this->fpm->log());
-        }
-
-        return $report;
+            $this->report->seconds = now() - $start;
+        } while (!$this->isDone());
+        $this->finish();
     }
 
-    /** Longer than a lease, so that a RedLock node that restarted is back before the next one goes. */
+    private function isDone(): bool
+    {
+        if ($this->report->violations !== [] && $this->order->library === Library::SLock) {
+            return true;
+        }
+        $short = $this->report->holds < 10_000_000 || ($this->report->faults[Fault::Kill->label()] ?? 0) < 10_000;
+
+        return $this->report->seconds >= ($this->order->seconds ?? 60) && !($short && $this->order->seconds === null && $this->order->scenario === Scenario::Shm);
+    }
+
+    private function finish(): void
+    {
+        array_map(self::join(...), $this->helpers);
+        $this->endFpmWorkers($this->fpm->stop(...));
+        if ($this->order->library === Library::SLock) {
+            self::join(Helper::start(Sweep::class, $this->plan));
+        }
+        $this->history->replay($this->checker->read(...));
+        if (preg_match('/exited on signal \d+ \(SIG(?!TERM|QUIT|KILL)/', $this->fpm->log()) === 1) {
+            $this->report->violation(Violation::Crash, $this->fpm->log());
+        }
+    }
+
+    /** Lets the grace period pass, and then the workers work for a while. */
     private function rest(): void
     {
-        Dice::sleep($this->plan->scenario->lease() + 0.2, $this->plan->scenario->lease() + 1.2);
+        $this->check();
+        [$holds, $deadline] = [$this->report->holds + 50, now() + $this->order->scenario->recovery()];
+        while ($this->report->holds < $holds && now() < $deadline) {
+            usleep(50_000);
+            $this->check();
+        }
+        Dice::sleep(0.6, 1.8);
+        $this->check();
+    }
+
+    private function check(): void
+    {
+        $this->history->replay($this->checker->read(...));
+        foreach ($this->helpers as $helper) {
+            if (!$helper->running()) {
+                throw new \RuntimeException("A helper process ended early: {$helper->finish()}");
+            }
+        }
     }
 
     private function disrupt(?Disruption $disruption): void
     {
-        if ($disruption !== null) {
-            $this->history->count($disruption->fault);
-            $this->history->about(0, Event::Disturbed, (int) $disruption->forgets);
-            ($disruption->inflict)();
-            $this->history->about(0, Event::Restored);
+        if ($disruption === null) {
+            return;
         }
+        if ($disruption->impact === Impact::None) {
+            // No failure during this fault can then be put down to the one before it.
+            usleep((int) ($this->order->scenario->recovery() * 1e6));
+        }
+        $this->plan->note("FAULT {$disruption->fault->label()}");
+        $this->history->count($disruption->fault);
+        $this->history->about(0, Event::Disturbed, $disruption->impact->value);
+        ($disruption->inflict)();
+        $this->history->about(0, Event::Restored);
+        $this->plan->note('The servers are whole.');
     }
 
     /** @param \Closure(): void $end */
     private function endFpmWorkers(\Closure $end): void
     {
         $master = $this->fpm->process->pid;
-        until('FPM has its workers', static fn(): bool => count(Proc::children($master)) === 2);
-        $workers = Proc::children($master);
+        $workers = [];
+        until('FPM has its workers', static function () use ($master, &$workers): bool {
+            $workers = Proc::children($master);
+
+            return count($workers) === 2;
+        }, interval: 0.02);
         foreach ($workers as $pid) {
             $this->history->about($pid, Event::Doomed);
         }
@@ -97,14 +155,7 @@ final class Run
         }
     }
 
-    private static function watch(Child $helper): void
-    {
-        if (!$helper->running()) {
-            throw new \RuntimeException("A helper process ended early: {$helper->finish()}");
-        }
-    }
-
-    private static function finish(Child $helper): void
+    private static function join(Child $helper): void
     {
         $output = $helper->finish();
         if ($helper->wait() !== 0) {

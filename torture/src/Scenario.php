@@ -10,16 +10,19 @@ enum Scenario: string
     case Shm = 'shm';
     case ShmLease = 'shm-lease';
     case Flock = 'flock';
+    case Mysql = 'mysql';
     case Redis = 'redis';
+    case RedisLease = 'redis-lease';
+    case RedisVolatile = 'redis-volatile';
+    case RedisAllKeys = 'redis-allkeys';
     case Sentinel = 'sentinel';
     case Cluster = 'cluster';
     case RedLock = 'redlock';
-    case Mysql = 'mysql';
 
-    /** Its name in the test harness. */
+    /** Its name in the harness. */
     public function backend(): string
     {
-        return $this === self::ShmLease ? 'shm' : $this->value;
+        return explode('-', $this->value)[0];
     }
 
     public function isLocal(): bool
@@ -27,21 +30,39 @@ enum Scenario: string
         return in_array($this->backend(), ['shm', 'flock'], true);
     }
 
+    public function isRedis(): bool
+    {
+        return !$this->isLocal() && $this !== self::Mysql;
+    }
+
     public function renews(): bool
     {
-        return $this !== self::ShmLease;
+        return $this !== self::ShmLease && $this !== self::RedisLease;
     }
 
     /** Whether a live holder can lose its lock by time alone. */
     public function expires(): bool
     {
-        return !in_array($this, [self::Shm, self::Flock, self::Mysql], true);
+        return $this->isRedis() || $this === self::ShmLease;
     }
 
     /** Seconds. Also the measure for long holds, stops and outages. */
     public function lease(): float
     {
-        return $this->isLocal() ? 0.1 : 1.0;
+        return match (true) {
+            $this->isLocal() => 0.1,
+            $this === self::RedisLease => 2.0,
+            default => 1.0,
+        };
+    }
+
+    /** Seconds after a fault on the servers for which a call may still fail: a lease, and the longest grace period. */
+    public function recovery(): float
+    {
+        return $this->lease() + match ($this) {
+            self::Sentinel, self::Cluster => 2.0,
+            default => $this->isRedis() ? $this->lease() : 0.0,
+        };
     }
 
     /** Mean seconds between two kills. A remote name stays taken for a lease after each. */
@@ -50,7 +71,7 @@ enum Scenario: string
         return match ($this) {
             self::Shm, self::Flock => 0.015,
             self::ShmLease, self::Mysql => 0.1,
-            default => 0.7,
+            default => 0.7 * $this->lease(),
         };
     }
 }

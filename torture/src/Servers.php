@@ -6,22 +6,18 @@ namespace SLock\Torture;
 
 use SLock\Testing\Backend;
 use SLock\Testing\MariaDb;
-use SLock\Testing\Mishap;
 use SLock\Testing\Proxy;
 use SLock\Testing\RedisCluster;
 use SLock\Testing\RedisSentinel;
 use SLock\Testing\RedisServer;
 use SLock\Testing\RedLock;
 
-use function SLock\Testing\dsns;
-use function SLock\Testing\move_slot;
-use function SLock\Testing\slot_of;
 use function SLock\Testing\until;
 
-/** A scenario's running back end, and what can be done to it. */
+/** A scenario's running back end, and what can be done to it. Every Redis DSN has the default grace period. */
 final class Servers
 {
-    private const OPTIONS = '?timeout=0.3';
+    private const OPTIONS = 'timeout=0.3';
 
     /**
      * @param non-empty-list<string> $dsns Where there are two, the second passes through proxies.
@@ -35,67 +31,101 @@ final class Servers
     public static function start(Scenario $scenario): self
     {
         return match ($scenario) {
-            Scenario::Redis => self::redis(),
-            Scenario::Sentinel => self::sentinel(),
-            Scenario::Cluster => self::cluster(),
-            Scenario::RedLock => self::redLock(),
+            Scenario::Redis => self::redis($scenario->lease()),
+            Scenario::RedisLease => self::cache($scenario->lease(), []),
+            Scenario::RedisVolatile => self::cache($scenario->lease(), ['volatile-lru', 'volatile-ttl', 'volatile-random']),
+            Scenario::RedisAllKeys => self::cache($scenario->lease(), ['allkeys-lru']),
+            Scenario::Sentinel => self::sentinel($scenario->lease()),
+            Scenario::Cluster => self::cluster($scenario->lease()),
+            Scenario::RedLock => self::redLock($scenario->lease()),
             Scenario::Mysql => self::mysql(),
             default => new self([Backend::start($scenario->backend())]),
         };
     }
 
-    private static function redis(): self
+    private static function redis(float $lease): self
     {
         $redis = new RedisServer();
         $proxy = new Proxy($redis);
+        $faults = new RedisFaults($lease, static fn(): array => [$redis]);
 
-        return new self([$redis->dsn(self::OPTIONS), $proxy->dsn(self::OPTIONS)], [
-            new Disruption(Fault::Restart, $redis->restart(...), forgets: true),
-            new Disruption(Fault::FlushScripts, static fn(): mixed => $redis->command('SCRIPT', 'FLUSH')),
-            new Disruption(Fault::Disconnect, static fn(): mixed => $redis->command('CLIENT', 'KILL', 'TYPE', 'normal')),
-            ...self::outages([$redis], [$proxy], 1),
+        return new self([$redis->dsn(self::OPTIONS, null), $proxy->dsn(self::OPTIONS, null)], [
+            ...$faults->forgetting(),
+            ...$faults->forgetting(),
+            ...$faults->outages(),
+            ...$faults->network(static fn(): array => [$proxy]),
         ]);
     }
 
-    private static function redLock(): self
+    /** @param list<string> $policies The eviction policies, if any. */
+    private static function cache(float $lease, array $policies): self
     {
-        $nodes = (new RedLock())->nodes;
-        $proxies = array_map(static fn(RedisServer $node): Proxy => new Proxy($node), $nodes);
-        $restart = static function () use ($nodes): void {
-            foreach (Dice::some($nodes, mt_rand(1, 2)) as $node) {
-                $node->restart();
-            }
-        };
+        $redis = new RedisServer($policies === [] ? [] : ['maxmemory ' . RedisFaults::MAX_MEMORY, "maxmemory-policy {$policies[0]}"]);
+        $faults = new RedisFaults($lease, static fn(): array => [$redis]);
+        $evictions = $policies === [] ? [] : array_fill(0, 6, $faults->eviction($policies));
 
-        return new self([implode(' ', dsns($nodes, self::OPTIONS)), implode(' ', dsns($proxies, self::OPTIONS))], [
-            new Disruption(Fault::Restart, $restart),
-            ...self::outages($nodes, $proxies, 3),
+        return new self([$redis->dsn(self::OPTIONS, null)], [...$faults->forgetting(), ...$evictions]);
+    }
+
+    private static function redLock(float $lease): self
+    {
+        $set = new RedLock();
+        $proxies = array_map(static fn(RedisServer $node): Proxy => new Proxy($node), $set->nodes);
+        $majority = new RedisFaults($lease, static fn(): array => Dice::some($set->nodes, mt_rand(3, 5)));
+        $minority = new RedisFaults($lease, static fn(): array => Dice::some($set->nodes, mt_rand(1, 2)));
+        $proxied = array_map(static fn(Proxy $proxy): string => $proxy->dsn(self::OPTIONS, null), $proxies);
+
+        return new self([implode(' ', $set->dsn(self::OPTIONS, null)), implode(' ', $proxied)], [
+            ...$majority->forgetting(),
+            ...$minority->forgetting(),
+            ...$majority->outages(),
+            ...$majority->network(static fn(): array => Dice::some($proxies, mt_rand(1, 3))),
         ]);
     }
 
-    private static function sentinel(): self
+    private static function sentinel(float $lease): self
     {
         $set = new RedisSentinel();
+        $faults = new RedisFaults($lease, static fn(): array => [$set->master()], $set->awaitWhole(...));
+        $awaitFailover = static fn(RedisServer $old): mixed => until('there is a new master', static fn(): bool => $set->master() !== $old, 60, 0.02);
 
-        return new self([$set->dsn(self::OPTIONS)], [
-            self::failover($set, Fault::KillMaster, static fn(RedisServer $old): mixed => $old->stop(), static fn(RedisServer $old): mixed => $old->start()),
-            self::failover($set, Fault::FreezeMaster, static fn(RedisServer $old): mixed => $old->freeze(), static fn(RedisServer $old): mixed => $old->thaw()),
-            self::failover($set, Fault::Switchover, $set->switchOver(...), static fn(): mixed => null),
+        return new self([$set->dsn(self::OPTIONS, null)], [
+            ...$faults->forgetting(),
+            ...$faults->failovers($awaitFailover, static fn(): mixed => $set->switchOver()),
+            $faults->stalledReplica(static fn(RedisServer $master): array => array_values(array_filter($set->nodes, static fn(RedisServer $node): bool => $node !== $master))),
         ]);
     }
 
-    private static function cluster(): self
+    private static function cluster(float $lease): self
     {
-        $cluster = new RedisCluster();
-        $reshard = static function () use ($cluster): void {
-            foreach (Plan::NAMES as $name) {
-                move_slot($cluster, slot_of($cluster, "sl:{$name}"), static fn(): mixed => Dice::sleep(0.0, 0.02));
+        $cluster = new RedisCluster(replicas: 1, nodeTimeout: 1.0);
+        $slots = array_map(static fn(string $name): int => $cluster->slotOf("sl:{$name}"), Plan::NAMES);
+        // Each fault strikes the shard of a name that is always held.
+        $slot = 0;
+        $victim = static function () use ($cluster, $slots, &$slot): array {
+            $slot = $slots[Dice::some([Plan::SLOW, Plan::LONG, Plan::LONG_SEMAPHORE], 1)[0]];
+
+            return [$cluster->masterOf($slot)];
+        };
+        $awaitFailover = static function (RedisServer $old) use ($cluster, &$slot): void {
+            $cluster->awaitFailover($slot, $old);
+        };
+        $switchOver = static function () use ($cluster, &$slot): void {
+            $cluster->switchOver($slot, ...Dice::some(['FORCE', 'TAKEOVER'], mt_rand(0, 1)));
+        };
+        $reshard = static function () use ($cluster, $slots): void {
+            foreach (Dice::some($slots, 4) as $moved) {
+                $cluster->moveSlot($moved, static fn(): mixed => Dice::sleep(0.0, 0.02));
+                $cluster->awaitWhole();
             }
         };
+        $faults = new RedisFaults($lease, $victim, $cluster->awaitWhole(...));
 
-        return new self([$cluster->dsn(self::OPTIONS)], [
-            new Disruption(Fault::Reshard, $reshard),
-            new Disruption(Fault::Freeze, static fn(): mixed => self::freeze(Dice::some($cluster->nodes, 1))),
+        return new self([$cluster->dsn(self::OPTIONS, null)], [
+            ...$faults->forgetting(),
+            ...$faults->failovers($awaitFailover, $switchOver),
+            $faults->stalledReplica($cluster->replicasOf(...)),
+            new Disruption(Fault::Reshard, Impact::Outage, $reshard),
         ]);
     }
 
@@ -104,73 +134,8 @@ final class Servers
         $database = new MariaDb();
 
         return new self([$database->dsn()], [
-            new Disruption(Fault::Restart, $database->restart(...), forgets: true),
-            new Disruption(Fault::Disconnect, static fn(): string => $database->query('KILL USER ' . MariaDb::USER), forgets: true),
+            new Disruption(Fault::Restart, Impact::Forgetting, $database->restart(...)),
+            new Disruption(Fault::Disconnect, Impact::Forgetting, static fn(): string => $database->query('KILL USER ' . MariaDb::USER)),
         ]);
-    }
-
-    /**
-     * @param list<RedisServer> $nodes
-     * @param list<Proxy> $proxies
-     * @param int $most How many may fail at once.
-     * @return list<Disruption>
-     */
-    private static function outages(array $nodes, array $proxies, int $most): array
-    {
-        $impair = static function (Mishap $mishap, int $times) use ($proxies, $most): void {
-            $chosen = Dice::some($proxies, mt_rand(1, $most));
-            array_map(static fn(Proxy $proxy): mixed => $proxy->inflict($mishap, '//', $times), $chosen);
-            self::outage();
-            array_map(static fn(Proxy $proxy): int => $proxy->mend(), $chosen);
-        };
-
-        return [
-            new Disruption(Fault::Freeze, static fn(): mixed => self::freeze(Dice::some($nodes, mt_rand(1, $most)))),
-            new Disruption(Fault::Cut, static fn(): mixed => $impair(Mishap::Withhold, PHP_INT_MAX)),
-            new Disruption(Fault::LoseReplies, static fn(): mixed => $impair(Mishap::LoseReply, 50)),
-        ];
-    }
-
-    /** @param list<RedisServer> $nodes */
-    private static function freeze(array $nodes): void
-    {
-        array_map(static fn(RedisServer $node): mixed => $node->freeze(), $nodes);
-        self::outage();
-        array_map(static fn(RedisServer $node): mixed => $node->thaw(), $nodes);
-    }
-
-    /** Lasts less than a lease about as often as more. */
-    private static function outage(): void
-    {
-        Dice::sleep(0.1, 2 * Scenario::Redis->lease());
-    }
-
-    /**
-     * The old master comes back believing that it still is one, until the Sentinels demote it.
-     *
-     * @param \Closure(RedisServer): mixed $depose
-     * @param \Closure(RedisServer): mixed $revive
-     */
-    private static function failover(RedisSentinel $set, Fault $fault, \Closure $depose, \Closure $revive): Disruption
-    {
-        $inflict = static function () use ($set, $depose, $revive): void {
-            $old = $set->master();
-            $depose($old);
-            until('there is a new master', static fn(): bool => $set->master() !== $old, 60);
-            $revive($old);
-            foreach ($set->sentinels as $sentinel) {
-                until('the old master is a replica', static fn(): bool => self::seesReplica($sentinel, $old), 60);
-            }
-        };
-
-        return new Disruption($fault, $inflict, forgets: true);
-    }
-
-    private static function seesReplica(RedisServer $sentinel, RedisServer $replica): bool
-    {
-        usleep(50_000);
-        $replicas = json_encode($sentinel->command('SENTINEL', 'REPLICAS', RedisSentinel::MASTER), JSON_THROW_ON_ERROR);
-
-        return preg_match("/\"port\",\"{$replica->port}\".*\"flags\",\"slave\".*\"master-link-status\",\"ok\"/", $replicas) === 1;
     }
 }

@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace SLock\Torture;
 
-use SLock\Testing\Backend;
 use SLock\TimeoutException;
 
 use function SLock\Testing\now;
@@ -16,7 +15,7 @@ final class Sweep
     {
         $lock = $plan->lock();
         $history = $plan->history();
-        $deadline = now() + $plan->scenario->lease() + 2;
+        $deadline = now() + $plan->scenario->recovery() + 2;
         foreach (Plan::NAMES as $index => $name) {
             try {
                 $lock->lock($name, max(0.5, $deadline - now()));
@@ -25,7 +24,7 @@ final class Sweep
                 $history->add(Event::Violation, $index, Violation::Stuck->value);
             }
         }
-        while (Backend::has('leases') && ($left = $lock->locks()) !== []) {
+        while ($plan->has('leases') && ($left = $lock->locks()) !== []) {
             if (now() > $deadline) {
                 $history->add(Event::Violation, detail: Violation::Stuck->value);
                 $plan->note('Still held: ' . json_encode($left, JSON_THROW_ON_ERROR));

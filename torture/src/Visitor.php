@@ -13,7 +13,7 @@ final class Visitor
     public static function main(Plan $plan, int $port): void
     {
         for ($serial = -1; Input::staysOpen(0.002); $serial--) {
-            (new FastCgiRequest($port, dirname(__DIR__) . '/requests/work.php', ['plan' => $plan->encode(), 'serial' => $serial]))->finish();
+            (new FastCgiRequest($port, dirname(__DIR__) . '/requests/work.php', ['plan' => Helper::encode($plan), 'serial' => $serial]))->finish();
         }
     }
 }

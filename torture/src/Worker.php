@@ -6,7 +6,6 @@ namespace SLock\Torture;
 
 use SLock\BackendException;
 use SLock\LostException;
-use SLock\Testing\Backend;
 use SLock\TimeoutException;
 
 use function SLock\Testing\now;
@@ -26,30 +25,33 @@ final class Worker
 
     private float $nextMischief;
 
+    /** The quick name to take next. It changes after a wait in vain, so that a dead holder does not idle all workers. */
+    private int $favourite = 1;
+
     public function __construct(
         private readonly Plan $plan,
         private readonly int $serial,
     ) {
-        mt_srand(crc32("{$plan->seed} worker {$serial}"));
-        $this->lock = $plan->lock(mt_rand());
+        mt_srand(crc32("{$plan->order->seed} worker {$serial}"));
         $this->history = $plan->history();
-        $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->dir}/counters") : new FencedCounter($plan->storePort);
-        $this->errorLog = "{$plan->dir}/errors." . posix_getpid();
-        $this->has = ['shared' => Backend::has('shared'), 'limit' => Backend::has('limit'), 'leases' => Backend::has('leases')];
+        $this->history->route = mt_rand() % count($plan->dsns);
+        $this->lock = $plan->lock($this->history->route);
+        $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->order->dir}/counters") : new FencedCounter($plan->storePort);
+        $this->errorLog = "{$plan->order->dir}/errors." . posix_getpid();
+        $this->has = ['shared' => $plan->has('shared'), 'limit' => $plan->has('limit'), 'leases' => $plan->has('leases')];
         $this->nextMischief = now() + Dice::delay(1.5);
         ini_set('error_log', $this->errorLog);
         ini_set('display_errors', '0');
     }
 
-    /** @param bool $slow Whether to keep to the slow name. */
-    public function work(int $turns, bool $slow): void
+    public function work(int $turns, Role $role): void
     {
         for ($turn = 0; $turn < $turns; $turn++) {
             $began = now();
             try {
-                $slow ? $this->slowTurn() : $this->quickTurn($turn);
+                $role === Role::Quick ? $this->quickTurn($turn) : $this->slowTurn($role);
             } catch (TimeoutException) {
-                continue;
+                $this->favourite = Dice::some(Plan::QUICK, 1)[0];
             } catch (BackendException|LostException $error) {
                 $this->history->add(Event::Error, instant: $began);
                 $this->plan->note($error->getMessage());
@@ -64,15 +66,22 @@ final class Worker
         }
     }
 
-    private function slowTurn(): void
+    private function slowTurn(Role $role): void
     {
-        $this->lock->lock(Plan::NAMES[Plan::SLOW], 10);
-        $this->hold(Mode::Exclusive, Plan::SLOW);
+        [$index, $mode] = match ($role) {
+            Role::Long => [Plan::LONG, $this->has['shared'] && mt_rand(1, 3) === 1 ? Mode::Shared : Mode::Exclusive],
+            Role::LongLimited => [Plan::LONG_SEMAPHORE, Mode::Limited],
+            default => [Plan::SLOW, Mode::Exclusive],
+        };
+        $name = Plan::NAMES[$index];
+        $mode === Mode::Exclusive ? $this->lock->lock($name, 10) : $this->lock->lockShared($name, 10, $mode === Mode::Limited ? Mode::PLACES : null);
+        $this->hold($mode, $index);
     }
 
     private function quickTurn(int $turn): void
     {
-        $index = mt_rand(1, 3);
+        $this->favourite = mt_rand(1, 10) === 1 ? Dice::some(Plan::QUICK, 1)[0] : $this->favourite;
+        $index = $this->favourite;
         $name = Plan::NAMES[$index];
         $timeout = self::TIMEOUTS[mt_rand(0, 3)];
         $roll = mt_rand(1, 100);
@@ -83,7 +92,7 @@ final class Worker
             $this->lock->lockShared(Plan::NAMES[Plan::SEMAPHORE], $timeout, Mode::PLACES);
             $this->hold(Mode::Limited, Plan::SEMAPHORE);
         } elseif ($roll <= 30) {
-            $other = ($index % 3) + 1;
+            $other = ($index % count(Plan::QUICK)) + 1;
             $this->lock->lockAll([$name, Plan::NAMES[$other]], $timeout);
             $this->hold(Mode::Exclusive, $index, $other);
         } elseif ($roll <= 35) {
@@ -105,18 +114,22 @@ final class Worker
     {
         $fences = [];
         $promises = [];
+        $counted = $mode === Mode::Exclusive ? array_diff($indexes, Plan::UNFENCED) : [];
         foreach ($indexes as $index) {
-            $fences[$index] = $mode === Mode::Exclusive && $this->has['leases'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
+            $fences[$index] = in_array($index, $counted, true) && $this->has['leases'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
             $promises[$index] = now() + ($this->lock->remaining(Plan::NAMES[$index]) ?? 0.0);
         }
         $values = [];
         foreach ($fences as $index => $fence) {
             $this->history->add(Event::Enter, $index, $mode->value, $fence, $promises[$index]);
-            $values[$index] = $mode === Mode::Exclusive ? $this->counter->read($index, $fence) : null;
+            $values[$index] = in_array($index, $counted, true) ? $this->counter->read($index, $fence) : null;
         }
-        if (isset($fences[Plan::SLOW])) {
-            Dice::sleep(0.0, 1.5 * $this->plan->scenario->lease());
-        }
+        $lease = $this->plan->scenario->lease();
+        match ($indexes[0]) {
+            Plan::SLOW => Dice::sleep(0.0, 1.5 * $lease),
+            Plan::LONG, Plan::LONG_SEMAPHORE => $this->plan->scenario->renews() ? Dice::sleep(2 * $lease, 6 * $lease) : Dice::sleep(0.5 * $lease, 1.1 * $lease),
+            default => null,
+        };
         $quits = now() > $this->nextMischief && $this->misbehave();
         foreach ($values as $index => $value) {
             $written = $value === null || $value === Counter::REFUSED ? (int) $value : $this->counter->write($index, $fences[$index], $value + 1);
@@ -157,6 +170,10 @@ final class Worker
         $this->nextMischief = now() + Dice::delay(1.5);
         if (PHP_SAPI !== 'cli' || mt_rand(1, 3) === 1) {
             return true;
+        }
+        if ($this->lock instanceof FrameworkLock) {
+            // Its child would release the parent's lock, which is no fault of the servers.
+            return false;
         }
         $this->history->count(Fault::Fork);
         $child = pcntl_fork();

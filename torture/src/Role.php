@@ -1,0 +1,32 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Torture;
+
+/** What a worker does. All but the quick ones hold a name and wait for it at all times, so that each fault finds both. */
+enum Role
+{
+    /** Takes the quick names and the semaphore in every way, and lets go at once. */
+    case Quick;
+
+    /** Holds the slow name for about a lease. */
+    case Slow;
+
+    /** Reads or writes the long name for long enough to outlast a failover and its grace period. */
+    case Long;
+
+    /** The same, in a semaphore. */
+    case LongLimited;
+
+    /** @return list<self> */
+    public static function crew(Plan $plan): array
+    {
+        if (!$plan->scenario->isRedis()) {
+            return [self::Slow, self::Slow, ...array_fill(0, 6, self::Quick)];
+        }
+        $limited = $plan->has('limit') ? array_fill(0, Mode::PLACES + 1, self::LongLimited) : [];
+
+        return [self::Slow, self::Slow, self::Long, self::Long, self::Long, ...$limited, ...array_fill(0, 4, self::Quick)];
+    }
+}
