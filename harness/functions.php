@@ -71,7 +71,7 @@ function free_port(): int
  */
 function redis_dsn(string $dsn, string $options = '', ?float $grace = 0.0): string
 {
-    $addGrace = $grace !== null && env('SLOCK_TEST_GRACE') !== null && env('SLOCK_TEST_NO_GRACE') === null && preg_match('/(^|[?&])grace=/', $dsn . '&' . $options) === 0;
+    $addGrace = $grace !== null && env('SLOCK_TEST_NO_GRACE') === null && preg_match('/(^|[?&])grace=/', $dsn . '&' . $options) === 0;
     $query = implode('&', array_filter([ltrim($options, '?&'), $addGrace ? "grace={$grace}" : '']));
 
     return $query === '' ? $dsn : $dsn . (str_contains($dsn, '?') ? '&' : '?') . $query;
