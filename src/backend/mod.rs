@@ -14,7 +14,7 @@ pub use kind::{Feature, Kind};
 use crate::dsn::Dsn;
 use crate::error::{Result, Who};
 use crate::sys::clock::Nanos;
-use crate::table::TableOptions;
+pub use crate::sys::shared_file::TableOptions;
 use std::cell::Cell;
 
 /// In side keys and hashed names, and therefore in no identity.

@@ -1,89 +1,153 @@
-//! Folds the ids in a name, so that `order:123` and `order:124` count together as `order:*`.
+//! The pattern under which a name is counted. Names contain tokens and personal data, so a pattern shows at most a
+//! name's leading word, unless the setting `slock.patterns` lists a finer one.
 
+use super::word;
+use crate::error::{Result, fail};
 use crate::text::printable;
+use std::fmt;
 
-/// Bytes of a pattern; a longer one is cut and ends in `*`.
-pub const LONGEST: usize = 96;
-/// Bytes of a name that are looked at.
-const LONGEST_NAME: usize = 256;
+const LONGEST_LISTED: usize = 96;
+const LONGEST_WORD: usize = 32;
 
-/// Replaces `pattern` with the name's, as printable UTF-8.
-pub fn fold(name: &[u8], pattern: &mut Vec<u8>) {
-    pattern.clear();
-    let mut rest = &name[..name.len().min(LONGEST_NAME)];
-    let mut plain = true;
-    let has_address = memchr::memchr(b'@', rest).is_some();
-    while let Some(&first) = rest.first() {
-        let word = span(rest, |c| c.is_ascii_alphanumeric());
-        let (kept, len) = if has_address && let Some(len) = address(rest) {
-            (0, len)
-        } else if word == 8 && is_uuid(rest) {
-            (0, 36)
-        } else if word > 0 {
-            (kept(&rest[..word]), word)
-        } else {
-            plain &= matches!(first, b' '..=b'~') && first != b'\\';
-            pattern.push(first);
-            rest = &rest[1..];
-            continue;
-        };
-        pattern.extend_from_slice(&rest[..kept]);
-        if kept < len {
-            push_star(pattern);
+/// The setting `slock.patterns`.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Patterns(Vec<Glob>);
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Glob {
+    text: String,
+    /// What lies before, between and after the stars.
+    literals: Vec<Vec<u8>>,
+}
+
+pub enum Pattern<'a> {
+    /// A pattern of the setting, and its position there.
+    Listed(usize, &'a Glob),
+    /// Leading letters that are placed as a word would be. Only showing the pattern judges whether they are one.
+    Word {
+        letters: &'a [u8],
+        hash: u64,
+        then: Then,
+    },
+    Hidden,
+}
+
+/// What follows a leading word.
+#[derive(Clone, Copy)]
+pub enum Then {
+    Nothing,
+    Number,
+    Separator(u8),
+}
+
+impl Patterns {
+    /// Takes patterns with commas or spaces between them.
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let globs = text.split(|&c| c == b',' || c.is_ascii_whitespace()).filter(|glob| !glob.is_empty()).map(|glob| {
+            let text = printable(glob);
+            if text.len() > LONGEST_LISTED {
+                return Err(fail!(
+                    Invalid,
+                    "must list patterns of at most {LONGEST_LISTED} bytes, such as order:*:pay"
+                ));
+            }
+            Ok(Glob { text, literals: glob.split(|&c| c == b'*').map(<[u8]>::to_vec).collect() })
+        });
+        globs.collect::<Result<_>>().map(Self)
+    }
+
+    #[inline]
+    pub(super) fn of<'a>(&'a self, name: &'a [u8]) -> Pattern<'a> {
+        match self.0.iter().position(|glob| glob.matches(name)) {
+            Some(position) => Pattern::Listed(position, &self.0[position]),
+            None => Pattern::leading_word(name),
         }
-        rest = &rest[len..];
-    }
-    if !plain {
-        *pattern = printable(pattern).into_bytes();
-    }
-    if pattern.len() > LONGEST || name.len() > LONGEST_NAME {
-        let whole_characters =
-            pattern[..pattern.len().min(LONGEST - 1)].utf8_chunks().next().map_or(0, |chunk| chunk.valid().len());
-        pattern.truncate(whole_characters);
-        push_star(pattern);
     }
 }
 
-fn span(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
-    bytes.iter().position(|&c| !belongs(c)).unwrap_or(bytes.len())
-}
-
-/// One star stands for a whole date, IP address or negative number.
-fn push_star(pattern: &mut Vec<u8>) {
-    match pattern[..] {
-        [.., b'*', b'-' | b'.'] => _ = pattern.pop(),
-        [.., b'*'] => {}
-        [b'-'] | [.., b':', b'-'] => *pattern.last_mut().expect("it has a dash") = b'*',
-        _ => pattern.push(b'*'),
+impl Glob {
+    #[inline(never)]
+    fn matches(&self, name: &[u8]) -> bool {
+        let [first, middle @ .., last] = &self.literals[..] else { return name == self.literals[0] };
+        let between = name.strip_prefix(&first[..]).and_then(|rest| rest.strip_suffix(&last[..]));
+        let skip_past = |rest: &'_ [u8], literal: &[u8]| Some(memchr::memmem::find(rest, literal)? + literal.len());
+        between
+            .and_then(|rest| middle.iter().try_fold(rest, |rest, literal| Some(&rest[skip_past(rest, literal)?..])))
+            .is_some()
     }
 }
 
-/// How much of a word isn't an id: all of `order`, five bytes of `order7`, none of `7f3a` or `deadbeefcafe`.
-fn kept(word: &[u8]) -> usize {
-    if word[0].is_ascii_digit() {
-        return 0;
+impl<'a> Pattern<'a> {
+    #[inline]
+    fn leading_word(name: &'a [u8]) -> Self {
+        let (mut len, mut hash) = (0, 0u64);
+        for &letter in name.iter().take(LONGEST_WORD).take_while(|c| c.is_ascii_alphabetic()) {
+            (len, hash) = (len + 1, (hash.rotate_left(7) ^ u64::from(letter)).wrapping_add(hash >> 31));
+        }
+        let (letters, rest) = name.split_at(len);
+        let then = match rest.first() {
+            _ if letters.is_empty() => None,
+            Some(b':') => Some(Then::Separator(b':')),
+            _ => Then::unless_private(letters, rest),
+        };
+        then.map_or(Self::Hidden, |then| Self::Word { letters, hash, then })
     }
-    let letters = span(word, |c| c.is_ascii_alphabetic());
-    let hex = word[..letters].iter().all(u8::is_ascii_hexdigit);
-    if letters == word.len() {
-        if (hex && letters >= 8) || letters > 40 { 0 } else { letters }
-    } else if letters >= 3 && !hex && word[letters..].iter().all(u8::is_ascii_digit) {
-        letters
-    } else {
-        0
+
+    /// Tells patterns apart in a cache, at less cost than showing them.
+    #[inline]
+    pub(super) fn fingerprint(&self, seed: u64) -> u64 {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let (hash, variant) = match *self {
+            Self::Hidden => (0, 1),
+            Self::Listed(position, _) => (position as u64, 2),
+            Self::Word { hash, then: Then::Nothing, .. } => (hash, 3),
+            Self::Word { hash, then: Then::Number, .. } => (hash, 4),
+            Self::Word { hash, then: Then::Separator(separator), .. } => (hash, u64::from(separator)),
+        };
+        (hash.wrapping_mul(GOLDEN_RATIO) ^ variant ^ seed << 8).wrapping_mul(GOLDEN_RATIO)
     }
 }
 
-fn is_uuid(text: &[u8]) -> bool {
-    let fits = |(at, c): (usize, &u8)| if matches!(at, 8 | 13 | 18 | 23) { *c == b'-' } else { c.is_ascii_hexdigit() };
-    text.len() >= 36 && text[..36].iter().enumerate().all(fits)
+impl Then {
+    /// `None` if the letters are more likely the start of an id, of an e-mail address or of a person's name.
+    fn unless_private(letters: &[u8], rest: &[u8]) -> Option<Self> {
+        // Only the part before the first colon or slash can be one thing with the letters.
+        let part = &rest[..rest.iter().take(80).take_while(|c| !matches!(c, b':' | b'/')).count()];
+        let capital = letters[0].is_ascii_uppercase();
+        match rest.first() {
+            Some(&separator @ (b'/' | b'\\' | b'|')) => Some(Self::Separator(separator)),
+            _ if capital && !letters[1..].iter().any(u8::is_ascii_uppercase) => None,
+            None => Some(Self::Nothing),
+            _ if part.contains(&b'@') => None,
+            Some(b'.') if part[1..].iter().all(|c| !c.is_ascii_digit()) && part.len() == rest.len() => None,
+            Some(&separator @ (b'-' | b'_' | b'.' | b'#')) => {
+                // A token in base64url has both cases, digits, dashes and underscores.
+                let token = letters.len() <= 4 && letters.iter().any(u8::is_ascii_uppercase);
+                (!token).then_some(Self::Separator(separator))
+            }
+            Some(_) => {
+                let number = part.iter().all(u8::is_ascii_digit);
+                (number && !letters.iter().all(u8::is_ascii_hexdigit)).then_some(Self::Number)
+            }
+        }
+    }
 }
 
-/// The length of the e-mail address that the text starts with.
-fn address(text: &[u8]) -> Option<usize> {
-    let part = |text| Some(span(text, |c| c.is_ascii_alphanumeric() || b".+-_".contains(&c))).filter(|&len| len > 0);
-    let local = part(text)?;
-    Some(local + 1 + part(text[local..].strip_prefix(b"@")?)?)
+impl fmt::Display for Pattern<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Listed(_, glob) => out.write_str(&glob.text),
+            Self::Word { letters, then, .. } if word::is_plausible(letters) => {
+                let letters = letters.escape_ascii();
+                match then {
+                    Then::Nothing => write!(out, "{letters}"),
+                    Then::Number => write!(out, "{letters}*"),
+                    Then::Separator(separator) => write!(out, "{letters}{}*", char::from(separator)),
+                }
+            }
+            _ => out.write_str("*"),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -91,37 +155,66 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    fn folded(name: &[u8]) -> String {
-        let mut pattern = Vec::new();
-        fold(name, &mut pattern);
-        String::from_utf8(pattern).unwrap()
+    fn shown(listed: &str, name: &[u8]) -> String {
+        Patterns::parse(listed.as_bytes()).unwrap().of(name).to_string()
     }
 
     #[test]
-    fn ids_become_stars_and_words_stay() {
+    fn only_a_leading_word_is_shown() {
         for (name, pattern) in [
             ("order:123", "order:*"),
-            ("order:-5", "order:*"),
-            ("123", "*"),
-            ("order:abcdefab-abcd-4bcd-abcd-abcdefabcdef:pay", "order:*:pay"),
-            ("cache/d41d8cd98f00b204e9800998ecf8427e", "cache/*"),
+            ("order:123:pay", "order:*"),
+            ("login:alice.smith", "login:*"),
             ("user:ann.lee@example.org", "user:*"),
+            ("Order:7", "Order:*"),
+            ("cache/d41d8cd98f00b204e9800998ecf8427e", "cache/*"),
             ("report-2030-01-31", "report-*"),
+            ("user_alice", "user_*"),
+            ("invoice.17", "invoice.*"),
+            ("App\\Jobs\\Ship:4", "App\\*"),
             ("stripe7", "stripe*"),
-            ("cron:feed", "cron:feed"),
-            ("заказ:1\n", "заказ:*\\n"),
+            ("migrations", "migrations"),
         ] {
-            assert_eq!(folded(name.as_bytes()), pattern);
+            assert_eq!(shown("", name.as_bytes()), pattern);
         }
     }
 
+    #[test]
+    fn a_name_that_starts_with_an_id_or_a_person_shows_nothing() {
+        let names = "123|alice@example.org|ann_lee@example.org:cart|alice.smith|Alice|Alice Smith|alice smith|Müller|\
+                     o'brien|josé|abcdefab-abcd-4bcd-abcd-abcdefabcdef|deadbeefcafe|abc123|kq8vhd3n1p0s7t2u4m6e|\
+                     xKq_9fLw-2Zr|zqxjkvbwpfgh:1|заказ:1|:x";
+        for name in names.split('|') {
+            assert_eq!(shown("", name.as_bytes()), "*", "{name}");
+        }
+    }
+
+    #[test]
+    fn the_first_listed_pattern_that_matches_the_whole_name_wins() {
+        let listed = "order:*:pay, cron:feed *:*:cart:*,ab*ba";
+        for (name, pattern) in [
+            ("order:1:pay", "order:*:pay"),
+            ("order:1:cart:2:pay", "order:*:pay"),
+            ("order:1:payday", "order:*"),
+            ("cron:feed", "cron:feed"),
+            ("cron:feeds", "cron:*"),
+            ("user:1:cart:2", "*:*:cart:*"),
+            ("aba", "aba"),
+        ] {
+            assert_eq!(shown(listed, name.as_bytes()), pattern);
+        }
+        assert!(Patterns::parse(&[b'x'; 97]).is_err());
+    }
+
     proptest! {
-        #![proptest_config(crate::seeded(500))]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
-        fn any_name_gives_a_short_printable_pattern(name in proptest::collection::vec(any::<u8>(), 1..400)) {
-            let pattern = folded(&name);
-            prop_assert!(!pattern.is_empty() && pattern.len() <= LONGEST && !pattern.contains(char::is_control));
+        fn any_name_shows_at_most_its_leading_letters(name in "[a-eA-C]{0,6}[ -~é\n]{0,40}") {
+            let pattern = shown("", name.as_bytes());
+            let kept = pattern.strip_suffix('*').unwrap_or(&pattern);
+            prop_assert!(name.starts_with(kept));
+            prop_assert!(kept.bytes().rev().skip(1).all(|c| c.is_ascii_alphabetic()));
         }
     }
 }

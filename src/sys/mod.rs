@@ -1,12 +1,16 @@
 //! What we need of Linux, behind safe functions.
 
+pub mod access;
 pub mod byte_lock;
+pub mod cell;
 pub mod clock;
 pub mod descriptor;
 pub mod fork;
 pub mod futex;
 pub mod group;
 pub mod mapping;
+pub mod shared_file;
+pub mod watchdog;
 
 use std::{mem, ptr};
 

@@ -1,10 +1,10 @@
 //! An open table.
 
-use super::access;
-use super::cell::Cell;
+use super::TableOptions;
 use super::layout::{FORMAT, Layout, SIGNATURE, header};
 use super::lifecycle::{Found, create, discard, examine};
 use crate::error::{Error, Result, fail};
+use crate::sys::cell::Cell;
 use crate::sys::descriptor;
 use crate::sys::fork::Private;
 use crate::sys::mapping::Mapping;
@@ -15,19 +15,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
-
-/// How to make a table that isn't there yet.
-#[derive(Clone, Debug)]
-pub struct TableOptions {
-    pub size: u64,
-    pub group: String,
-}
-
-impl Default for TableOptions {
-    fn default() -> Self {
-        Self { size: 16 << 20, group: access::DEFAULT_GROUP.to_owned() }
-    }
-}
 
 pub struct TableFile {
     mapping: Mapping,

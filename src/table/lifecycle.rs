@@ -1,10 +1,11 @@
 //! Makes a table's file, tells a usable one from others, and discards those.
 
-use super::access;
-use super::cell::words;
-use super::file::{TableOptions, folder, inode, shown};
+use super::TableOptions;
+use super::file::{folder, inode, shown};
 use super::layout::{FORMAT, Layout, SIGNATURE, header};
 use crate::error::{Result, fail};
+use crate::sys::access;
+use crate::sys::cell::words;
 use crate::sys::clock::{self, MILLI, SECOND};
 use crate::sys::descriptor::{self, StdioGuard};
 use crate::sys::fork::Private;

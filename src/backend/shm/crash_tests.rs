@@ -4,9 +4,9 @@
 
 use super::Shm;
 use crate::backend::{Backend, Caller, Claim, Effort, Grant, Key, Leases, Mode};
+use crate::sys::cell::{Cell, interruption};
 use crate::sys::clock::{self, FOR_EVER, MILLI, SECOND};
 use crate::sys::{fork, nap};
-use crate::table::cell::{Cell, interruption};
 use crate::table::layout::{FORMAT, Layout, header};
 use crate::table::{TableFile, TableOptions};
 use std::cell::RefCell;

@@ -4,8 +4,8 @@ use super::queue::Place;
 use super::word::{Kind, LEASED, ORPHANED, WAKE, Word};
 use super::{Entry, Machine, Probe, Table};
 use crate::backend::{Claim, Key, Mode};
+use crate::sys::cell::{Cell, write_bytes};
 use crate::sys::clock::{MICRO, Nanos};
-use crate::table::cell::{Cell, write_bytes};
 use crate::table::layout::{NOBODY, entry};
 
 /// A waiter who has waited this long is handed the lock, and then has it to compete for as long again. In between,
@@ -84,7 +84,7 @@ impl<M: Machine> Table<M> {
     fn take(&self, index: usize, entry: &Entry<M>, word: Word, taker: &Taker, flags: u64) -> Option<Hold> {
         let Claim { renew, ttl, .. } = *taker.claim;
         let ours = word.next(Kind::Held, self.me).with(if renew { flags } else { flags | LEASED });
-        if !entry[entry::WORD].replace(word.0, ours.0) {
+        if !entry[entry::WORD].cas(word.0, ours.0) {
             return None;
         }
         Self::sign(entry, ours, taker);

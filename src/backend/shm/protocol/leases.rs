@@ -8,8 +8,8 @@ use super::holds::{Hold, Taker};
 use super::word::{Kind, LEASED, WAKE, Word};
 use super::{Machine, Probe, Table};
 use crate::backend::Key;
+use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
-use crate::table::cell::Cell;
 use crate::table::layout::{NOBODY, entry, header};
 
 const REVOKED: u64 = 0;
@@ -32,7 +32,7 @@ impl<M: Machine> Table<M> {
             if !self.word(index).is(word) || !allowed(word.unstamp(old)) {
                 return false;
             }
-            if cell.replace(old, self.lease_cell(word, ttl)) {
+            if cell.cas(old, self.lease_cell(word, ttl)) {
                 return true;
             }
         }
@@ -53,7 +53,7 @@ impl<M: Machine> Table<M> {
         let cell = &self.entry(index)[entry::LEASE];
         let old = cell.get();
         let due = word.unstamp(old).map_or(probe == Probe::Yes, |end| self.left(end).is_none());
-        due && self.word(index).is(word) && cell.replace(old, word.stamp() | REVOKED)
+        due && self.word(index).is(word) && cell.cas(old, word.stamp() | REVOKED)
     }
 
     pub(super) fn lease_left(&self, index: usize, word: Word) -> Option<Nanos> {

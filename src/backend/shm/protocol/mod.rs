@@ -22,8 +22,8 @@ mod word;
 pub use holds::{Hold, Outcome, Taker};
 pub use queue::{Place, TICK};
 
+use crate::sys::cell::Cell;
 use crate::sys::clock::Nanos;
-use crate::table::cell::Cell;
 use crate::table::layout::{Layout, entry};
 use word::Word;
 
@@ -89,7 +89,7 @@ impl<M: Machine> Table<M> {
 
     #[inline(always)]
     fn swap(&self, index: usize, old: Word, new: Word) -> bool {
-        self.entry(index)[entry::WORD].replace(old.0, new.0)
+        self.entry(index)[entry::WORD].cas(old.0, new.0)
     }
 
     /// Call it after reading the word that names the owner: its number may be given to a new process.

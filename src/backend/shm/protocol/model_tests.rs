@@ -3,8 +3,8 @@
 
 use super::{Hold, Machine, Outcome, Place, Probe, Table, Taker};
 use crate::backend::{Claim, Key, Mode};
+use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
-use crate::table::cell::Cell;
 use crate::table::layout::{BUCKET, Layout};
 use loom::sync::atomic::{AtomicU64, Ordering, fence};
 use loom::sync::{Condvar, Mutex};

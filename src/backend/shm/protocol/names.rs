@@ -7,7 +7,7 @@
 use super::word::{Kind, Word};
 use super::{Entry, Machine, Probe, Table};
 use crate::backend::Key;
-use crate::table::cell::{Cell, read_bytes, words, write_bytes};
+use crate::sys::cell::{Cell, read_bytes, words, write_bytes};
 use crate::table::layout::{BUCKET, entry, header};
 use xxhash_rust::xxh3::xxh3_64;
 

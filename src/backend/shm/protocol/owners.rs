@@ -4,7 +4,7 @@ use super::word::{Kind, ORPHANED};
 use super::{Machine, Probe, Table};
 use crate::backend::Caller;
 use crate::error::Who;
-use crate::table::cell::{Cell, read_bytes, write_bytes};
+use crate::sys::cell::{Cell, read_bytes, write_bytes};
 use crate::table::layout::{header, owner};
 
 /// How many used numbers a newcomer tries first, so that those of dead processes don't pile up.

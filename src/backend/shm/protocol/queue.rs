@@ -8,8 +8,8 @@ use super::holds::{Outcome, Taker};
 use super::names::tag_of;
 use super::{Machine, Probe, Table};
 use crate::backend::{Claim, Key, Mode};
+use crate::sys::cell::Cell;
 use crate::sys::clock::{MILLI, Nanos};
-use crate::table::cell::Cell;
 use crate::table::layout::{header, waiter};
 
 /// How often a waiter beats, and probes for a holder's death, which wakes nobody.
@@ -53,7 +53,7 @@ impl<M: Machine> Table<M> {
     pub fn enqueue(&self, key: &Key, claim: &Claim, blocking: bool, since: Nanos) -> Option<Place> {
         let tag = tag_of(&key.identity);
         let wants = tag & !OWNER_MASK | u64::from(self.me);
-        let record = self.all_wants().iter().position(|cell| cell.get() == 0 && cell.replace(0, wants))? as u16;
+        let record = self.all_wants().iter().position(|cell| cell.get() == 0 && cell.cas(0, wants))? as u16;
         self.header(header::WAITERS_USED).raise(u64::from(record) + 1);
         let cells = self.waiter(record);
         cells[waiter::SINCE].set(since);

@@ -9,7 +9,7 @@ use super::queue::Place;
 use super::word::{Kind, LEASED, ORPHANED, WAKE, Word};
 use super::{Machine, Probe, Table};
 use crate::backend::Mode;
-use crate::table::cell::Cell;
+use crate::sys::cell::Cell;
 use crate::table::layout::entry;
 
 /// Odd, so that the places run through every entry; large, so that many readers don't fill one name's buckets.

@@ -5,8 +5,8 @@ use super::word::{Kind, Word};
 use super::{Machine, Probe, Table};
 use crate::backend::{Holder, Key, Party, Ticket, View, Waiter};
 use crate::error::Who;
+use crate::sys::cell::{Cell, read_bytes};
 use crate::sys::clock::{self, seconds};
-use crate::table::cell::{Cell, read_bytes};
 use crate::table::layout::{NOBODY, entry, waiter};
 
 impl<M: Machine> Table<M> {

@@ -1,4 +1,4 @@
-//! The table is an array of 64-bit cells, and nothing else.
+//! Shared memory is an array of 64-bit cells, and nothing else.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -6,25 +6,25 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub trait Cell {
     fn get(&self) -> u64;
     fn set(&self, value: u64);
-    /// Compare-and-swap.
-    fn replace(&self, old: u64, new: u64) -> bool;
-    /// Returns the value before.
+    /// `compare_exchange`: whether the cell was `old`, and so is `new` now.
+    fn cas(&self, old: u64, new: u64) -> bool;
+    /// `fetch_add`: returns the value before.
     fn add(&self, amount: u64) -> u64;
 
-    /// Makes the cell at least `floor`.
+    /// `fetch_max`, except that a cell that is large enough isn't written.
     fn raise(&self, floor: u64) {
         loop {
             let old = self.get();
-            if old >= floor || self.replace(old, floor) {
+            if old >= floor || self.cas(old, floor) {
                 return;
             }
         }
     }
 }
 
-/// Comes before every write to the table.
-#[inline(always)]
-fn step() {
+/// Lets a test kill or stop the process at this point.
+#[inline]
+fn before_write() {
     #[cfg(test)]
     interruption::step();
 }
@@ -61,26 +61,26 @@ pub mod interruption {
 macro_rules! atomic_cell {
     ($atomic:ty) => {
         impl Cell for $atomic {
-            #[inline(always)]
+            #[inline]
             fn get(&self) -> u64 {
                 self.load(Ordering::Acquire)
             }
 
-            #[inline(always)]
+            #[inline]
             fn set(&self, value: u64) {
-                step();
+                before_write();
                 self.store(value, Ordering::Release);
             }
 
-            #[inline(always)]
-            fn replace(&self, old: u64, new: u64) -> bool {
-                step();
+            #[inline]
+            fn cas(&self, old: u64, new: u64) -> bool {
+                before_write();
                 self.compare_exchange(old, new, Ordering::AcqRel, Ordering::Acquire).is_ok()
             }
 
-            #[inline(always)]
+            #[inline]
             fn add(&self, amount: u64) -> u64 {
-                step();
+                before_write();
                 self.fetch_add(amount, Ordering::AcqRel)
             }
         }
@@ -93,17 +93,29 @@ atomic_cell!(loom::sync::atomic::AtomicU64);
 
 /// `bytes` as cell values, the last one padded with zeros.
 pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    bytes.chunks(8).map(|chunk| match chunk.try_into() {
-        Ok(whole) => u64::from_le_bytes(whole),
-        Err(_) => chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-    })
+    bytes.chunks(8).map(word)
+}
+
+/// One to eight bytes as a cell value. Overlapping loads spare a loop over the bytes.
+#[inline]
+pub fn word(bytes: &[u8]) -> u64 {
+    let len = bytes.len();
+    if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        return u64::from(u32::from_le_bytes(head)) | u64::from(u32::from_le_bytes(tail)) << (8 * (len - 4));
+    }
+    let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
+    byte(0) | byte(len / 2) | byte(len - 1)
 }
 
 /// Stores as much of `bytes` as fits, and returns how much that is.
 #[inline(never)]
 pub fn write_bytes<C: Cell>(cells: &[C], bytes: &[u8]) -> usize {
-    for (cell, word) in cells.iter().zip(words(bytes)) {
-        cell.set(word);
+    let (whole, rest) = bytes.as_chunks();
+    for (cell, &chunk) in cells.iter().zip(whole) {
+        cell.set(u64::from_le_bytes(chunk));
+    }
+    if let Some(cell) = cells.get(whole.len()).filter(|_| !rest.is_empty()) {
+        cell.set(word(rest));
     }
     bytes.len().min(cells.len() * 8)
 }

@@ -1,0 +1,408 @@
+//! The host's counters, in a mapped file with one row for each back end and name pattern. Nobody ever waits here.
+//!
+//! | Region | Holds |
+//! |---|---|
+//! | header | the signature |
+//! | keys | for each row, the `Row` that it counts for now, and when that was last used |
+//! | rows | for each row, its label, events and histograms |
+//! | shards | for each shard and row, the two counts that nearly every hold adds to |
+
+use super::report::{BOUNDS, Event, Histogram, Report};
+use crate::backend::Kind;
+use crate::error::{Result, fail};
+use crate::sys::cell::{Cell, read_bytes, write_bytes};
+use crate::sys::clock::{MICRO, Nanos, SECOND};
+use crate::sys::mapping::Mapping;
+use crate::sys::shared_file::{self, FileId};
+use crate::sys::{self, byte_lock};
+use crate::text::printable;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Any change to the layout needs a new signature.
+const SIGNATURE: [u8; 8] = *b"SLockSt1";
+const ROWS: usize = 512;
+/// The first rows are each back end's `OTHER`.
+const RESERVED_ROWS: usize = 16;
+const _: () = assert!(Kind::ALL.len() <= RESERVED_ROWS);
+/// How many rows a pattern tries before it counts as `OTHER`.
+const PROBES: usize = 32;
+const OTHER: &str = "(other)";
+
+/// A thread that owns a shard is its only writer, and so needs no atomic addition.
+const OWNED_SHARDS: usize = 32;
+/// These are for threads that found no shard to own.
+const COMMON_SHARDS: usize = 8;
+const SHARDS: usize = OWNED_SHARDS + COMMON_SHARDS;
+
+const KEYS_START: usize = 8;
+const ROWS_START: usize = KEYS_START + ROWS * 2;
+const SHARDS_START: usize = ROWS_START + ROWS * ROW_CELLS;
+const CELLS: usize = SHARDS_START + SHARDS * ROWS * 2;
+const BYTES: u64 = CELLS as u64 * 8;
+
+/// The back end's name, a space and the pattern, padded with zeros.
+const LABEL: Range<usize> = 0..15;
+const EVENTS: usize = LABEL.end;
+const HISTOGRAMS: usize = EVENTS + Event::Abandoned as usize + 1;
+const ROW_CELLS: usize = HISTOGRAMS + 2 * HISTOGRAM_CELLS;
+/// Within a histogram: the sum and the maximum in microseconds, then the buckets.
+const SUM: usize = 0;
+const MAX: usize = 1;
+const BUCKETS: usize = 2;
+const HISTOGRAM_CELLS: usize = BUCKETS + BOUNDS.len() + 1;
+
+/// A row's cells, then each `Time`'s count of zeros.
+type Totals = [u64; ROW_CELLS + 2];
+
+#[derive(Clone, Copy)]
+pub enum Time {
+    Wait,
+    Hold,
+}
+
+impl Time {
+    fn histogram(self) -> usize {
+        HISTOGRAMS + self as usize * HISTOGRAM_CELLS
+    }
+}
+
+/// Where a pattern is counted: from the top, a hash of its label, its back end (4 bits) and the row's index (9). If
+/// another pattern has that row by now, it counts as `OTHER`. The default counts nothing.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Row(u64);
+
+impl Row {
+    fn new(label: &[u8], kind: Kind, index: usize) -> Self {
+        Self((xxh3_64(label) | 1) << 13 | (kind as u64) << 9 | index as u64)
+    }
+
+    fn at(self, index: usize) -> Self {
+        Self(self.0 - self.index() as u64 + index as u64)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0 as usize % ROWS
+    }
+
+    fn kind(self) -> Option<Kind> {
+        Kind::ALL.into_iter().find(|&kind| self.0 != 0 && kind as u64 == self.0 >> 9 & 15)
+    }
+}
+
+pub struct StatsFile {
+    mapping: Mapping,
+    shard: usize,
+    path: PathBuf,
+    file_id: FileId,
+}
+
+impl StatsFile {
+    /// Makes the file if there is none, and replaces one that is damaged.
+    pub fn open(path: &Path, group: &str) -> Result<Self> {
+        let unusable = |cause: &dyn Display| {
+            fail!(
+                Unusable,
+                "The statistics in {} can't be used: {cause:#}. They need a writable folder, and are open to the \
+                 file's creator and to slock.group.",
+                printable(path.as_os_str().as_encoded_bytes())
+            )
+        };
+        for _ in 0..8 {
+            let file = match shared_file::open(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    let sign = |file: &File| file.write_all_at(&SIGNATURE, 0);
+                    shared_file::create(path, group, BYTES, "free some space there", sign)
+                        .map_err(|error| unusable(&error))?;
+                    continue;
+                }
+                opened => opened.map_err(|error| unusable(&error))?,
+            };
+            let metadata = file.metadata().map_err(|error| unusable(&error))?;
+            let (file_id, mut signature) = (FileId::of(&metadata), [0; 8]);
+            if !metadata.is_file() {
+                return Err(unusable(&"it is no regular file"));
+            }
+            if metadata.len() >= BYTES && file.read_exact_at(&mut signature, 0).is_ok() && signature == SIGNATURE {
+                let mapping = Mapping::new(&file, CELLS).map_err(|error| unusable(&error))?;
+                return Ok(Self { mapping, shard: claim_shard(&file), path: path.to_owned(), file_id });
+            }
+            shared_file::remove(path, file_id).map_err(|error| unusable(&error))?;
+        }
+        Err(unusable(&"the file keeps being deleted or replaced"))
+    }
+
+    /// Whether a process that opened the path now would get this file.
+    pub fn is_current(&self) -> bool {
+        self.file_id.is_at(&self.path, BYTES) && self.cells()[0].get() == u64::from_le_bytes(SIGNATURE)
+    }
+
+    #[inline]
+    fn cells(&self) -> &[AtomicU64; CELLS] {
+        self.mapping.cells().try_into().expect("the mapping has that many cells")
+    }
+
+    #[inline]
+    fn key(&self, index: usize) -> &AtomicU64 {
+        &self.cells()[KEYS_START + 2 * index]
+    }
+
+    fn last_used(&self, index: usize) -> &AtomicU64 {
+        &self.cells()[KEYS_START + 2 * index + 1]
+    }
+
+    fn row(&self, index: usize) -> &[AtomicU64] {
+        &self.cells()[ROWS_START + index * ROW_CELLS..][..ROW_CELLS]
+    }
+
+    #[inline]
+    fn zeros(&self, shard: usize, index: usize, time: Time) -> &AtomicU64 {
+        &self.cells()[SHARDS_START + 2 * (shard * ROWS + index) + time as usize]
+    }
+
+    /// Notes that a pattern is still in use. False if it has lost its row. `now` is the wall clock.
+    pub fn touch(&self, row: Row, now: Nanos) -> bool {
+        let ours = row.index() >= RESERVED_ROWS && self.key(row.index()).get() == row.0;
+        if ours {
+            self.last_used(row.index()).set(now);
+        }
+        ours
+    }
+
+    /// Finds the pattern's row, or gives it a vacant one, or one that has fallen out of use.
+    pub fn find_or_insert(&self, kind: Kind, pattern: &str, now: Nanos) -> Row {
+        let label = label(kind, pattern);
+        let wanted = Row::new(&label, kind, 0);
+        let home = (wanted.0 >> 14) as usize % (ROWS - RESERVED_ROWS);
+        let rows = (home..home + PROBES).map(|probe| wanted.at(RESERVED_ROWS + probe % (ROWS - RESERVED_ROWS)));
+        let claim = |row: &Row| {
+            let key = self.key(row.index());
+            key.get() == row.0 || (key.get() == 0 && (key.cas(0, row.0) || key.get() == row.0))
+        };
+        let found = rows.clone().find(claim).or_else(|| rows.clone().find(|&row| self.evict_for(row, now)));
+        let Some(row) = found else { return self.other(kind) };
+        self.touch(row, now);
+        self.write_label(row, &label);
+        row
+    }
+
+    /// Takes the row if its pattern is out of use: idle for a second for each lock that it has counted, or for an hour.
+    /// So a flood of one-off patterns displaces only its like. What the row counted moves to `OTHER`.
+    fn evict_for(&self, row: Row, now: Nanos) -> bool {
+        let index = row.index();
+        let (old, idle) = (Row(self.key(index).get()), now.abs_diff(self.last_used(index).get()) / SECOND);
+        if idle == 0 || idle < self.acquired(index).min(3600) {
+            return false;
+        }
+        self.last_used(index).set(now);
+        if !self.key(index).cas(old.0, row.0) {
+            return self.key(index).get() == row.0;
+        }
+        let mut moved = [0; ROW_CELLS + 2];
+        self.add_up(index, &mut moved, |cell| cell.swap(0, Relaxed));
+        if let Some(other) = old.kind().map(|kind| self.other(kind).index()) {
+            for (at, cell) in self.row(other).iter().enumerate().skip(EVENTS) {
+                if is_max(at) { cell.raise(moved[at]) } else { _ = cell.add(moved[at]) }
+            }
+            for time in [Time::Wait, Time::Hold] {
+                self.zeros(OWNED_SHARDS, other, time).add(moved[ROW_CELLS + time as usize]);
+            }
+        }
+        true
+    }
+
+    fn acquired(&self, index: usize) -> u64 {
+        let waits = &self.row(index)[Time::Wait.histogram()..][BUCKETS..HISTOGRAM_CELLS];
+        let zeros = (0..SHARDS).map(|shard| self.zeros(shard, index, Time::Wait));
+        zeros.chain(waits).map(Cell::get).fold(0, u64::wrapping_add)
+    }
+
+    fn other(&self, kind: Kind) -> Row {
+        let label = label(kind, OTHER);
+        let row = Row::new(&label, kind, kind as usize);
+        self.key(row.index()).set(row.0);
+        self.write_label(row, &label);
+        row
+    }
+
+    /// Every user of a row writes the same, and readers check it against the key. So a writer may die halfway.
+    fn write_label(&self, row: Row, label: &[u8]) {
+        let cells = &self.row(row.index())[LABEL];
+        if read_bytes(cells, label.len()) != label {
+            write_bytes(cells, label);
+        }
+    }
+
+    /// The index under which to count.
+    #[inline]
+    fn resolve(&self, row: Row) -> Option<usize> {
+        if self.key(row.index()).get() == row.0 && row.0 != 0 { Some(row.index()) } else { self.resolve_evicted(row) }
+    }
+
+    #[cold]
+    fn resolve_evicted(&self, row: Row) -> Option<usize> {
+        Some(self.other(row.kind()?).index())
+    }
+
+    /// Counts a lock that was free, or a hold too short to time.
+    #[inline]
+    pub fn count_zero(&self, row: Row, time: Time) {
+        let Some(index) = self.resolve(row) else { return };
+        let cell = self.zeros(self.shard, index, time);
+        if self.shard < OWNED_SHARDS { cell.set(cell.get().wrapping_add(1)) } else { _ = cell.add(1) }
+    }
+
+    pub fn observe(&self, row: Row, time: Time, length: Nanos) {
+        let Some(index) = self.resolve(row) else { return };
+        let (cells, micros) = (&self.row(index)[time.histogram()..], length.saturating_add(MICRO / 2) / MICRO);
+        cells[SUM].add(micros);
+        cells[MAX].raise(micros);
+        cells[BUCKETS + BOUNDS.partition_point(|&bound| bound < length)].add(1);
+    }
+
+    pub fn count(&self, row: Row, event: Event) {
+        if let Some(index) = self.resolve(row) {
+            self.row(index)[EVENTS + event as usize].add(1);
+        }
+    }
+
+    fn add_up(&self, index: usize, totals: &mut Totals, read: impl Fn(&AtomicU64) -> u64) {
+        for (at, cell) in self.row(index).iter().enumerate().skip(EVENTS) {
+            totals[at] = if is_max(at) { totals[at].max(read(cell)) } else { totals[at].wrapping_add(read(cell)) };
+        }
+        for time in [Time::Wait, Time::Hold] {
+            let total = &mut totals[ROW_CELLS + time as usize];
+            *total = (0..SHARDS).map(|shard| read(self.zeros(shard, index, time))).fold(*total, u64::wrapping_add);
+        }
+    }
+
+    /// By back end, then by pattern.
+    pub fn report(&self) -> Vec<Report> {
+        // Two processes that evict at once may give one pattern two rows.
+        let mut rows = BTreeMap::new();
+        for index in 0..ROWS {
+            if let Some(label) = self.read_label(index) {
+                self.add_up(index, rows.entry(label).or_insert([0; ROW_CELLS + 2]), Cell::get);
+            }
+        }
+        rows.into_iter().map(|((backend, pattern), totals)| report(backend, pattern, &totals)).collect()
+    }
+
+    fn read_label(&self, index: usize) -> Option<(&'static str, String)> {
+        let row = Row(self.key(index).get());
+        let (kind, label) = (row.kind()?, read_bytes(&self.row(index)[LABEL], usize::MAX));
+        let (_, pattern) = str::from_utf8(&label).ok()?.trim_end_matches('\0').split_once(' ')?;
+        (Row::new(&label, kind, index) == row).then(|| (kind.name(), pattern.to_owned()))
+    }
+}
+
+/// A shard is owned through a kernel lock, which the mapping keeps alive after the descriptor is closed.
+fn claim_shard(file: &File) -> usize {
+    let first = usize::from(sys::random() as u16);
+    let owned = |&shard: &usize| byte_lock::try_own(file, shard as u64..shard as u64 + 1).unwrap_or(false);
+    (first..first + 4).map(|shard| shard % OWNED_SHARDS).find(owned).unwrap_or(OWNED_SHARDS + first % COMMON_SHARDS)
+}
+
+fn label(kind: Kind, pattern: &str) -> Vec<u8> {
+    let mut label = [kind.name(), " ", pattern].concat().into_bytes();
+    label.resize(LABEL.len() * 8, 0);
+    label
+}
+
+fn is_max(cell: usize) -> bool {
+    [Time::Wait, Time::Hold].iter().any(|time| cell == time.histogram() + MAX)
+}
+
+fn report(backend: &'static str, pattern: String, totals: &Totals) -> Report {
+    let [wait, hold] = [Time::Wait, Time::Hold].map(|time| {
+        let cells = &totals[time.histogram()..][..HISTOGRAM_CELLS];
+        Histogram::new(totals[ROW_CELLS + time as usize], cells[SUM], cells[MAX], &cells[BUCKETS..])
+    });
+    let contended = wait.count.wrapping_sub(totals[ROW_CELLS + Time::Wait as usize]);
+    let counts = [&[wait.count, contended], &totals[EVENTS..HISTOGRAMS]].concat();
+    Report { backend, pattern, counts, wait, hold }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::cell::interruption;
+    use std::rc::Rc;
+
+    const NOW: Nanos = 1_000_000 * SECOND;
+
+    fn open(folder: &tempfile::TempDir) -> StatsFile {
+        StatsFile::open(&folder.path().join("stats"), "").unwrap()
+    }
+
+    fn lock(file: &StatsFile, pattern: &str, now: Nanos) {
+        file.count_zero(file.find_or_insert(Kind::Shm, pattern, now), Time::Wait);
+    }
+
+    fn acquired(file: &StatsFile) -> BTreeMap<String, u64> {
+        file.report().into_iter().map(|report| (report.pattern, report.counts[0])).collect()
+    }
+
+    fn flood(file: &StatsFile, name: &str, now: Nanos) {
+        (0..2000).for_each(|number| lock(file, &format!("{name}{number}"), now));
+    }
+
+    #[test]
+    fn one_off_patterns_make_room_and_a_busy_one_keeps_its_row() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = open(&folder);
+        (0..100).for_each(|_| lock(&file, "busy", NOW));
+        flood(&file, "first", NOW);
+        lock(&file, "too early", NOW);
+        lock(&file, "later", NOW + 2 * SECOND);
+        flood(&file, "second", NOW + 2 * SECOND);
+        let counts = acquired(&file);
+        assert_eq!((counts["busy"], counts["later"], counts.get("too early")), (100, 1, None));
+        assert_eq!(counts.values().sum::<u64>(), 4102);
+        flood(&file, "third", NOW + 200 * SECOND);
+        assert_eq!(acquired(&file).get("busy"), None);
+    }
+
+    #[test]
+    fn more_writers_than_shards_lose_no_count() {
+        let folder = tempfile::tempdir().unwrap();
+        let files: Vec<_> = (0..3 * SHARDS).map(|_| open(&folder)).collect();
+        let mut owned: Vec<_> = files.iter().map(|file| file.shard).filter(|&shard| shard < OWNED_SHARDS).collect();
+        owned.sort_unstable();
+        assert!(owned.len() > 8 && owned.windows(2).all(|pair| pair[0] != pair[1]));
+        std::thread::scope(|scope| {
+            for file in &files {
+                let row = file.find_or_insert(Kind::Shm, "job", NOW);
+                scope.spawn(move || (0..5000).for_each(|_| file.count_zero(row, Time::Wait)));
+            }
+        });
+        assert_eq!(acquired(&files[0])["job"], 5000 * files.len() as u64);
+    }
+
+    #[test]
+    fn a_writer_stopped_anywhere_in_an_eviction_keeps_nobody_from_counting() {
+        for writes in 0.. {
+            let folder = tempfile::tempdir().unwrap();
+            let (file, rival) = (open(&folder), Rc::new(open(&folder)));
+            flood(&file, "old", NOW);
+            let meanwhile = Rc::clone(&rival);
+            interruption::plan(writes, move || {
+                lock(&meanwhile, "new", NOW + 2 * SECOND);
+                assert!(acquired(&meanwhile).contains_key("new"));
+            });
+            lock(&file, "new", NOW + 2 * SECOND);
+            if interruption::cancel() {
+                return assert!(writes > 10);
+            }
+            assert_eq!(acquired(&rival).values().sum::<u64>(), 2002, "stopped after {writes}");
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! One thread's way to the host's counters.
+
+use super::file::{Row, StatsFile, Time};
+use super::pattern::Patterns;
+use super::report::{Event, Report};
+use crate::backend::{Kind, TableOptions};
+use crate::error::Result;
+use crate::sys::clock::{self, Nanos};
+use crate::sys::watchdog::{self, Check, Watch};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Added to the table's path. No `shm://NAME` can spell it.
+const SUFFIX: &str = "+stats";
+const CACHED_ROWS: usize = 128;
+
+/// Counts nothing while its file can't be used. A forked child must not use its parent's.
+pub struct Stats {
+    open: Option<Arc<Open>>,
+    patterns: Patterns,
+    cache: [CachedRow; CACHED_ROWS],
+    /// The coarse clock from which the file must be checked again, if there is no `watch` to do it.
+    check_at: Nanos,
+    watch: Option<Watch>,
+    table: Option<PathBuf>,
+    group: String,
+}
+
+struct Open {
+    file: StatsFile,
+    outdated: AtomicBool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct CachedRow {
+    fingerprint: u64,
+    row: Row,
+    /// The coarse clock from which the file must be told again that the row is in use.
+    expires: Nanos,
+}
+
+impl Default for Stats {
+    fn default() -> Self {
+        Self {
+            open: None,
+            patterns: Patterns::default(),
+            cache: [CachedRow::default(); CACHED_ROWS],
+            check_at: 0,
+            watch: None,
+            table: None,
+            group: String::new(),
+        }
+    }
+}
+
+impl Check for Open {
+    fn check(&self) {
+        if !self.file.is_current() {
+            self.outdated.store(true, Relaxed);
+        }
+    }
+}
+
+impl Stats {
+    /// The statistics lie beside `table`; without one, nothing is counted. This opens nothing.
+    pub fn configure(&mut self, table: Option<&Path>, options: &TableOptions, patterns: &Patterns) {
+        if self.table.as_deref().map(Path::as_os_str) != table.map(Path::as_os_str) {
+            *self = Self { table: table.map(Path::to_owned), ..Self::default() };
+        }
+        if self.patterns != *patterns {
+            self.patterns.clone_from(patterns);
+            self.cache.fill(CachedRow::default());
+        }
+        self.group.clone_from(&options.group);
+    }
+
+    /// Where a name, without its prefix, is counted. `at` is the coarse clock.
+    #[inline]
+    pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+        let fingerprint = self.patterns.of(name).fingerprint(kind as u64);
+        let cached = &self.cache[cache_slot(fingerprint)];
+        if cached.fingerprint == fingerprint && at < cached.expires { cached.row } else { self.look_up(kind, name, at) }
+    }
+
+    #[cold]
+    fn look_up(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+        if at >= self.check_at {
+            self.check_at = at + watchdog::INTERVAL;
+            self.check();
+        }
+        let pattern = self.patterns.of(name);
+        let fingerprint = pattern.fingerprint(kind as u64);
+        // A pattern that is pushed out of its slot moves next door, so that two that share a slot both stay cached.
+        let slot = cache_slot(fingerprint);
+        if self.cache[slot].fingerprint != fingerprint {
+            self.cache.swap(slot, slot ^ 1);
+        }
+        let cached = &mut self.cache[slot];
+        if cached.fingerprint == fingerprint && at < cached.expires {
+            return cached.row;
+        }
+        let now = clock::wall();
+        let row = match &self.open {
+            Some(open) if cached.fingerprint == fingerprint && open.file.touch(cached.row, now) => cached.row,
+            Some(open) => open.file.find_or_insert(kind, &pattern.to_string(), now),
+            None => Row::default(),
+        };
+        *cached = CachedRow { fingerprint, row, expires: self.check_at };
+        row
+    }
+
+    /// Follows the path to a new file if the old one is gone. Locks work without statistics, so this can't fail.
+    fn check(&mut self) {
+        if let Some(open) = self.open.as_ref().filter(|_| self.watch.is_none()) {
+            self.watch = Watch::if_running(Arc::clone(open) as _);
+            if self.watch.is_none() {
+                open.check();
+            }
+        }
+        if self.open.as_ref().is_none_or(|open| open.outdated.load(Relaxed)) {
+            let _ = self.reopen();
+        }
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        (self.watch, self.open) = (None, None);
+        self.cache.fill(CachedRow::default());
+        if let Some(mut path) = self.table.clone() {
+            path.as_mut_os_string().push(SUFFIX);
+            self.open = Some(Arc::new(Open { file: StatsFile::open(&path, &self.group)?, outdated: false.into() }));
+        }
+        Ok(())
+    }
+
+    /// `waited` is `None` if the lock was free.
+    #[inline]
+    pub fn acquired(&self, row: Row, waited: Option<Nanos>) {
+        self.record(row, Time::Wait, waited);
+    }
+
+    #[inline]
+    pub fn released(&self, row: Row, held: Nanos) {
+        self.record(row, Time::Hold, Some(held).filter(|&held| held > 0));
+    }
+
+    #[inline]
+    fn record(&self, row: Row, time: Time, length: Option<Nanos>) {
+        match (&self.open, length) {
+            (Some(open), None) => open.file.count_zero(row, time),
+            (Some(open), Some(length)) => open.file.observe(row, time, length),
+            (None, _) => {}
+        }
+    }
+
+    pub fn count(&self, row: Row, event: Event) {
+        if let Some(open) = &self.open {
+            open.file.count(row, event);
+        }
+    }
+
+    /// By back end, then by pattern.
+    pub fn report(&mut self) -> Result<Vec<Report>> {
+        if !self.open.as_ref().is_some_and(|open| open.file.is_current()) {
+            self.reopen()?;
+        }
+        Ok(self.open.as_ref().map(|open| open.file.report()).unwrap_or_default())
+    }
+}
+
+#[inline]
+fn cache_slot(fingerprint: u64) -> usize {
+    (fingerprint >> (u64::BITS - CACHED_ROWS.ilog2())) as usize
+}
