@@ -27,6 +27,8 @@ pub enum Error {
     Invalid(String),
     /// PHP code that ran meanwhile threw or died, and the engine already knows.
     Interrupted,
+    /// The coroutine was cancelled while it waited.
+    Cancelled,
 }
 
 /// A holder or waiter as people see it. Each field is `None` where the back end can't know it.
@@ -43,12 +45,33 @@ pub struct Who {
 }
 
 impl Error {
+    /// `cause` is the back end's, and may be empty.
+    #[cold]
+    pub fn lost(name: &[u8], cause: &str) -> Box<Self> {
+        let cause = match cause.trim_end_matches('.') {
+            "" => ": its lease ran out, it was forced, or the back end forgot it".to_owned(),
+            sentence if sentence.starts_with(char::is_uppercase) => format!(". {sentence}"),
+            clause => format!(": {clause}"),
+        };
+        let message = format!(
+            "The lock {} was lost before its release{cause}. Someone else may have held it meanwhile.",
+            crate::text::quoted(name)
+        );
+        Box::new(Self::Lost { name: name.to_vec(), message })
+    }
+
+    /// Whether it came from PHP, not from the back end. The call must then end at once.
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::Interrupted | Self::Cancelled)
+    }
+
     /// The cause, for a log line or for a message that wraps this one.
     pub fn cause(&self) -> &str {
         match self {
             Self::Timeout { .. } => "lock timeout.",
             Self::Deadlock { .. } => "Detected deadlock.",
             Self::Interrupted => "interrupted",
+            Self::Cancelled => "The coroutine was cancelled while it waited for a lock or its back end.",
             Self::Lost { message, .. }
             | Self::Ended(message)
             | Self::Down(message)

@@ -1,43 +1,110 @@
-//! The kinds of back end, and what each can do.
+//! The table of back ends: what each can do, its defaults, and how it is opened.
 
+use super::traits::{Backend, Context};
 use crate::dsn::Dsn;
 use crate::error::{Error, Result, fail};
+use Feature::{Cycles, Leases, Limit, Shared};
+use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Shm,
-    Redis,
-    RedLock,
-    Flock,
-    MySql,
+#[derive(Clone, Copy)]
+pub enum Feature {
+    Shared,
+    /// Shared holds with a limit.
+    Limit,
+    /// All of `traits::Leases`.
+    Leases,
+    /// `Backend::awaited`.
+    Cycles,
+}
+
+/// Makes `Kind` and `open`. A row is named after its variant of `Dsn`.
+macro_rules! backends {
+    ($($kind:ident {
+        name: $name:literal, remote: $remote:literal, prefixed: $prefixed:literal, can: [$($can:ident),*],
+        $(cargo_feature: $feature:literal,)? open: $open:expr,
+    })+) => {
+        /// The statistics' file stores these numbers, so a new kind goes last.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind {
+            $($kind),+
+        }
+
+        impl Kind {
+            pub const ALL: [Self; [$($name),+].len()] = [$(Self::$kind),+];
+
+            pub fn of(dsn: &Dsn) -> Self {
+                match dsn {
+                    $(Dsn::$kind(_) => Self::$kind),+
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                [$($name),+][self as usize]
+            }
+
+            /// Whether its operations go over a network.
+            #[inline]
+            pub fn is_remote(self) -> bool {
+                [$($remote),+][self as usize]
+            }
+
+            /// Whether names get a prefix by default. They don't where they are shared with code that knows of none.
+            pub fn is_prefixed(self) -> bool {
+                [$($prefixed),+][self as usize]
+            }
+
+            #[inline]
+            pub fn can(self, feature: Feature) -> bool {
+                [$(0 $(| 1 << $can as u8)*),+][self as usize] & 1u8 << feature as u8 != 0
+            }
+        }
+
+        /// Fails only for a kind that this build leaves out.
+        pub fn open(dsn: &Dsn, context: Rc<Context>) -> Result<Box<dyn Backend>> {
+            match dsn {
+                $(
+                    $(#[cfg(not(feature = $feature))]
+                    Dsn::$kind(_) => Err(fail!(
+                        Unsupported,
+                        "This build of SLock has no {} back end. Build it with the Cargo feature {}, as is the default.",
+                        $name,
+                        $feature
+                    )),
+                    #[cfg(feature = $feature)])?
+                    Dsn::$kind(part) => Ok($open(part, context)),
+                )+
+            }
+        }
+    };
+}
+
+backends! {
+    Shm {
+        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        open: |path, context| super::legacy::open(super::shm::Shm::new(std::path::PathBuf::as_path(path)), context),
+    }
+    Redis {
+        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        cargo_feature: "redis",
+        open: |node, context| super::legacy::open(super::redis::Redis::new(std::slice::from_ref(node), false), context),
+    }
+    RedLock {
+        name: "redlock", remote: true, prefixed: true, can: [Leases],
+        cargo_feature: "redis",
+        open: |nodes, context| super::legacy::open(super::redis::Redis::new(Vec::as_slice(nodes), true), context),
+    }
+    Flock {
+        name: "flock", remote: false, prefixed: false, can: [Shared],
+        open: |folder, context| super::legacy::open(super::flock::Flock::new(std::path::PathBuf::as_path(folder)), context),
+    }
+    MySql {
+        name: "mysql", remote: true, prefixed: false, can: [],
+        cargo_feature: "sql",
+        open: |server, context| super::legacy::open(super::mysql::MySql::new(server), context),
+    }
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Shm, Self::Redis, Self::RedLock, Self::Flock, Self::MySql];
-
-    pub fn of(dsn: &Dsn) -> Self {
-        match dsn {
-            Dsn::Shm(_) => Self::Shm,
-            Dsn::Redis(_) => Self::Redis,
-            Dsn::RedLock(_) => Self::RedLock,
-            Dsn::Flock(_) => Self::Flock,
-            Dsn::MySql(_) => Self::MySql,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        ["shm", "redis", "redlock", "flock", "mysql"][self as usize]
-    }
-
-    #[inline]
-    pub fn can(self, feature: Feature) -> bool {
-        match feature {
-            Feature::Shared => matches!(self, Self::Shm | Self::Redis | Self::Flock),
-            Feature::Limit | Feature::Cycles => matches!(self, Self::Shm | Self::Redis),
-            Feature::Leases => matches!(self, Self::Shm | Self::Redis | Self::RedLock),
-        }
-    }
-
     #[inline]
     pub fn require(self, feature: Feature, what: &str) -> Result<()> {
         if self.can(feature) { Ok(()) } else { Err(self.lacks(feature, what)) }
@@ -48,14 +115,4 @@ impl Kind {
         let able: Vec<_> = Self::ALL.into_iter().filter(|kind| kind.can(feature)).map(Self::name).collect();
         fail!(Unsupported, "The {} back end can't do {what} safely; these can: {}.", self.name(), able.join(", "))
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Feature {
-    Shared,
-    Limit,
-    /// All of `Leases`.
-    Leases,
-    /// `Backend::awaited`.
-    Cycles,
 }

@@ -3,15 +3,17 @@
 mod flock;
 mod keeper;
 mod kind;
+mod legacy;
+#[cfg(feature = "sql")]
 mod mysql;
 pub mod operation;
+#[cfg(feature = "redis")]
 mod redis;
 mod shm;
 pub mod traits;
 
-pub use kind::{Feature, Kind};
+pub use kind::{Feature, Kind, open};
 
-use crate::dsn::Dsn;
 use crate::error::{Result, Who};
 use crate::sys::clock::Nanos;
 pub use crate::sys::shared_file::TableOptions;
@@ -102,24 +104,37 @@ pub struct Claim {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grant {
     id: u64,
-    place_and_recovered: u64,
+    /// A number of the back end's, above two flags.
+    place_and_flags: u64,
 }
 
 impl Grant {
-    #[inline(always)]
+    const RECOVERED: u64 = 1;
+    const WAITED: u64 = 2;
+
+    #[inline]
     fn new(id: u64, place: usize, recovered: bool) -> Self {
-        Self { id, place_and_recovered: (place as u64) << 1 | u64::from(recovered) }
+        Self { id, place_and_flags: (place as u64) << 2 | if recovered { Self::RECOVERED } else { 0 } }
     }
 
-    #[inline(always)]
+    /// A remote back end marks a grant like this if it found the lock busy first.
+    fn after_wait(self) -> Self {
+        Self { place_and_flags: self.place_and_flags | Self::WAITED, ..self }
+    }
+
+    #[inline]
     fn place(self) -> usize {
-        (self.place_and_recovered >> 1) as usize
+        (self.place_and_flags >> 2) as usize
     }
 
     /// The last holder never released: it died, or let its lease run out.
-    #[inline(always)]
+    #[inline]
     pub fn recovered(self) -> bool {
-        self.place_and_recovered & 1 == 1
+        self.place_and_flags & Self::RECOVERED != 0
+    }
+
+    pub fn waited(self) -> bool {
+        self.place_and_flags & Self::WAITED != 0
     }
 }
 
@@ -252,14 +267,4 @@ pub trait Leases {
     fn list(&mut self, prefix: &[u8]) -> Result<Vec<View>>;
 
     fn force(&mut self, key: &Key) -> Result<bool>;
-}
-
-pub fn open(dsn: &Dsn) -> Box<dyn Backend> {
-    match dsn {
-        Dsn::Shm(path) => Box::new(shm::Shm::new(path)),
-        Dsn::Redis(node) => Box::new(redis::Redis::new(std::slice::from_ref(node), false)),
-        Dsn::RedLock(nodes) => Box::new(redis::Redis::new(nodes, true)),
-        Dsn::Flock(folder) => Box::new(flock::Flock::new(folder)),
-        Dsn::MySql(server) => Box::new(mysql::MySql::new(server)),
-    }
 }

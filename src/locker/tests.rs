@@ -1,6 +1,9 @@
 //! The rules against a simple model: random calls by three objects and three fibers, on real back ends.
 
-use super::{Ending, Host, Locker, Mode, Options, Session, Source};
+use super::{
+    Acquirer, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser, Request, Session, Sleeper,
+    Source,
+};
 use crate::error::{Error, Result};
 use crate::sys::clock::{MILLI, Nanos, SECOND};
 use proptest::prelude::*;
@@ -8,6 +11,10 @@ use proptest::test_runner::TestRunner;
 use std::cell::Cell;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::task::{Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::Duration;
 
 const OBJECTS: usize = 3;
 const REENTRANT: usize = 0;
@@ -21,6 +28,27 @@ struct Fibers {
     warnings: Cell<usize>,
 }
 
+struct Parker(Waker);
+
+struct Unparker(Thread);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+impl Sleeper for Parker {
+    fn waker(&self) -> &Waker {
+        &self.0
+    }
+
+    fn sleep(&mut self, time: Nanos) -> Result<()> {
+        thread::park_timeout(Duration::from_nanos(time));
+        Ok(())
+    }
+}
+
 impl Host for Fibers {
     fn task(&self) -> u64 {
         self.running.get()
@@ -30,12 +58,8 @@ impl Host for Fibers {
         task == FINISHED
     }
 
-    fn yields(&self) -> bool {
-        true
-    }
-
-    fn sleep(&self, _: Nanos) -> Result<()> {
-        panic!("no call here has time to wait")
+    fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
+        Some(Box::new(Parker(Arc::new(Unparker(thread::current())).into())))
     }
 
     fn interrupt(&self) -> Result<()> {
@@ -46,8 +70,8 @@ impl Host for Fibers {
         self.warnings.set(self.warnings.get() + 1);
     }
 
-    fn begin_request(&self) -> Vec<u8> {
-        b"model.php".to_vec()
+    fn begin_request(&self, note_script: impl FnOnce(&[u8])) {
+        note_script(b"model.php");
     }
 
     fn may_open(&self, _: &Path) -> bool {
@@ -182,18 +206,25 @@ impl Model {
 }
 
 fn call_for_real(locker: &Locker, host: &Fibers, name: &[u8], call: &Call) -> Answer {
+    let releaser = Releaser::new(locker.session, host);
     let outcome = match call {
-        Call::Try(mode) => locker.try_lock(host, name, *mode),
-        Call::Lock(mode) => locker.lock(host, name, *mode, None).map(|()| true),
-        Call::LockAll(names) => {
-            locker.lock_all(host, &mut names.iter().map(|&name| NAMES[name]).collect(), None).map(|()| true)
+        Call::Try(mode) => Acquirer::new(locker, host).try_lock(name, *mode),
+        Call::Lock(mode) => Acquirer::new(locker, host).lock(name, *mode, None).map(|()| true),
+        Call::LockAll(names) => MultiAcquirer::new(locker, host, None)
+            .lock_all(&mut names.iter().map(|&name| NAMES[name]).collect())
+            .map(|()| true),
+        Call::Release => releaser.release(locker, name),
+        Call::Holds => LeaseEditor::new(locker, host).remaining(name).map(|left| left.is_some()),
+        Call::Force => Inspector::new(locker, host).force_release(name),
+        Call::Clean => releaser.clean(locker).map(|()| true),
+        Call::ReleaseAll => releaser.release_all().map(|()| true),
+        Call::EndRequest => {
+            Request::new(locker.session, host).end();
+            // The request's end doesn't wait to hear of losses.
+            locker.handle().backend().finish();
+            Request::new(locker.session, host).end();
+            Ok(true)
         }
-        Call::Release => locker.release(host, name),
-        Call::Holds => locker.remaining(host, name).map(|left| left.is_some()),
-        Call::Force => locker.force_release(host, name),
-        Call::Clean => Ok((locker.clean(host, Ending::Clean(host.task())), true).1),
-        Call::ReleaseAll => Ok((locker.session.release_all(host), true).1),
-        Call::EndRequest => Ok((locker.session.end_request(host), true).1),
     };
     match outcome.map_err(|error| *error) {
         Ok(true) => Answer::Yes,
@@ -247,14 +278,15 @@ fn agrees_with_the_model(folder: &Path, dsn: &str, cases: u32) {
                 model.call(object, task, name, call)
             );
             prop_assert_eq!(host.warnings.get(), model.warnings);
-            let holders = lockers[0].inspect(&host, NAMES[name]).unwrap().map_or(0, |lock| lock.holders.len());
+            let holders =
+                Inspector::new(&lockers[0], &host).inspect(NAMES[name]).unwrap().map_or(0, |lock| lock.holders.len());
             prop_assert_eq!(holders, model.standing(name).count());
             Ok(())
         });
-        lockers.iter().for_each(|locker| locker.close(&host, Ending::Destructor));
+        call_for_real(&lockers[0], &host, NAMES[0], &Call::EndRequest);
         outcome
     });
-    session.close(&Fibers::default());
+    Request::new(session, &Fibers::default()).end_thread();
     outcome.unwrap();
 }
 
@@ -264,6 +296,7 @@ fn shared_memory_agrees_with_the_model() {
     agrees_with_the_model(folder.path(), &format!("shm://{}/table", folder.path().display()), 5000);
 }
 
+#[cfg(feature = "redis")]
 #[test]
 fn redis_agrees_with_the_model() {
     struct Server(Child);

@@ -48,6 +48,7 @@ pub fn throw(frame: &Frame, error: Box<Error>) {
         Error::Lost { name, .. } => (LOST.get(), vec![mutex(name)]),
         Error::Ended(_) => (LOST.get(), Vec::new()),
         Error::Down(_) | Error::Unusable(_) => (BACKEND.get(), Vec::new()),
+        Error::Cancelled => (BASE.get(), Vec::new()),
         Error::Unsupported(_) => (UNSUPPORTED.get(), Vec::new()),
         Error::Invalid(_) => (ce::value_error(), Vec::new()),
     };

@@ -4,7 +4,7 @@ use super::values::zval;
 use super::zend::{engine, tasks};
 use super::{LOADED_LATE, session};
 use crate::error::Result;
-use crate::locker::{Ending, Host, Locker, Options};
+use crate::locker::{Host, Locker, Options, Releaser, Sleeper};
 use crate::sys::clock::{Nanos, seconds};
 use ext_php_rs::types::Zval;
 use std::cell::OnceCell;
@@ -21,10 +21,6 @@ pub struct Instance {
 pub struct Php<'a>(Option<&'a OnceCell<Zval>>);
 
 pub const PHP: Php = Php(None);
-
-fn ending() -> Ending {
-    if engine::shutting_down() { Ending::RequestEnd } else { Ending::Destructor }
-}
 
 impl Instance {
     /// False if the object has been set up before.
@@ -59,12 +55,25 @@ impl Instance {
 
     #[inline]
     pub fn destruct(&self) {
-        self.locker.get().into_iter().for_each(|locker| locker.clean(&PHP, ending()));
+        if let Some(locker) = self.locker.get() {
+            Releaser::new(locker.session(), &PHP).destruct(locker, || false);
+        }
+    }
+}
+
+struct Polling(Option<Zval>, Nanos);
+
+impl Sleeper for Polling {
+    fn waker(&self) -> &std::task::Waker {
+        std::task::Waker::noop()
     }
 
-    #[inline]
-    pub fn close(&self) {
-        self.locker.get().into_iter().for_each(|locker| locker.close(&PHP, ending()));
+    fn sleep(&mut self, time: Nanos) -> Result<()> {
+        let time = seconds(time.min(((crate::sys::clock::now() - self.1) / 16).clamp(1_000_000, 8_000_000)));
+        match &self.0 {
+            Some(sleep) => engine::call(sleep, &mut [zval(time)]).map(drop),
+            None => tasks::sleep_coroutine(time),
+        }
     }
 }
 
@@ -78,15 +87,9 @@ impl Host for Php<'_> {
         tasks::finished(task)
     }
 
-    fn yields(&self) -> bool {
-        self.0.and_then(OnceCell::get).is_some() || tasks::in_coroutine()
-    }
-
-    fn sleep(&self, time: Nanos) -> Result<()> {
-        match self.0.and_then(OnceCell::get) {
-            Some(sleep) => engine::call(sleep, &mut [zval(seconds(time))]).map(drop),
-            None => tasks::sleep_coroutine(seconds(time)),
-        }
+    fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
+        let sleep = self.0.and_then(OnceCell::get).map(Zval::shallow_clone);
+        (sleep.is_some() || tasks::in_coroutine()).then(|| Box::new(Polling(sleep, crate::sys::clock::now())) as _)
     }
 
     fn interrupt(&self) -> Result<()> {
@@ -97,11 +100,11 @@ impl Host for Php<'_> {
         engine::log(message);
     }
 
-    fn begin_request(&self) -> Vec<u8> {
+    fn begin_request(&self, note_script: impl FnOnce(&[u8])) {
         if LOADED_LATE.load(Relaxed) {
             engine::call_all_hooks();
         }
-        engine::script()
+        note_script(&engine::script());
     }
 
     fn may_open(&self, path: &Path) -> bool {

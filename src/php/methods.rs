@@ -10,7 +10,7 @@ use super::zend::frame::Frame;
 use super::zend::object::{self, SLOCK, instance};
 use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
-use crate::locker::{Ending, Host, Locker, Mode, Options};
+use crate::locker::{Acquirer, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser};
 use crate::stats::prometheus;
 use crate::sys::clock::seconds;
 use ext_php_rs::types::Zval;
@@ -119,28 +119,33 @@ fn destruct(frame: &Frame, _: &mut Zval) -> Result<()> {
 
 #[inline(always)]
 fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
-    let ((), name) =
-        on_name(frame, |locker, host, name| locker.lock(host, name, Mode::Exclusive, arguments::timeout(frame, 1)?))?;
+    let ((), name) = on_name(frame, |locker, host, name| {
+        let timeout = arguments::timeout(frame, 1)?;
+        Acquirer::new(locker, host).lock(name, Mode::Exclusive, timeout)
+    })?;
     return_copy(result, name);
     Ok(())
 }
 
 #[inline(always)]
 fn try_lock(frame: &Frame, result: &mut Zval) -> Result<()> {
-    return_bool(result, on_name(frame, |locker, host, name| locker.try_lock(host, name, Mode::Exclusive))?.0);
+    return_bool(
+        result,
+        on_name(frame, |locker, host, name| Acquirer::new(locker, host).try_lock(name, Mode::Exclusive))?.0,
+    );
     Ok(())
 }
 
 fn lock_all(frame: &Frame, _: &mut Zval) -> Result<()> {
     let (array, timeout) = (frame.array(0)?, arguments::timeout(frame, 1)?);
     let (locker, host) = instance(frame).parts()?;
-    with_names(frame, array, |names| locker.lock_all(&host, names, timeout))
+    with_names(frame, array, |names| MultiAcquirer::new(locker, &host, timeout).lock_all(names))
 }
 
 fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
     let ((), name) = on_name(frame, |locker, host, name| {
-        let timeout = arguments::timeout(frame, 1)?;
-        locker.lock(host, name, arguments::shared_mode(frame, 2)?, timeout)
+        let (timeout, mode) = (arguments::timeout(frame, 1)?, arguments::shared_mode(frame, 2)?);
+        Acquirer::new(locker, host).lock(name, mode, timeout)
     })?;
     return_copy(result, name);
     Ok(())
@@ -149,7 +154,11 @@ fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
 fn try_lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
     return_bool(
         result,
-        on_name(frame, |locker, host, name| locker.try_lock(host, name, arguments::shared_mode(frame, 1)?))?.0,
+        on_name(frame, |locker, host, name| {
+            let mode = arguments::shared_mode(frame, 1)?;
+            Acquirer::new(locker, host).try_lock(name, mode)
+        })?
+        .0,
     );
     Ok(())
 }
@@ -161,8 +170,10 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
     let (locker, host) = instance(frame).parts()?;
     let run = |names: &[&[u8]]| {
         let returned = engine::call(callback, &mut []);
-        let released = locker.release_each(&host, names);
-        if let (Err(_), Err(loss)) = (&returned, &released) {
+        let released = Releaser::new(locker.session(), &host).release_each(locker, names);
+        if let (Err(_), Err(loss)) = (&returned, &released)
+            && !loss.is_interruption()
+        {
             // The callback's exception wins, so the log must tell of the loss.
             host.warn(loss.cause());
         }
@@ -172,11 +183,11 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
         (Some(name), _) => {
             let mut digits = itoa::Buffer::new();
             let name = name.bytes(&mut digits);
-            locker.lock(&host, name, Mode::Exclusive, timeout).and_then(|()| run(&[name]))
+            Acquirer::new(locker, &host).lock(name, Mode::Exclusive, timeout).and_then(|()| run(&[name]))
         }
-        _ => {
-            with_names(frame, frame.array(0)?, |names| locker.lock_all(&host, names, timeout).and_then(|()| run(names)))
-        }
+        _ => with_names(frame, frame.array(0)?, |names| {
+            MultiAcquirer::new(locker, &host, timeout).lock_all(names).and_then(|()| run(names))
+        }),
     }?;
     Ok(())
 }
@@ -186,7 +197,7 @@ fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
     let released = match Name::first_or_nothing(frame)? {
         Some(name) => {
             let (locker, host) = instance(frame).parts()?;
-            locker.release(&host, name.bytes(&mut itoa::Buffer::new()))?
+            Releaser::new(locker.session(), &host).release(locker, name.bytes(&mut itoa::Buffer::new()))?
         }
         None => false,
     };
@@ -196,37 +207,46 @@ fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
 
 fn clean(frame: &Frame, _: &mut Zval) -> Result<()> {
     let (locker, host) = instance(frame).parts()?;
-    locker.clean(&host, Ending::Clean(host.task()));
-    Ok(())
+    Releaser::new(locker.session(), &host).clean(locker)
 }
 
 fn release_all(_: &Frame, _: &mut Zval) -> Result<()> {
-    session().release_all(&PHP);
-    Ok(())
+    Releaser::new(session(), &PHP).release_all()
 }
 
 fn holds(frame: &Frame, result: &mut Zval) -> Result<()> {
-    return_bool(result, on_name(frame, |locker, host, name| locker.remaining(host, name))?.0.is_some());
+    return_bool(
+        result,
+        on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).remaining(name))?.0.is_some(),
+    );
     Ok(())
 }
 
 fn remaining(frame: &Frame, result: &mut Zval) -> Result<()> {
-    *result = zval(on_name(frame, |locker, host, name| locker.remaining(host, name))?.0.map(seconds));
+    *result = zval(on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).remaining(name))?.0.map(seconds));
     Ok(())
 }
 
 fn extend(frame: &Frame, _: &mut Zval) -> Result<()> {
-    on_name(frame, |locker, host, name| locker.extend(host, name, arguments::nullable_ttl(frame, 1)?)).map(drop)
+    on_name(frame, |locker, host, name| {
+        let ttl = arguments::nullable_ttl(frame, 1)?;
+        LeaseEditor::new(locker, host).extend(name, ttl)
+    })
+    .map(drop)
 }
 
 fn fence(frame: &Frame, result: &mut Zval) -> Result<()> {
-    result.set_long(on_name(frame, |locker, host, name| locker.fence(host, name))?.0 as i64);
+    result.set_long(on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).fence(name))?.0 as i64);
     Ok(())
 }
 
 fn detach(frame: &Frame, result: &mut Zval) -> Result<()> {
     *result = zval(
-        on_name(frame, |locker, host, name| locker.detach(host, name, arguments::ttl(frame, 1, frame.float(1)?)?))?.0,
+        on_name(frame, |locker, host, name| {
+            let ttl = arguments::ttl(frame, 1, frame.float(1)?)?;
+            LeaseEditor::new(locker, host).detach(name, ttl)
+        })?
+        .0,
     );
     Ok(())
 }
@@ -235,24 +255,24 @@ fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
     let token = frame.bytes(1)?.to_vec();
     #[cfg(not(php82))]
     frame.hide(1);
-    return_bool(result, on_name(frame, |locker, host, name| locker.adopt(host, name, &token))?.0);
+    return_bool(result, on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).adopt(name, &token))?.0);
     Ok(())
 }
 
 fn inspect(frame: &Frame, result: &mut Zval) -> Result<()> {
-    let (lock, name) = on_name(frame, |locker, host, name| locker.inspect(host, name))?;
+    let (lock, name) = on_name(frame, |locker, host, name| Inspector::new(locker, host).inspect(name))?;
     *result = lock.map(|lock| values::lock(&lock, name.shallow_clone())).unwrap_or_default();
     Ok(())
 }
 
 fn locks(frame: &Frame, result: &mut Zval) -> Result<()> {
     let (locker, host) = instance(frame).parts()?;
-    *result = list(locker.locks(&host)?.iter().map(|lock| values::lock(lock, string(&lock.name))));
+    *result = list(Inspector::new(locker, &host).locks()?.iter().map(|lock| values::lock(lock, string(&lock.name))));
     Ok(())
 }
 
 fn force_release(frame: &Frame, result: &mut Zval) -> Result<()> {
-    return_bool(result, on_name(frame, |locker, host, name| locker.force_release(host, name))?.0);
+    return_bool(result, on_name(frame, |locker, host, name| Inspector::new(locker, host).force_release(name))?.0);
     Ok(())
 }
 

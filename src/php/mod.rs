@@ -9,10 +9,10 @@ mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::Session;
+use crate::locker::{Request, Session};
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
-use instance::PHP;
+use instance::{PHP, Php};
 use std::cell::Cell;
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -34,6 +34,12 @@ fn session() -> &'static Session {
     })
 }
 
+fn with_request(act: impl FnOnce(Request<Php>)) {
+    if let Some(session) = SESSION.get() {
+        act(Request::new(session, &PHP));
+    }
+}
+
 /// PHP drops this when it is done with a thread.
 #[derive(Default)]
 struct ThreadLife(Option<std::thread::ThreadId>);
@@ -45,7 +51,7 @@ impl ModuleGlobal for ThreadLife {
 
     fn gshutdown(&mut self) {
         if self.0 == Some(std::thread::current().id()) {
-            hook(|| SESSION.get().into_iter().for_each(|session| session.close(&PHP)));
+            hook(|| with_request(|request| request.end_thread()));
         }
     }
 }
@@ -74,7 +80,7 @@ extern "C" fn stop(_: i32, module: i32) -> i32 {
 /// The last hook of a request: it comes after destructors and after the session is written.
 extern "C" fn end_request() -> i32 {
     hook(|| {
-        SESSION.get().into_iter().for_each(|session| session.end_request(&PHP));
+        with_request(|request| request.end());
         zend::tasks::forget_fibers();
         zend::engine::forget_bailout();
     })

@@ -86,7 +86,7 @@ unsafe extern "C" fn destruct(object: *mut ZendObject) {
 unsafe extern "C" fn free(object: *mut ZendObject) {
     // SAFETY: the engine calls this once, for an object of ours that nothing uses any more.
     unsafe {
-        let _ = catch_unwind(AssertUnwindSafe(|| (*instance_in(object)).close()));
+        let _ = catch_unwind(AssertUnwindSafe(|| (*instance_in(object)).destruct()));
         // Weak references go first: dropping the `$sleep` callback can run destructors.
         ffi::zend_object_std_dtor(object);
         instance_in(object).drop_in_place();

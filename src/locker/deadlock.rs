@@ -4,8 +4,13 @@
 //! The views are read one after another, so a cycle counts only if a second reading finds the very same waits stuck:
 //! each of them then lasted from one reading to the other, and its party could not have released anything.
 
-use crate::backend::{Backend, Key, Mode, Party, Ticket, View, Waiter};
-use crate::sys::clock::Nanos;
+use super::host::Host;
+use super::namespace::Handle;
+use super::wait::{self, Deadline};
+use crate::backend::operation::Operation;
+use crate::backend::traits::{Detail, Key};
+use crate::backend::{Mode, Party, Ticket, View, Waiter};
+use crate::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 /// Names one wait, and orders all waits.
@@ -15,21 +20,58 @@ fn id(waiter: &Waiter) -> WaitId {
     (waiter.since, waiter.party, waiter.ticket)
 }
 
-/// The identities on a cycle through this wait, starting with its own.
-pub fn find(backend: &mut dyn Backend, key: &Key, ticket: Ticket, patience: Nanos) -> Option<Vec<Vec<u8>>> {
-    let (owner, ticket) = backend.announce(key, ticket)?;
-    // Mostly the holders are running, and then the queue needn't be read.
-    let owners: BTreeSet<_> =
-        backend.holders(key, patience).ok()?.iter().filter_map(|holder| Some(holder.party?.owner)).collect();
-    owners.into_iter().find(|&owner| backend.awaited(owner, patience).is_ok_and(|locks| !locks.is_empty()))?;
-    let mut read = || {
-        let start = backend.view(key, patience).ok()?;
-        let me = id(start.waiters.iter().find(|waiter| waiter.party.owner == owner && waiter.ticket == ticket)?);
-        let views = gather(start, me, |owner| backend.awaited(owner, patience).ok())?;
-        Some((cycle(&views, me)?, stuck(&views).into_keys().collect::<Vec<_>>()))
-    };
-    let first = read()?;
-    (read()? == first).then_some(first.0)
+/// One search for a cycle. A back end that doesn't answer by the deadline shows none.
+pub struct Detector<'a, 'w, H> {
+    handle: &'a Handle,
+    waiter: &'a mut wait::Waiter<'w, H>,
+    deadline: Deadline,
+    interruption: Option<Box<Error>>,
+}
+
+impl<'a, 'w, H: Host> Detector<'a, 'w, H> {
+    pub fn new(handle: &'a Handle, waiter: &'a mut wait::Waiter<'w, H>, deadline: Deadline) -> Self {
+        Self { handle, waiter, deadline, interruption: None }
+    }
+
+    /// Fails with `Error::Deadlock` if this wait is on a cycle.
+    pub fn check(mut self, key: Key, wait: (Party, Ticket)) -> Result<()> {
+        let Some(identities) = self.find(key, wait) else { return self.interruption.map_or(Ok(()), Err) };
+        let name = |identity: Vec<u8>| identity.strip_prefix(key.prefix()).map(<[u8]>::to_vec).unwrap_or(identity);
+        Err(Box::new(Error::Deadlock { cycle: identities.into_iter().map(name).collect() }))
+    }
+
+    /// The identities on a cycle through this wait, starting with its own.
+    fn find(&mut self, key: Key, (party, ticket): (Party, Ticket)) -> Option<Vec<Vec<u8>>> {
+        // Mostly the holders are running, and then the queue needn't be read.
+        let holders = self.inspect(key, Detail::Holders)?.holders;
+        let owners: BTreeSet<_> = holders.iter().filter_map(|holder| Some(holder.party?.owner)).collect();
+        let mut awaited = owners.into_iter().map_while(|owner| self.awaited(owner));
+        awaited.find(|locks| !locks.is_empty())?;
+        let mut read = || {
+            let start = self.inspect(key, Detail::HoldersAndWaiters)?;
+            let is_mine = |waiter: &&Waiter| waiter.party.owner == party.owner && waiter.ticket == ticket;
+            let me = id(start.waiters.iter().find(is_mine)?);
+            let views = gather(start, me, |owner| self.awaited(owner))?;
+            Some((cycle(&views, me)?, stuck(&views).into_keys().collect::<Vec<_>>()))
+        };
+        let first = read()?;
+        (read()? == first).then_some(first.0)
+    }
+
+    fn inspect(&mut self, key: Key, detail: Detail) -> Option<View> {
+        let operation = self.handle.backend().inspect(key, detail);
+        self.finish(operation)
+    }
+
+    fn awaited(&mut self, owner: u128) -> Option<Vec<View>> {
+        let operation = self.handle.backend().awaited(owner);
+        self.finish(operation)
+    }
+
+    fn finish<T: 'static>(&mut self, operation: Operation<T>) -> Option<T> {
+        let outcome = self.waiter.finish_by(operation, self.deadline)?;
+        outcome.map_err(|error| self.interruption = Some(error).filter(|error| error.is_interruption())).ok()
+    }
 }
 
 /// The locks that the wait `me` depends on, with only the waits up to it.

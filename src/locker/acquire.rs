@@ -1,0 +1,387 @@
+//! Takes one lock: at once, again, or after a wait.
+
+use super::deadlock::Detector;
+use super::host::Host;
+use super::monitor::Subject;
+use super::object::Locker;
+use super::registry::{Hold, HoldId, HoldIds, Tenure};
+use super::release::Releaser;
+use super::running::Started;
+use super::session::Session;
+use super::verify::Verifier;
+use super::wait::{Deadline, Waiter};
+use crate::backend::operation::Operation;
+use crate::backend::traits::{Claim, Detail, Key};
+use crate::backend::{Feature, Grant, Mode};
+use crate::error::{Error, Result};
+use crate::stats::{Event, Row};
+use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use std::rc::Rc;
+
+/// The pause before a back end that was down is asked again.
+pub const RETRY: Nanos = 20 * MILLI;
+/// How long a wait lasts before it first looks for a cycle. A look at a server costs more.
+const FIRST_LOCAL_LOOK: Nanos = 5 * MILLI;
+const FIRST_REMOTE_LOOK: Nanos = 30 * MILLI;
+
+/// One call's wish for one lock.
+pub struct Attempt {
+    pub identity: Vec<u8>,
+    pub claim: Claim,
+    row: Row,
+}
+
+/// How a wait went, beside its outcome.
+#[derive(Default)]
+struct Progress {
+    /// It found the lock busy, or the back end down.
+    contended: bool,
+    /// It left this process's queue for the back end's.
+    has_asked: bool,
+}
+
+/// What a busy lock means to the caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IfBusy {
+    ReturnNothing,
+    Fail,
+}
+
+/// What this thread's own holds on a lock mean for a new attempt.
+#[derive(Clone, Copy)]
+enum Local {
+    Unheld,
+    /// The attempt counts on an existing hold.
+    Held(HoldId),
+    /// No wait could end. Only a reader may still fit in beside the holders.
+    Blocked {
+        may_fit: bool,
+    },
+}
+
+pub struct Acquirer<'a, H> {
+    locker: &'a Locker,
+    session: &'a Session,
+    host: &'a H,
+}
+
+impl<'a, H: Host> Acquirer<'a, H> {
+    #[inline]
+    pub fn new(locker: &'a Locker, host: &'a H) -> Self {
+        let session = locker.session.notice_fork();
+        session.enter_request(host);
+        Self { locker, session, host }
+    }
+
+    #[inline]
+    pub fn lock(&self, name: &[u8], mode: Mode, timeout: Option<Nanos>) -> Result<()> {
+        self.acquire(name, mode, timeout.unwrap_or(self.locker.timeout), IfBusy::Fail).map(drop)
+    }
+
+    #[inline]
+    pub fn try_lock(&self, name: &[u8], mode: Mode) -> Result<bool> {
+        Ok(self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
+    }
+
+    /// `lock`, for one of several names.
+    pub(super) fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<HoldId> {
+        Ok(self.acquire(name, Mode::Exclusive, timeout, IfBusy::Fail)?.expect("a busy lock is an error"))
+    }
+
+    /// Takes a lock of a local back end if nothing at all is in the way.
+    pub(super) fn lock_if_free(&self, name: &[u8]) -> Result<Option<HoldId>> {
+        let attempt = self.attempt(name, Mode::Exclusive, 0)?;
+        if self.is_held_here(&attempt) {
+            return Ok(None);
+        }
+        match self.start(&attempt) {
+            Operation::Done(Ok(Some(grant))) => Ok(Some(self.record(attempt, grant, None))),
+            _ => Ok(None),
+        }
+    }
+
+    #[inline]
+    fn acquire(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<Option<HoldId>> {
+        let attempt = self.attempt(name, mode, timeout)?;
+        // A local lock is mostly free, and then it doesn't matter whether the task could yield.
+        if self.locker.kind().is_remote() || self.is_held_here(&attempt) {
+            return self.acquire_contended(attempt, None, if_busy);
+        }
+        match self.start(&attempt) {
+            Operation::Done(Ok(Some(grant))) => Ok(Some(self.record(attempt, grant, None))),
+            operation => self.acquire_contended(attempt, Some(operation), if_busy),
+        }
+    }
+
+    #[inline]
+    pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
+        let kind = self.locker.kind();
+        match mode {
+            Mode::Exclusive => {}
+            Mode::READ => kind.require(Feature::Shared, "shared locks")?,
+            Mode::Shared(_) => kind.require(Feature::Limit, "shared locks with a limit")?,
+        }
+        let claim = self.locker.claim(self.host, mode, timeout);
+        let identity = self.locker.identity(name)?;
+        Ok(Attempt { identity, claim, row: self.session.monitor.row(kind, name, claim.at) })
+    }
+
+    #[inline]
+    pub(super) fn is_held_here(&self, attempt: &Attempt) -> bool {
+        attempt.claim.holds_others
+            && self.session.registry.borrow().on(self.locker.handle(), &attempt.identity).next().is_some()
+    }
+
+    #[inline]
+    pub(super) fn key<'k>(&self, attempt: &'k Attempt) -> Key<'k> {
+        self.locker.namespace.key(&attempt.identity)
+    }
+
+    #[inline]
+    fn subject<'k>(&'k self, attempt: &'k Attempt) -> Subject<'k> {
+        Subject { namespace: &self.locker.namespace, identity: &attempt.identity, row: attempt.row }
+    }
+
+    #[inline]
+    fn start(&self, attempt: &Attempt) -> Operation<Option<Grant>> {
+        self.locker.handle().backend().acquire(self.key(attempt), &attempt.claim)
+    }
+
+    /// `waited` is `None` if the lock was free.
+    #[inline]
+    pub(super) fn record(&self, attempt: Attempt, grant: Grant, waited: Option<Nanos>) -> HoldId {
+        let shared = attempt.claim.mode.is_shared();
+        self.session.monitor.acquired(self.host, self.subject(&attempt), shared, waited);
+        let Attempt { identity, claim, row } = attempt;
+        if grant.recovered() {
+            self.session.monitor.count(row, Event::Recovered);
+        }
+        let hold = Hold {
+            namespace: Rc::clone(&self.locker.namespace),
+            identity,
+            task: claim.task,
+            grant,
+            depth: 1,
+            since: claim.at,
+            fence: 0,
+            row,
+            shared,
+            renewed: claim.renew,
+            loss_counted: false,
+            tenure: Tenure::Ordinary,
+        };
+        self.session.registry.borrow_mut().insert(self.locker.id, hold)
+    }
+
+    /// `first` is a try that didn't get the lock at once.
+    #[inline(never)]
+    fn acquire_contended(
+        &self,
+        mut attempt: Attempt,
+        first: Option<Operation<Option<Grant>>>,
+        if_busy: IfBusy,
+    ) -> Result<Option<HoldId>> {
+        let (began, deadline) = (clock::now(), Deadline::since(attempt.claim.at, attempt.claim.timeout));
+        let mut waiter = Waiter::new(self.session, self.host);
+        let mut progress = Progress { contended: first.is_some(), has_asked: false };
+        attempt.claim.blocking = waiter.waker().is_none();
+        // That try told the back end that the thread would block.
+        let first = first.filter(|first| attempt.claim.blocking || matches!(first, Operation::Done(_)));
+        let local = if progress.contended { Local::Unheld } else { self.check_local_holds(&attempt, if_busy)? };
+        let outcome = match local {
+            Local::Held(id) => return Ok(Some(id)),
+            Local::Blocked { may_fit: false } => Ok(None),
+            Local::Blocked { may_fit: true } => {
+                attempt.claim.timeout = 0;
+                waiter.finish(self.start(&attempt))
+            }
+            Local::Unheld => self.wait(&mut waiter, &mut attempt, first, deadline, &mut progress),
+        };
+        let waited = clock::now() - began;
+        let outcome = match (outcome, local) {
+            (Ok(Some(grant)), _) => {
+                attempt.claim.at = clock::coarse();
+                Ok(Some(self.record(attempt, grant, (progress.contended || grant.waited()).then_some(waited))))
+            }
+            (Ok(None), _) if if_busy == IfBusy::ReturnNothing => Ok(None),
+            (Ok(None), Local::Unheld) => {
+                Err(self.give_up(&attempt, waited, self.timeout(&mut waiter, &attempt, &progress)))
+            }
+            (Ok(None), _) => Err(self.give_up(&attempt, waited, Box::new(Error::Deadlock { cycle: Vec::new() }))),
+            (Err(error), _) => Err(self.give_up(&attempt, waited, error)),
+        };
+        self.session.monitor.drain_notices(self.host, self.locker.handle());
+        outcome
+    }
+
+    fn check_local_holds(&self, attempt: &Attempt, if_busy: IfBusy) -> Result<Local> {
+        let Claim { task, blocking, mode, .. } = attempt.claim;
+        let verifier = Verifier::new(self.session, self.host);
+        while let Some(id) = self.holds_on(attempt, |hold| hold.tenure == Tenure::Lingering).pop() {
+            if self.borrow(id, attempt)? {
+                return Ok(Local::Held(id));
+            }
+        }
+        if let Some(id) = self.own_hold(attempt) {
+            let ended = verifier.end_of(id)?;
+            let mut registry = self.session.registry.borrow_mut();
+            let reentered =
+                registry.get_mut(id).filter(|hold| self.locker.reentrant && hold.shared == mode.is_shared());
+            match (ended, reentered) {
+                (None, Some(hold)) => {
+                    hold.depth += 1;
+                    return Ok(Local::Held(id));
+                }
+                (None, None) => return Ok(Local::Blocked { may_fit: false }),
+                // The outer section relies on the hold, and a new one would hide its loss.
+                (Some(cause), Some(_)) => {
+                    drop(registry);
+                    return Err(verifier.lost(id, self.key(attempt).name(), &cause));
+                }
+                (Some(_), None) => {
+                    drop(registry);
+                    Releaser::new(self.session, self.host).discard(id)?;
+                }
+            }
+        }
+        if if_busy == IfBusy::Fail {
+            // A holder can't release while it waits itself, or while the thread is blocked.
+            for id in self.holds_on(attempt, |hold| blocking || hold.task == task) {
+                if verifier.end_of(id)?.is_none() {
+                    return Ok(Local::Blocked { may_fit: mode.is_shared() });
+                }
+            }
+        }
+        Ok(Local::Unheld)
+    }
+
+    fn holds_on(&self, attempt: &Attempt, wanted: impl Fn(&Hold) -> bool) -> HoldIds {
+        let registry = self.session.registry.borrow();
+        registry
+            .on(self.locker.handle(), &attempt.identity)
+            .filter(|(_, hold)| wanted(hold))
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    /// The hold that this object and task have on the lock.
+    pub(super) fn own_hold(&self, attempt: &Attempt) -> Option<HoldId> {
+        let ids = self.holds_on(attempt, |hold| hold.task == attempt.claim.task);
+        ids.into_iter().find(|&id| self.session.registry.borrow().object_of(id) == Some(self.locker.id))
+    }
+
+    /// Takes over a lingering hold, so that no other process gets in between. One that gives less than the attempt
+    /// asks for is released instead.
+    fn borrow(&self, id: HoldId, attempt: &Attempt) -> Result<bool> {
+        let is_valid = Verifier::new(self.session, self.host).end_of(id)?.is_none();
+        let (claim, mut registry) = (&attempt.claim, self.session.registry.borrow_mut());
+        let Some(hold) = registry.get(id).filter(|hold| hold.tenure == Tenure::Lingering) else { return Ok(false) };
+        let suffices = is_valid && hold.renewed && claim.renew && (!hold.shared || claim.mode.is_shared());
+        if suffices && let Some(hold) = registry.transfer(id, self.locker.id, claim.task) {
+            hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
+            (hold.depth, hold.shared, hold.namespace) = (1, claim.mode.is_shared(), Rc::clone(&self.locker.namespace));
+            return Ok(true);
+        }
+        drop(registry);
+        Releaser::new(self.session, self.host).discard(id).map(|()| false)
+    }
+
+    /// Waits for this task's turn, and then for the back end. `None` if the lock stayed busy.
+    fn wait(
+        &self,
+        waiter: &mut Waiter<H>,
+        attempt: &mut Attempt,
+        mut first: Option<Operation<Option<Grant>>>,
+        deadline: Deadline,
+        progress: &mut Progress,
+    ) -> Result<Option<Grant>> {
+        let may_wait = attempt.claim.timeout > 0;
+        self.refresh(&mut attempt.claim);
+        // A task with other locks goes straight to the server, where a cycle through its wait can be seen.
+        let queues = may_wait && self.locker.kind().is_remote() && !attempt.claim.holds_others;
+        let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
+        let position = waiter.waker().filter(|_| queues).map(join);
+        while position.as_ref().is_some_and(|position| !position.is_at_front()) {
+            progress.contended = true;
+            match deadline.left() {
+                0 => return Ok(None),
+                left => waiter.sleep(left)?,
+            }
+        }
+        progress.has_asked = true;
+        loop {
+            let operation = first.take().unwrap_or_else(|| {
+                self.refresh(&mut attempt.claim);
+                attempt.claim.timeout = if may_wait { deadline.left().max(1) } else { 0 };
+                self.start(attempt)
+            });
+            match self.watch_for_cycles(waiter, attempt, operation, deadline) {
+                Err(error) if matches!(*error, Error::Down(_)) && !deadline.has_passed() => {
+                    progress.contended = true;
+                    waiter.sleep_until(deadline.min(Deadline::after(RETRY)))?;
+                    // Busy is not down: a wait that ends without an answer isn't a timeout.
+                    if deadline.has_passed() {
+                        return Err(error);
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Holds may have come and gone while PHP code ran.
+    fn refresh(&self, claim: &mut Claim) {
+        let registry = self.session.registry.borrow();
+        claim.holds_others = if claim.blocking { !registry.is_empty() } else { registry.task_holds_any(claim.task) };
+        claim.at = clock::coarse();
+    }
+
+    /// Finishes an acquire, unless it proves to be on a cycle.
+    fn watch_for_cycles(
+        &self,
+        waiter: &mut Waiter<H>,
+        attempt: &Attempt,
+        operation: Operation<Option<Grant>>,
+        deadline: Deadline,
+    ) -> Result<Option<Grant>> {
+        let kind = self.locker.kind();
+        // Whoever waits last on a cycle holds something, or nobody could be waiting for it.
+        let running = match self.session.operations.track(operation) {
+            Started::Running(running) if kind.can(Feature::Cycles) && attempt.claim.holds_others => running,
+            started => return waiter.finish_started(started),
+        };
+        let mut interval = if kind.is_remote() { FIRST_REMOTE_LOOK } else { FIRST_LOCAL_LOOK };
+        loop {
+            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
+                return outcome;
+            }
+            if let Some(wait) = running.waiter().filter(|_| !deadline.has_passed()) {
+                Detector::new(self.locker.handle(), waiter, deadline).check(self.key(attempt), wait)?;
+            }
+            interval = (interval + interval / 2).min(SECOND);
+        }
+    }
+
+    /// The error for a lock that stayed busy, with its holder.
+    fn timeout(&self, waiter: &mut Waiter<H>, attempt: &Attempt, progress: &Progress) -> Box<Error> {
+        let operation = self.locker.handle().backend().inspect(self.key(attempt), Detail::Holders);
+        let holder = match waiter.finish(operation) {
+            Ok(view) => view.holders.into_iter().next().map(|holder| holder.who),
+            Err(error) if error.is_interruption() => return error,
+            // This task never had its turn to ask, so it hasn't heard that the lock is busy.
+            Err(error) if !progress.has_asked => return error,
+            Err(_) => None,
+        };
+        Box::new(Error::Timeout { name: self.key(attempt).name().to_vec(), holder })
+    }
+
+    pub(super) fn give_up(&self, attempt: &Attempt, waited: Nanos, mut error: Box<Error>) -> Box<Error> {
+        if let Error::Deadlock { cycle } = &mut *error
+            && cycle.is_empty()
+        {
+            cycle.push(self.key(attempt).name().to_vec());
+        }
+        self.session.monitor.failed_wait(self.host, self.subject(attempt), waited, &error);
+        error
+    }
+}

@@ -1,0 +1,205 @@
+//! Takes several locks, all or none.
+//!
+//! Two such calls can't deadlock: each waits for a name only while it holds none that sorts after that name.
+
+use super::acquire::{Acquirer, RETRY};
+use super::host::Host;
+use super::object::Locker;
+use super::registry::{HoldId, HoldIds};
+use super::release::Releaser;
+use super::verify::Verifier;
+use super::wait::{Deadline, Waiter};
+use crate::backend::traits::BATCH;
+use crate::backend::{Feature, Mode};
+use crate::error::{Error, Result};
+use crate::sys::clock::{self, MILLI, Nanos};
+use crate::text::quoted;
+
+pub const MOST_NAMES: usize = 100_000;
+/// Free names are still taken this long after the deadline, so that a short timeout isn't spent on round trips alone.
+const OVERTIME: Nanos = 100 * MILLI;
+/// After a busy name, the next batch has this many. Batches double from there.
+const SMALL_BATCH: usize = 8;
+
+/// A few names need no allocation.
+pub type NameList<'a> = smallvec::SmallVec<[&'a [u8]; 8]>;
+
+pub struct MultiAcquirer<'a, H> {
+    locker: &'a Locker,
+    host: &'a H,
+    acquirer: Acquirer<'a, H>,
+    timeout: Nanos,
+    began: Nanos,
+    deadline: Deadline,
+    /// One for each of the first names.
+    taken: HoldIds,
+    /// PHP code ran or time passed while some of `taken` were held.
+    has_waited: bool,
+}
+
+impl<'a, H: Host> MultiAcquirer<'a, H> {
+    pub fn new(locker: &'a Locker, host: &'a H, timeout: Option<Nanos>) -> Self {
+        let timeout = timeout.unwrap_or(locker.timeout);
+        Self {
+            locker,
+            host,
+            acquirer: Acquirer::new(locker, host),
+            timeout,
+            began: clock::now(),
+            deadline: Deadline::after(timeout),
+            taken: HoldIds::new(),
+            has_waited: false,
+        }
+    }
+
+    /// Leaves each name in `names` once.
+    pub fn lock_all(mut self, names: &mut NameList) -> Result<()> {
+        let outcome = self.acquire(names);
+        if outcome.is_err() {
+            self.roll_back()?;
+        }
+        outcome
+    }
+
+    fn acquire(&mut self, names: &mut NameList) -> Result<()> {
+        // Tries can't deadlock, so a few names that are all free and distinct need no sorting.
+        if !self.locker.kind().is_remote() && names.len() <= BATCH {
+            for name in names.iter() {
+                let Some(id) = self.acquirer.lock_if_free(name)? else { break };
+                self.taken.push(id);
+            }
+            if self.taken.len() == names.len() && self.find_ended(self.began)?.is_none() {
+                return Ok(());
+            }
+            self.roll_back()?;
+        }
+        for name in names.iter() {
+            let identity = self.locker.identity(name)?;
+            self.locker.session.registry.borrow_mut().names.recycle(identity);
+        }
+        names.sort_unstable();
+        names.dedup();
+        loop {
+            let round_began = clock::now();
+            self.has_waited = false;
+            self.take_in_order(names)?;
+            let ended = match self.find_ended(round_began) {
+                Ok(None) => return Ok(()),
+                Ok(Some(index)) => names[index],
+                Err(error) if matches!(*error, Error::Down(_)) && self.deadline.left() > RETRY => {
+                    self.roll_back()?;
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            if !self.has_waited {
+                return Err(outlasted_lease(ended, names.len()));
+            }
+            if self.deadline.has_passed() {
+                return Err(self.timed_out(ended)?);
+            }
+            self.roll_back()?;
+        }
+    }
+
+    fn take_in_order(&mut self, names: &[&[u8]]) -> Result<()> {
+        let is_batched = self.locker.handle().backend().batches().is_some();
+        let is_remote = self.locker.kind().is_remote();
+        let mut waiter = Waiter::new(self.locker.session, self.host);
+        let mut batch_size = BATCH;
+        while let rest @ [next, ..] = &names[self.taken.len()..] {
+            if !self.taken.is_empty() && (is_remote || self.taken.len().is_multiple_of(BATCH)) {
+                waiter.interrupt()?;
+                if self.timeout > 0 && self.deadline.extended(OVERTIME).has_passed() {
+                    return Err(self.timed_out(next)?);
+                }
+            }
+            if is_batched && rest.len() > 1 {
+                let (batch, before) = (&rest[..batch_size.min(rest.len())], self.taken.len());
+                if self.take_batch(&mut waiter, batch)? {
+                    batch_size = (2 * batch_size).min(BATCH);
+                    continue;
+                }
+                batch_size = SMALL_BATCH.max(self.taken.len() - before);
+            } else if !is_remote && let Some(id) = self.acquirer.lock_if_free(next)? {
+                self.taken.push(id);
+                continue;
+            }
+            self.take_one(names[self.taken.len()])?;
+        }
+        Ok(())
+    }
+
+    fn take_one(&mut self, name: &[u8]) -> Result<()> {
+        self.has_waited |= !self.taken.is_empty();
+        let id = self.acquirer.lock_exclusive(name, self.time_left())?;
+        self.taken.push(id);
+        Ok(())
+    }
+
+    /// Takes names up to the first that needs more than a try. True if there was no such name.
+    fn take_batch(&mut self, waiter: &mut Waiter<H>, names: &[&[u8]]) -> Result<bool> {
+        let (handle, timeout) = (self.locker.handle(), self.time_left());
+        let mut attempts = Vec::with_capacity(names.len());
+        for name in names {
+            let attempt = self.acquirer.attempt(name, Mode::Exclusive, timeout)?;
+            if self.acquirer.is_held_here(&attempt) {
+                break;
+            }
+            attempts.push(attempt);
+        }
+        let Some(first) = attempts.first() else { return Ok(false) };
+        let mut claim = first.claim;
+        claim.blocking = waiter.waker().is_none();
+        let keys: Vec<_> = attempts.iter().map(|attempt| self.acquirer.key(attempt)).collect();
+        let operation = handle.backend().batches().expect("the back end has batches").try_acquire_all(&keys, &claim);
+        let grants = match waiter.finish(operation) {
+            // The next name's own wait tries again.
+            Err(error) if matches!(*error, Error::Down(_)) && !self.deadline.has_passed() => return Ok(false),
+            grants => grants?,
+        };
+        let in_order = grants.iter().take_while(|grant| grant.is_some()).count();
+        let out_of_order: Vec<_> =
+            keys.iter().zip(&grants).skip(in_order).filter_map(|(&key, &grant)| Some((key, grant?))).collect();
+        Releaser::new(self.locker.session, self.host).decline(handle, &out_of_order);
+        for (attempt, grant) in attempts.into_iter().zip(grants.into_iter().map_while(|grant| grant)) {
+            self.taken.push(self.acquirer.record(attempt, grant, None));
+        }
+        self.locker.session.monitor.drain_notices(self.host, handle);
+        Ok(in_order == names.len())
+    }
+
+    /// Zero would mean a try that may take as long as the back end allows.
+    fn time_left(&self) -> Nanos {
+        self.deadline.left().max(self.timeout.min(1))
+    }
+
+    /// While later names were taken, earlier ones may have expired, been forced, or stayed with a parent that forked.
+    fn find_ended(&self, round_began: Nanos) -> Result<Option<usize>> {
+        let may_expire = self.locker.kind().can(Feature::Leases) && clock::now() - round_began > self.locker.ttl / 2;
+        if self.has_waited || may_expire {
+            return Verifier::new(self.locker.session, self.host).find_ended(&self.taken);
+        }
+        let registry = self.locker.session.registry.borrow();
+        Ok(self.taken.iter().position(|&id: &HoldId| registry.get(id).is_none()))
+    }
+
+    fn timed_out(&self, name: &[u8]) -> Result<Box<Error>> {
+        let attempt = self.acquirer.attempt(name, Mode::Exclusive, 0)?;
+        let error = Box::new(Error::Timeout { name: name.to_vec(), holder: None });
+        Ok(self.acquirer.give_up(&attempt, clock::now() - self.began, error))
+    }
+
+    fn roll_back(&mut self) -> Result<()> {
+        Releaser::new(self.locker.session, self.host).roll_back(&std::mem::take(&mut self.taken))
+    }
+}
+
+fn outlasted_lease(name: &[u8], count: usize) -> Box<Error> {
+    let message = format!(
+        "The lock {} ended before lockAll() had taken all {count} names, so it took none. Raise the ttl, or lock fewer \
+         names at once.",
+        quoted(name)
+    );
+    Box::new(Error::Lost { name: name.to_vec(), message })
+}

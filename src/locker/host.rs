@@ -1,0 +1,30 @@
+//! What the rules need of PHP.
+
+use crate::error::Result;
+use crate::sys::clock::Nanos;
+use std::path::Path;
+use std::task::Waker;
+
+/// Only `task` and `finished` may be called while state is borrowed: the others can run PHP code or end in a fatal
+/// error.
+pub trait Host {
+    /// The running fiber or coroutine; zero outside any. No two tasks of a thread get one number.
+    fn task(&self) -> u64;
+    fn finished(&self, task: u64) -> bool;
+    /// How the running task lets others run. `None` if it can't, so that its waits must block the thread.
+    fn sleeper(&self) -> Option<Box<dyn Sleeper>>;
+    /// Runs signal handlers and the time limit, if any are due. Fails if PHP has thrown or died, now or before.
+    fn interrupt(&self) -> Result<()>;
+    /// Writes to PHP's error log.
+    fn warn(&self, message: &str);
+    /// Shows the script's path to `note_script`, and sees to it that `Request::end` will be called.
+    fn begin_request(&self, note_script: impl FnOnce(&[u8]));
+    fn may_open(&self, path: &Path) -> bool;
+}
+
+/// Suspends one task.
+pub trait Sleeper {
+    fn waker(&self) -> &Waker;
+    /// Runs other tasks until the waker is woken or `time` has passed. It may return sooner.
+    fn sleep(&mut self, time: Nanos) -> Result<()>;
+}

@@ -1,0 +1,193 @@
+//! Counts and logs what happens to locks.
+
+use super::host::Host;
+use super::namespace::{Handle, Namespace};
+use super::settings::Settings;
+use crate::backend::Kind;
+use crate::backend::traits::{Context, Notice};
+use crate::error::{Error, Result};
+use crate::stats::log::{self, Log};
+use crate::stats::{Counters, Event, Report, Row};
+use crate::sys::clock::{self, Nanos, seconds};
+use crate::text::quoted;
+use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::mem;
+use std::rc::Rc;
+
+/// The lock that an event is about.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub namespace: &'a Namespace,
+    pub identity: &'a [u8],
+    pub row: Row,
+}
+
+impl<'a> Subject<'a> {
+    pub fn name(self) -> &'a [u8] {
+        self.namespace.key(self.identity).name()
+    }
+
+    fn label(self) -> (Kind, &'a [u8]) {
+        (self.namespace.handle.kind, self.name())
+    }
+}
+
+pub struct Monitor {
+    stats: RefCell<Counters>,
+    log: RefCell<Log>,
+    /// Whether every acquire is logged, and from what length a hold's end is. Both follow from `log`.
+    logs_acquires: Cell<bool>,
+    logs_holds_from: Cell<Nanos>,
+    /// Said once a request.
+    log_failed: Cell<bool>,
+    context: Rc<Context>,
+}
+
+impl Monitor {
+    pub fn new(context: Rc<Context>) -> Self {
+        Self {
+            stats: RefCell::default(),
+            log: RefCell::default(),
+            logs_acquires: Cell::new(false),
+            logs_holds_from: Cell::new(clock::FOR_EVER),
+            log_failed: Cell::new(false),
+            context,
+        }
+    }
+
+    pub fn configure(&self, settings: &Settings) {
+        let log = &settings.log;
+        self.logs_acquires.set(log.debug);
+        self.logs_holds_from.set(if log.debug { 0 } else { log.long_hold });
+        self.log.borrow_mut().clone_from(log);
+        if !settings.broken.contains_key("slock.dsn") {
+            let _ = self.stats.borrow_mut().open(settings.dsn.table(), &settings.table);
+        }
+    }
+
+    pub fn end_request(&self) {
+        self.log_failed.set(false);
+    }
+
+    /// In a forked child. `configure` must follow.
+    pub fn forget_stats(&self) {
+        mem::forget(self.stats.take());
+    }
+
+    pub fn close(&self) {
+        self.stats.take();
+    }
+
+    pub fn report(&self) -> Result<Vec<Report>> {
+        Ok(self.stats.borrow_mut().report())
+    }
+
+    /// `at` is the coarse clock.
+    #[inline]
+    pub fn row(&self, kind: Kind, name: &[u8], _at: Nanos) -> Row {
+        self.stats.borrow_mut().row(kind, name)
+    }
+
+    #[cold]
+    pub fn count(&self, row: Row, event: Event) {
+        self.stats.borrow_mut().count(row, event);
+    }
+
+    /// `waited` is `None` if the lock was free.
+    #[inline]
+    pub fn acquired(&self, host: &impl Host, subject: Subject, shared: bool, waited: Option<Nanos>) {
+        self.stats.borrow_mut().acquired(subject.row, waited);
+        if self.logs_acquires.get() {
+            let mode = if shared { "shared" } else { "exclusive" };
+            let details = || json!({ "mode": mode, "waited": seconds(waited.unwrap_or(0)) });
+            self.write(host, "acquire", subject.label(), details);
+        }
+    }
+
+    /// `since` is the coarse clock.
+    #[inline]
+    pub fn released(&self, host: &impl Host, subject: Subject, since: Nanos) {
+        let held = clock::coarse().saturating_sub(since);
+        self.stats.borrow_mut().released(subject.row, held);
+        if held >= self.logs_holds_from.get() {
+            self.log_release(host, subject, held);
+        }
+    }
+
+    #[cold]
+    fn log_release(&self, host: &impl Host, subject: Subject, held: Nanos) {
+        if held >= self.log.borrow().long_hold {
+            self.write(host, "long_hold", subject.label(), || json!({ "held": seconds(held) }));
+        }
+        if self.logs_acquires.get() {
+            self.write(host, "release", subject.label(), || json!({ "held": seconds(held) }));
+        }
+    }
+
+    /// Call it once for each lost hold.
+    pub fn lost(&self, host: &impl Host, subject: Subject, since: Nanos) {
+        self.count(subject.row, Event::Lost);
+        let held = seconds(clock::coarse().saturating_sub(since));
+        self.write(host, "lost", subject.label(), || json!({ "held": held }));
+    }
+
+    pub fn failed_wait(&self, host: &impl Host, subject: Subject, waited: Nanos, error: &Error) {
+        let waited = seconds(waited);
+        match error {
+            Error::Timeout { holder, .. } => {
+                self.count(subject.row, Event::TimedOut);
+                let details = || json!({ "waited": waited, "holder": holder.as_ref().map(log::who) });
+                self.write(host, "timeout", subject.label(), details);
+            }
+            Error::Deadlock { cycle } => {
+                self.count(subject.row, Event::Deadlock);
+                let cycle: Vec<_> = cycle.iter().map(|name| log::text(name)).collect();
+                self.write(host, "deadlock", subject.label(), || json!({ "waited": waited, "cycle": cycle }));
+            }
+            _ => {}
+        }
+    }
+
+    /// For a release that got no answer.
+    pub fn unconfirmed(&self, host: &impl Host, name: &[u8], error: &Error) {
+        host.warn(&format!(
+            "The lock {} could not be released for now, and ends with its lease at the latest. {}",
+            quoted(name),
+            error.cause()
+        ));
+    }
+
+    /// Logs what happened on a remote back end while nobody was waiting to be told.
+    pub fn drain_notices(&self, host: &impl Host, handle: &Handle) {
+        if !handle.kind.is_remote() {
+            return;
+        }
+        let notices = handle.backend().take_notices();
+        for notice in notices {
+            match notice {
+                Notice::Warning(message) => host.warn(&message),
+                Notice::Release { name, error } => match &*error {
+                    Error::Ended(cause) => {
+                        self.count(self.row(handle.kind, &name, clock::coarse()), Event::Lost);
+                        self.write(host, "lost", (handle.kind, &name), || json!({ "held": null }));
+                        host.warn(Error::lost(&name, cause).cause());
+                    }
+                    error => self.unconfirmed(host, &name, error),
+                },
+            }
+        }
+    }
+
+    #[cold]
+    fn write(&self, host: &impl Host, event: &str, (kind, name): (Kind, &[u8]), details: impl FnOnce() -> Value) {
+        let log = self.log.borrow();
+        let Some(path) = &log.path else { return };
+        let Err(error) = log.write(event, kind, name, &self.context.caller.borrow().trace, details()) else { return };
+        let path = quoted(path.as_os_str().as_encoded_bytes());
+        drop(log);
+        if !self.log_failed.replace(true) {
+            host.warn(&format!("slock.log {path} can't be written: {error}."));
+        }
+    }
+}

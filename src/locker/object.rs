@@ -1,0 +1,122 @@
+//! One `SLock` object: where it locks, and on what terms.
+
+use super::host::Host;
+use super::namespace::{Handle, Namespace, Source};
+use super::registry::{HoldId, ObjectId, check_len};
+use super::session::Session;
+use crate::backend::traits::Claim;
+use crate::backend::{Feature, Kind, Mode};
+use crate::error::{Result, fail};
+use crate::sys::clock::{self, Nanos};
+use std::rc::Rc;
+
+/// The constructor's arguments; `None` stands for the INI setting.
+#[derive(Default)]
+pub struct Options<'a> {
+    pub dsn: Option<Source<&'a str>>,
+    pub timeout: Option<Nanos>,
+    pub ttl: Option<Nanos>,
+    pub fixed_lease: bool,
+    pub prefix: Option<&'a [u8]>,
+    pub reentrant: bool,
+}
+
+/// Holds that it still has when it is dropped last until the request ends.
+pub struct Locker {
+    pub(super) session: &'static Session,
+    pub(super) namespace: Rc<Namespace>,
+    pub(super) id: ObjectId,
+    pub(super) timeout: Nanos,
+    pub(super) ttl: Nanos,
+    pub(super) renew: bool,
+    pub(super) reentrant: bool,
+}
+
+impl Locker {
+    #[inline]
+    pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
+        let is_default = options.dsn.is_none() && options.prefix.is_none();
+        let default = if is_default { session.namespaces.borrow().default.clone() } else { None };
+        let namespace = default.map_or_else(|| find_namespace(session, host, options.dsn, options.prefix), Ok)?;
+        if options.fixed_lease {
+            namespace.handle.kind.require(Feature::Leases, "leases (renew: false)")?;
+        }
+        let settings = session.settings.borrow();
+        Ok(Self {
+            session,
+            namespace,
+            id: session.registry.borrow_mut().add_object(),
+            timeout: options.timeout.unwrap_or(settings.timeout),
+            ttl: options.ttl.unwrap_or(settings.ttl),
+            renew: !options.fixed_lease,
+            reentrant: options.reentrant,
+        })
+    }
+
+    #[inline]
+    pub fn session(&self) -> &'static Session {
+        self.session
+    }
+
+    #[inline]
+    pub(super) fn handle(&self) -> &Handle {
+        &self.namespace.handle
+    }
+
+    #[inline]
+    pub(super) fn kind(&self) -> Kind {
+        self.handle().kind
+    }
+
+    /// For a caller that blocks its thread.
+    #[inline]
+    pub(super) fn claim(&self, host: &impl Host, mode: Mode, timeout: Nanos) -> Claim {
+        Claim {
+            mode,
+            ttl: self.ttl,
+            renew: self.renew,
+            timeout,
+            task: host.task(),
+            blocking: true,
+            holds_others: !self.session.registry.borrow().is_empty(),
+            at: clock::coarse(),
+        }
+    }
+
+    /// Checks the name, and puts the prefix before it.
+    #[inline]
+    pub(super) fn identity(&self, name: &[u8]) -> Result<Vec<u8>> {
+        self.session.registry.borrow_mut().names.identity(&self.namespace.prefix, name)
+    }
+
+    /// This object's hold on the name, if it is the running task's or a finished task's.
+    #[inline]
+    pub(super) fn find_hold(&self, host: &impl Host, name: &[u8]) -> Result<Option<HoldId>> {
+        check_len(name)?;
+        let (owner, task) = ((self.id, &*self.namespace), host.task());
+        Ok(self.session.registry.borrow_mut().find(owner, name, task, |task| host.finished(task)))
+    }
+}
+
+impl Drop for Locker {
+    #[inline]
+    fn drop(&mut self) {
+        self.session.registry.borrow_mut().remove_object(self.id);
+    }
+}
+
+#[inline(never)]
+fn find_namespace(
+    session: &Session,
+    host: &impl Host,
+    dsn: Option<Source<&str>>,
+    prefix: Option<&[u8]>,
+) -> Result<Rc<Namespace>> {
+    let from_script = dsn.is_some();
+    let namespace =
+        session.notice_fork().namespaces.borrow_mut().get(dsn, prefix, &session.settings.borrow(), &session.context)?;
+    if from_script && namespace.handle.dsn.chosen_path().is_some_and(|path| !host.may_open(path)) {
+        return Err(fail!(Invalid, "The DSN's path must be within open_basedir."));
+    }
+    Ok(namespace)
+}

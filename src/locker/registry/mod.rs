@@ -1,0 +1,319 @@
+//! This thread's objects and holds. A hold can be found by its id, by its object, and by its identity.
+
+mod hold;
+mod names;
+
+pub use hold::{Hold, Tenure};
+pub use names::check_len;
+
+use super::namespace::{Handle, Namespace};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use names::Names;
+use slab::Slab;
+use smallvec::SmallVec;
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::iter::successors;
+use std::ptr;
+
+/// Room for this many holds is kept between requests.
+const KEPT_CAPACITY: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ObjectId(u32);
+
+impl ObjectId {
+    /// Owns the holds that no object may release: lingering ones, and those that are being detached.
+    pub const REQUEST: Self = Self(0);
+}
+
+/// PHP code that runs during a wait may end any hold, so an id can outlive its hold. It never names another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct HoldId {
+    slot: Slot,
+    serial: u64,
+}
+
+pub type HoldIds = SmallVec<[HoldId; 8]>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Slot(u32);
+
+struct Entry {
+    hold: Hold,
+    serial: u64,
+    /// Meaningless for the `unindexed` entry.
+    hash: u64,
+    object: ObjectId,
+    /// Its neighbours among its object's holds.
+    newer: Option<Slot>,
+    older: Option<Slot>,
+}
+
+pub struct Registry {
+    pub names: Names,
+    entries: Slab<Entry>,
+    /// Each object's newest hold.
+    objects: Slab<Option<Slot>>,
+    /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a name.
+    index: HashTable<Slot>,
+    unindexed: Option<Slot>,
+    hasher: RandomState,
+    /// How many holds each fiber or coroutine has.
+    task_counts: HashMap<u64, usize, RandomState>,
+    /// The sum of `task_counts`.
+    in_tasks: usize,
+    last_serial: u64,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self {
+            names: Names::default(),
+            entries: Slab::new(),
+            objects: Slab::from_iter([(ObjectId::REQUEST.0 as usize, None)]),
+            index: HashTable::new(),
+            unindexed: None,
+            hasher: RandomState::default(),
+            task_counts: HashMap::default(),
+            in_tasks: 0,
+            last_serial: 0,
+        }
+    }
+}
+
+impl Registry {
+    #[inline]
+    pub fn add_object(&mut self) -> ObjectId {
+        ObjectId(self.objects.insert(None) as u32)
+    }
+
+    /// The request inherits whatever the object still holds.
+    #[inline]
+    pub fn remove_object(&mut self, object: ObjectId) {
+        while let Some(slot) = self.newest(object) {
+            self.relink(slot, ObjectId::REQUEST);
+        }
+        self.objects.remove(object.0 as usize);
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    pub fn object_holds_any(&self, object: ObjectId) -> bool {
+        self.newest(object).is_some()
+    }
+
+    pub fn task_holds_any(&self, task: u64) -> bool {
+        if task == 0 { self.entries.len() > self.in_tasks } else { self.task_counts.contains_key(&task) }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, object: ObjectId, hold: Hold) -> HoldId {
+        let slot = Slot(self.entries.vacant_key() as u32);
+        self.last_serial += 1;
+        self.count_in(hold.task);
+        let older = self.objects[object.0 as usize].replace(slot);
+        self.entries.insert(Entry { hold, serial: self.last_serial, hash: 0, object, newer: None, older });
+        if let Some(older) = older {
+            self.entry_mut(older).newer = Some(slot);
+        }
+        match self.unindexed {
+            None => self.unindexed = Some(slot),
+            Some(_) => self.add_to_index(slot),
+        }
+        HoldId { slot, serial: self.last_serial }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, id: HoldId) -> Option<Hold> {
+        self.get(id)?;
+        self.unlink(id.slot);
+        if self.unindexed == Some(id.slot) {
+            self.unindexed = None;
+        } else {
+            self.remove_from_index(id.slot);
+        }
+        let hold = self.entries.remove(id.slot.0 as usize).hold;
+        self.count_out(hold.task);
+        Some(hold)
+    }
+
+    #[inline]
+    pub fn get(&self, id: HoldId) -> Option<&Hold> {
+        self.entries.get(id.slot.0 as usize).filter(|entry| entry.serial == id.serial).map(|entry| &entry.hold)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Hold> {
+        self.entries.get_mut(id.slot.0 as usize).filter(|entry| entry.serial == id.serial).map(|entry| &mut entry.hold)
+    }
+
+    pub fn object_of(&self, id: HoldId) -> Option<ObjectId> {
+        self.get(id).map(|_| self.entry(id.slot).object)
+    }
+
+    /// Gives the hold to another object and task.
+    pub fn transfer(&mut self, id: HoldId, object: ObjectId, task: u64) -> Option<&mut Hold> {
+        let old_task = std::mem::replace(&mut self.get_mut(id)?.task, task);
+        self.count_out(old_task);
+        self.count_in(task);
+        self.relink(id.slot, object);
+        self.get_mut(id)
+    }
+
+    /// The object's hold on the name, if it is the task's or else a finished task's.
+    #[inline]
+    pub fn find(
+        &mut self,
+        (object, namespace): (ObjectId, &Namespace),
+        name: &[u8],
+        task: u64,
+        finished: impl Fn(u64) -> bool,
+    ) -> Option<HoldId> {
+        // Holds mostly end in the reverse of their order.
+        let slot = self.newest(object)?;
+        let Entry { hold, serial, .. } = self.entry(slot);
+        if hold.task == task && hold.identity.get(namespace.prefix.len()..) == Some(name) {
+            return Some(HoldId { slot, serial: *serial });
+        }
+        self.search((object, namespace), name, task, finished)
+    }
+
+    #[inline(never)]
+    fn search(
+        &mut self,
+        (object, namespace): (ObjectId, &Namespace),
+        name: &[u8],
+        task: u64,
+        finished: impl Fn(u64) -> bool,
+    ) -> Option<HoldId> {
+        check_len(name).ok()?;
+        let identity = self.names.join(&namespace.prefix, name);
+        let of_object = |wanted: &dyn Fn(u64) -> bool| {
+            let mut holds = self.on(&namespace.handle, &identity);
+            holds.find(|&(id, hold)| self.entry(id.slot).object == object && wanted(hold.task)).map(|(id, _)| id)
+        };
+        let found = of_object(&|holder| holder == task).or_else(|| of_object(&finished));
+        self.names.recycle(identity);
+        found
+    }
+
+    /// The holds on one lock, through any object and prefix.
+    pub fn on<'a>(&'a self, handle: &Handle, identity: &[u8]) -> impl Iterator<Item = (HoldId, &'a Hold)> {
+        let indexed = (!self.index.is_empty()).then(|| self.index.iter_hash(self.hasher.hash_one(identity)).copied());
+        let candidates = self.unindexed.into_iter().chain(indexed.into_iter().flatten());
+        candidates
+            .map(|slot| self.with_id(slot))
+            .filter(move |(_, hold)| hold.identity == identity && ptr::eq(hold.handle(), handle))
+    }
+
+    /// Newest first.
+    pub fn of(&self, object: ObjectId) -> impl Iterator<Item = (HoldId, &Hold)> {
+        successors(self.newest(object), |&slot| self.entry(slot).older).map(|slot| self.with_id(slot))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (HoldId, &Hold)> {
+        self.objects.iter().flat_map(|(object, _)| self.of(ObjectId(object as u32)))
+    }
+
+    /// Drops all holds without ending them.
+    pub fn forget_holds(&mut self) {
+        (self.entries, self.index, self.task_counts, self.unindexed, self.in_tasks) = Default::default();
+        for (_, newest) in &mut self.objects {
+            *newest = None;
+        }
+    }
+
+    /// Gives back the memory that a request with very many holds took.
+    pub fn shrink(&mut self) {
+        if self.is_empty() && self.entries.capacity() > KEPT_CAPACITY {
+            self.forget_holds();
+        }
+    }
+
+    #[inline]
+    fn entry(&self, slot: Slot) -> &Entry {
+        &self.entries[slot.0 as usize]
+    }
+
+    #[inline]
+    fn entry_mut(&mut self, slot: Slot) -> &mut Entry {
+        &mut self.entries[slot.0 as usize]
+    }
+
+    fn with_id(&self, slot: Slot) -> (HoldId, &Hold) {
+        let Entry { hold, serial, .. } = self.entry(slot);
+        (HoldId { slot, serial: *serial }, hold)
+    }
+
+    #[inline]
+    fn newest(&self, object: ObjectId) -> Option<Slot> {
+        self.objects[object.0 as usize]
+    }
+
+    #[inline]
+    fn unlink(&mut self, slot: Slot) {
+        let &Entry { object, newer, older, .. } = self.entry(slot);
+        match newer {
+            Some(newer) => self.entry_mut(newer).older = older,
+            None => self.objects[object.0 as usize] = older,
+        }
+        if let Some(older) = older {
+            self.entry_mut(older).newer = newer;
+        }
+    }
+
+    #[cold]
+    fn relink(&mut self, slot: Slot, object: ObjectId) {
+        self.unlink(slot);
+        let older = self.objects[object.0 as usize].replace(slot);
+        let entry = self.entry_mut(slot);
+        (entry.object, entry.newer, entry.older) = (object, None, older);
+        if let Some(older) = older {
+            self.entry_mut(older).newer = Some(slot);
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_index(&mut self, slot: Slot) {
+        let hash = self.hasher.hash_one(&self.entry(slot).hold.identity[..]);
+        self.entry_mut(slot).hash = hash;
+        self.index.insert_unique(hash, slot, |slot| self.entries[slot.0 as usize].hash);
+    }
+
+    #[inline(never)]
+    fn remove_from_index(&mut self, slot: Slot) {
+        if let Ok(found) = self.index.find_entry(self.entry(slot).hash, |&other| other == slot) {
+            found.remove();
+        }
+    }
+
+    #[inline]
+    fn count_in(&mut self, task: u64) {
+        if task != 0 {
+            self.recount(task, 1);
+        }
+    }
+
+    #[inline]
+    fn count_out(&mut self, task: u64) {
+        if task != 0 {
+            self.recount(task, -1);
+        }
+    }
+
+    #[inline(never)]
+    fn recount(&mut self, task: u64, change: isize) {
+        self.in_tasks = self.in_tasks.wrapping_add_signed(change);
+        let count = self.task_counts.entry(task).or_default();
+        *count = count.wrapping_add_signed(change);
+        if *count == 0 {
+            self.task_counts.remove(&task);
+        }
+    }
+}

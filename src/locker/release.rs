@@ -1,0 +1,323 @@
+//! Ends holds, and tells the holder if one had ended before.
+
+use super::host::Host;
+use super::namespace::Handle;
+use super::object::Locker;
+use super::registry::{Hold, HoldId, HoldIds, ObjectId, Tenure};
+use super::running::Started;
+use super::session::Session;
+use super::verify::Verifier;
+use super::wait::{Deadline, Waiter};
+use crate::backend::Grant;
+use crate::backend::operation::Operation;
+use crate::backend::traits::{BATCH, Key};
+use crate::error::{Error, Result};
+use crate::stats::Event;
+use crate::sys::clock::{MILLI, Nanos};
+use std::rc::Rc;
+
+/// How long a `lockAll` that failed waits to hear that its releases were done.
+const ROLLBACK_WAIT: Nanos = 100 * MILLI;
+
+/// Who hears how a release went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Report {
+    /// The caller waits, and is thrown the first loss.
+    Throw,
+    /// The caller waits, and losses are logged.
+    Log,
+    /// Nobody waits: the back end will give a notice of a loss.
+    Later,
+    /// Nothing has relied on the holds, so their loss is no news.
+    Never,
+}
+
+pub struct Releaser<'a, H> {
+    session: &'a Session,
+    host: &'a H,
+}
+
+impl<'a, H: Host> Releaser<'a, H> {
+    #[inline]
+    pub fn new(session: &'a Session, host: &'a H) -> Self {
+        Self { session: session.notice_fork(), host }
+    }
+
+    /// Undoes one `lock`. False if the name isn't held.
+    #[inline]
+    pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
+        let Some(id) = locker.find_hold(self.host, name)? else { return Ok(false) };
+        let mut registry = self.session.registry.borrow_mut();
+        let is_last = registry.get(id).is_some_and(|hold| hold.depth == 1 && hold.tenure == Tenure::Ordinary);
+        let hold = if is_last { registry.remove(id) } else { None };
+        drop(registry);
+        match hold {
+            Some(hold) => self.end(hold, Report::Throw)?,
+            None => self.undo_locks(&[id], Report::Throw)?,
+        }
+        Ok(true)
+    }
+
+    /// Releases all the names, and then reports the first loss.
+    pub fn release_each(&self, locker: &Locker, names: &[&[u8]]) -> Result<()> {
+        if let [name] = names {
+            return self.release(locker, name).map(drop);
+        }
+        let ids = names.iter().filter_map(|name| locker.find_hold(self.host, name).transpose());
+        self.undo_locks(&ids.collect::<Result<HoldIds>>()?, Report::Throw)
+    }
+
+    /// Ends the object's holds, but for those of other tasks that are still running.
+    pub fn clean(&self, locker: &Locker) -> Result<()> {
+        let task = self.host.task();
+        let registry = self.session.registry.borrow();
+        let ids = registry.of(locker.id).filter(|(_, hold)| self.may_clean(task, hold)).map(|(id, _)| id);
+        let ids: HoldIds = ids.collect();
+        drop(registry);
+        self.end_all(&ids, Report::Log)
+    }
+
+    /// `clean` on every object.
+    pub fn release_all(&self) -> Result<()> {
+        let task = self.host.task();
+        let registry = self.session.registry.borrow();
+        let ids = registry
+            .all()
+            .filter(|&(id, hold)| registry.object_of(id) != Some(ObjectId::REQUEST) && self.may_clean(task, hold));
+        let ids: HoldIds = ids.map(|(id, _)| id).collect();
+        drop(registry);
+        self.end_all(&ids, Report::Log)
+    }
+
+    fn may_clean(&self, task: u64, hold: &Hold) -> bool {
+        hold.task == task || self.host.finished(hold.task)
+    }
+
+    /// Ends all of the object's holds without waiting. If `is_request_ending`, they linger instead.
+    #[inline]
+    pub fn destruct(&self, locker: &Locker, is_request_ending: impl FnOnce() -> bool) {
+        if self.session.registry.borrow().object_holds_any(locker.id) {
+            self.destruct_holder(locker.id, is_request_ending());
+        }
+    }
+
+    #[inline(never)]
+    fn destruct_holder(&self, object: ObjectId, is_request_ending: bool) {
+        let registry = self.session.registry.borrow();
+        let ids = registry.of(object).filter(|(_, hold)| hold.tenure != Tenure::Lingering);
+        let ids: HoldIds = ids.map(|(id, _)| id).collect();
+        drop(registry);
+        if is_request_ending {
+            self.linger(&ids);
+        } else {
+            let _ = self.end_all(&ids, Report::Later);
+        }
+    }
+
+    pub(super) fn linger(&self, ids: &[HoldId]) {
+        let mut registry = self.session.registry.borrow_mut();
+        for &id in ids {
+            let Some(hold) = registry.get_mut(id) else { continue };
+            if let Tenure::Borrowed { was_shared } = hold.tenure {
+                hold.shared = was_shared;
+            }
+            hold.tenure = Tenure::Lingering;
+        }
+    }
+
+    /// Ends every hold of the thread without waiting.
+    pub(super) fn end_request(&self) {
+        let ids: HoldIds = self.session.registry.borrow().all().map(|(id, _)| id).collect();
+        self.linger(&ids);
+        for (_, hold) in self.session.registry.borrow().all() {
+            self.session.monitor.count(hold.row, Event::Abandoned);
+        }
+        let _ = self.end_all(&ids, Report::Later);
+    }
+
+    /// Undoes the locks of a `lockAll` that failed.
+    pub(super) fn roll_back(&self, ids: &[HoldId]) -> Result<()> {
+        self.undo_locks(ids, Report::Never)
+    }
+
+    /// Ends a hold that is in a new one's way, and logs it if it was lost.
+    pub(super) fn discard(&self, id: HoldId) -> Result<()> {
+        self.linger(&[id]);
+        self.end_all(&[id], Report::Log)
+    }
+
+    /// Gives back exclusive grants that never became holds.
+    pub(super) fn decline(&self, handle: &Handle, grants: &[(Key, Grant)]) {
+        drop(self.start(handle, grants));
+    }
+
+    /// Undoes one `lock` of each hold.
+    #[inline(never)]
+    fn undo_locks(&self, ids: &[HoldId], report: Report) -> Result<()> {
+        let (mut ending, mut lasting) = (HoldIds::new(), Vec::new());
+        for &id in ids.iter().rev() {
+            let mut registry = self.session.registry.borrow_mut();
+            let Some(hold) = registry.get_mut(id) else { continue };
+            if hold.depth > 1 || matches!(hold.tenure, Tenure::Borrowed { .. }) {
+                lasting.push((id, hold.key().name().to_vec()));
+            }
+            match hold.depth {
+                1 => ending.push(id),
+                _ => hold.depth -= 1,
+            }
+        }
+        self.end_all(&ending, report)?;
+        let verifier = Verifier::new(self.session, self.host);
+        for (id, name) in lasting.iter().filter(|_| report == Report::Throw) {
+            match verifier.remaining(*id).map_err(|error| *error) {
+                Ok(_) => {}
+                Err(Error::Ended(cause)) => return Err(verifier.lost(*id, name, &cause)),
+                Err(error) if error.is_interruption() => return Err(Box::new(error)),
+                // A back end that is down costs one deadline, not one for each name.
+                Err(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the holds, however often they were locked. A borrowed one goes back to the request.
+    fn end_all(&self, ids: &[HoldId], report: Report) -> Result<()> {
+        let mut outcome = Ok(());
+        let mut remote: Vec<Vec<Hold>> = Vec::new();
+        for &id in ids {
+            let Some(hold) = self.remove_unless_borrowed(id) else { continue };
+            if !hold.handle().kind.is_remote() {
+                outcome = outcome.and(self.end(hold, report));
+                continue;
+            }
+            match remote.iter_mut().find(|holds| Rc::ptr_eq(&holds[0].namespace.handle, &hold.namespace.handle)) {
+                Some(holds) => holds.push(hold),
+                None => remote.push(vec![hold]),
+            }
+        }
+        if remote.is_empty() { outcome } else { self.end_remote(&remote, report).and(outcome) }
+    }
+
+    fn remove_unless_borrowed(&self, id: HoldId) -> Option<Hold> {
+        let mut registry = self.session.registry.borrow_mut();
+        if !matches!(registry.get(id)?.tenure, Tenure::Borrowed { .. }) {
+            return registry.remove(id);
+        }
+        registry.transfer(id, ObjectId::REQUEST, 0);
+        drop(registry);
+        self.linger(&[id]);
+        None
+    }
+
+    /// Each group is one back end's. Every release is started before any is waited for, so that no interruption can
+    /// keep one from being sent.
+    fn end_remote(&self, groups: &[Vec<Hold>], report: Report) -> Result<()> {
+        let start = |holds: &Vec<Hold>| {
+            self.start(holds[0].handle(), &holds.iter().map(|hold| (hold.key(), hold.grant)).collect::<Vec<_>>())
+        };
+        let started: Vec<_> = groups.iter().map(start).collect();
+        for hold in groups.iter().flatten() {
+            self.session.monitor.released(self.host, hold.subject(), hold.since);
+        }
+        let mut waiter = (report != Report::Later).then(|| Waiter::new(self.session, self.host));
+        let deadline = if report == Report::Never { Deadline::after(ROLLBACK_WAIT) } else { Deadline::NEVER };
+        let mut outcome = Ok(());
+        for (holds, parts) in groups.iter().zip(started) {
+            let mut is_down = false;
+            for (holds, part) in holds.chunks(parts.first().map_or(1, Part::most_holds)).zip(parts) {
+                // A back end that is down costs one deadline: the releases after that are only sent.
+                let answers = part.answers(waiter.as_mut().filter(|_| !is_down), deadline);
+                for (hold, error) in holds.iter().zip(answers).filter_map(|(hold, answer)| Some((hold, answer.err()?)))
+                {
+                    if error.is_interruption() {
+                        return Err(error);
+                    }
+                    is_down |= !matches!(*error, Error::Ended(_));
+                    outcome = outcome.and(self.failed(hold, error, report));
+                }
+            }
+            self.session.monitor.drain_notices(self.host, holds[0].handle());
+        }
+        outcome
+    }
+
+    fn start(&self, handle: &Handle, grants: &[(Key, Grant)]) -> Vec<Part<'a>> {
+        let (mut backend, operations) = (handle.backend(), &self.session.operations);
+        if let Some(batches) = backend.batches().filter(|_| grants.len() > 1) {
+            return grants
+                .chunks(BATCH)
+                .map(|batch| Part::Batch(operations.track(batches.release_all(batch))))
+                .collect();
+        }
+        grants.iter().map(|&(key, grant)| Part::One(operations.track(backend.release(key, grant)))).collect()
+    }
+
+    #[inline]
+    fn end(&self, hold: Hold, report: Report) -> Result<()> {
+        let operation = hold.handle().backend().release(hold.key(), hold.grant);
+        self.session.monitor.released(self.host, hold.subject(), hold.since);
+        let outcome = match operation {
+            Operation::Done(Ok(())) if !hold.handle().kind.is_remote() => Ok(()),
+            operation => self.finish(&hold, operation, report),
+        };
+        self.session.registry.borrow_mut().names.recycle(hold.identity);
+        outcome
+    }
+
+    #[inline(never)]
+    fn finish(&self, hold: &Hold, operation: Operation<()>, report: Report) -> Result<()> {
+        if report == Report::Later && matches!(operation, Operation::Pending(_)) {
+            return Ok(());
+        }
+        Waiter::run(self.session, self.host, hold.handle(), operation).or_else(|error| self.failed(hold, error, report))
+    }
+
+    #[cold]
+    fn failed(&self, hold: &Hold, error: Box<Error>, report: Report) -> Result<()> {
+        let Error::Ended(cause) = &*error else {
+            if error.is_interruption() {
+                return Err(error);
+            }
+            self.session.monitor.unconfirmed(self.host, hold.key().name(), &error);
+            return Ok(());
+        };
+        if !hold.loss_counted {
+            self.session.monitor.lost(self.host, hold.subject(), hold.since);
+        }
+        let lost = Error::lost(hold.key().name(), cause);
+        match report {
+            Report::Throw => return Err(lost),
+            Report::Log | Report::Later => self.host.warn(lost.cause()),
+            Report::Never => {}
+        }
+        Ok(())
+    }
+}
+
+/// One operation's share of the releases on one back end.
+enum Part<'a> {
+    One(Started<'a, ()>),
+    Batch(Started<'a, Vec<Result<()>>>),
+}
+
+impl Part<'_> {
+    fn most_holds(&self) -> usize {
+        if matches!(self, Self::One(_)) { 1 } else { BATCH }
+    }
+
+    /// An answer for each hold, one error for all, or nothing if no answer came in time.
+    fn answers(self, waiter: Option<&mut Waiter<impl Host>>, deadline: Deadline) -> Vec<Result<()>> {
+        fn outcome<T>(started: Started<T>, waiter: Option<&mut Waiter<impl Host>>, by: Deadline) -> Option<Result<T>> {
+            match started {
+                Started::Done(outcome) => Some(outcome),
+                Started::Running(running) => waiter?.drive(&running, by),
+            }
+        }
+        match self {
+            Self::One(one) => outcome(one, waiter, deadline).into_iter().collect(),
+            Self::Batch(batch) => {
+                outcome(batch, waiter, deadline).unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| vec![Err(error)])
+            }
+        }
+    }
+}

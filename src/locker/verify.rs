@@ -1,0 +1,96 @@
+//! Asks the back end whether holds are still valid.
+
+use super::host::Host;
+use super::registry::{Hold, HoldId};
+use super::session::Session;
+use super::wait::{Deadline, Waiter};
+use crate::backend::operation::Operation;
+use crate::backend::traits::BATCH;
+use crate::error::{Error, Result};
+use crate::sys::clock::{FOR_EVER, Nanos};
+use std::rc::Rc;
+
+pub struct Verifier<'a, H> {
+    session: &'a Session,
+    host: &'a H,
+}
+
+fn not_recorded() -> Box<Error> {
+    Box::new(Error::Ended(String::new()))
+}
+
+fn ask_remaining(hold: &Hold) -> Operation<Nanos> {
+    hold.handle().backend().remaining(hold.key(), hold.grant)
+}
+
+impl<'a, H: Host> Verifier<'a, H> {
+    pub fn new(session: &'a Session, host: &'a H) -> Self {
+        Self { session, host }
+    }
+
+    /// Runs an operation on a hold. `Error::Ended` means that the hold is lost, or that other code has released it.
+    pub fn run<T: 'static>(&self, id: HoldId, start: impl FnOnce(&Hold) -> Operation<T>) -> Result<T> {
+        let registry = self.session.registry.borrow();
+        let hold = registry.get(id).ok_or_else(not_recorded)?;
+        let (namespace, operation) = (Rc::clone(&hold.namespace), start(hold));
+        drop(registry);
+        match Waiter::run(self.session, self.host, &namespace.handle, operation) {
+            Err(error) if error.is_interruption() => Err(error),
+            _ if self.session.registry.borrow().get(id).is_none() => Err(not_recorded()),
+            outcome => outcome,
+        }
+    }
+
+    pub fn remaining(&self, id: HoldId) -> Result<Nanos> {
+        self.run(id, ask_remaining)
+    }
+
+    /// The cause, if the hold is known to have ended. A back end that can't answer is no proof of that.
+    pub fn end_of(&self, id: HoldId) -> Result<Option<String>> {
+        match self.remaining(id).map_err(|error| *error) {
+            Err(Error::Ended(cause)) => Ok(Some(cause)),
+            Err(error) if error.is_interruption() => Err(Box::new(error)),
+            _ => Ok(None),
+        }
+    }
+
+    /// The index of a hold that isn't valid at the moment when this returns, if there is one.
+    pub fn find_ended(&self, ids: &[HoldId]) -> Result<Option<usize>> {
+        let mut waiter = Waiter::new(self.session, self.host);
+        let mut first_to_end = (Deadline::NEVER, 0);
+        for (batch, ids) in ids.chunks(BATCH).enumerate() {
+            waiter.interrupt()?;
+            let asked = Deadline::after(0);
+            // All are started before any is waited for, so that they share a round trip.
+            let start = |&id| {
+                let operation = self.session.registry.borrow().get(id).map(ask_remaining);
+                self.session.operations.track(operation.unwrap_or_else(|| Err(not_recorded()).into()))
+            };
+            let started: Vec<_> = ids.iter().map(start).collect();
+            for (index, operation) in (batch * BATCH..).zip(started) {
+                match waiter.finish_started(operation) {
+                    Ok(FOR_EVER) => {}
+                    Ok(left) => first_to_end = first_to_end.min((asked.extended(left), index)),
+                    Err(error) if matches!(*error, Error::Ended(_)) => return Ok(Some(index)),
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        let registry = self.session.registry.borrow();
+        let (end, index) = first_to_end;
+        Ok(ids.iter().position(|&id| registry.get(id).is_none()).or(end.has_passed().then_some(index)))
+    }
+
+    /// The error for a hold that has ended. The loss is counted once, and only if the hold is still on record.
+    #[cold]
+    pub fn lost(&self, id: HoldId, name: &[u8], cause: &str) -> Box<Error> {
+        let mut registry = self.session.registry.borrow_mut();
+        if let Some(hold) = registry.get_mut(id).filter(|hold| !hold.loss_counted) {
+            hold.loss_counted = true;
+            let copy = hold.clone();
+            drop(registry);
+            self.session.monitor.lost(self.host, copy.subject(), copy.since);
+        }
+        Error::lost(name, cause)
+    }
+}

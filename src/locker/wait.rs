@@ -1,0 +1,142 @@
+//! Drives a back end's operations: by yielding where the task can, else by blocking the thread.
+
+use super::host::{Host, Sleeper};
+use super::namespace::Handle;
+use super::running::{Running, Started};
+use super::session::Session;
+use crate::backend::operation::{Operation, Step, Wait};
+use crate::error::Result;
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
+use std::task::Waker;
+
+/// A signal that comes just before a blocking step doesn't end it, so steps are limited. They grow, since a long wait
+/// should cost next to no CPU.
+const FIRST_BLOCK: Nanos = 50 * MILLI;
+const LONGEST_BLOCK: Nanos = 2 * SECOND;
+/// The most by which the coarse clock can overstate a time.
+const COARSE_STEP: Nanos = 10 * MILLI;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deadline(Nanos);
+
+impl Deadline {
+    pub const NEVER: Self = Self(FOR_EVER);
+
+    pub fn after(time: Nanos) -> Self {
+        Self(clock::now().saturating_add(time))
+    }
+
+    /// `began` is the coarse clock, which is all that the hot path reads. The deadline is never early.
+    pub fn since(began: Nanos, timeout: Nanos) -> Self {
+        if timeout == FOR_EVER {
+            return Self::NEVER;
+        }
+        Self::after(timeout.saturating_sub(clock::coarse().saturating_sub(began + COARSE_STEP)))
+    }
+
+    pub fn extended(self, time: Nanos) -> Self {
+        Self(self.0.saturating_add(time))
+    }
+
+    pub fn left(self) -> Nanos {
+        if self == Self::NEVER { FOR_EVER } else { self.0.saturating_sub(clock::now()) }
+    }
+
+    pub fn has_passed(self) -> bool {
+        self.left() == 0
+    }
+}
+
+/// One call's way to wait. PHP code may run in any of its methods; if that throws or dies, the method fails.
+pub struct Waiter<'a, H> {
+    session: &'a Session,
+    host: &'a H,
+    sleeper: Option<Box<dyn Sleeper>>,
+    block: Nanos,
+}
+
+impl<'a, H: Host> Waiter<'a, H> {
+    pub fn new(session: &'a Session, host: &'a H) -> Self {
+        Self { session, host, sleeper: host.sleeper(), block: FIRST_BLOCK }
+    }
+
+    /// Finishes an operation, which is all that its call has to wait for.
+    pub fn run<T: 'static>(session: &'a Session, host: &'a H, handle: &Handle, operation: Operation<T>) -> Result<T> {
+        let outcome = match operation {
+            Operation::Done(outcome) => outcome,
+            pending => Self::new(session, host).finish(pending),
+        };
+        session.monitor.drain_notices(host, handle);
+        outcome
+    }
+
+    /// `None` if waits block the thread.
+    pub fn waker(&self) -> Option<&Waker> {
+        self.sleeper.as_ref().map(|sleeper| sleeper.waker())
+    }
+
+    pub fn finish<T: 'static>(&mut self, operation: Operation<T>) -> Result<T> {
+        self.finish_started(self.session.operations.track(operation))
+    }
+
+    pub fn finish_started<T>(&mut self, started: Started<T>) -> Result<T> {
+        match started {
+            Started::Done(outcome) => outcome,
+            Started::Running(running) => self.drive(&running, Deadline::NEVER).expect("there is no deadline"),
+        }
+    }
+
+    /// `None` if the deadline came first, which cancels the operation.
+    pub fn finish_by<T: 'static>(&mut self, operation: Operation<T>, deadline: Deadline) -> Option<Result<T>> {
+        match self.session.operations.track(operation) {
+            Started::Done(outcome) => Some(outcome),
+            Started::Running(running) => self.drive(&running, deadline),
+        }
+    }
+
+    /// `None` if the operation is still pending at the deadline.
+    pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
+        loop {
+            let wait = self.waker().map_or_else(|| Wait::Block(self.block.min(deadline.left())), Wait::Notify);
+            let paused = match operation.advance(wait) {
+                Step::Done(outcome) => return Some(outcome),
+                Step::Pending(time) if self.sleeper.is_some() => self.sleep(time.min(deadline.left())),
+                Step::Pending(_) => {
+                    self.block = (2 * self.block).min(LONGEST_BLOCK);
+                    self.interrupt()
+                }
+            };
+            match paused {
+                Err(error) => return Some(Err(error)),
+                Ok(()) if deadline.has_passed() => return None,
+                Ok(()) => {}
+            }
+        }
+    }
+
+    /// It ends early if the waker is woken or a signal comes, and may for no reason.
+    pub fn sleep(&mut self, time: Nanos) -> Result<()> {
+        let slept = match &mut self.sleeper {
+            Some(sleeper) => sleeper.sleep(time),
+            None => {
+                crate::sys::nap(time.min(LONGEST_BLOCK));
+                Ok(())
+            }
+        };
+        self.session.notice_fork();
+        slept.and_then(|()| self.interrupt())
+    }
+
+    pub fn sleep_until(&mut self, deadline: Deadline) -> Result<()> {
+        while let left @ 1.. = deadline.left() {
+            self.sleep(left)?;
+        }
+        Ok(())
+    }
+
+    pub fn interrupt(&self) -> Result<()> {
+        let outcome = self.host.interrupt();
+        self.session.notice_fork();
+        outcome
+    }
+}
