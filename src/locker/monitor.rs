@@ -7,7 +7,7 @@ use crate::backend::Kind;
 use crate::backend::traits::{Context, Notice};
 use crate::error::{Error, Result};
 use crate::stats::log::{self, Log};
-use crate::stats::{Counters, Event, Report, Row};
+use crate::stats::{Event, Report, Row, Stats};
 use crate::sys::clock::{self, Nanos, seconds};
 use crate::text::quoted;
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ impl<'a> Subject<'a> {
 }
 
 pub struct Monitor {
-    stats: RefCell<Counters>,
+    stats: RefCell<Stats>,
     log: RefCell<Log>,
     /// Whether every acquire is logged, and from what length a hold's end is. Both follow from `log`.
     logs_acquires: Cell<bool>,
@@ -61,9 +61,8 @@ impl Monitor {
         self.logs_acquires.set(log.debug);
         self.logs_holds_from.set(if log.debug { 0 } else { log.long_hold });
         self.log.borrow_mut().clone_from(log);
-        if !settings.broken.contains_key("slock.dsn") {
-            let _ = self.stats.borrow_mut().open(settings.dsn.table(), &settings.table);
-        }
+        let table = (!settings.broken.contains_key("slock.dsn")).then(|| settings.dsn.table());
+        self.stats.borrow_mut().configure(table, &settings.table, &settings.patterns);
     }
 
     pub fn end_request(&self) {
@@ -80,13 +79,13 @@ impl Monitor {
     }
 
     pub fn report(&self) -> Result<Vec<Report>> {
-        Ok(self.stats.borrow_mut().report())
+        self.stats.borrow_mut().report()
     }
 
     /// `at` is the coarse clock.
     #[inline]
-    pub fn row(&self, kind: Kind, name: &[u8], _at: Nanos) -> Row {
-        self.stats.borrow_mut().row(kind, name)
+    pub fn row(&self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+        self.stats.borrow_mut().row(kind, name, at)
     }
 
     #[cold]

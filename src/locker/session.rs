@@ -81,7 +81,6 @@ impl Session {
     #[inline(never)]
     fn begin_request(&self, host: &impl Host) {
         self.in_request.set(true);
-        self.monitor.configure(&self.settings.borrow());
         host.begin_request(|script| self.update_caller(|caller| &mut caller.script, script));
     }
 
@@ -101,9 +100,7 @@ impl Session {
         let outcome = change(&mut settings);
         self.notice_fork().namespaces.borrow_mut().default = None;
         self.context.files.borrow_mut().clone_from(&settings.table);
-        if self.in_request.get() {
-            self.monitor.configure(&settings);
-        }
+        self.monitor.configure(&settings);
         self.settings.replace(settings);
         outcome
     }
@@ -122,7 +119,6 @@ impl Session {
         if let Some(problem) = settings.broken.get("slock.dsn") {
             return Err(fail!(Invalid, "The setting slock.dsn {problem}."));
         }
-        self.monitor.configure(&settings);
         self.monitor.report()
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::dsn::Dsn;
 use crate::error::{Result, fail};
+use crate::stats::Patterns;
 use crate::stats::log::Log;
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::table::TableOptions;
@@ -14,7 +15,7 @@ pub const DEFAULT_PREFIX: &[u8] = b"sl:";
 const LONGEST_PREFIX: usize = 4096;
 
 /// Each setting's name and default.
-pub const INI: [(&CStr, &CStr); 9] = [
+pub const INI: [(&CStr, &CStr); 10] = [
     (c"slock.dsn", c"shm://"),
     (c"slock.timeout", c"6"),
     (c"slock.ttl", c"5"),
@@ -24,6 +25,7 @@ pub const INI: [(&CStr, &CStr); 9] = [
     (c"slock.log", c""),
     (c"slock.log_level", c"warning"),
     (c"slock.long_hold", c"1"),
+    (c"slock.patterns", c""),
 ];
 
 #[derive(Clone)]
@@ -35,6 +37,7 @@ pub struct Settings {
     pub prefix: Vec<u8>,
     pub table: TableOptions,
     pub log: Log,
+    pub patterns: Patterns,
     /// Settings whose bad values nobody could refuse, and what is wrong with them.
     pub broken: BTreeMap<String, String>,
 }
@@ -97,6 +100,7 @@ impl Default for Settings {
             prefix: DEFAULT_PREFIX.to_vec(),
             table: TableOptions::default(),
             log: Log::default(),
+            patterns: Patterns::default(),
             broken: BTreeMap::new(),
         }
     }
@@ -137,6 +141,7 @@ impl Settings {
                 }
             }
             "slock.long_hold" => self.log.long_hold = timeout(seconds(text)?)?,
+            "slock.patterns" => self.patterns = Patterns::parse(value)?,
             _ => unreachable!("only the settings in INI are registered"),
         }
         self.broken.remove(name);
