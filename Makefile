@@ -50,11 +50,11 @@ test: $(SLOCK_SO)
 	$(php) php-tests/run.php --jobs=$(JOBS) $(ARGS)
 
 bench: $(SLOCK_SO)
-	@scripts/need servers frameworks
-	$(php) bench/run.php $(ARGS)
+	@scripts/need servers frameworks bench
+	$(php) bench/run.php --publish $(ARGS)
 
 torture: $(SLOCK_SO)
-	@scripts/need servers
+	@scripts/need servers frameworks
 	$(php) torture/run.php $(ARGS)
 
 valgrind: $(SLOCK_SO)

@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace SLock\Bench;
 
+use SLock\Testing\Options;
+
 require __DIR__ . '/../harness/autoload.php';
 require __DIR__ . '/autoload.php';
 
-exit(Command::main(array_slice($argv ?? [], 1)));
+Options::main(Command::usage(), Command::main(...));

@@ -43,6 +43,8 @@ final class Relay
 
     public function serve(): never
     {
+        // The kernel would otherwise add up to 50 µs to each delay.
+        @file_put_contents('/proc/self/timerslack_ns', '1');
         say('listening');
         while (true) {
             $wait = min(1.0, max(0.0, $this->flush() - now()));

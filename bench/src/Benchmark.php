@@ -9,45 +9,59 @@ use SLock\Bench\Measure\Measure;
 /** One piece of work, done by several contenders in turn. */
 final class Benchmark
 {
+    /** The contender that shows what the measurement itself costs. */
+    public const BASELINE = 'no lock';
+
     /**
-     * @param array<string, Contender> $contenders By label.
+     * @param Measure|non-empty-array<string, Measure> $measure One for all, or one of the same kind for each label.
+     * @param array<string, Contender> $contenders By label. Those that use SLock have that word in it.
      * @param list<Target> $targets
+     * @param string $note What a reader needs besides the title and the measure's method.
      */
     public function __construct(
         private readonly string $title,
-        private readonly Measure $measure,
+        private readonly Measure|array $measure,
         private readonly array $contenders,
         private readonly array $targets,
+        private readonly string $note = '',
     ) {}
 
-    public function run(string $name): Result
+    public function run(string $name, bool $quick): Result
     {
-        $rounds = $this->rounds();
+        $measures = is_array($this->measure) ? $this->measure : array_fill_keys(array_keys($this->contenders), $this->measure);
+        $first = array_values($measures)[0];
+        $count = $quick ? 1 : $first->rounds();
+        $rounds = $this->rounds($measures, $count);
+        Result::write($name, $rounds);
         $figures = array_map(self::medians(...), $rounds);
         $verdicts = array_map(static fn(Target $target): array => $target->judge($figures), $this->targets);
+        $method = trim("Method: {$first->method()}, " . ($count === 1 ? 'one round' : "median of {$count} rounds") . ". {$this->note}");
 
-        return new Result($name, $this->title, Machine::describe(), $figures, $verdicts, $rounds);
+        return new Result($name, $this->title, $method, Machine::describe(), $figures, $verdicts);
     }
 
     /**
      * Interleaves the contenders, each round in a new order, so that the machine's drift falls on all alike.
      *
+     * @param array<string, Measure> $measures
      * @return array<string, list<array<string, float>>>
      */
-    private function rounds(): array
+    private function rounds(array $measures, int $count): array
     {
         $labels = array_keys($this->contenders);
-        $rounds = array_fill_keys($labels, []);
+        [$rounds, $trials] = [array_fill_keys($labels, []), []];
         try {
-            $trials = array_map($this->measure->prepare(...), $this->contenders);
-            for ($round = 0; $round < $this->measure->rounds(); $round++) {
+            foreach ($this->contenders as $label => $contender) {
+                $trials[$label] = $measures[$label]->prepare($contender);
+            }
+            for ($round = 0; $round < $count; $round++) {
                 shuffle($labels);
                 foreach ($labels as $label) {
                     $rounds[$label][] = $trials[$label]();
                 }
             }
         } finally {
-            $this->measure->finish();
+            array_map(static fn(Measure $measure) => $measure->finish(), $measures);
         }
 
         return $rounds;
@@ -63,7 +77,8 @@ final class Benchmark
         foreach (array_keys($rounds[0]) as $metric) {
             $values = array_map(static fn(array $round): float => $round[$metric], $rounds);
             sort($values);
-            $medians[$metric] = $values[intdiv(count($values), 2)];
+            // A count of failures shows the worst round, which a median would hide.
+            $medians[$metric] = Metric::from($metric)->countsFailures() ? $values[count($values) - 1] : $values[intdiv(count($values), 2)];
         }
 
         return $medians;

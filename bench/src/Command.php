@@ -7,45 +7,61 @@ namespace SLock\Bench;
 use SLock\Bench\Report\Console;
 use SLock\Bench\Report\Document;
 use SLock\Bench\Sweep\Sweep;
+use SLock\Testing\Options;
+
+use function SLock\Testing\now;
 
 /** Chooses what to do from the command line. */
 final class Command
 {
-    private const HELP = <<<'TEXT'
-        Usage: php bench/run.php [GROUP|CASE...]    measure, and save to build/bench/; default: all
-               php bench/run.php docs               rewrite docs/benchmarks.md and its chart from what is saved
-               php bench/run.php sweep [SUBJECT...] look for costs that grow with names held or with workers
+    private const USAGE = <<<'TEXT'
+        Usage: php bench/run.php [OPTION...] [GROUP|CASE...]
 
+        Measures those cases (default: all), and saves every round under build/bench/.
+
+          --publish  Also put each result into bench/results.json, and rewrite docs/benchmarks.md and its chart
+          --quick    Measure one round only, to see that a case works
+          --docs     Measure nothing: rewrite the documents from bench/results.json
+          --sweep    Look for costs that grow with names held or with workers. The operands are subjects
+
+        The library is SLOCK_SO (default target/release/libslock.so). Swoole's cases need SWOOLE_SO.
         TEXT;
 
-    /** @param list<string> $arguments */
-    public static function main(array $arguments): int
+    public static function usage(): string
     {
-        try {
-            return match ($arguments[0] ?? null) {
-                '-h', '--help' => self::help(),
-                'docs' => Document::regenerate(array_keys(self::cases())),
-                'sweep' => Sweep::run(self::choose(Sweep::SUBJECTS, array_slice($arguments, 1))),
-                default => self::measure(self::choose(array_keys(self::cases()), $arguments)),
-            };
-        } catch (\RuntimeException $error) {
-            fwrite(STDERR, "{$error->getMessage()}\n");
+        return self::USAGE . "\n\nCases:\n" . wordwrap(implode(' ', array_keys(self::cases())), 100) . "\n\nSubjects:\n" . wordwrap(implode(' ', Sweep::SUBJECTS), 100);
+    }
 
-            return 2;
+    public static function main(Options $options): bool
+    {
+        if ($options->flag('sweep')) {
+            return Sweep::run(self::choose(Sweep::SUBJECTS, $options->operands));
         }
+        if ($options->flag('quick') && $options->flag('publish')) {
+            throw new \RuntimeException('One round is too little to publish: leave out --quick or --publish.');
+        }
+        $document = new Document(array_keys(self::cases()));
+        if ($options->flag('docs')) {
+            $document->write();
+
+            return true;
+        }
+
+        return self::measure(self::choose(array_keys(self::cases()), $options->operands), $options->flag('quick'), $options->flag('publish') ? $document : null);
     }
 
     /** @return array<string, \Closure(): Benchmark> By GROUP.CASE. Calling one starts the servers it needs. */
     private static function cases(): array
     {
-        return [...Cases\Shm::all(), ...Cases\Redis::all(), ...Cases\RedLock::all(), ...Cases\Legacy::all(), ...Cases\Bridges::all()];
-    }
-
-    private static function help(): int
-    {
-        echo self::HELP, "\nCases:\n", wordwrap(implode(' ', array_keys(self::cases())), 100), "\n\nSubjects:\n", implode(' ', Sweep::SUBJECTS), "\n";
-
-        return 0;
+        return [
+            ...Cases\Shm::all(),
+            ...Cases\Redis::all(),
+            ...Cases\Swoole::all(),
+            ...Cases\RedLock::all(),
+            ...Cases\Legacy::all(),
+            ...Cases\Bridges::all(),
+            ...Cases\OneLock::all(),
+        ];
     }
 
     /**
@@ -72,23 +88,27 @@ final class Command
      *
      * @param list<string> $names
      */
-    private static function measure(array $names): int
+    private static function measure(array $names, bool $quick, ?Document $document): bool
     {
-        [$results, $status] = [[], 0];
+        [$results, $failed, $began] = [[], [], now()];
         foreach ($names as $name) {
+            $start = now();
             try {
-                $result = self::cases()[$name]()->run($name);
-                $result->save();
-                Console::show($result);
+                $result = self::cases()[$name]()->run($name, $quick);
+                Console::show($result, now() - $start);
                 $results[] = $result;
+                $document?->publish($result);
+            } catch (Skipped $skipped) {
+                echo "{$name}: skipped, as {$skipped->getMessage()}\n\n";
             } catch (\RuntimeException $error) {
-                Result::discard($name);
                 echo "{$name}: FAILED\n  {$error->getMessage()}\n\n";
-                $status = 1;
+                $failed[] = $name;
+                $document?->withdraw($name);
             }
         }
         Console::summarize($results);
+        printf("%sThat took %.0f s.\n", $failed === [] ? '' : 'FAILED: ' . implode(' ', $failed) . "\n", now() - $began);
 
-        return $status;
+        return $failed === [];
     }
 }

@@ -7,24 +7,25 @@ namespace SLock\Bench;
 use SLock\Testing\Php;
 use SLock\Testing\Process;
 
+use function SLock\Testing\env;
 use function SLock\Testing\which;
 
-/** Where, and on which build, figures are taken. */
+/** When and where figures are taken. */
 final class Machine
 {
     private const PEERS = ['redis-server', 'mariadb-server', 'php-apcu', 'php-redis', 'php-symfony-lock', 'php-malkusch-lock', 'php-illuminate-cache'];
 
-    /** @return array{date: string, library: string, summary: string} */
+    /** @return array{date: string, summary: string} */
     public static function describe(): array
     {
         $model = [];
         preg_match('/^model name\s*: (.*)$/m', (string) file_get_contents('/proc/cpuinfo'), $model);
         $cores = trim(Process::run(['nproc']));
-        $php = Process::run([Php::binary(), '-n', '-r', 'echo PHP_VERSION;']);
+        $swoole = env('SWOOLE_SO') === null ? [] : ['-d', 'extension=' . env('SWOOLE_SO')];
+        $php = Process::run([Php::binary(), '-n', ...$swoole, '-r', 'echo PHP_VERSION, defined("SWOOLE_VERSION") ? ", Swoole " . SWOOLE_VERSION : "";']);
 
         return [
             'date' => date('Y-m-d'),
-            'library' => (string) sha1_file(Php::library()),
             'summary' => implode(', ', ["{$cores} cores of " . ($model[1] ?? php_uname('m')), "PHP {$php}", ...self::packages()]),
         ];
     }

@@ -5,57 +5,66 @@ declare(strict_types=1);
 namespace SLock\Bench;
 
 /**
- * What one case measured, kept as build/bench/NAME.json.
+ * What one case measured.
  *
  * @phpstan-import-type Verdict from Target
  */
 final class Result
 {
+    public const JSON = JSON_THROW_ON_ERROR | JSON_PRESERVE_ZERO_FRACTION | JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES | JSON_UNESCAPED_UNICODE;
+
+    /** A peer leads if it is better by more than this factor. Less is within the noise. */
+    private const LEAD = 1.03;
+
     /**
-     * @param array{date: string, library: string, summary: string} $machine
+     * @param array{date: string, summary: string} $machine
      * @param array<string, array<string, float>> $figures The medians, by contender and metric.
      * @param list<Verdict> $verdicts
-     * @param array<string, list<array<string, float>>> $rounds
      */
     public function __construct(
         public readonly string $name,
         public readonly string $title,
+        public readonly string $method,
         public readonly array $machine,
         public readonly array $figures,
         public readonly array $verdicts,
-        public readonly array $rounds,
     ) {}
 
-    public static function load(string $name): self
+    /** @param array<string, mixed> $saved */
+    public static function restore(array $saved): self
     {
-        if (!is_file(self::path($name))) {
-            throw new \RuntimeException("No result for {$name}: run `php bench/run.php {$name}` first.");
-        }
-        /** @var array{name: string, title: string, machine: array{date: string, library: string, summary: string}, figures: array<string, array<string, float>>, verdicts: list<Verdict>, rounds: array<string, list<array<string, float>>>} $saved */
-        $saved = json_decode((string) file_get_contents(self::path($name)), true, flags: JSON_THROW_ON_ERROR);
-
+        /** @var array{name: string, title: string, method: string, machine: array{date: string, summary: string}, figures: array<string, array<string, float>>, verdicts: list<Verdict>} $saved */
         return new self(...$saved);
     }
 
-    public static function discard(string $name): void
-    {
-        if (is_file(self::path($name))) {
-            unlink(self::path($name));
-        }
-    }
-
-    /** Writes any data beside the results. */
+    /** Keeps raw data as build/bench/NAME.json. */
     public static function write(string $name, mixed $data): void
     {
         if (!is_dir(dirname(self::path($name)))) {
             mkdir(dirname(self::path($name)), recursive: true);
         }
-        file_put_contents(self::path($name), json_encode($data, JSON_THROW_ON_ERROR | JSON_PRETTY_PRINT | JSON_PRESERVE_ZERO_FRACTION | JSON_INVALID_UTF8_SUBSTITUTE));
+        file_put_contents(self::path($name), json_encode($data, self::JSON | JSON_PRETTY_PRINT));
     }
 
-    public function save(): void
+    public function origin(): string
     {
-        self::write($this->name, $this);
+        return "{$this->machine['date']}: {$this->machine['summary']}";
+    }
+
+    /** @return list<string> The peers that beat the first contender in the first metric. */
+    public function leaders(): array
+    {
+        $own = array_values($this->figures)[0];
+        $metric = Metric::from((string) array_key_first($own));
+        $leaders = [];
+        foreach (str_contains((string) array_key_first($this->figures), 'SLock') ? $this->figures : [] as $label => $figures) {
+            [$more, $less] = $metric->higherIsBetter() ? [$figures, $own] : [$own, $figures];
+            if (!str_contains($label, 'SLock') && $label !== Benchmark::BASELINE && $more[$metric->value] > (self::LEAD * $less[$metric->value])) {
+                $leaders[] = $label;
+            }
+        }
+
+        return $leaders;
     }
 
     /** @return list<list<string>> A heading, then a row for each contender. */

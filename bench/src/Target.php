@@ -25,15 +25,20 @@ final class Target
         return new self($metric, $subject, $peer, least: $factor);
     }
 
-    /** At most $factor times the peer's time. */
+    /** At most $factor times the peer's figure. */
     public static function within(string $peer, float $factor, Metric $metric = Metric::Time, string $subject = 'SLock'): self
     {
         return new self($metric, $subject, $peer, most: $factor);
     }
 
-    public static function reaches(float $least, Metric $metric): self
+    public static function atLeast(float $least, Metric $metric): self
     {
         return new self($metric, 'SLock', null, least: $least);
+    }
+
+    public static function atMost(float $most, Metric $metric): self
+    {
+        return new self($metric, 'SLock', null, most: $most);
     }
 
     /**
@@ -43,19 +48,24 @@ final class Target
     public function judge(array $figures): array
     {
         $own = $figures[$this->subject][$this->metric->value];
-        $peer = $this->peer === null ? 1.0 : $figures[$this->peer][$this->metric->value];
+        $claim = "{$this->subject}: {$this->metric->value}";
+        if ($this->peer === null) {
+            $target = ($this->most === null ? 'at least ' : 'at most ') . $this->metric->format($this->most ?? $this->least ?? 0.0);
+
+            return ['claim' => $claim, 'target' => $target, 'met' => $own >= ($this->least ?? -INF) && $own <= ($this->most ?? INF)];
+        }
+        $peer = $figures[$this->peer][$this->metric->value];
         // A gain in time reads best as "3x lower", anything else as a plain multiple.
         $inverted = $this->most === null && !$this->metric->higherIsBetter() && $own < $peer;
         $advantage = $this->metric->higherIsBetter() ? fdiv($own, $peer) : fdiv($peer, $own);
-        $value = $inverted ? $advantage : fdiv($own, $peer);
-        [$unit, $relation] = $this->peer === null ? ['', ''] : ['x', ($inverted ? ' lower than ' : ' that of ') . $this->peer];
-        $direction = $this->metric->higherIsBetter() ? '' : ' lower';
+        $ratio = $inverted ? $advantage : fdiv($own, $peer);
         [$target, $met] = match (true) {
-            $this->least !== null => ["at least {$this->least}{$unit}{$direction}", $advantage >= $this->least],
-            $this->most !== null => ["at most {$this->most}{$unit}", $value <= $this->most],
+            $this->least === 1.0 => ['level or better', $advantage >= 1.0],
+            $this->least !== null => ["at least {$this->least}x" . ($this->metric->higherIsBetter() ? '' : ' lower'), $advantage >= $this->least],
+            $this->most !== null => ["at most {$this->most}x", $ratio <= $this->most],
             default => ['none', null],
         };
 
-        return ['claim' => "{$this->subject}: {$this->metric->value} " . Metric::digits($value) . $unit . $relation, 'target' => $target, 'met' => $met];
+        return ['claim' => "{$claim} " . Metric::digits($ratio) . ($inverted ? 'x lower than ' : 'x that of ') . $this->peer, 'target' => $target, 'met' => $met];
     }
 }

@@ -6,7 +6,7 @@ namespace SLock\Bench\Cases;
 
 use SLock\Bench\Benchmark;
 use SLock\Bench\Contender;
-use SLock\Bench\Contenders;
+use SLock\Bench\Frameworks;
 use SLock\Bench\Measure\Crowd;
 use SLock\Bench\Measure\Solo;
 use SLock\Bench\Metric;
@@ -16,15 +16,16 @@ use SLock\Bench\Target;
 /** Each framework's lock API, on the bridge and on the framework's own Redis store. */
 final class Bridges
 {
-    private const SUBJECT = 'SLock bridge on Redis';
-    private const PEER = 'own RedisStore';
+    public const SUBJECT = 'SLock bridge on Redis';
+    public const ON_SHM = 'SLock bridge on shm';
+    public const PEER = 'own RedisStore';
 
     /** @return array<string, \Closure(): Benchmark> */
     public static function all(): array
     {
         return [
-            ...self::of('Symfony', Contenders::symfonyBridge(...), Contenders::symfonyRedis(...)),
-            ...self::of('Laravel', Contenders::laravelBridge(...), Contenders::laravelRedis(...)),
+            ...self::of('Symfony', Frameworks::symfonyBridge(...), Frameworks::symfonyRedis(...)),
+            ...self::of('Laravel', Frameworks::laravelBridge(...), Frameworks::laravelRedis(...)),
         ];
     }
 
@@ -35,7 +36,7 @@ final class Bridges
      */
     private static function of(string $framework, \Closure $bridge, \Closure $own): array
     {
-        $pair = static fn(): array => [self::SUBJECT => $bridge(Servers::redis()->dsn()), self::PEER => $own(Servers::redis()->port)];
+        $pair = static fn(): array => [self::SUBJECT => $bridge(Servers::dsn(Servers::redis())), self::PEER => $own(Servers::redis()->port)];
         $ratio = static fn(Metric $metric): Target => Target::beats(self::PEER, null, $metric, self::SUBJECT);
         $group = 'bridge.' . strtolower($framework);
 
@@ -43,12 +44,12 @@ final class Bridges
             "{$group}.solo" => static fn(): Benchmark => new Benchmark(
                 "{$framework}: create a lock, acquire and release",
                 new Solo(50),
-                ['SLock bridge on shm' => $bridge(Servers::table()), ...$pair()],
+                [...$pair(), self::ON_SHM => $bridge(Servers::table())],
                 [$ratio(Metric::Time)],
             ),
             "{$group}.crowd" => static fn(): Benchmark => new Benchmark(
                 "{$framework}: 16 workers, 200 µs hold, 2 ms away",
-                new Crowd(16, hold: 200, away: 2000, seconds: 1.5),
+                new Crowd(16, hold: 200, away: 2000, seconds: 1.0),
                 $pair(),
                 [$ratio(Metric::Rate), $ratio(Metric::P99)],
             ),

@@ -6,9 +6,10 @@ namespace SLock\Bench\Cases;
 
 use SLock\Bench\Benchmark;
 use SLock\Bench\Contenders;
+use SLock\Bench\Frameworks;
 use SLock\Bench\Measure\Solo;
+use SLock\Bench\Servers;
 use SLock\Bench\Target;
-use SLock\Testing\MariaDb;
 use SLock\Testing\Scratch;
 
 /** The back ends that exclude older code: lock files and GET_LOCK. */
@@ -25,14 +26,14 @@ final class Legacy
         return new Benchmark(
             'flock: lock and release, 300 names',
             new Solo(300),
-            ['SLock' => Contenders::slock('flock://' . Scratch::dir()), 'Symfony FlockStore' => Contenders::symfonyFlock(Scratch::dir())],
+            ['SLock' => Contenders::slock('flock://' . Scratch::dir()), 'Symfony FlockStore' => Frameworks::symfonyFlock(Scratch::dir())],
             [Target::beats('Symfony FlockStore', 1.5)],
         );
     }
 
     private static function mysql(): Benchmark
     {
-        $db = new MariaDb();
+        $db = Servers::mysql();
 
         return new Benchmark(
             'MySQL: lock and release',

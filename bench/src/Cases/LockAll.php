@@ -10,21 +10,21 @@ use SLock\Bench\Contenders;
 use SLock\Bench\Measure\Solo;
 use SLock\Bench\Target;
 
-/** lockAll() against a loop of lock() over the same names. */
+/** lockAll() and clean() against loops of lock() and release() over the same names. */
 final class LockAll
 {
-    public static function on(string $backend, string $dsn, int $turnsPerPass): Benchmark
+    /** @param float $gain How many times faster than the loop 100 names are to be. */
+    public static function on(string $backend, string $dsn, Solo $measure, float $gain): Benchmark
     {
         $contenders = [];
         $targets = [];
-        foreach ([2, 100] as $size) {
+        foreach ([100, 2] as $size) {
             $setup = Contenders::newSlock($dsn) . "\$set = array_map(fn(\$n) => 'account:' . crc32(\"\$n\"), range(1, {$size}));";
             $contenders["lockAll of {$size}"] = new Contender($setup, '$lock->lockAll($set);', '$lock->clean();', $size);
-            $contenders["loop of {$size}"] = new Contender($setup, 'foreach ($set as $one) { $lock->lock($one); }', '$lock->clean();', $size);
-            $targets[] = Target::within("loop of {$size}", 1, subject: "lockAll of {$size}");
+            $contenders["loop of {$size}"] = new Contender($setup, 'foreach ($set as $one) { $lock->lock($one); }', 'foreach ($set as $one) { $lock->release($one); }', $size);
+            $targets[] = Target::beats("loop of {$size}", $size === 100 ? $gain : 1, subject: "lockAll of {$size}");
         }
-        $targets[] = Target::within('lockAll of 2', 1.5, subject: 'lockAll of 100');
 
-        return new Benchmark("{$backend}: several locks and clean(), time per name", new Solo($turnsPerPass), $contenders, $targets);
+        return new Benchmark("{$backend}: several locks at once, time per name", $measure, $contenders, $targets, '`lockAll()` and `clean()`, beside loops of `lock()` and `release()`.');
     }
 }

@@ -8,11 +8,16 @@ use SLock\Bench\Benchmark;
 use SLock\Bench\Contender;
 use SLock\Bench\Contenders;
 use SLock\Bench\Measure\Crowd;
+use SLock\Bench\Measure\Requests;
 use SLock\Bench\Measure\Solo;
+use SLock\Bench\Measure\Stampede;
+use SLock\Bench\Measure\Syscalls;
 use SLock\Bench\Metric;
 use SLock\Bench\Servers;
 use SLock\Bench\Target;
 use SLock\Testing\Scratch;
+
+use function SLock\Testing\env;
 
 /** The shared-memory table. */
 final class Shm
@@ -21,17 +26,43 @@ final class Shm
     public static function all(): array
     {
         return [
-            'shm.solo' => static fn(): Benchmark => self::solo('300 names', new Solo(300), 2.5),
+            'shm.request' => self::request(...),
+            'shm.syscalls' => self::syscalls(...),
+            'shm.solo' => static fn(): Benchmark => self::solo('300 names', new Solo(300), 3),
             'shm.integers' => static fn(): Benchmark => self::solo('300 integer names', new Solo(300, '100000 + $i'), integers: true),
-            'shm.unique' => static fn(): Benchmark => self::solo('names that never repeat', new Solo(300, '"job:" . md5("$i")', fresh: true)),
+            'shm.unique' => static fn(): Benchmark => self::solo('names that never repeat', new Solo(300, '"job:" . md5("$i")', fresh: true), 1.5),
             'shm.rotation' => static fn(): Benchmark => self::solo('10,000 names in rotation', new Solo(10_000)),
-            'shm.long' => static fn(): Benchmark => self::solo('300 names of 4 KB', new Solo(300, 'str_pad("$i", 4096, "x", STR_PAD_LEFT)')),
+            'shm.long' => static fn(): Benchmark => self::solo('300 names of 4 KB', new Solo(300, 'str_pad("$i", 4096, "x", STR_PAD_LEFT)'), 1),
             'shm.object' => self::object(...),
             'shm.shared' => self::shared(...),
-            'shm.all' => static fn(): Benchmark => LockAll::on('Shared memory', Servers::table(), 100),
+            'shm.all' => static fn(): Benchmark => LockAll::on('Shared memory', Servers::table(), new Solo(100), 1),
             'shm.crowd' => self::crowd(...),
             'shm.fair' => self::fair(...),
+            'shm.queue' => static fn(): Benchmark => self::queue(3000, 6, 3),
+            'shm.long-queue' => static fn(): Benchmark => self::queue(5000, 30, 1),
+            'shm.idle' => self::idle(...),
         ];
+    }
+
+    private static function request(): Benchmark
+    {
+        return new Benchmark(
+            'Shared memory: one new name in an FPM request',
+            new Requests(whole: false),
+            ['SLock' => Contenders::slock(null), 'APC class' => Contenders::apcClass(), 'bare APCu' => Contenders::apcu(), Benchmark::BASELINE => new Contender('', '')],
+            [Target::beats('APC class', 2), Target::beats('bare APCu', null)],
+            'Each request makes an object, locks a name like `order:123` that the worker has never seen, releases it and destroys the object.',
+        );
+    }
+
+    private static function syscalls(): Benchmark
+    {
+        return new Benchmark(
+            'Shared memory: system calls for one new name in an FPM request',
+            new Syscalls(),
+            ['SLock' => Contenders::slock(null), 'APC class' => Contenders::apcClass()],
+            [Target::atMost(0, Metric::Syscalls)],
+        );
     }
 
     private static function solo(string $names, Solo $measure, ?float $factor = null, bool $integers = false): Benchmark
@@ -68,11 +99,33 @@ final class Shm
 
     private static function crowd(): Benchmark
     {
+        $swoole = env('SWOOLE_SO') === null ? [] : ['Swoole\Lock' => Contenders::swooleLock()];
+
         return new Benchmark(
             'Shared memory: 8 workers on one name, no hold',
-            new Crowd(8, seconds: 0.4, batch: 100),
-            array_diff_key(self::waiters(), ['APC class' => true]),
-            [Target::beats('flock', 2, Metric::Rate)],
+            new Crowd(8, seconds: 0.4, batch: 100, rounds: 7),
+            [...array_diff_key(self::waiters(), ['APC class' => true]), ...$swoole],
+            [Target::beats('flock', 2, Metric::Rate), ...($swoole === [] ? [] : [Target::beats('Swoole\Lock', 1, Metric::Rate)])],
+        );
+    }
+
+    private static function queue(int $processes, int $timeout, int $rounds): Benchmark
+    {
+        return new Benchmark(
+            'Shared memory: ' . number_format($processes) . " processes queue for 1 ms each, with a timeout of {$timeout} s",
+            new Stampede($processes, rounds: $rounds),
+            ['SLock' => Contenders::slock(Servers::table(), options: "timeout: {$timeout}"), 'flock' => Contenders::flock(Scratch::file('lock'))],
+            [Target::within('flock', 1.2), Target::atMost(0, Metric::TimedOut)],
+        );
+    }
+
+    private static function idle(): Benchmark
+    {
+        return new Benchmark(
+            'Shared memory: 1,000 processes wait for one name',
+            new Stampede(1000, idle: true, rounds: 1),
+            ['SLock' => Contenders::slock(Servers::table()), 'flock' => Contenders::flock(Scratch::file('lock'))],
+            [Target::atMost(0.02, Metric::Cores)],
         );
     }
 
@@ -80,9 +133,9 @@ final class Shm
     {
         return new Benchmark(
             'Shared memory: 8 workers, 1 ms hold, never away',
-            new Crowd(8, hold: 1000),
+            new Crowd(8, hold: 1000, seconds: 1.5),
             self::waiters(),
-            [Target::reaches(0.8, Metric::Share), Target::within('sysvsem', 3, Metric::Worst)],
+            [Target::atLeast(0.8, Metric::Share), Target::within('sysvsem', 3, Metric::Worst)],
         );
     }
 

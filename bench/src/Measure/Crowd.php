@@ -22,23 +22,22 @@ final class Crowd implements Measure
         private readonly float $seconds = 2.0,
         private readonly int $batch = 1,
         private readonly string $name = '"hot"',
+        private readonly int $rounds = 3,
     ) {}
 
     public function prepare(Contender $contender): \Closure
     {
-        return function () use ($contender): array {
-            $leader = new Worker($this->code($contender));
-            try {
-                return $leader->figures(120.0);
-            } finally {
-                $leader->stop();
-            }
-        };
+        return fn(): array => Worker::once($this->code($contender), $contender);
+    }
+
+    public function method(): string
+    {
+        return 'crowd';
     }
 
     public function rounds(): int
     {
-        return $this->hold === 0 ? 7 : 3;
+        return $this->rounds;
     }
 
     public function finish(): void {}

@@ -6,7 +6,7 @@ namespace SLock\Bench\Measure;
 
 use SLock\Bench\Metric;
 
-/** Runs a crowd's workers. They are forks, as FPM's are, so that they share APCu. */
+/** Runs competing workers. They are forks, as FPM's are, so that they share APCu. */
 final class Forks
 {
     /**
@@ -29,9 +29,34 @@ final class Forks
         if ($waits !== []) {
             $figures[Metric::P99->value] = $waits[(int) (count($waits) * 0.99)] / 1e9;
             $figures[Metric::Worst->value] = max($waits) / 1e9;
-            $figures[Metric::Share->value] = (float) (min($holds) / max(1, ...$holds));
         }
+        $figures[Metric::Share->value] = (float) (min($holds) / max(1, ...$holds));
         Worker::report($figures);
+    }
+
+    /**
+     * Forks a process that does the work and stays until end(): PHP's shutdown would take the processor from the others.
+     *
+     * @param \Closure(): void $work
+     */
+    public static function start(\Closure $work): int
+    {
+        $pid = pcntl_fork();
+        if ($pid === 0) {
+            $work();
+            sleep(600);
+            exit();
+        }
+
+        return $pid > 0 ? $pid : throw new \RuntimeException('Cannot fork.');
+    }
+
+    /** @param array<int> $pids */
+    public static function end(array $pids): void
+    {
+        $status = 0;
+        array_map(static fn(int $pid): bool => posix_kill($pid, SIGKILL), $pids);
+        array_map(static fn(int $pid): int => pcntl_waitpid($pid, $status), $pids);
     }
 
     /**
@@ -41,20 +66,16 @@ final class Forks
     private static function fork(int $number, \Closure $work): mixed
     {
         [$leader, $worker] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0) ?: throw new \RuntimeException('Out of descriptors.');
-        if (pcntl_fork() !== 0) {
-            return $leader;
-        }
-        self::tell([$worker], $work($number, static function () use ($worker): int {
+        self::start(static fn() => self::tell([$worker], $work($number, static function () use ($worker): int {
             self::tell([$worker], []);
             /** @var array{int, int} $times */
             $times = self::receive($worker);
             usleep(max(0, intdiv($times[0] - (int) hrtime(true), 1000)));
 
             return $times[1];
-        }));
-        // Stays until it is killed: PHP's shutdown would take the processor from those who still wait.
-        fgets($worker);
-        exit();
+        })));
+
+        return $leader;
     }
 
     /**

@@ -25,11 +25,12 @@ final class Solo implements Measure
         private readonly string $name = '"order:$i"',
         private readonly bool $fresh = false,
         private ?\Closure $disturb = null,
+        private readonly int $rounds = 31,
     ) {}
 
     public function prepare(Contender $contender): \Closure
     {
-        $worker = new Worker($this->code($contender));
+        $worker = new Worker($contender->load . $this->code($contender), $contender->ini);
         $this->workers[] = $worker;
         $worker->send();
         $worker->figures();
@@ -45,9 +46,14 @@ final class Solo implements Measure
         };
     }
 
+    public function method(): string
+    {
+        return 'loop';
+    }
+
     public function rounds(): int
     {
-        return 31;
+        return $this->rounds;
     }
 
     public function finish(): void

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bench\Measure;
 
+use SLock\Bench\Contender;
 use SLock\Testing\Child;
 
 /** A PHP process with OPcache and the benchmark's classes, which reports its figures as lines of JSON. */
@@ -14,6 +15,22 @@ final class Worker extends Child
     {
         $autoload = var_export(dirname(__DIR__, 2) . '/autoload.php', true);
         parent::__construct("require {$autoload}; {$code}", ini: $ini + self::ini());
+    }
+
+    /**
+     * Runs the code after the contender's loading, until it reports.
+     *
+     * @param array<string, string> $ini
+     * @return array<string, float>
+     */
+    public static function once(string $code, Contender $contender, array $ini = []): array
+    {
+        $worker = new self($contender->load . $code, $ini + $contender->ini);
+        try {
+            return $worker->figures();
+        } finally {
+            $worker->stop();
+        }
     }
 
     /** @return array<string, string> As in production: OPcache on and JIT off. */

@@ -12,13 +12,14 @@ final class Chart
 {
     /** Rows of panels. */
     private const PANELS = [
-        [['shm.solo', Metric::Time], ['shm.crowd', Metric::Rate]],
-        [['shm.fair', Metric::Worst], ['redis.solo', Metric::Time]],
+        [['shm.request', Metric::Time], ['shm.unique', Metric::Time]],
+        [['shm.crowd', Metric::Rate], ['shm.fair', Metric::Worst]],
+        [['redis.solo', Metric::Time], ['redis.destructor', Metric::Time]],
         [['redis.crowd', Metric::Rate], ['redis.crowd', Metric::P99]],
-        [['redlock.delay', Metric::Time], ['redlock.crowd', Metric::Worst]],
+        [['redlock.delay', Metric::Time], ['swoole.hot', Metric::Time]],
     ];
 
-    private const PANEL_WIDTH = 450;
+    private const PANEL_WIDTH = 480;
     private const LABEL_WIDTH = 135;
     private const BAR_WIDTH = 225;
     private const LINE = 22;
@@ -30,7 +31,7 @@ final class Chart
         [$body, $top] = ['', 14];
         foreach (self::PANELS as $row) {
             $bars = 0;
-            foreach ($row as $column => [$name, $metric]) {
+            foreach (array_filter($row, static fn(array $panel): bool => isset($results[$panel[0]])) as $column => [$name, $metric]) {
                 $left = 20 + ($column * self::PANEL_WIDTH);
                 $body .= "<g transform=\"translate({$left} {$top})\">\n" . self::panel($results[$name], $metric) . "</g>\n";
                 $bars = max($bars, count($results[$name]->figures));
@@ -51,7 +52,7 @@ final class Chart
     private static function panel(Result $result, Metric $metric): string
     {
         $values = array_map(static fn(array $figures): float => $figures[$metric->value], $result->figures);
-        $svg = self::text(0, 18, $result->title, 'font-size="14" font-weight="bold"');
+        $svg = self::text(0, 18, $result->title, 'font-size="13" font-weight="bold"');
         $svg .= self::text(0, 36, $metric->value . ($metric->higherIsBetter() ? ', longer is better' : ', shorter is better'), 'fill="#59636e"');
         $top = self::HEADING;
         foreach ($values as $label => $value) {

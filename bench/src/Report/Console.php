@@ -9,9 +9,9 @@ use SLock\Bench\Result;
 /** Prints results to the terminal. */
 final class Console
 {
-    public static function show(Result $result): void
+    public static function show(Result $result, float $seconds): void
     {
-        echo "{$result->name}: {$result->title}\n";
+        printf("%s: %s (%.0f s)\n", $result->name, $result->title, $seconds);
         self::table($result->table());
         foreach ($result->claims() as $claim) {
             echo "  > {$claim}\n";

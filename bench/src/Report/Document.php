@@ -6,53 +6,94 @@ namespace SLock\Bench\Report;
 
 use SLock\Bench\Result;
 
-/** Rewrites the generated part of docs/benchmarks.md, and its chart. */
+/** The published results: bench/results.json, and from it the generated part of docs/benchmarks.md and its chart. */
 final class Document
 {
-    private const MARKER = "<!-- `php bench/run.php docs` rewrites all that follows. -->\n";
+    private const MARKER = "<!-- `make bench` rewrites all that follows. -->\n";
 
-    /** @param list<string> $names */
-    public static function regenerate(array $names): int
+    /** @var array<string, Result> By name. */
+    private array $results = [];
+
+    private readonly string $root;
+
+    /** @param list<string> $names Of all cases, in their order. */
+    public function __construct(private readonly array $names)
     {
-        $results = array_map(Result::load(...), $names);
-        if (count(array_unique(array_map(static fn(Result $result): string => $result->machine['library'], $results))) > 1) {
-            throw new \RuntimeException('The saved results are of different builds of the library: run `php bench/run.php` whole.');
+        $this->root = dirname(__DIR__, 3);
+        $path = "{$this->root}/bench/results.json";
+        /** @var list<array<string, mixed>> $saved */
+        $saved = is_file($path) ? json_decode((string) file_get_contents($path), true, flags: JSON_THROW_ON_ERROR) : [];
+        foreach (array_map(Result::restore(...), $saved) as $result) {
+            $this->results[$result->name] = $result;
         }
-        $docs = dirname(__DIR__, 3) . '/docs';
-        $method = explode(self::MARKER, (string) file_get_contents("{$docs}/benchmarks.md"))[0];
-        file_put_contents("{$docs}/benchmarks.md", $method . self::MARKER . self::overview($results) . implode('', array_map(self::section(...), $results)));
-        file_put_contents("{$docs}/benchmarks.svg", Chart::draw(array_combine($names, $results)));
-        echo "Wrote docs/benchmarks.md and docs/benchmarks.svg.\n";
+    }
 
-        return 0;
+    public function publish(Result $result): void
+    {
+        $this->results[$result->name] = $result;
+        $this->write();
+    }
+
+    /** A case that fails now must not keep its earlier figures. */
+    public function withdraw(string $name): void
+    {
+        unset($this->results[$name]);
+        $this->write();
+    }
+
+    public function write(): void
+    {
+        $results = array_values(array_filter(array_map(fn(string $name): ?Result => $this->results[$name] ?? null, $this->names)));
+        $lines = array_map(static fn(Result $result): string => json_encode($result, Result::JSON), $results);
+        file_put_contents("{$this->root}/bench/results.json", "[\n" . implode(",\n", $lines) . "\n]\n");
+        $method = explode(self::MARKER, (string) file_get_contents("{$this->root}/docs/benchmarks.md"))[0];
+        file_put_contents("{$this->root}/docs/benchmarks.md", $method . self::MARKER . ($results === [] ? '' : $this->body($results)));
+        file_put_contents("{$this->root}/docs/benchmarks.svg", Chart::draw($this->results));
+    }
+
+    /** @param non-empty-list<Result> $results */
+    private function body(array $results): string
+    {
+        $runs = array_count_values(array_map(static fn(Result $result): string => $result->origin(), $results));
+        $usual = (string) array_search(max($runs), $runs, true);
+        $missing = array_diff($this->names, array_keys($this->results));
+        $absent = $missing === [] ? '' : ' Not measured: `' . implode('`, `', $missing) . '`.';
+        $sections = array_map(static fn(Result $result): string => self::section($result, $usual), $results);
+
+        return self::shortfalls($results) . "\n## Results\n\n" . wordwrap("Measured on {$usual}.{$absent}", 120) . "\n" . implode('', $sections);
     }
 
     /** @param list<Result> $results */
-    private static function overview(array $results): string
+    private static function shortfalls(array $results): string
     {
-        $machine = $results[0]->machine;
-        $missed = '';
+        $rows = [['Case', 'Ahead of SLock by more than 3%', 'Targets missed']];
         foreach ($results as $result) {
-            $missed .= self::bullets($result->claims(onlyMissed: true), "`{$result->name}`: ");
+            $missed = array_column(array_filter($result->verdicts, static fn(array $verdict): bool => $verdict['met'] === false), 'target');
+            if ($missed !== [] || $result->leaders() !== []) {
+                $anchor = strtr(strtolower((string) preg_replace('/[^\p{L}\d _-]/u', '', $result->title)), ' ', '-');
+                $rows[] = ["[{$result->title}](#{$anchor})", implode('; ', $result->leaders()), implode('; ', $missed)];
+            }
         }
-        $measured = wordwrap("Measured on {$machine['date']}: {$machine['summary']}.", 110);
 
-        return "\n## Results\n\n{$measured}\n\n" . Result::tally($results) . "\n" . ($missed === '' ? '' : "\n{$missed}");
+        return "\n## Where SLock is behind\n\n" . Result::tally($results) . "\n" . (count($rows) === 1 ? '' : "\n" . self::table($rows, '---'));
     }
 
-    private static function section(Result $result): string
+    private static function section(Result $result, string $usualOrigin): string
     {
         $rows = $result->table();
         $rows[0][0] = "`{$result->name}`";
-        $lines = array_map(static fn(array $row): string => '| ' . implode(' | ', $row) . " |\n", $rows);
-        array_splice($lines, 1, 0, ['|---|' . str_repeat('--:|', max(0, count($rows[0]) - 1)) . "\n"]);
+        $method = wordwrap($result->method . ($result->origin() === $usualOrigin ? '' : " Measured on {$result->origin()}."), 120);
+        $claims = implode('', array_map(static fn(string $claim): string => "- {$claim}\n", $result->claims()));
 
-        return "\n### {$result->title}\n\n" . implode('', $lines) . "\n" . self::bullets($result->claims());
+        return "\n### {$result->title}\n\n{$method}\n\n" . self::table($rows, '--:') . ($claims === '' ? '' : "\n{$claims}");
     }
 
-    /** @param list<string> $lines */
-    private static function bullets(array $lines, string $lead = ''): string
+    /** @param list<list<string>> $rows */
+    private static function table(array $rows, string $alignment): string
     {
-        return implode('', array_map(static fn(string $line): string => "- {$lead}{$line}\n", $lines));
+        $lines = array_map(static fn(array $row): string => '| ' . implode(' | ', $row) . " |\n", $rows);
+        array_splice($lines, 1, 0, ['|---|' . str_repeat("{$alignment}|", max(0, count($rows[0]) - 1)) . "\n"]);
+
+        return implode('', $lines);
     }
 }

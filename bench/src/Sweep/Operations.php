@@ -74,7 +74,10 @@ final class Operations
                 $lock->release($name = $held[$turn++ % count($held)]);
                 $lock->lock($name);
             },
-            'new, lock, destructor' => static fn(): mixed => (new \SLock($dsn))->lock($free),
+            'new, lock, destructor' => static function () use ($dsn, $free): void {
+                $brief = new \SLock($dsn);
+                $brief->lock($free);
+            },
             'tryLock, release' => static fn(): bool => $lock->tryLock($free) && $lock->release($free),
             'tryLock of a busy name' => static fn(): bool => $other->tryLock($mine),
             'lockShared, release' => static fn(): bool => $lock->release($lock->lockShared($free)),

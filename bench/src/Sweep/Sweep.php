@@ -6,6 +6,7 @@ namespace SLock\Bench\Sweep;
 
 use SLock\Bench\Contender;
 use SLock\Bench\Contenders;
+use SLock\Bench\Frameworks;
 use SLock\Bench\Measure\Crowd;
 use SLock\Bench\Measure\Worker;
 use SLock\Bench\Metric;
@@ -46,9 +47,9 @@ final class Sweep
 
     /**
      * @param list<string> $subjects
-     * @return int 1 if there are gaps.
+     * @return bool Whether there is no gap.
      */
-    public static function run(array $subjects): int
+    public static function run(array $subjects): bool
     {
         $gaps = [];
         foreach ($subjects as $subject) {
@@ -62,7 +63,7 @@ final class Sweep
         arsort($gaps);
         echo 'Gaps, worst first: ', count($gaps), "\n", implode('', array_map(static fn(string $gap): string => "  {$gap}\n", array_keys($gaps)));
 
-        return (int) ($gaps !== []);
+        return $gaps === [];
     }
 
     private function byNamesHeld(string $title, int $length): void
@@ -106,8 +107,8 @@ final class Sweep
     {
         $dsn = Backend::start($this->backend);
         $contender = match ($this->api) {
-            'symfony' => Contenders::symfonyBridge($dsn),
-            'laravel' => Contenders::laravelBridge($dsn),
+            'symfony' => Frameworks::symfonyBridge($dsn),
+            'laravel' => Frameworks::laravelBridge($dsn),
             'command' => new Contender('', 'SLock\Bench\Sweep\Operations::slock(' . var_export($dsn, true) . ', "run", "--timeout=60", $name, "--", "true");'),
             default => Contenders::slock($this->backend === 'redlock' ? explode(' ', $dsn) : $dsn),
         };

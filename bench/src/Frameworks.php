@@ -1,0 +1,59 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bench;
+
+/** Symfony's and Laravel's locks as contenders, on their own stores and on the bridges. */
+final class Frameworks
+{
+    /** @param bool $ttl False passes `ttl: null`, which leaves the expiry to the store and saves a round trip. */
+    public static function symfonyRedis(int $port, bool $persistent = false, string $method = 'acquire', bool $ttl = true): Contender
+    {
+        return self::symfony(Contenders::phpredis([$port], $persistent), 'Symfony\Component\Lock\Store\RedisStore($redis[0])', $method, $ttl);
+    }
+
+    public static function symfonyFlock(string $folder): Contender
+    {
+        return self::symfony('', 'Symfony\Component\Lock\Store\FlockStore(' . var_export($folder, true) . ')', ttl: false);
+    }
+
+    public static function symfonyBridge(string $dsn, bool $ttl = true): Contender
+    {
+        return self::symfony('', 'SLock\Bridge\Symfony\SLockStore(' . var_export($dsn, true) . ')', ttl: $ttl);
+    }
+
+    public static function laravelRedis(int $port, bool $persistent = false): Contender
+    {
+        $config = var_export(['default' => ['host' => '127.0.0.1', 'port' => $port, 'persistent' => $persistent]], true);
+
+        return self::laravel("Illuminate\\Cache\\RedisStore(new Illuminate\\Redis\\RedisManager(null, 'phpredis', {$config}))");
+    }
+
+    public static function laravelBridge(string $dsn): Contender
+    {
+        return self::laravel('SLock\Bridge\Laravel\SLockStore(new Illuminate\Cache\ArrayStore(), ' . var_export($dsn, true) . ')');
+    }
+
+    private static function symfony(string $setup, string $store, string $method = 'acquire', bool $ttl = true): Contender
+    {
+        return new Contender(
+            "{$setup} \$factory = new Symfony\\Component\\Lock\\LockFactory(new {$store});",
+            '$lock = $factory->createLock($name' . ($ttl ? '' : ', null') . "); \$lock->{$method}(true);",
+            '$lock->release();',
+            load: self::load('Symfony/Component/Lock/autoload.php', $store),
+        );
+    }
+
+    private static function laravel(string $store): Contender
+    {
+        return new Contender("\$store = new {$store};", '$lock = $store->lock($name, 60); $lock->block(30);', '$lock->release();', load: self::load('Illuminate/Cache/autoload.php', $store));
+    }
+
+    private static function load(string $autoloader, string $store): string
+    {
+        $bridge = str_starts_with($store, 'SLock') ? 'require_once ' . var_export(dirname(__DIR__, 2) . '/bridge/autoload.php', true) . ';' : '';
+
+        return "require_once '{$autoloader}'; {$bridge}";
+    }
+}
