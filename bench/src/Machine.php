@@ -21,7 +21,7 @@ final class Machine
         $model = [];
         preg_match('/^model name\s*: (.*)$/m', (string) file_get_contents('/proc/cpuinfo'), $model);
         $cores = trim(Process::run(['nproc']));
-        $swoole = env('SWOOLE_SO') === null ? [] : ['-d', 'extension=' . env('SWOOLE_SO')];
+        $swoole = env('SWOOLE_SO') === null ? [] : ['-d', 'extension=' . (string) env('SWOOLE_SO')];
         $php = Process::run([Php::binary(), '-n', ...$swoole, '-r', 'echo PHP_VERSION, defined("SWOOLE_VERSION") ? ", Swoole " . SWOOLE_VERSION : "";']);
 
         return [

@@ -84,6 +84,15 @@ final class Servers
     }
 
     /**
+     * @param list<RedisServer|Proxy> $nodes
+     * @return list<int>
+     */
+    public static function ports(array $nodes): array
+    {
+        return array_map(static fn(RedisServer|Proxy $node): int => $node->port, $nodes);
+    }
+
+    /**
      * Waits out the grace period, on every shard, and loads the bare recipe's script.
      *
      * @param string|list<string> $dsn

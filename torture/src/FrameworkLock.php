@@ -137,7 +137,9 @@ abstract class FrameworkLock extends \SLock
         }
         $port = (int) $found[1][0];
         if (str_starts_with($this->address, 'redis+sentinel:')) {
-            $port = (int) ((array) (new RedisClient($port))->command('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', RedisSentinel::MASTER))[1];
+            /** @var array{string, string} $master */
+            $master = (new RedisClient($port))->command('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', RedisSentinel::MASTER);
+            $port = (int) $master[1];
         }
         $redis = new \Redis();
         $redis->connect('127.0.0.1', $port, self::IO_TIMEOUT, null, 0, self::IO_TIMEOUT);

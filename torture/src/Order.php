@@ -28,10 +28,10 @@ final class Order implements \Stringable
     /** @return list<self> */
     public static function allOf(Options $options): array
     {
-        $broken = $options->choices('broken', array_column(Defect::cases(), 'value'));
+        $broken = $options->choices('broken', self::values(Defect::cases()));
         $defect = $broken === null ? null : Defect::from($broken[0]);
         $scenarios = self::scenarios($options) ?? ($defect === null ? Scenario::cases() : [Scenario::ShmLease]);
-        $libraries = array_map(Library::from(...), $options->choices('library', array_column(Library::cases(), 'value')) ?? [Library::SLock->value]);
+        $libraries = array_map(Library::from(...), $options->choices('library', self::values(Library::cases())) ?? [Library::SLock->value]);
         $faults = $options->choices('faults', array_map(static fn(Fault $fault): string => $fault->option(), Fault::cases()));
         $seed = $options->number('seed') ?? random_int(1, 999_999);
         $orders = [];
@@ -53,12 +53,21 @@ final class Order implements \Stringable
     /** @return ?list<Scenario> */
     private static function scenarios(Options $options): ?array
     {
-        $names = $options->choices('backend', [...array_column(Scenario::cases(), 'value'), 'every-redis']);
+        $names = $options->choices('backend', [...self::values(Scenario::cases()), 'every-redis']);
 
         return $names === null ? null : array_values(array_filter(
             Scenario::cases(),
             static fn(Scenario $scenario): bool => in_array($scenario->value, $names, true) || ($scenario->isRedis() && in_array('every-redis', $names, true)),
         ));
+    }
+
+    /**
+     * @param list<Defect|Library|Scenario> $cases
+     * @return list<string>
+     */
+    private static function values(array $cases): array
+    {
+        return array_map(static fn(Defect|Library|Scenario $case): string => $case->value, $cases);
     }
 
     private static function folder(?string $keep, string $name): string

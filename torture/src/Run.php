@@ -125,7 +125,7 @@ final class Run
         }
         if ($disruption->impact === Impact::None) {
             // No failure during this fault can then be put down to the one before it.
-            usleep((int) ($this->order->scenario->recovery() * 1e6));
+            usleep(max(0, (int) ($this->order->scenario->recovery() * 1e6)));
         }
         $this->plan->note("FAULT {$disruption->fault->label()}");
         $this->history->count($disruption->fault);

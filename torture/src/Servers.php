@@ -91,7 +91,7 @@ final class Servers
 
         return new self([$set->dsn(self::OPTIONS, null)], [
             ...$faults->forgetting(),
-            ...$faults->failovers($awaitFailover, static fn(): mixed => $set->switchOver()),
+            ...$faults->failovers($awaitFailover, $set->switchOver(...)),
             $faults->stalledReplica(static fn(RedisServer $master): array => array_values(array_filter($set->nodes, static fn(RedisServer $node): bool => $node !== $master))),
         ]);
     }

@@ -15,13 +15,15 @@ final class SymfonyLock extends FrameworkLock
     {
         require_once 'Symfony/Component/Lock/autoload.php';
         $lock = new Lock(new Key($key), new RedisStore($redis, self::TTL), autoRelease: false);
-
-        return ($shared ? $lock->acquireRead() : $lock->acquire()) ? static function () use ($lock): bool {
+        $acquired = $shared ? $lock->acquireRead() : $lock->acquire();
+        $release = static function () use ($lock): bool {
             $stood = $lock->isAcquired();
             $lock->release();
 
             return $stood;
-        } : null;
+        };
+
+        return $acquired ? $release : null;
     }
 
     protected function interval(): float

@@ -59,20 +59,18 @@ final class OneLock
     /** @return array<string, Contender> SLock first, then the peer that it is compared with. */
     private static function contenders(string $subject, bool $fpm): array
     {
-        $slock = static fn(string|array|null $dsn): array => ['SLock' => Contenders::slock($dsn)];
-
         return match ($subject) {
             // APCu is private to a command-line process, so there it excludes nobody.
-            'shm' => $slock(null) + ($fpm ? ['APC class' => Contenders::apcClass(), 'bare APCu' => Contenders::apcu()] : ['flock' => Contenders::flockByName(Scratch::dir())]),
-            'redis' => $slock(Servers::dsn(Servers::redis())) + [
+            'shm' => self::slock(null) + ($fpm ? ['APC class' => Contenders::apcClass(), 'bare APCu' => Contenders::apcu()] : ['flock' => Contenders::flockByName(Scratch::dir())]),
+            'redis' => self::slock(Servers::dsn(Servers::redis())) + [
                 'bare recipe' => Contenders::recipe(Servers::redis()->port, $fpm),
                 'malkusch' => Contenders::malkusch([Servers::redis()->port], $fpm),
             ],
-            'sentinel' => $slock(Servers::sentinel()->dsn(grace: null)) + ['bare recipe' => Contenders::sentinelRecipe(Servers::sentinel(), $fpm)],
-            'cluster' => $slock(Servers::cluster()->dsn(grace: null)) + ['bare recipe' => Contenders::clusterRecipe(Servers::cluster(), $fpm)],
-            'redlock' => $slock(array_map(Servers::dsn(...), Servers::nodes())) + ['malkusch' => Contenders::malkusch(array_column(Servers::nodes(), 'port'), $fpm)],
-            'flock' => $slock('flock://' . Scratch::dir()) + ['flock' => Contenders::flockByName(Scratch::dir()), 'Symfony FlockStore' => Frameworks::symfonyFlock(Scratch::dir())],
-            'mysql' => $slock(Servers::mysql()->dsn()) + ['GET_LOCK through PDO' => Contenders::pdoOnce(Servers::mysql()->pdoDsn(), $fpm)],
+            'sentinel' => self::slock(Servers::sentinel()->dsn(grace: null)) + ['bare recipe' => Contenders::sentinelRecipe(Servers::sentinel(), $fpm)],
+            'cluster' => self::slock(Servers::cluster()->dsn(grace: null)) + ['bare recipe' => Contenders::clusterRecipe(Servers::cluster(), $fpm)],
+            'redlock' => self::slock(array_map(Servers::dsn(...), Servers::nodes())) + ['malkusch' => Contenders::malkusch(Servers::ports(Servers::nodes()), $fpm)],
+            'flock' => self::slock('flock://' . Scratch::dir()) + ['flock' => Contenders::flockByName(Scratch::dir()), 'Symfony FlockStore' => Frameworks::symfonyFlock(Scratch::dir())],
+            'mysql' => self::slock(Servers::mysql()->dsn()) + ['GET_LOCK through PDO' => Contenders::pdoOnce(Servers::mysql()->pdoDsn(), $fpm)],
             'symfony' => [
                 Bridges::SUBJECT => Frameworks::symfonyBridge(Servers::dsn(Servers::redis()), ttl: false),
                 Bridges::PEER => Frameworks::symfonyRedis(Servers::redis()->port, $fpm, ttl: false),
@@ -84,5 +82,14 @@ final class OneLock
                 Bridges::ON_SHM => Frameworks::laravelBridge(Servers::table()),
             ],
         };
+    }
+
+    /**
+     * @param string|list<string>|null $dsn
+     * @return array<string, Contender>
+     */
+    private static function slock(string|array|null $dsn): array
+    {
+        return ['SLock' => Contenders::slock($dsn)];
     }
 }

@@ -56,7 +56,7 @@ final class RedLock
             [
                 'SLock' => self::slock($nodes),
                 'SLock, all healthy' => self::slock(Servers::nodes()),
-                'malkusch, 25 ms timeouts' => Contenders::malkusch(array_column($nodes, 'port'), timeout: 0.025),
+                'malkusch, 25 ms timeouts' => Contenders::malkusch(Servers::ports($nodes), timeout: 0.025),
             ],
             [Target::within('SLock, all healthy', 1.5)],
         );
@@ -95,7 +95,7 @@ final class RedLock
      */
     private static function pair(array $nodes): array
     {
-        return ['SLock' => self::slock($nodes), 'malkusch' => Contenders::malkusch(array_map(static fn(RedisServer|Proxy $node): int => $node->port, $nodes))];
+        return ['SLock' => self::slock($nodes), 'malkusch' => Contenders::malkusch(Servers::ports($nodes))];
     }
 
     /** @param list<RedisServer|Proxy> $nodes */

@@ -54,9 +54,12 @@ final class Forks
     /** @param array<int> $pids */
     public static function end(array $pids): void
     {
-        $status = 0;
         array_map(static fn(int $pid): bool => posix_kill($pid, SIGKILL), $pids);
-        array_map(static fn(int $pid): int => pcntl_waitpid($pid, $status), $pids);
+        foreach ($pids as $pid) {
+            $status = 0;
+            /** @mago-expect analysis:mixed-assignment */
+            pcntl_waitpid($pid, $status);
+        }
     }
 
     /**

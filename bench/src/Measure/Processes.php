@@ -21,8 +21,8 @@ final class Processes implements Measure
         $round = static function () use ($command): array {
             // The harness's Process polls for the end, which is too coarse here.
             [$start, $pipes] = [now(), []];
-            $process = proc_open([...$command, Names::varied()], [1 => ['pipe', 'w'], 2 => ['redirect', 1]], $pipes) ?: throw new \RuntimeException('Cannot start PHP.');
-            $output = (string) stream_get_contents($pipes[1]);
+            $process = proc_open([...$command, Names::varied()], [1 => ['pipe', 'w']], $pipes) ?: throw new \RuntimeException('Cannot start PHP.');
+            $output = (string) stream_get_contents($pipes[1] ?? throw new \RuntimeException('PHP has no output.'));
             if (proc_close($process) !== 0 || !ctype_digit($output)) {
                 throw new \RuntimeException("A process failed: {$output}");
             }

@@ -44,7 +44,7 @@ final class Document
     public function write(): void
     {
         $results = array_values(array_filter(array_map(fn(string $name): ?Result => $this->results[$name] ?? null, $this->names)));
-        $lines = array_map(static fn(Result $result): string => json_encode($result, Result::JSON), $results);
+        $lines = array_map(static fn(Result $result): string => (string) json_encode($result, Result::JSON), $results);
         file_put_contents("{$this->root}/bench/results.json", "[\n" . implode(",\n", $lines) . "\n]\n");
         $method = explode(self::MARKER, (string) file_get_contents("{$this->root}/docs/benchmarks.md"))[0];
         file_put_contents("{$this->root}/docs/benchmarks.md", $method . self::MARKER . ($results === [] ? '' : $this->body($results)));
