@@ -17,7 +17,7 @@ $fpm = new Fpm();
 $holder = new Child('$lock = new SLock(); say($lock->lock("order:3")); hear();');
 $holder->expect('order:3');
 foreach ([1, 2, 3] as $order) {
-    $fpm->run('(new SLock(timeout: 0.05))->lock("order:" . $_GET["order"]);', ['order' => $order])->finish();
+    $fpm->run('$lock = new SLock(timeout: 0.05); $lock->lock("order:" . $_GET["order"]);', ['order' => $order])->finish();
 }
 $holder->finish();
 

@@ -17,7 +17,7 @@ $silence = function () use (&$silent) {
 };
 $break = fn(string $dsn) => str_contains($dsn, ':///')
     ? strstr($dsn, '/', true) . '//' . Scratch::file('not-a-folder') . '/locks'
-    : preg_replace_callback('/127\.0\.0\.1:\d+/', $silence, $dsn) . '?timeout=0.05';
+    : preg_replace_callback('/127\.0\.0\.1:\d+/', $silence, explode('?', $dsn)[0]) . '?timeout=0.05';
 $dsn = Backend::dsn();
 $lock = new_lock(dsn: is_array($dsn) ? array_map($break, $dsn) : $break($dsn));
 
