@@ -67,6 +67,19 @@ final class Result
         return $leaders;
     }
 
+    /** @return list<string> The targets missed, without the figures. */
+    public function missed(): array
+    {
+        $missed = [];
+        foreach ($this->verdicts as ['metric' => $metric, 'peer' => $peer, 'target' => $target, 'met' => $met]) {
+            if ($met === false) {
+                $missed[] = $metric . ($peer === null ? '' : " against {$peer}") . ": {$target}";
+            }
+        }
+
+        return $missed;
+    }
+
     /** @return list<list<string>> A heading, then a row for each contender. */
     public function table(): array
     {

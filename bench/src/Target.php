@@ -7,7 +7,7 @@ namespace SLock\Bench;
 /**
  * A bound on one contender's figure, or on its ratio to a peer's.
  *
- * @phpstan-type Verdict array{claim: string, target: string, met: ?bool}
+ * @phpstan-type Verdict array{claim: string, target: string, peer: ?string, metric: string, met: ?bool}
  */
 final class Target
 {
@@ -49,10 +49,11 @@ final class Target
     {
         $own = $figures[$this->subject][$this->metric->value];
         $claim = "{$this->subject}: {$this->metric->value}";
+        $verdict = ['peer' => $this->peer, 'metric' => $this->metric->value];
         if ($this->peer === null) {
             $target = ($this->most === null ? 'at least ' : 'at most ') . $this->metric->format($this->most ?? $this->least ?? 0.0);
 
-            return ['claim' => $claim, 'target' => $target, 'met' => $own >= ($this->least ?? -INF) && $own <= ($this->most ?? INF)];
+            return ['claim' => $claim, 'target' => $target, 'met' => $own >= ($this->least ?? -INF) && $own <= ($this->most ?? INF), ...$verdict];
         }
         $peer = $figures[$this->peer][$this->metric->value];
         // A gain in time reads best as "3x lower", anything else as a plain multiple.
@@ -66,6 +67,6 @@ final class Target
             default => ['none', null],
         };
 
-        return ['claim' => "{$claim} " . Metric::digits($ratio) . ($inverted ? 'x lower than ' : 'x that of ') . $this->peer, 'target' => $target, 'met' => $met];
+        return ['claim' => "{$claim} " . Metric::digits($ratio) . ($inverted ? 'x lower than ' : 'x that of ') . $this->peer, 'target' => $target, 'met' => $met, ...$verdict];
     }
 }

@@ -107,7 +107,7 @@ final class Checker
     {
         $doomed = array_filter($holds, fn(Hold $hold): bool => $this->faults->isDoomed($hold->pid));
         $lapsed = array_filter($holds, $this->mayHaveLapsed(...));
-        $conflict = new Conflict($kind, $holds, $excess, array_values($doomed), array_values($lapsed));
+        $conflict = new Conflict($kind, $holds, $excess, array_values($doomed), array_values($lapsed), $this->report->forgettings);
         foreach ($holds as $hold) {
             $hold->conflicts[] = $conflict;
         }
@@ -159,6 +159,9 @@ final class Checker
             $violation = $conflict->isSettled() ? $conflict->verdict() : null;
             if ($violation !== null) {
                 $this->violation($violation, implode(' ', $conflict->holds));
+            }
+            if ($violation === Violation::Overlap && $conflict->afterFault > 0) {
+                $this->report->breaches[$conflict->afterFault] = true;
             }
         }
         $hold->conflicts = [];

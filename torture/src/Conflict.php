@@ -12,6 +12,7 @@ final class Conflict
      * @param int $excess How many of them must have been over.
      * @param list<Hold> $doomed Those whose process was being killed.
      * @param list<Hold> $lapsed Those that the contract allows to have been lost.
+     * @param int $afterFault How many forgetting faults came before it.
      */
     public function __construct(
         private readonly Violation $kind,
@@ -19,6 +20,7 @@ final class Conflict
         private readonly int $excess,
         private readonly array $doomed,
         private readonly array $lapsed,
+        public readonly int $afterFault,
     ) {}
 
     public function isSettled(): bool

@@ -15,6 +15,9 @@ final class Report implements \Stringable
     /** How many of the faults let the servers forget locks. */
     public int $forgettings = 0;
 
+    /** @var array<int, true> Those of them that an overlap followed, by their number. */
+    public array $breaches = [];
+
     /** Why the run could not go on, if so. */
     public ?string $endedEarly = null;
 
@@ -58,6 +61,9 @@ final class Report implements \Stringable
     public function add(self $other): void
     {
         $this->holds += $other->holds;
+        foreach (array_keys($other->breaches) as $number) {
+            $this->breaches[$this->forgettings + $number] = true;
+        }
         $this->forgettings += $other->forgettings;
         foreach ($other->violations as $label => $count) {
             $this->violations[$label] = ($this->violations[$label] ?? 0) + $count;
@@ -66,14 +72,14 @@ final class Report implements \Stringable
 
     public function summary(): string
     {
-        return number_format($this->holds) . " holds, {$this->forgettings} forgetting faults, violations: " . self::counts($this->violations);
+        return number_format($this->holds) . " holds; forgetting faults: {$this->forgetting()}; violations: " . self::counts($this->violations);
     }
 
     public function __toString(): string
     {
         return implode("\n", [
             sprintf('  seconds: %.0f', $this->seconds),
-            "  forgetting faults: {$this->forgettings}",
+            "  forgetting faults: {$this->forgetting()}",
             '  holds: ' . number_format($this->holds),
             '  faults: ' . self::counts($this->faults),
             '  effects: ' . self::counts($this->effects),
@@ -81,6 +87,11 @@ final class Report implements \Stringable
             ...$this->examples,
             ...($this->endedEarly === null ? [] : ["  ended early: {$this->endedEarly}"]),
         ]);
+    }
+
+    private function forgetting(): string
+    {
+        return number_format($this->forgettings) . ($this->breaches === [] ? '' : ', ' . count($this->breaches) . ' of them followed by an overlap');
     }
 
     /** @param array<string, int> $counts */

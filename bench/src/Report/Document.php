@@ -68,7 +68,7 @@ final class Document
     {
         $rows = [['Case', 'Ahead of SLock by more than 3%', 'Targets missed']];
         foreach ($results as $result) {
-            $missed = array_column(array_filter($result->verdicts, static fn(array $verdict): bool => $verdict['met'] === false), 'target');
+            $missed = $result->missed();
             if ($missed !== [] || $result->leaders() !== []) {
                 $anchor = strtr(strtolower((string) preg_replace('/[^\p{L}\d _-]/u', '', $result->title)), ' ', '-');
                 $rows[] = ["[{$result->title}](#{$anchor})", implode('; ', $result->leaders()), implode('; ', $missed)];
