@@ -4,7 +4,11 @@ declare(strict_types=1);
 
 namespace SLock\Testing;
 
-/** A MariaDB with one database and a user who may do anything. Its data survives restart(). */
+/**
+ * A MariaDB with one database and a user who may do anything. Its data survives restart().
+ *
+ * If MYSQLD names the mysqld of MySQL 8.4 or later, that runs instead.
+ */
 final class MariaDb extends Server
 {
     public const USER = 'slock';
@@ -18,9 +22,18 @@ final class MariaDb extends Server
     {
         parent::__construct();
         $this->socket = "{$this->dir}/mysql.sock";
-        Process::run(['mariadb-install-db', ...$this->storage(), '--skip-test-db', '--auth-root-authentication-method=normal'], 120.0);
+        $install = self::isMySql()
+            ? [(string) env('MYSQLD'), ...$this->storage(), '--initialize-insecure']
+            : ['mariadb-install-db', ...$this->storage(), '--skip-test-db', '--auth-root-authentication-method=normal'];
+        Process::run($install, 120.0);
         $this->start();
-        $this->query('CREATE DATABASE ' . self::DATABASE . '; GRANT ALL ON *.* TO ' . self::USER . "@'%' IDENTIFIED BY '" . self::PASSWORD . "'");
+        $user = self::USER . "@'%'";
+        $this->query('CREATE DATABASE ' . self::DATABASE . "; CREATE USER {$user} IDENTIFIED BY '" . self::PASSWORD . "'; GRANT ALL ON *.* TO {$user}");
+    }
+
+    public static function isMySql(): bool
+    {
+        return env('MYSQLD') !== null;
     }
 
     public function dsn(): string
@@ -48,7 +61,7 @@ final class MariaDb extends Server
     protected function commandLine(): array
     {
         return [
-            which('mariadbd') ?? 'mariadbd',
+            env('MYSQLD') ?? which('mariadbd') ?? 'mariadbd',
             ...$this->storage(),
             ...['--bind-address=127.0.0.1', "--port={$this->port}", "--socket={$this->socket}"],
             ...['--skip-name-resolve', '--max-connections=600', ...$this->options],
@@ -73,7 +86,8 @@ final class MariaDb extends Server
     private function storage(): array
     {
         $user = posix_geteuid() === 0 ? ['--user=root'] : [];
+        $own = self::isMySql() ? ['--mysqlx=0', '--skip-log-bin', '--innodb-redo-log-capacity=32M'] : ['--innodb-log-file-size=8M'];
 
-        return ['--no-defaults', "--datadir={$this->dir}/data", "--tmpdir={$this->dir}", '--innodb-log-file-size=8M', ...$user];
+        return ['--no-defaults', "--datadir={$this->dir}/data", "--tmpdir={$this->dir}", ...$own, ...$user];
     }
 }

@@ -19,6 +19,7 @@ const USAGE = <<<'TEXT'
     Environment:
       SLOCK_SO                  The library (default target/release/libslock.so)
       PHP, PHP_FPM, PHP_CONFIG  The PHP build to test (default: the one running this script)
+      MYSQLD                    MySQL's mysqld, to test on instead of MariaDB
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
       REVOLT_AUTOLOAD           An autoloader for revolt/event-loop and amphp/amp, without which their tests skip
       SLOCK_TEST_SLOW           Set to also run the tests with thousands of processes

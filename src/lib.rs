@@ -15,6 +15,8 @@ mod backend;
 mod dsn;
 mod error;
 mod locker;
+#[cfg(any(feature = "redis", feature = "sql"))]
+mod net;
 #[cfg(not(test))]
 mod php;
 mod stats;

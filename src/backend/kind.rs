@@ -95,12 +95,12 @@ backends! {
     }
     Flock {
         name: "flock", remote: false, prefixed: false, can: [Shared],
-        open: |folder, context| super::legacy::open(super::flock::Flock::new(std::path::PathBuf::as_path(folder)), context),
+        open: super::flock::open,
     }
     MySql {
         name: "mysql", remote: true, prefixed: false, can: [],
         cargo_feature: "sql",
-        open: |server, context| super::legacy::open(super::mysql::MySql::new(server), context),
+        open: super::sql::open_mysql,
     }
 }
 

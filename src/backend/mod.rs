@@ -4,12 +4,12 @@ mod flock;
 mod keeper;
 mod kind;
 mod legacy;
-#[cfg(feature = "sql")]
-mod mysql;
 pub mod operation;
 #[cfg(feature = "redis")]
 mod redis;
 mod shm;
+#[cfg(feature = "sql")]
+mod sql;
 pub mod traits;
 
 pub use kind::{Feature, Kind, open};

@@ -23,7 +23,8 @@ impl fmt::Display for Redis {
         out.write_str(if self.tls.is_some() { "rediss" } else { "redis" })?;
         match &self.route {
             Route::Tcp(address) => write!(out, "://{address}")?,
-            Route::Unix(path) => return write!(out, "+unix://{}", path.display()),
+            Route::Unix(path) if self.db == 0 => write!(out, "+unix://{}", path.display())?,
+            Route::Unix(path) => return write!(out, "+unix://{}?db={}", path.display(), self.db),
             Route::Sentinel { sentinels, master, .. } => {
                 write!(out, "+sentinel://{}/{master}", joined(sentinels, ","))?
             }

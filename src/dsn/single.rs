@@ -1,17 +1,19 @@
 //! Parses one DSN.
 
+use super::options::{Options, agreed};
 use super::{Address, DEFAULT_TABLE, Dsn, Login, MySql, Redis, Route, Tls};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::text::quoted;
 use percent_encoding::percent_decode_str;
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use url::{Host, Url};
 
 const ESCAPE: &str = "percent-encode any / ? # % or space in the password";
+/// Without quotes, php.ini cuts a value at `;`, `=`, `!`, `~` or `(`, and makes a number of one with `&`, `|` or `^`.
+const QUOTE: &str = "in php.ini, put the DSN in double quotes";
 
 pub fn parse(text: &str) -> Result<Dsn> {
     let mut parts = Parts::split(text)?;
@@ -31,41 +33,33 @@ pub fn parse(text: &str) -> Result<Dsn> {
             ));
         }
     };
-    match parts.options.into_keys().next() {
-        None => Ok(dsn),
-        Some(name) => Err(fail!(Invalid, "Unknown option {} in a {scheme}:// DSN.", quoted(name.as_bytes()))),
-    }
+    parts.options.finish(&scheme)?;
+    Ok(dsn)
 }
 
 /// A URL whose list of hosts, which no URL parser takes, is set aside.
 struct Parts<'a> {
     url: Url,
     hosts: &'a str,
-    options: BTreeMap<String, String>,
+    options: Options,
 }
 
 impl<'a> Parts<'a> {
     fn split(text: &'a str) -> Result<Self> {
         let malformed = || {
-            fail!(Invalid, "The DSN is malformed: write it as SCHEME://…, such as shm:// or redis://HOST; {ESCAPE}.")
+            fail!(
+                Invalid,
+                "The DSN is malformed: write it as SCHEME://…, such as shm:// or redis://HOST; {ESCAPE}; {QUOTE}."
+            )
         };
         let (scheme, rest) = text.split_once("://").ok_or_else(malformed)?;
         let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         let (login, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
         let url = Url::parse(&format!("{scheme}://{login}host{tail}")).map_err(|_| malformed())?;
-        // Unlike in a form, a plus sign in a password or path is itself.
-        let query = url.query().unwrap_or_default().replace('+', "%2B");
-        let options: BTreeMap<String, String> = url::form_urlencoded::parse(query.as_bytes())
-            .map(|(name, value)| (name.trim().to_lowercase(), value.into_owned()))
-            .collect();
+        let options = Options::parse(url.query().unwrap_or_default());
         // An @ after the host means that an unescaped character cut the password short, and its rest would be shown.
         let is_path = hosts.is_empty() && ["shm", "flock", "redis+unix"].contains(&url.scheme());
-        let may_have_at = |name: &str| {
-            ["user", "password", "sentinel_user", "sentinel_password", "ca", "cert", "key", "socket"].contains(&name)
-        };
-        let password_cut_short =
-            options.iter().any(|(name, value)| name.contains('@') || (value.contains('@') && !may_have_at(name)))
-                || (url.path().contains('@') && !is_path);
+        let password_cut_short = options.have_stray_at() || (url.path().contains('@') && !is_path);
         if url.fragment().is_some() || password_cut_short || url.host_str() != Some("host") {
             return Err(malformed());
         }
@@ -115,13 +109,16 @@ impl<'a> Parts<'a> {
                 Host::Ipv6(ip) => ip.to_string(),
                 other => other.to_string().to_lowercase(),
             };
-            (url.port() != Some(0)).then(|| Address { host, port: url.port().unwrap_or(default_port) })
+            // What is left of `USER:PASSWORD@HOST` after a cut mustn't pass for a host, nor must `HOST;db=1`.
+            let is_host =
+                !text.trim().ends_with(':') && host.bytes().all(|c| c.is_ascii_alphanumeric() || b"._-:".contains(&c));
+            (is_host && url.port() != Some(0)).then(|| Address { host, port: url.port().unwrap_or(default_port) })
         };
         let mut all =
             self.hosts.trim_end_matches(',').split(',').map(address).collect::<Option<Vec<_>>>().ok_or_else(|| {
                 fail!(
                     Invalid,
-                    "The DSN needs HOST or HOST:PORT, with IPv6 in brackets and a port up to 65535; {ESCAPE}."
+                    "The DSN needs HOST or HOST:PORT, with IPv6 in brackets and a port up to 65535; {ESCAPE}; {QUOTE}."
                 )
             })?;
         all.sort();
@@ -136,20 +133,16 @@ impl<'a> Parts<'a> {
         Ok(one)
     }
 
-    fn option(&mut self, name: &str) -> Option<String> {
-        self.options.remove(name).filter(|value| !value.is_empty())
-    }
-
-    fn login(&mut self) -> Login {
+    fn login(&mut self) -> Result<Login> {
         let given = |text: &str| (!text.is_empty()).then(|| decode(text));
-        Login {
-            user: self.option("user").or(given(self.url.username())),
-            password: self.option("password").or(self.url.password().and_then(given)),
-        }
+        Ok(Login {
+            user: agreed("user", self.options.take("user")?, given(self.url.username()))?,
+            password: agreed("password", self.options.take("password")?, self.url.password().and_then(given))?,
+        })
     }
 
     fn seconds(&mut self, name: &str, least: f64) -> Result<Option<Nanos>> {
-        let Some(text) = self.option(name) else { return Ok(None) };
+        let Some(text) = self.options.take(name)? else { return Ok(None) };
         match text.trim().parse() {
             Ok(seconds) if (least..=3600.0).contains(&seconds) => Ok(Some(clock::from_seconds(seconds))),
             _ => Err(fail!(Invalid, "The DSN option {name} is in seconds, from {least} to 3600.")),
@@ -161,12 +154,12 @@ impl<'a> Parts<'a> {
     }
 
     fn tls(&mut self) -> Result<Tls> {
-        let identity = match (self.option("cert"), self.option("key")) {
+        let identity = match (self.options.take("cert")?, self.options.take("key")?) {
             (Some(cert), Some(key)) => Some((cert.into(), key.into())),
             (None, None) => None,
             _ => return Err(fail!(Invalid, "The DSN options cert and key go together.")),
         };
-        Ok(Tls { ca: self.option("ca").map(Into::into), identity })
+        Ok(Tls { ca: self.options.take("ca")?.map(Into::into), identity })
     }
 
     fn redis(&mut self) -> Result<Redis> {
@@ -183,20 +176,26 @@ impl<'a> Parts<'a> {
                 master: segments
                     .next()
                     .ok_or_else(|| fail!(Invalid, "The DSN must name the master: {scheme}://HOST/MASTER."))?,
-                login: Login { user: self.option("sentinel_user"), password: self.option("sentinel_password") },
+                login: Login {
+                    user: self.options.take("sentinel_user")?,
+                    password: self.options.take("sentinel_password")?,
+                },
             },
             "cluster" => Route::Cluster(self.addresses(6379)?),
             _ => Route::Tcp(self.address(6379)?),
         };
-        let in_path = segments.next();
-        let db = self.option("db").or(in_path).map_or(Some(0), |text| text.trim().parse::<u32>().ok());
-        let Some(db) = db.filter(|_| segments.len() == 0) else {
-            return Err(fail!(Invalid, "The database in a Redis DSN is a number, as in redis://HOST/2; {ESCAPE}."));
-        };
+        let not_a_number =
+            || fail!(Invalid, "The database in a Redis DSN is a number, as in redis://HOST/2; {ESCAPE}.");
+        let number = |text: String| text.trim().parse::<u32>().map_err(|_| not_a_number());
+        let in_path = segments.next().map(number).transpose()?;
+        if segments.len() > 0 {
+            return Err(not_a_number());
+        }
+        let db = agreed("the database (db)", in_path, self.options.take("db")?.map(number).transpose()?)?.unwrap_or(0);
         if db != 0 && routing == "cluster" {
             return Err(fail!(Invalid, "Redis Cluster has only database 0; leave it out of the DSN."));
         }
-        let login = self.login();
+        let login = self.login()?;
         if login.user.is_some() && login.password.is_none() {
             return Err(fail!(
                 Invalid,
@@ -208,16 +207,23 @@ impl<'a> Parts<'a> {
     }
 
     fn mysql(&mut self) -> Result<MySql> {
-        let socket = self.option("socket");
+        let socket = self.options.take("socket")?;
         if socket.is_some() && self.hosts.is_empty() {
             self.hosts = "localhost";
         }
+        let (address, mut segments) = (self.address(3306)?, self.segments());
+        if segments.len() > 1 {
+            return Err(fail!(
+                Invalid,
+                "A MySQL DSN names one database, as in mysql://HOST/DB, and a socket as ?socket=PATH."
+            ));
+        }
         Ok(MySql {
-            address: self.address(3306)?,
+            address,
             socket,
-            database: self.segments().into_iter().next(),
-            login: self.login(),
-            ca: self.option("ca").map(Into::into),
+            database: segments.pop(),
+            login: self.login()?,
+            ca: self.options.take("ca")?.map(Into::into),
             timeout: self.timeout()?,
         })
     }

@@ -87,19 +87,11 @@ pub struct Private<T: AsRawFd> {
 impl<T: AsRawFd + From<OwnedFd> + Into<OwnedFd>> Private<T> {
     /// Forks wait for `open`, so it should only make the descriptor: connect a socket afterwards.
     pub fn open<E: Into<io::Error>>(open: impl FnOnce() -> Result<T, E>) -> io::Result<Self> {
-        postponed(|| Ok(Self::register(above_stdio(open().map_err(Into::into)?)?)))
-    }
-}
-
-impl<T: AsRawFd> Private<T> {
-    /// For what a library has opened under a `StdioGuard`.
-    pub fn adopt(inner: T) -> Self {
-        postponed(|| Self::register(inner))
-    }
-
-    fn register(inner: T) -> Self {
-        private().insert(inner.as_raw_fd());
-        Self { inner: ManuallyDrop::new(inner), epoch: epoch() }
+        postponed(|| {
+            let inner = above_stdio(open().map_err(Into::into)?)?;
+            private().insert(inner.as_raw_fd());
+            Ok(Self { inner: ManuallyDrop::new(inner), epoch: epoch() })
+        })
     }
 }
 

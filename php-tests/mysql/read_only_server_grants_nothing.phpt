@@ -1,0 +1,46 @@
+--TEST--
+A read-only server grants nothing, even to a privileged user or to one who already waits, and its holders are told
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('mariadbd');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+use SLock\BackendException;
+use SLock\LostException;
+
+require __DIR__ . '/../support/autoload.php';
+
+$server = new MariaDb();
+Backend::choose('mysql', $server->dsn());
+foreach (MariaDb::isMySql() ? ['read_only', 'super_read_only'] : ['read_only'] as $variable) {
+    $lock = new_lock();
+    $lock->lockAll(['a', 'b']);
+    $connected = new Peer();
+    $connected->release($connected->lock('c'));
+    $waiter = (new Peer())->queue('lock', 'a', 1.5);
+    $server->query("SET GLOBAL {$variable} = 1");
+    throws(LostException::class, fn() => $lock->release('a'), 'read-only');
+    same(false, $lock->holds('b'));
+    throws(BackendException::class, $waiter->result(...), 'read-only');
+    throws(BackendException::class, fn() => $connected->tryLock('c'), 'read-only', 'primary');
+    throws(BackendException::class, fn() => (new Peer())->lockAll(['c', 'd'], 0), 'read-only');
+
+    // The holder of b may still be at work when the server takes writes again.
+    $server->query('SET GLOBAL read_only = 0');
+    held('b');
+    throws(LostException::class, fn() => $lock->release('b'), 'read-only');
+    free('a', 'b', 'c', 'd');
+    same(true, $connected->tryLock('c'));
+    $connected->clean();
+}
+done();
+--EXPECT--
+ok

@@ -1,0 +1,178 @@
+//! Lock files.
+//!
+//! A file with a plain name stays for good: other programs may have opened it for `flock()`, and would go on to lock
+//! an unlinked file. A file with a hashed name is ours alone, so its last holder unlinks it, and every new holder
+//! checks that its file is still linked.
+
+mod folder;
+
+use super::operation::{Operation, Pending, Step, Wait};
+use super::traits::{Backend, Claim, Context, Detail, Key};
+use super::{Grant, Holder, View};
+use crate::error::{Result, Who, fail};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use crate::sys::fork::Private;
+use crate::sys::{self, descriptor};
+use folder::{Folder, refusal};
+use rustix::fs::{FlockOperation, flock, fstat};
+use rustix::io::Errno;
+use slab::Slab;
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+const LONGEST_PLAIN: usize = 200;
+/// A waiter polls less often the longer it has waited, so that many waiters don't crowd out the holder.
+const POLL: RangeInclusive<Nanos> = MILLI / 4..=20 * MILLI;
+
+pub fn open(folder: &Path, context: Rc<Context>) -> Box<dyn Backend> {
+    Box::new(Flock(Rc::new(Files { folder: Folder::new(folder, context), holds: RefCell::default() })))
+}
+
+struct Flock(Rc<Files>);
+
+/// What the back end shares with its waiters.
+struct Files {
+    folder: Folder,
+    /// By grant.
+    holds: RefCell<Slab<Private<OwnedFd>>>,
+}
+
+struct Waiter {
+    files: Rc<Files>,
+    path: PathBuf,
+    shared: bool,
+    began: Nanos,
+    deadline: Nanos,
+}
+
+fn plain(key: Key<'_>) -> Option<&str> {
+    key.plain(LONGEST_PLAIN).filter(|name| !matches!(*name, "." | ".."))
+}
+
+fn linked(file: &OwnedFd) -> bool {
+    fstat(file).is_ok_and(|about| about.st_nlink > 0)
+}
+
+fn check_linked(file: &OwnedFd) -> Result<()> {
+    if linked(file) { Ok(()) } else { Err(fail!(Ended, "its file was deleted")) }
+}
+
+fn try_lock(path: &Path, file: &OwnedFd, shared: bool) -> Result<bool> {
+    let how = if shared { FlockOperation::NonBlockingLockShared } else { FlockOperation::NonBlockingLockExclusive };
+    match flock(file, how) {
+        Ok(()) => Ok(true),
+        Err(Errno::WOULDBLOCK) => Ok(false),
+        Err(error) => Err(refusal(path, error)),
+    }
+}
+
+/// The processes that the kernel lists as holding a `flock` on this file, as far as this PID namespace shows them.
+fn holding_pids(file: &OwnedFd) -> Vec<u32> {
+    let Ok(about) = fstat(file) else { return Vec::new() };
+    let place =
+        format!("{:02x}:{:02x}:{}", rustix::fs::major(about.st_dev), rustix::fs::minor(about.st_dev), about.st_ino);
+    let locks = descriptor::read("/proc/locks").unwrap_or_default();
+    let pid = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, "FLOCK", _, _, pid, at, ..] if at == place => pid.parse().ok(),
+        _ => None,
+    };
+    String::from_utf8_lossy(&locks).lines().filter_map(pid).collect()
+}
+
+impl Files {
+    fn path(&self, key: Key) -> PathBuf {
+        plain(key).map_or_else(|| self.folder.path.join(key.hashed()), |name| self.folder.path.join(name))
+    }
+
+    fn try_acquire(&self, path: &Path, shared: bool) -> Result<Option<Grant>> {
+        loop {
+            match self.folder.open(path)? {
+                None => self.folder.make_file(path)?,
+                Some(file) if !try_lock(path, &file, shared)? => return Ok(None),
+                Some(file) if linked(&file) => {
+                    return Ok(Some(Grant::new(self.holds.borrow_mut().insert(file) as u64, 0, false)));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn release(&self, key: Key, grant: Grant) -> Result<()> {
+        let file = self.holds.borrow_mut().remove(grant.id as usize);
+        let outcome = check_linked(&file);
+        let removable = plain(key).is_none() && !self.folder.is_on_network(&file);
+        // A reader's lock is dropped on the way to an exclusive one, so the file may be unlinked in between.
+        if removable && flock(&*file, FlockOperation::NonBlockingLockExclusive).is_ok() && linked(&file) {
+            let _ = std::fs::remove_file(self.path(key));
+        }
+        // Closing isn't enough: a child that was just forked may not have closed its copy yet.
+        let _ = flock(&*file, FlockOperation::Unlock);
+        outcome
+    }
+
+    fn inspect(&self, key: Key) -> Result<View> {
+        let (path, mut view) = (self.path(key), View { identity: key.identity.to_vec(), ..View::default() });
+        let Some(file) = self.folder.open(&path)? else { return Ok(view) };
+        let free = try_lock(&path, &file, false)?;
+        view.shared = !free && try_lock(&path, &file, true)?;
+        let _ = flock(&*file, FlockOperation::Unlock);
+        if free {
+            return Ok(view);
+        }
+        let pids = holding_pids(&file);
+        let holder = |at| Holder {
+            who: Who { pid: pids.get(at).copied(), remaining: Some(f64::INFINITY), ..Who::default() },
+            ..Holder::default()
+        };
+        view.holders = (0..pids.len().max(1)).map(holder).collect();
+        Ok(view)
+    }
+}
+
+impl Backend for Flock {
+    fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
+        let (path, shared) = (self.0.path(key), claim.mode.is_shared());
+        match self.0.try_acquire(&path, shared) {
+            Ok(None) if claim.timeout > 0 => {
+                let (files, began) = (Rc::clone(&self.0), clock::now());
+                let deadline = began.saturating_add(claim.timeout);
+                Operation::Pending(Box::new(Waiter { files, path, shared, began, deadline }))
+            }
+            outcome => outcome.into(),
+        }
+    }
+
+    fn release(&mut self, key: Key, grant: Grant) -> Operation<()> {
+        self.0.release(key, grant).into()
+    }
+
+    fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
+        check_linked(&self.0.holds.borrow()[grant.id as usize]).map(|()| FOR_EVER).into()
+    }
+
+    fn inspect(&mut self, key: Key, _: Detail) -> Operation<View> {
+        self.0.inspect(key).into()
+    }
+}
+
+impl Waiter {
+    fn pause(&self) -> Nanos {
+        let now = clock::now();
+        ((now - self.began) / 2).clamp(*POLL.start(), *POLL.end()).min(self.deadline.saturating_sub(now))
+    }
+}
+
+impl Pending<Option<Grant>> for Waiter {
+    fn advance(&mut self, wait: Wait) -> Step<Option<Grant>> {
+        if let Wait::Block(limit) = wait {
+            sys::nap(limit.min(self.pause()));
+        }
+        match self.files.try_acquire(&self.path, self.shared) {
+            Ok(None) if clock::now() < self.deadline => Step::Pending(self.pause()),
+            outcome => Step::Done(outcome),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Takes and inspects locks through a pool of sessions.
+
+use super::dialect::Verb;
+use super::failure::Failure;
+use super::hold::{Attempt, Hold};
+use super::pool::Pool;
+use super::session::{Health, Session};
+use super::turns::{Turn, Turns};
+use crate::backend::traits::Claim;
+use crate::sys::clock::{self, MILLI, Nanos};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// A waiter that can't be in the server's queue polls less often the longer it has waited.
+const POLL: RangeInclusive<Nanos> = MILLI..=40 * MILLI;
+/// How long after its timeout a wait still listens for the server's answer.
+const OVERTIME: Nanos = 250 * MILLI;
+
+type Outcome<T> = Result<T, Failure>;
+
+pub struct Client {
+    pub pool: Pool,
+    turns: Arc<Turns>,
+}
+
+pub struct Acquired {
+    pub hold: Hold,
+    pub waited: bool,
+}
+
+impl Client {
+    pub fn new(pool: Pool) -> Self {
+        Self { pool, turns: Arc::default() }
+    }
+
+    pub async fn acquire(&self, name: Arc<str>, claim: Claim, began: Nanos) -> Outcome<Option<Acquired>> {
+        let (turn, deadline) = (self.turns.join(name), began.saturating_add(claim.timeout));
+        let queued = !turn.is_next();
+        if queued && self.pool.reactor.within(deadline, turn.reached()).await.is_none() {
+            return Ok(None);
+        }
+        turn.reached().await;
+        if let Some(hold) = self.try_once(&turn).await? {
+            return Ok(Some(Acquired { hold, waited: queued }));
+        }
+        let wait = self.wait(&turn, claim.blocking, began, deadline);
+        let hold = self.pool.reactor.within(deadline.saturating_add(OVERTIME), wait).await.unwrap_or(Ok(None))?;
+        Ok(hold.map(|hold| Acquired { hold, waited: true }))
+    }
+
+    pub async fn try_acquire_all(&self, names: Vec<Arc<str>>) -> Outcome<Vec<Option<Hold>>> {
+        let join = |name| Some(self.turns.join(name)).filter(|turn| turn.is_next());
+        let turns: Vec<_> = names.into_iter().map(join).collect();
+        for turn in turns.iter().flatten() {
+            turn.reached().await;
+        }
+        self.on_sound_session(async |session| {
+            let start = |turn: &Option<_>| turn.as_ref().map(|turn| Attempt::start(session, Verb::Try, turn));
+            let attempts: Vec<_> = turns.iter().map(start).collect();
+            let mut holds = Vec::with_capacity(attempts.len());
+            for attempt in attempts {
+                holds.push(match attempt {
+                    Some(attempt) => attempt.outcome().await?,
+                    None => None,
+                });
+            }
+            Ok(holds)
+        })
+        .await
+    }
+
+    pub async fn is_held(&self, name: Arc<str>) -> Outcome<bool> {
+        self.on_sound_session(async |session| session.ask(Verb::Inspect, &name).await).await
+    }
+
+    async fn try_once(&self, turn: &Arc<Turn>) -> Outcome<Option<Hold>> {
+        self.on_sound_session(async |session| Attempt::start(session, Verb::Try, turn).outcome().await).await
+    }
+
+    /// Does the work again on a new session if an old one turns out to be closed, or to lead to a demoted server.
+    async fn on_sound_session<T>(&self, work: impl AsyncFn(&Arc<Session>) -> Outcome<T>) -> Outcome<T> {
+        loop {
+            let session = self.pool.for_command();
+            let old = !matches!(session.health(), Health::Connecting);
+            match work(&session).await {
+                Err(Failure::Closed(_) | Failure::ReadOnly) if old => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn wait(&self, turn: &Arc<Turn>, blocking: bool, began: Nanos, deadline: Nanos) -> Outcome<Option<Hold>> {
+        while let left @ 1.. = deadline.saturating_sub(clock::now()) {
+            if let Some((session, slice)) = self.pool.for_wait(blocking) {
+                match Attempt::start(&session, Verb::Wait(slice.min(left)), turn).outcome().await {
+                    Ok(None) if blocking || !self.pool.others_poll() => continue,
+                    Ok(None) => {}
+                    outcome @ (Ok(Some(_)) | Err(Failure::Deadlock)) => return outcome,
+                    // If the server has really failed, the poll that follows says so.
+                    Err(_) => self.pool.suspend_spare(),
+                }
+            }
+            let now = clock::now();
+            let pause = ((now - began) / 4).clamp(*POLL.start(), *POLL.end());
+            self.pool.reactor.sleep_until(deadline.min(now + pause)).await;
+            if let Some(hold) = self.try_once(turn).await? {
+                return Ok(Some(hold));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,202 @@
+//! `GET_LOCK` on MySQL and MariaDB.
+
+mod login;
+mod protocol;
+
+use super::dialect::{Command, Connection, Dialect, IDLE_LIMIT, Reply, Verb};
+use super::failure::Failure;
+use super::wire::Wire;
+use crate::backend::traits::Key;
+use crate::dsn;
+use crate::net::{Endpoint, Reactor};
+use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use futures_util::future::{BoxFuture, FutureExt};
+use login::Login;
+use mysql_common::constants::Command::COM_QUIT;
+use protocol::{Fault, Packets, Row, garbled};
+use std::fmt::{self, Write};
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+const LONGEST_PLAIN: usize = 64;
+
+/// The server's error codes.
+mod code {
+    pub const DEADLOCK: [u16; 2] = [1213, 3058];
+    /// `max_execution_time` has passed.
+    pub const TIME_LIMIT: u16 = 3024;
+    /// Too many connections (three kinds), shutting down, killed, idle too long, and a network fault (four kinds).
+    pub const CLOSING: [u16; 10] = [1040, 1203, 1226, 1053, 1927, 4031, 1158, 1159, 1160, 1161];
+    /// Query killed, MariaDB's time limit, MySQL's, and Galera not ready.
+    pub const PASSING: [u16; 4] = [1317, 1969, TIME_LIMIT, 1047];
+}
+
+pub struct MySql(dsn::MySql);
+
+impl MySql {
+    pub fn new(server: &dsn::MySql) -> Self {
+        Self(server.clone())
+    }
+
+    async fn open(&self, reactor: &Arc<Reactor>) -> Result<MySqlConnection, Failure> {
+        let server = &self.0;
+        let endpoint = server
+            .socket
+            .as_ref()
+            .map_or_else(|| Endpoint::Tcp(server.address.clone()), |path| Endpoint::Unix(path.into()));
+        let mut packets = Packets::new(Wire::connect(reactor, &endpoint, server.timeout).await?);
+        let login = Login { server, reactor, packets: &mut packets }.run().await;
+        login.map_err(|fault| failure(fault, "Check the DSN's user, password and database"))?;
+        let mut connection = MySqlConnection { packets, is_mariadb: false, idle_limit: IDLE_LIMIT };
+        let prepared = reactor.within(clock::now() + 2 * server.timeout, connection.prepare()).await;
+        prepared.ok_or(Failure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
+        Ok(connection)
+    }
+}
+
+impl fmt::Display for MySql {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl Dialect for MySql {
+    /// MySQL ignores the case of a name, so one with capitals is hashed. Neither form needs escaping in SQL.
+    fn lock_name(&self, key: Key) -> Arc<str> {
+        let plain = key.plain(LONGEST_PLAIN).filter(|name| !name.bytes().any(|c| c.is_ascii_uppercase()));
+        plain.map_or_else(|| key.hashed().into(), Arc::from)
+    }
+
+    fn timeout(&self) -> Nanos {
+        self.0.timeout
+    }
+
+    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn Connection>, Failure>> {
+        async { Ok(Box::new(self.open(reactor).await?) as _) }.boxed()
+    }
+}
+
+fn failure(fault: Fault, mend: &str) -> Failure {
+    let (code, cause) = match fault {
+        Fault::Other(failure) => return failure,
+        Fault::Server { code, message } => (code, format!("{} (error {code})", message.trim_end_matches('.'))),
+    };
+    match code {
+        _ if code::DEADLOCK.contains(&code) => Failure::Deadlock,
+        _ if code::CLOSING.contains(&code) => Failure::Closed(cause),
+        _ if code::PASSING.contains(&code) => Failure::Interrupted(cause),
+        _ => Failure::Refused(format!("{cause}. {mend}")),
+    }
+}
+
+/// MariaDB 12 shows `read_only` as a word, and has several for "on".
+fn is_on(value: Option<&[u8]>) -> bool {
+    !matches!(value, Some(b"0" | b"OFF"))
+}
+
+struct MySqlConnection {
+    packets: Packets,
+    is_mariadb: bool,
+    idle_limit: Nanos,
+}
+
+impl MySqlConnection {
+    async fn prepare(&mut self) -> Result<(), Fault> {
+        // A replica on shared storage, such as Aurora's, has only innodb_read_only, which changes only at a restart.
+        let mut row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only, @@innodb_read_only").await;
+        if let Err(Fault::Server { .. }) = row {
+            // MariaDB can be built without InnoDB.
+            row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only").await;
+        }
+        let [Some(version), Some(wait_timeout), read_only @ ..] = &row?[..] else { return Err(garbled()) };
+        if read_only.iter().any(|flag| is_on(flag.as_deref())) {
+            return Err(Failure::ReadOnly.into());
+        }
+        self.is_mariadb = String::from_utf8_lossy(version).contains("MariaDB");
+        // A proxy may enforce the limit that the session began with.
+        let wait_timeout: u32 = String::from_utf8_lossy(wait_timeout).parse().map_err(|_| garbled())?;
+        self.idle_limit = IDLE_LIMIT.min(Nanos::from(wait_timeout.max(1)) * SECOND);
+        // A server that is too old to have its time limit skips the comment.
+        let no_time_limit = if self.is_mariadb {
+            "/*M!100101 , max_statement_time = 0 */"
+        } else {
+            "/*!50708 , max_execution_time = 0 */"
+        };
+        let settings = format!("SET SESSION wait_timeout = {}, autocommit = 1 {no_time_limit}", IDLE_LIMIT / SECOND);
+        self.packets.query(&settings).await.map(drop)
+    }
+
+    fn statement(&self, commands: &[Command]) -> String {
+        let mut sql = String::with_capacity(64 + 48 * commands.len());
+        sql.push_str("SELECT ");
+        for Command { verb, name } in commands {
+            let _ = match *verb {
+                Verb::Try => write!(sql, "GET_LOCK('{name}',0)"),
+                Verb::Wait(time) if self.is_mariadb => write!(sql, "GET_LOCK('{name}',{:.6})", clock::seconds(time)),
+                // MySQL's GET_LOCK takes whole seconds, but a statement's time limit takes milliseconds.
+                Verb::Wait(time) => write!(
+                    sql,
+                    "/*+ MAX_EXECUTION_TIME({}) */ GET_LOCK('{name}',{})",
+                    time.div_ceil(MILLI),
+                    time.div_ceil(SECOND)
+                ),
+                Verb::Release => write!(sql, "RELEASE_LOCK('{name}')"),
+                Verb::Check => write!(sql, "IS_USED_LOCK('{name}')<=>CONNECTION_ID()"),
+                Verb::Inspect => write!(sql, "IS_USED_LOCK('{name}') IS NOT NULL"),
+            };
+            sql.push_str(" a,");
+        }
+        // It comes last so that it is read after a wait. super_read_only implies it, and it is set for all users.
+        sql + "@@read_only a"
+    }
+
+    async fn run(&mut self, commands: &[Command]) -> Result<Reply, Fault> {
+        let row = match (self.packets.query(&self.statement(commands)).await, commands) {
+            // The lock may have been granted just before the time limit struck.
+            (Err(Fault::Server { code: code::TIME_LIMIT, .. }), [Command { verb: Verb::Wait(_), name }]) => {
+                let check = Command { verb: Verb::Check, name: Arc::clone(name) };
+                self.packets.query(&self.statement(&[check])).await?
+            }
+            (row, _) => row?,
+        };
+        reply(commands, &row).ok_or_else(garbled)
+    }
+}
+
+fn reply(commands: &[Command], row: &Row) -> Option<Reply> {
+    let (read_only, values) = row.split_last().filter(|(_, values)| values.len() == commands.len())?;
+    let answer = |(command, value): (&Command, &Option<Vec<u8>>)| match (command.verb, value) {
+        (Verb::Try | Verb::Wait(_), None) => {
+            Err(Failure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
+        }
+        _ => Ok(value.as_deref() == Some(b"1")),
+    };
+    Some(Reply { answers: commands.iter().zip(values).map(answer).collect(), read_only: is_on(read_only.as_deref()) })
+}
+
+impl Connection for MySqlConnection {
+    fn execute<'a>(&'a mut self, commands: &'a [Command]) -> BoxFuture<'a, Result<Reply, Failure>> {
+        async {
+            self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK, which Galera doesn't"))
+        }
+        .boxed()
+    }
+
+    fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure> {
+        self.packets.poll_receive(context).map(|unasked| match unasked.err().unwrap_or_else(garbled) {
+            Fault::Server { message, .. } => Failure::Closed(message),
+            Fault::Other(failure) => failure,
+        })
+    }
+
+    fn idle_limit(&self) -> Nanos {
+        self.idle_limit
+    }
+}
+
+impl Drop for MySqlConnection {
+    /// Spares the server's log a warning about an aborted connection.
+    fn drop(&mut self) {
+        self.packets.send_command(COM_QUIT, "");
+    }
+}

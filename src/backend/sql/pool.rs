@@ -1,0 +1,103 @@
+//! A thread's sessions on one server, and which of them a command goes to.
+//!
+//! A session that waits in the server's queue can do nothing else, and a lock can't move to another session. So:
+//!
+//! - A caller that blocks the thread waits on the session that has the thread's locks, where the server can see a
+//!   deadlock. It waits in short slices, so that a signal handler can release them, or in long ones if there are none.
+//! - A coroutine waits on a second session that has no locks, or polls if that is taken.
+
+use super::dialect::Dialect;
+use super::failure::Failure;
+use super::session::{Health, Session};
+use crate::net::Reactor;
+use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+const MOST_SESSIONS: usize = 2;
+const SHORT_SLICE: Nanos = 100 * MILLI;
+/// Each slice joins the end of the server's queue, but a server that has gone silent shows only when one ends.
+const LONG_SLICE: Nanos = 10 * SECOND;
+
+pub struct Pool {
+    pub dialect: Arc<dyn Dialect>,
+    pub reactor: Arc<Reactor>,
+    sessions: RefCell<Vec<Arc<Session>>>,
+    /// When a coroutine last had to poll.
+    polled_at: Cell<Nanos>,
+    /// Until then coroutines poll, because the second session failed: the server may allow only one.
+    poll_until: Cell<Nanos>,
+}
+
+fn is_free(session: &Session) -> bool {
+    matches!(session.health(), Health::Connecting | Health::Sound) && session.wait_ends().is_none()
+}
+
+fn is_empty(session: &Session) -> bool {
+    !session.has_locks() && !session.has_commands()
+}
+
+impl Pool {
+    pub fn new(dialect: Arc<dyn Dialect>, reactor: Arc<Reactor>) -> Self {
+        Self { dialect, reactor, sessions: RefCell::default(), polled_at: Cell::new(0), poll_until: Cell::new(0) }
+    }
+
+    pub fn any(&self, test: impl Fn(&Session) -> bool) -> bool {
+        self.sessions.borrow().iter().any(|session| test(session))
+    }
+
+    /// The session that will answer soonest. Of two, the one with locks, so that the other stays free for waits.
+    pub fn for_command(&self) -> Arc<Session> {
+        let sessions = &mut *self.sessions.borrow_mut();
+        sessions.retain(|session| !matches!(session.health(), Health::Ended(_)));
+        if let Some(free) = sessions.iter().filter(|session| is_free(session)).min_by_key(|free| !free.has_locks()) {
+            return Arc::clone(free);
+        }
+        if sessions.len() == MOST_SESSIONS {
+            match sessions.iter().position(|session| matches!(session.health(), Health::Demoted)) {
+                Some(demoted) => sessions.remove(demoted).end(Failure::ReadOnly),
+                None => return Arc::clone(&sessions[usize::from(sessions[1].wait_ends() < sessions[0].wait_ends())]),
+            }
+        }
+        self.open(sessions)
+    }
+
+    fn open(&self, sessions: &mut Vec<Arc<Session>>) -> Arc<Session> {
+        let session = Session::open(&self.dialect, &self.reactor);
+        sessions.push(Arc::clone(&session));
+        session
+    }
+
+    /// A session on which to wait in the server's queue, and for how long at most. `None` if the caller must poll.
+    pub fn for_wait(&self, blocking: bool) -> Option<(Arc<Session>, Nanos)> {
+        let one_waits = self.any(|session| session.wait_ends().is_some());
+        if blocking {
+            let session = self.for_command();
+            let slice = if is_empty(&session) && !one_waits { LONG_SLICE } else { SHORT_SLICE };
+            return Some((session, slice));
+        }
+        let spare = if one_waits || clock::now() < self.poll_until.get() { None } else { self.spare() };
+        if spare.is_none() {
+            self.polled_at.set(clock::now());
+        }
+        Some((spare?, if self.others_poll() { SHORT_SLICE } else { LONG_SLICE }))
+    }
+
+    fn spare(&self) -> Option<Arc<Session>> {
+        let main = self.for_command();
+        let sessions = &mut *self.sessions.borrow_mut();
+        match sessions.iter().find(|session| !Arc::ptr_eq(session, &main)) {
+            Some(other) => (is_free(other) && is_empty(other)).then(|| Arc::clone(other)),
+            None => Some(self.open(sessions)),
+        }
+    }
+
+    /// Whether coroutines should take turns on the second session.
+    pub fn others_poll(&self) -> bool {
+        clock::now() < self.polled_at.get() + SHORT_SLICE
+    }
+
+    pub fn suspend_spare(&self) {
+        self.poll_until.set(clock::now() + SECOND);
+    }
+}

@@ -1,0 +1,135 @@
+//! A buffered stream for one task to write requests to and read replies from.
+
+use super::failure::Failure;
+use super::wake;
+use crate::dsn::Tls;
+use crate::net::{Endpoint, Reactor, Socket, Source, Stream, locked};
+use crate::sys::clock::{self, Nanos};
+use rustix::event::PollFlags;
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, Waker};
+
+/// Dropping it closes the connection.
+pub struct Wire(Arc<Shared>);
+
+struct Shared {
+    socket: Socket,
+    buffers: Mutex<Buffers>,
+}
+
+struct Buffers {
+    stream: Stream,
+    input: Vec<u8>,
+    output: Vec<u8>,
+    /// The socket must become writable before more can be sent.
+    blocked: bool,
+    failure: Option<Failure>,
+    reader: Option<Waker>,
+}
+
+fn failure(error: &io::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::InvalidInput => Failure::Refused(error.to_string()),
+        _ => Failure::Closed(error.to_string()),
+    }
+}
+
+impl Wire {
+    pub async fn connect(reactor: &Arc<Reactor>, to: &Endpoint, timeout: Nanos) -> Result<Self, Failure> {
+        // Time for a name look-up, an address that doesn't answer, and one that does.
+        let connected = reactor.within(clock::now() + 3 * timeout, Stream::connect(reactor, to, None, timeout)).await;
+        let stream = connected.ok_or(Failure::Silent)?.map_err(|error| failure(&error))?;
+        let socket = stream.socket().clone();
+        let buffers =
+            Buffers { stream, input: Vec::new(), output: Vec::new(), blocked: false, failure: None, reader: None };
+        let shared = Arc::new(Shared { socket, buffers: Mutex::new(buffers) });
+        reactor.watch(Arc::<Shared>::downgrade(&shared));
+        Ok(Self(shared))
+    }
+
+    /// Encrypts all that follows. What has been written before must fit the socket's buffer.
+    pub fn start_tls(&self, tls: &Tls, host: &str) -> Result<(), Failure> {
+        let mut buffers = locked(&self.0.buffers);
+        buffers.send();
+        // Anything that came early came unencrypted, and must not pass for the server's answer.
+        buffers.input.clear();
+        buffers.stream.start_tls(tls, host).map_err(|error| failure(&error))
+    }
+
+    /// The reactor sends what `write` appends.
+    pub fn write(&self, write: impl FnOnce(&mut Vec<u8>)) {
+        write(&mut locked(&self.0.buffers).output);
+    }
+
+    /// Ready once `take` has found what it needs in the input, and removed that.
+    pub fn poll_read<T>(
+        &self,
+        context: &Context,
+        take: impl FnOnce(&mut Vec<u8>) -> Option<T>,
+    ) -> Poll<Result<T, Failure>> {
+        let mut buffers = locked(&self.0.buffers);
+        match (take(&mut buffers.input), &buffers.failure) {
+            (Some(taken), _) => Poll::Ready(Ok(taken)),
+            (None, Some(failure)) => Poll::Ready(Err(failure.clone())),
+            (None, None) => {
+                buffers.reader = Some(context.waker().clone());
+                Poll::Pending
+            }
+        }
+    }
+}
+
+impl Drop for Wire {
+    fn drop(&mut self) {
+        self.0.flush();
+        self.0.socket.shut_down();
+    }
+}
+
+impl Buffers {
+    fn send(&mut self) {
+        if self.failure.is_none() {
+            match self.stream.send(&mut self.output) {
+                Ok(all_sent) => self.blocked = !all_sent,
+                Err(error) => self.fail(&error),
+            }
+        }
+    }
+
+    fn fail(&mut self, error: &io::Error) {
+        self.blocked = false;
+        self.failure.get_or_insert_with(|| failure(error));
+        wake(&mut self.reader);
+    }
+}
+
+impl Source for Shared {
+    fn fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+
+    fn interest(&self) -> PollFlags {
+        match &*locked(&self.buffers) {
+            Buffers { failure: Some(_), .. } => PollFlags::empty(),
+            Buffers { blocked: true, .. } => PollFlags::IN | PollFlags::OUT,
+            _ => PollFlags::IN,
+        }
+    }
+
+    fn on_ready(&self) {
+        let buffers = &mut *locked(&self.buffers);
+        match buffers.stream.receive(&mut buffers.input) {
+            Ok(()) => wake(&mut buffers.reader),
+            Err(error) => buffers.fail(&error),
+        }
+        buffers.send();
+    }
+
+    fn flush(&self) -> bool {
+        let mut buffers = locked(&self.buffers);
+        buffers.send();
+        !buffers.blocked
+    }
+}

@@ -1,0 +1,24 @@
+//! Non-blocking network I/O that PHP's thread and a background thread take turns to drive.
+
+mod bell;
+mod driver;
+mod reactor;
+mod signal;
+mod single_flight;
+mod stream;
+mod timers;
+#[cfg(feature = "tls")]
+mod tls;
+
+pub use driver::Driver;
+pub use reactor::{Reactor, Source};
+pub use signal::Signal;
+pub use single_flight::{Flight, SingleFlight};
+pub use stream::{Endpoint, Socket, Stream};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic is reported where it happens, and must not spread to everyone who shares the mutex.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,209 @@
+//! A non-blocking connection, over TCP or a unix socket, with or without TLS.
+
+use super::{Reactor, Source, locked};
+use crate::dsn::{Address, Tls};
+use crate::sys::clock::{self, Nanos};
+use crate::sys::descriptor::StdioGuard;
+use crate::sys::fork::Private;
+use futures_channel::oneshot;
+use rustix::event::PollFlags;
+use rustix::io::Errno;
+use rustix::net::addr::SocketAddrArg;
+use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketAddrUnix, SocketFlags, SocketType, sockopt};
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// Keeps a firewall from forgetting an idle connection, and shows a server that has vanished.
+const KEEPALIVE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Endpoint {
+    Tcp(Address),
+    Unix(PathBuf),
+}
+
+pub struct Stream {
+    socket: Socket,
+    #[cfg(feature = "tls")]
+    tls: Option<Box<super::tls::Session>>,
+}
+
+/// Its reads and writes fail with `WouldBlock` instead of waiting, and never raise SIGPIPE.
+#[derive(Clone)]
+pub struct Socket(Arc<Private<OwnedFd>>);
+
+impl Stream {
+    /// Each step gets `timeout`. The TLS handshake follows with the first reads and writes.
+    pub async fn connect(reactor: &Arc<Reactor>, to: &Endpoint, tls: Option<&Tls>, timeout: Nanos) -> io::Result<Self> {
+        let address = match to {
+            Endpoint::Tcp(address) => address,
+            Endpoint::Unix(path) => {
+                let socket =
+                    Socket::connect(reactor, AddressFamily::UNIX, &SocketAddrUnix::new(path)?, timeout).await?;
+                return Self::new(socket, None);
+            }
+        };
+        let mut failure = io::Error::other("the host has no address");
+        for to in resolve(reactor, address).await? {
+            let family = if to.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
+            match Socket::connect(reactor, family, &to, timeout).await {
+                Ok(socket) => {
+                    sockopt::set_tcp_nodelay(&socket, true)?;
+                    sockopt::set_socket_keepalive(&socket, true)?;
+                    sockopt::set_tcp_keepidle(&socket, KEEPALIVE)?;
+                    return Self::new(socket, tls.map(|tls| (tls, &address.host[..])));
+                }
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
+    }
+
+    #[cfg(feature = "tls")]
+    fn new(socket: Socket, tls: Option<(&Tls, &str)>) -> io::Result<Self> {
+        let tls = tls.map(|(tls, host)| super::tls::Session::new(tls, host).map(Box::new)).transpose()?;
+        Ok(Self { socket, tls })
+    }
+
+    #[cfg(not(feature = "tls"))]
+    fn new(socket: Socket, tls: Option<(&Tls, &str)>) -> io::Result<Self> {
+        match tls {
+            None => Ok(Self { socket }),
+            Some(_) => Err(io::Error::new(ErrorKind::InvalidInput, "this build of SLock lacks the Cargo feature tls")),
+        }
+    }
+
+    /// For protocols that begin in plain text.
+    pub fn start_tls(&mut self, tls: &Tls, host: &str) -> io::Result<()> {
+        *self = Self::new(self.socket.clone(), Some((tls, host)))?;
+        Ok(())
+    }
+
+    pub fn socket(&self) -> &Socket {
+        &self.socket
+    }
+
+    /// Sends as much of `output` as it can, and removes that. False if the socket must become writable first.
+    pub fn send(&mut self, output: &mut Vec<u8>) -> io::Result<bool> {
+        #[cfg(feature = "tls")]
+        if let Some(tls) = &mut self.tls {
+            return tls.send(&mut self.socket, output);
+        }
+        if !output.is_empty() {
+            output.drain(..unless_blocked(self.socket.write(output))?.unwrap_or(0));
+        }
+        Ok(output.is_empty())
+    }
+
+    /// Appends some of what has arrived to `input`. The connection's end is an error.
+    pub fn receive(&mut self, input: &mut Vec<u8>) -> io::Result<()> {
+        #[cfg(feature = "tls")]
+        if let Some(tls) = &mut self.tls {
+            return tls.receive(&mut self.socket, input);
+        }
+        input.reserve(16 << 10);
+        let received = net::recv(&self.socket, rustix::buffer::spare_capacity(input), RecvFlags::empty());
+        match unless_blocked(received.map_err(Into::into))? {
+            Some((0, _)) => Err(closed()),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn closed() -> io::Error {
+    io::Error::new(ErrorKind::UnexpectedEof, "it closed the connection")
+}
+
+pub(super) fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+async fn resolve(reactor: &Arc<Reactor>, address: &Address) -> io::Result<Vec<SocketAddr>> {
+    if let Ok(ip) = address.host.parse::<IpAddr>() {
+        return Ok(vec![(ip, address.port).into()]);
+    }
+    let Address { host, port } = address.clone();
+    let look_up = move || {
+        let _guard = StdioGuard::new();
+        (host, port).to_socket_addrs().map(Iterator::collect)
+    };
+    reactor.unblock(look_up).await?
+}
+
+impl Socket {
+    async fn connect(
+        reactor: &Reactor,
+        family: AddressFamily,
+        to: &impl SocketAddrArg,
+        timeout: Nanos,
+    ) -> io::Result<Self> {
+        let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+        let socket = Self(Arc::new(Private::open(|| net::socket_with(family, SocketType::STREAM, flags, None))?));
+        match net::connect(&socket, to) {
+            Err(Errno::INPROGRESS) => {}
+            done => return Ok(done.map(|()| socket)?),
+        }
+        let (sender, settled) = oneshot::channel();
+        let connecting = Arc::new(Connecting { socket: socket.clone(), settled: Mutex::new(Some(sender)) });
+        reactor.watch(Arc::<Connecting>::downgrade(&connecting));
+        let _ = reactor.within(clock::now() + timeout, settled).await.ok_or(ErrorKind::TimedOut)?;
+        sockopt::socket_error(&socket)??;
+        Ok(socket)
+    }
+
+    /// Ends the connection now, though others may still have the descriptor.
+    pub fn shut_down(&self) {
+        let _ = net::shutdown(self, net::Shutdown::Both);
+    }
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Read for Socket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(net::recv(self, buffer, RecvFlags::empty())?.0)
+    }
+}
+
+impl Write for Socket {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(net::send(self, bytes, SendFlags::NOSIGNAL)?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Tells when a socket has connected, or failed to.
+struct Connecting {
+    socket: Socket,
+    settled: Mutex<Option<oneshot::Sender<()>>>,
+}
+
+impl Source for Connecting {
+    fn fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+
+    fn interest(&self) -> PollFlags {
+        if locked(&self.settled).is_some() { PollFlags::OUT } else { PollFlags::empty() }
+    }
+
+    fn on_ready(&self) {
+        if let Some(settled) = locked(&self.settled).take() {
+            let _ = settled.send(());
+        }
+    }
+}
