@@ -86,12 +86,12 @@ backends! {
     Redis {
         name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles],
         cargo_feature: "redis",
-        open: |node, context| super::legacy::open(super::redis::Redis::new(std::slice::from_ref(node), false), context),
+        open: super::redis::open,
     }
     RedLock {
         name: "redlock", remote: true, prefixed: true, can: [Leases],
         cargo_feature: "redis",
-        open: |nodes, context| super::legacy::open(super::redis::Redis::new(Vec::as_slice(nodes), true), context),
+        open: super::redis::open_redlock,
     }
     Flock {
         name: "flock", remote: false, prefixed: false, can: [Shared],

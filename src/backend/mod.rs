@@ -1,8 +1,11 @@
 //! Where locks live. A back end stores holds and queues; the rules about them are in `locker`.
 
+#[cfg(any(feature = "redis", feature = "sql"))]
+mod call;
 mod flock;
-mod keeper;
 mod kind;
+#[cfg(feature = "redis")]
+mod lease;
 mod legacy;
 pub mod operation;
 #[cfg(feature = "redis")]

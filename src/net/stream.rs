@@ -2,9 +2,9 @@
 
 use super::{Reactor, Source, locked};
 use crate::dsn::{Address, Tls};
-use crate::sys::clock::{self, Nanos};
+use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::descriptor::StdioGuard;
-use crate::sys::fork::Private;
+use crate::sys::fork::{self, Private};
 use futures_channel::oneshot;
 use rustix::event::PollFlags;
 use rustix::io::Errno;
@@ -19,6 +19,8 @@ use std::time::Duration;
 
 /// Keeps a firewall from forgetting an idle connection, and shows a server that has vanished.
 const KEEPALIVE: Duration = Duration::from_secs(60);
+/// A resolver asks again after 5 s if its first packet is lost.
+const LEAST_LOOK_UP_TIME: Nanos = 6 * SECOND;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Endpoint {
@@ -48,7 +50,7 @@ impl Stream {
             }
         };
         let mut failure = io::Error::other("the host has no address");
-        for to in resolve(reactor, address).await? {
+        for to in resolve(reactor, address, timeout).await? {
             let family = if to.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
             match Socket::connect(reactor, family, &to, timeout).await {
                 Ok(socket) => {
@@ -125,16 +127,21 @@ pub(super) fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Option<T>> 
     }
 }
 
-async fn resolve(reactor: &Arc<Reactor>, address: &Address) -> io::Result<Vec<SocketAddr>> {
+async fn resolve(reactor: &Arc<Reactor>, address: &Address, timeout: Nanos) -> io::Result<Vec<SocketAddr>> {
     if let Ok(ip) = address.host.parse::<IpAddr>() {
         return Ok(vec![(ip, address.port).into()]);
     }
     let Address { host, port } = address.clone();
     let look_up = move || {
         let _guard = StdioGuard::new();
-        (host, port).to_socket_addrs().map(Iterator::collect)
+        // A child that is forked during a look-up could inherit the resolver's lock.
+        fork::postponed(|| (host, port).to_socket_addrs().map(Iterator::collect))
     };
-    reactor.unblock(look_up).await?
+    let late = || io::Error::new(ErrorKind::TimedOut, "its name could not be looked up in time");
+    reactor
+        .within(clock::now() + timeout.max(LEAST_LOOK_UP_TIME), reactor.unblock(look_up))
+        .await
+        .ok_or_else(late)??
 }
 
 impl Socket {

@@ -56,7 +56,9 @@ fn config(tls: &Tls) -> io::Result<ClientConfig> {
         Some(ca) => Arc::new(roots(read_all(ca)?)),
         None => system_roots(),
     };
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but aws-lc-rs is a far larger C build")]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_safe_default_protocol_versions()
         .map_err(unusable)?
         .with_root_certificates(roots);

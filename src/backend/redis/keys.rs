@@ -1,64 +1,91 @@
-//! What we store in Redis, besides what `lock.lua` describes. Old and new versions must agree on all of it.
+//! The names of the keys and channels that we use besides the locks' own keys.
 
-use crate::backend::{Caller, MARKER, Party, Ticket};
-use crate::error::Who;
-use crate::sys::clock::{self, MILLI, seconds};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
-use std::sync::LazyLock;
+use crate::backend::MARKER;
+use crate::sys::fork;
+use std::sync::OnceLock;
 
-const MARK: &str = "slock1:";
-/// The mark, 32 hex digits of owner and 16 of serial number.
-pub const TOKEN_LEN: usize = 55;
-const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
-const SLOTS: usize = 16_384;
+pub const SLOTS: u16 = 16_384;
 
-/// The stem of a lock's side keys. It is in the lock's cluster slot, and where it can, it starts with the identity,
-/// so that an ACL pattern for the prefix covers it.
-pub fn side(identity: &[u8]) -> Vec<u8> {
-    let tag = || [b"{", &TAGS[slot(identity)][..], b"}"].concat();
-    let marker = MARKER.as_bytes();
-    match memchr::memchr(b'{', identity) {
-        None => [identity, marker, &tag()].concat(),
-        Some(open) if identity[open..].iter().position(|&c| c == b'}').is_some_and(|close| close > 1) => {
-            [identity, marker, b"="].concat()
-        }
-        Some(_) => [&tag(), identity, marker, b"-"].concat(),
+/// A key that belongs to one lock.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Queue = b'q' as isize,
+    /// The last fence. Every version must use the same key for it.
+    Fence = b'f' as isize,
+    /// Which tokens were forced, and which hold has reclaimed the lock.
+    Notes = b'n' as isize,
+}
+
+/// A side key is in the lock's cluster slot. Where it can, it starts with the identity, so that an ACL pattern for the
+/// prefix covers it.
+pub fn side(identity: &[u8], side: Side) -> Vec<u8> {
+    let (marker, kind) = (MARKER.as_bytes(), &[side as u8]);
+    match (memchr::memchr(b'{', identity), hash_tag(identity)) {
+        (None, _) => [identity, marker, &tag(slot(identity)), kind].concat(),
+        (_, Some(_)) => [identity, marker, b"=", kind].concat(),
+        (_, None) => [&tag(slot(identity)), identity, marker, b"-", kind].concat(),
     }
 }
 
-fn slot(untagged: &[u8]) -> usize {
-    usize::from(crc16::State::<crc16::XMODEM>::calculate(untagged)) % SLOTS
-}
-
-/// A hash tag for each slot.
-static TAGS: LazyLock<Vec<[u8; 4]>> = LazyLock::new(|| {
-    // A checksum is linear in its input, so every mix of 14 independent bits gives another slot.
-    const BITS: [u32; 14] = [0, 1, 2, 3, 4, 8, 9, 10, 11, 12, 16, 17, 18, 19];
-    let base = u32::from_le_bytes(*b"@@@@");
-    let mut tags = vec![(base, slot(&base.to_le_bytes()))];
-    for bit in BITS {
-        let change = slot(&(base ^ 1 << bit).to_le_bytes()) ^ tags[0].1;
-        tags.extend_from_within(..);
-        let half = tags.len() / 2;
-        tags[half..].iter_mut().for_each(|(tag, slot)| (*tag, *slot) = (*tag ^ 1 << bit, *slot ^ change));
+/// A key that belongs to no one lock. `scope` is empty unless an ACL limits us to a prefix. On a cluster the key must
+/// be in a given slot.
+pub fn global(scope: &[u8], name: &[u8], slot: Option<u16>) -> Vec<u8> {
+    match slot.map(tag) {
+        None => [scope, MARKER.as_bytes(), name].concat(),
+        Some(tag) if scope.contains(&b'{') => [&tag, scope, MARKER.as_bytes(), name].concat(),
+        Some(tag) => [scope, MARKER.as_bytes(), name, &tag].concat(),
     }
-    let mut by_slot = vec![[0; 4]; SLOTS];
-    tags.into_iter().for_each(|(tag, slot)| by_slot[slot] = tag.to_le_bytes());
-    by_slot
-});
-
-pub fn bell(identity: &[u8], value: &[u8]) -> Vec<u8> {
-    [&side(identity), &b"b"[..], &value[..TOKEN_LEN]].concat()
 }
 
-/// A RedLock node's proof of how long it has had its data.
-pub fn memory(prefix: &[u8]) -> Vec<u8> {
-    [prefix, MARKER.as_bytes(), b"node"].concat()
-}
-
-/// The set of locks that an owner has waited for long enough to look for a cycle.
+/// The set of locks that an owner waits for while it holds others.
 pub fn waits(scope: &[u8], owner: u128) -> Vec<u8> {
-    [scope, format!("{MARKER}waits:{owner:032x}").as_bytes()].concat()
+    global(scope, format!("waits:{owner:032x}").as_bytes(), None)
+}
+
+/// Where an owner hears about its tokens. `notify` in queue.lua derives the same name from a token.
+pub fn owner_channel(owner: u128) -> String {
+    format!("{MARKER}{owner:032x}")
+}
+
+/// Every client of a database subscribes to this channel. One that has reclaimed its holds in a new epoch also
+/// subscribes to this name, followed by a colon and the epoch.
+pub fn roll_call_channel(scope: &[u8], db: i64) -> Vec<u8> {
+    global(scope, format!("clients:{db}").as_bytes(), None)
+}
+
+pub fn slot(key: &[u8]) -> u16 {
+    crc16::State::<crc16::XMODEM>::calculate(hash_tag(key).unwrap_or(key)) % SLOTS
+}
+
+fn hash_tag(key: &[u8]) -> Option<&[u8]> {
+    let rest = &key[memchr::memchr(b'{', key)? + 1..];
+    Some(&rest[..memchr::memchr(b'}', rest)?]).filter(|tag| !tag.is_empty())
+}
+
+/// A hash tag, with its braces, that puts a key in this slot.
+fn tag(wanted: u16) -> [u8; 6] {
+    const BASE: u32 = u32::from_le_bytes(*b"@@@@");
+    // A checksum is linear in its input, so it is enough to know how to flip each of a slot's 14 bits.
+    static FLIPS: OnceLock<[u32; 14]> = OnceLock::new();
+    let slot_of = |tag: u32| slot(&tag.to_le_bytes());
+    let flips = fork::get_or_init(&FLIPS, || {
+        // Gaussian elimination, on what changing each of these bits of the tag does to its slot.
+        let mut rows = [0, 1, 2, 3, 4, 8, 9, 10, 11, 12, 16, 17, 18, 19]
+            .map(|bit| (1 << bit, slot_of(BASE ^ 1 << bit) ^ slot_of(BASE)));
+        for bit in 0..rows.len() {
+            let pivot = (bit..rows.len()).find(|&at| rows[at].1 >> bit & 1 == 1).expect("the bits are independent");
+            rows.swap(bit, pivot);
+            let pivot = rows[bit];
+            for (_, row) in rows.iter_mut().enumerate().filter(|(at, row)| *at != bit && row.1 >> bit & 1 == 1) {
+                *row = (row.0 ^ pivot.0, row.1 ^ pivot.1);
+            }
+        }
+        rows.map(|(flip, _)| flip)
+    });
+    let change = wanted ^ slot_of(BASE);
+    let flipped = flips.iter().enumerate().filter(|(bit, _)| change >> bit & 1 == 1);
+    let [a, b, c, d] = flipped.fold(BASE, |tag, (_, flip)| tag ^ flip).to_le_bytes();
+    [b'{', a, b, c, d, b'}']
 }
 
 /// A `SCAN` pattern for all that starts with `prefix`.
@@ -66,104 +93,29 @@ pub fn starting_with(prefix: &[u8]) -> Vec<u8> {
     prefix.iter().flat_map(|&c| [b'\\', c]).chain([b'*']).collect()
 }
 
-/// Writes holders' values: `TOKEN TASK SINCE PID HOST SCRIPT TRACE`, the texts percent-encoded.
-pub struct Signer {
-    pub owner: u128,
-    serial: u64,
-    /// The token up to the serial number.
-    head: String,
-    process: String,
-    about: String,
-}
-
-impl Signer {
-    pub fn new() -> Self {
-        let owner = crate::sys::random();
-        let process = format!("{} {}", std::process::id(), percent_encode(&crate::sys::host_name(), ESCAPED));
-        Self { owner, serial: 0, head: format!("{MARK}{owner:032x}"), about: process.clone(), process }
-    }
-
-    pub fn introduce(&mut self, caller: &Caller) {
-        let [script, trace] = [&caller.script, &caller.trace].map(|text| percent_encode(text, ESCAPED));
-        self.about = format!("{} {script} {trace}", self.process);
-    }
-
-    pub fn next_serial(&mut self) -> u64 {
-        self.serial += 1;
-        self.serial
-    }
-
-    pub fn value(&self, serial: u64, task: u64) -> Vec<u8> {
-        let serial: [u8; 16] = std::array::from_fn(|at| b"0123456789abcdef"[(serial >> (60 - 4 * at)) as usize % 16]);
-        let (mut task_digits, mut since_digits) = (itoa::Buffer::new(), itoa::Buffer::new());
-        let (task, since) =
-            (task_digits.format(task).as_bytes(), since_digits.format(clock::wall() / MILLI).as_bytes());
-        [self.head.as_bytes(), &serial, b" ", task, b" ", since, b" ", self.about.as_bytes()].concat()
-    }
-
-    /// A detached hold has no process or task, and its token is a digest of the secret.
-    pub fn detached(&self, secret: u128) -> Vec<u8> {
-        let digest = blake3::hash(&secret.to_le_bytes()).to_hex();
-        let request = &self.about[self.process.len()..];
-        format!("{MARK}{} - {} - {request}", &digest[..TOKEN_LEN - MARK.len()], clock::wall() / MILLI).into_bytes()
-    }
-}
-
-/// Reads back what `Signer` wrote; a foreign value gives nothing.
-pub fn read_value(value: &[u8]) -> (Who, Option<(Party, Ticket)>) {
-    let fields: Vec<&[u8]> = value.split(|&c| c == b' ').collect();
-    let field = |at: usize| fields.get(at).copied().filter(|field| !field.is_empty());
-    let number = |at| str::from_utf8(field(at)?).ok()?.parse::<u64>().ok();
-    let text = |at| field(at).map(|field| percent_decode(field).collect());
-    let party = || {
-        let (owner, serial) = str::from_utf8(field(0)?).ok()?.strip_prefix(MARK)?.split_at_checked(32)?;
-        let party = Party { owner: u128::from_str_radix(owner, 16).ok()?, task: number(1)? };
-        Some((party, Ticket(u64::from_str_radix(serial, 16).ok()?)))
-    };
-    let age = number(2).map(|since| seconds(clock::wall().saturating_sub(since.saturating_mul(MILLI))));
-    (
-        Who {
-            pid: number(3).map(|pid| pid as u32),
-            host: text(4),
-            script: text(5),
-            trace: text(6),
-            age,
-            remaining: None,
-        },
-        party(),
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use redis::cluster_routing::Slot;
 
     #[test]
     fn every_slot_has_its_tag() {
-        assert!(TAGS.iter().enumerate().all(|(wanted, tag)| slot(tag) == wanted));
+        assert!((0..SLOTS).all(|wanted| slot(&tag(wanted)) == wanted));
+    }
+
+    #[test]
+    fn slots_are_those_of_redis() {
+        assert_eq!([&b"somekey"[..], b"foo{hash_tag}", b"123456789"].map(slot), [11_058, 2515, 0x31c3]);
     }
 
     proptest! {
         #![proptest_config(crate::seeded(2000))]
 
         #[test]
-        fn side_keys_share_the_slot_of_their_lock(identity in "[ab{}]{1,8}") {
-            let bell = bell(identity.as_bytes(), &Signer::new().value(1, 0));
-            prop_assert_eq!(Slot::for_key(bell), Slot::for_key(&identity));
-        }
-
-        #[test]
-        fn a_value_reads_back_whatever_its_texts(script: Vec<u8>, trace: Vec<u8>, task: u64) {
-            let mut signer = Signer::new();
-            signer.introduce(&Caller { script: script.clone(), trace: trace.clone() });
-            let (who, party) = read_value(&signer.value(7, task));
-            prop_assert_eq!(party, Some((Party { owner: signer.owner, task }, Ticket(7))));
-            prop_assert_eq!(who.script.unwrap_or_default(), script);
-            prop_assert_eq!(who.trace.unwrap_or_default(), trace.clone());
-            let (who, party) = read_value(&signer.detached(1));
-            prop_assert_eq!((party, who.pid, who.host, who.trace.unwrap_or_default()), (None, None, None, trace));
+        fn other_keys_share_the_slot_of_their_lock(identity in "[ab{}]{1,8}", scope in "[a{}]{0,4}") {
+            let wanted = slot(identity.as_bytes());
+            prop_assert_eq!(slot(&side(identity.as_bytes(), Side::Queue)), wanted);
+            prop_assert_eq!(slot(&global(scope.as_bytes(), b"records", Some(wanted))), wanted);
         }
     }
 }

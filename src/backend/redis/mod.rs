@@ -1,225 +1,260 @@
-//! Locks on one Redis, or on a quorum of them. Both run the same script and the same code.
+//! Locks on one Redis, behind Sentinels or in a cluster, or on a majority of independent servers.
+//!
+//! This file turns each request of the locker into a future. `single` and `redlock` take locks, `renewal` and `reclaim`
+//! keep them, `release` ends them, and all go through `transport`.
 
-mod ballot;
-mod call;
-mod connection;
-mod errors;
-mod holding;
+mod attempt;
+mod batch;
+mod client;
+mod hold;
+mod inspect;
 mod keys;
-mod node;
-mod orphans;
-mod quorum;
+mod reclaim;
+mod redlock;
+mod release;
 mod renewal;
-mod replicas;
-mod target;
-mod views;
-mod waiting;
+mod scripts;
+mod single;
+mod transfer;
+mod transport;
+mod value;
 
-use super::keeper::Keeper;
-use super::{Backend, Caller, Claim, Effort, Grant, Holder, Key, Leases, Ticket, View};
+use super::call::Call;
+use super::lease::{Lease, State};
+use super::operation::Operation;
+use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Leases, Notice};
+use super::{Grant, Mode, Party, Ticket, View};
 use crate::dsn;
-use crate::error::{Error, Result};
-use crate::sys::clock::{Nanos, SECOND};
-use crate::table::TableOptions;
-use call::Call;
-use keys::Signer;
-use orphans::Orphans;
-use quorum::Quorum;
-use redis::Value;
-use slab::Slab;
+use crate::error::{Result, fail};
+use crate::net::Driver;
+use crate::sys::clock::{self, Nanos, SECOND};
+use attempt::Attempt;
+use client::{Algorithm, Client, LEAST_IO_TIME};
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use smallvec::SmallVec;
+use std::pin::pin;
+use std::rc::Rc;
 use std::sync::Arc;
-use waiting::{HURRY, Wait};
+use std::sync::atomic::Ordering::SeqCst;
+use value::Signer;
 
-pub struct Redis {
+pub fn open(dsn: &dsn::Redis, context: Rc<Context>) -> Box<dyn Backend> {
+    Box::new(Redis { dsns: vec![dsn.clone()], algorithm: Algorithm::Single, context, running: None })
+}
+
+pub fn open_redlock(dsns: &[dsn::Redis], context: Rc<Context>) -> Box<dyn Backend> {
+    Box::new(Redis { dsns: dsns.to_vec(), algorithm: Algorithm::RedLock, context, running: None })
+}
+
+struct Redis {
     dsns: Vec<dsn::Redis>,
-    red_lock: bool,
-    caller: Caller,
-    connected: Option<Connected>,
-    waits: Slab<(bool, Option<Wait>)>,
-    /// What the sets of announced waits start with: nothing, so that cycles may span prefixes, unless an ACL forbids it.
-    scope: Vec<u8>,
+    algorithm: Algorithm,
+    context: Rc<Context>,
+    running: Option<Running>,
 }
 
 /// What exists once the back end has been used.
-struct Connected {
-    keeper: Keeper,
-    quorum: Quorum,
+struct Running {
+    driver: Rc<Driver>,
+    client: Arc<Client>,
     signer: Signer,
-    leases: renewal::Leases,
-    orphans: Arc<Orphans>,
-    /// Until then, RedLock's nodes needn't update their memory.
-    plain_until: Nanos,
-}
-
-impl Drop for Connected {
-    fn drop(&mut self) {
-        if !self.orphans.is_empty() {
-            self.orphans.release_all(&self.quorum);
-        }
-    }
-}
-
-impl Connected {
-    fn plain(&self, command: &mut redis::Cmd, patience: Nanos) -> Result<Value> {
-        Ok(self.quorum.run(self.quorum.nodes[0].call(&Call::plain(command), patience))?.value)
-    }
+    /// The `Context::revision` that the signer knows.
+    revision: Option<u64>,
 }
 
 impl Redis {
-    pub fn new(dsns: &[dsn::Redis], red_lock: bool) -> Self {
-        Self {
-            dsns: dsns.to_vec(),
-            red_lock,
-            caller: Caller::default(),
-            connected: None,
-            waits: Slab::new(),
-            scope: Vec::new(),
-        }
+    /// Starts an operation, and before the first one the background thread.
+    fn start<T>(&mut self, start: impl FnOnce(&mut Running) -> Result<Operation<T>>) -> Operation<T> {
+        self.running().and_then(start).unwrap_or_else(|error| Err(error).into())
     }
 
-    fn connected(&mut self) -> Result<&mut Connected> {
-        Ok(match &mut self.connected {
-            Some(connected) => connected,
-            none => {
-                let (quorum, mut signer) = (Quorum::new(&self.dsns, self.red_lock)?, Signer::new());
-                signer.introduce(&self.caller);
-                let (leases, orphans) = (renewal::Leases::default(), Arc::default());
-                let chore = renewal::chore(Arc::clone(&leases), Arc::clone(&orphans), self.dsns.clone(), self.red_lock);
-                none.insert(Connected {
-                    keeper: Keeper::start(chore)?,
-                    quorum,
-                    signer,
-                    leases,
-                    orphans,
-                    plain_until: 0,
-                })
-            }
-        })
+    fn running(&mut self) -> Result<&mut Running> {
+        let running = match &mut self.running {
+            Some(running) => running,
+            none => none.insert(Running::new(&self.dsns, self.algorithm)?),
+        };
+        let revision = self.context.revision.get();
+        if running.revision.replace(revision) != Some(revision) {
+            running.signer.introduce(&self.context.caller.borrow());
+        }
+        Ok(running)
     }
 
-    fn end_wait(&mut self, ticket: Ticket) -> Option<Wait> {
-        let wait = self.waits.remove(ticket.0 as usize).1?;
-        if let Some(((set, member), connected)) = wait.announced.as_ref().zip(self.connected.as_ref()) {
-            let _ = connected.plain(redis::cmd("SREM").arg(set).arg(member), HURRY);
-        }
-        Some(wait)
+    /// An operation on a hold, which a drop cancels.
+    fn on_hold<T: 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &mut self,
+        grant: Grant,
+        work: impl FnOnce(Arc<Client>, Arc<Lease>) -> F,
+    ) -> Operation<T> {
+        self.start(|running| Ok(running.call(work(Arc::clone(&running.client), running.client.lease(grant)?))))
+    }
+
+    /// An operation that needs no hold.
+    fn on_client<T: 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &mut self,
+        work: impl FnOnce(Arc<Client>) -> F,
+    ) -> Operation<T> {
+        self.start(|running| Ok(running.call(work(Arc::clone(&running.client)))))
+    }
+}
+
+impl Running {
+    fn new(dsns: &[dsn::Redis], algorithm: Algorithm) -> Result<Self> {
+        let driver = Driver::start().map_err(|error| {
+            fail!(
+                Down,
+                "The thread that renews locks can't start: {error}. Raise the limit on processes or on open files."
+            )
+        })?;
+        let signer = Signer::new();
+        let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, signer.owner));
+        driver.reactor().spawn(renewal::run(Arc::clone(&client)));
+        Ok(Self { driver: Rc::new(driver), client, signer, revision: None })
+    }
+
+    fn call<T: 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Operation<T> {
+        Call::new(&self.driver, work, drop).start()
+    }
+
+    fn new_lease(&mut self, key: Key, claim: &Claim) -> Lease {
+        self.client.environment.latest_ttl.store(claim.ttl, SeqCst);
+        Lease::new(key, claim.mode, self.signer.sign(claim.task), State::new(claim.ttl, self.client.nodes.len()))
+    }
+
+    /// If the operation is dropped, the release goes on, and `outcomes` tells what to log when it is done.
+    fn release<T: Send + 'static>(
+        &self,
+        leases: Arc<[Arc<Lease>]>,
+        result: fn(SmallVec<[Result<()>; 1]>) -> Result<T>,
+        outcomes: fn(Result<T>) -> Vec<Result<()>>,
+    ) -> Operation<T> {
+        let (work, client) =
+            (release::release(&self.client, Arc::clone(&leases)).map(result), Arc::clone(&self.client));
+        let go_on = move |work: BoxFuture<'static, Result<T>>| {
+            Arc::clone(&client).reactor().spawn(async move {
+                for (lease, outcome) in leases.iter().zip(outcomes(work.await)) {
+                    if let Err(error) = outcome {
+                        client.notify(Notice::Release { name: lease.key().name().to_vec(), error });
+                    }
+                }
+            });
+        };
+        Call::new(&self.driver, work, go_on).start()
     }
 }
 
 impl Backend for Redis {
-    fn attempt(&mut self, key: &Key, claim: &Claim, effort: Effort) -> Result<Option<Grant>> {
-        self.connected()?.attempt(key, claim, effort)
+    fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
+        self.start(|running| {
+            let lease = running.new_lease(key, claim);
+            let waiter = Some((Party { owner: running.signer.owner, task: claim.task }, Ticket(lease.serial)));
+            let attempt = Attempt::new(&running.client, lease, claim);
+            let mut call = match running.client.algorithm {
+                Algorithm::Single => Call::new(&running.driver, single::acquire(attempt), drop),
+                Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt), drop),
+            };
+            call.waiter = waiter;
+            Ok(call.start())
+        })
     }
 
-    fn enqueue(&mut self, _: &Key, _: &Claim, blocking: bool) -> Ticket {
-        Ticket(self.waits.insert((blocking, None)) as u64)
+    fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {
+        self.start(|running| {
+            let leases = Arc::new([running.client.lease(grant)?]);
+            Ok(running.release(leases, |mut outcomes| outcomes.remove(0), |outcome| vec![outcome]))
+        })
     }
 
-    fn wait(&mut self, key: &Key, claim: &Claim, ticket: Ticket, block: Nanos) -> Result<Option<Grant>> {
-        self.connected()?;
-        let Some(connected) = &mut self.connected else { return Ok(None) };
-        let (blocking, wait) = &mut self.waits[ticket.0 as usize];
-        let wait = wait.get_or_insert_with(|| Wait::new(connected.signer.next_serial(), Some(*blocking)));
-        Ok(connected.wait(key, claim, wait, block)?.inspect(|_| drop(self.end_wait(ticket))))
+    fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
+        self.on_hold(grant, hold::remaining)
     }
 
-    fn leave(&mut self, _: &Key, ticket: Ticket) {
-        if let Some(((target, _), connected)) =
-            self.end_wait(ticket).and_then(|wait| wait.polled).zip(self.connected.as_mut())
-        {
-            connected.undo(target, SECOND);
-        }
+    fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {
+        let (identity, prefix_len) = (key.identity.to_vec(), key.prefix_len);
+        self.on_client(async move |client| {
+            Ok(inspect::view(&client, Key { identity: &identity, prefix_len }, detail).await?.0)
+        })
     }
 
-    fn tick(&self) -> Nanos {
-        waiting::POLL
-    }
-
-    fn release(&mut self, key: &Key, grant: Grant) -> Result<bool> {
-        self.connected()?.release(key, grant)
-    }
-
-    fn abandon(&mut self, _: &Key, grant: Grant) -> Result<bool> {
-        self.connected()?.abandon(grant)
-    }
-
-    fn remaining(&mut self, _: &Key, grant: Grant) -> Result<Option<Nanos>> {
-        self.connected()?.remaining(grant)
-    }
-
-    fn view(&mut self, key: &Key, patience: Nanos) -> Result<View> {
-        let quorum = &self.connected()?.quorum;
-        Ok(quorum.run(views::view(quorum, "view", &key.identity, patience))?.0)
-    }
-
-    fn holders(&mut self, key: &Key, patience: Nanos) -> Result<Vec<Holder>> {
-        let quorum = &self.connected()?.quorum;
-        Ok(quorum.run(views::view(quorum, "holders", &key.identity, patience))?.0.holders)
-    }
-
-    fn announce(&mut self, key: &Key, ticket: Ticket) -> Option<(u128, Ticket)> {
-        const ADD: &str = "redis.call('SADD', KEYS[1], ARGV[1]) return redis.call('PEXPIRE', KEYS[1], 3000)";
-        let (connected, wait) = (self.connected.as_ref()?, self.waits[ticket.0 as usize].1.as_mut()?);
-        let (owner, member) = (connected.signer.owner, [&ticket.0.to_le_bytes(), &key.identity[..]].concat());
-        let add = |scope: &[u8]| {
-            let set = keys::waits(scope, owner);
-            connected.plain(redis::cmd("EVAL").arg(ADD).arg(1).arg(&set).arg(&member), 4 * HURRY).map(|_| set)
-        };
-        let set = add(&self.scope).or_else(|error| match *error {
-            Error::Unusable(_) => add(key.prefix()).inspect(|_| self.scope = key.prefix().to_vec()),
-            _ => Err(error),
-        });
-        wait.announced = Some((set.ok()?, member));
-        Some((owner, Ticket(wait.serial)))
-    }
-
-    fn awaited(&mut self, owner: u128, patience: Nanos) -> Result<Vec<View>> {
-        let set = keys::waits(&self.scope, owner);
-        let connected = self.connected()?;
-        let members: Vec<Vec<u8>> =
-            connection::parse(connected.plain(redis::cmd("SMEMBERS").arg(set), patience)?).unwrap_or_default();
-        let identities: std::collections::BTreeSet<_> =
-            members.iter().filter_map(|member| member.get(size_of::<u64>()..)).collect();
-        let quorum = &connected.quorum;
-        identities
-            .into_iter()
-            .map(|identity| Ok(quorum.run(views::view(quorum, "view", identity, patience))?.0))
-            .collect()
+    fn awaited(&mut self, owner: u128) -> Operation<Vec<View>> {
+        self.on_client(async move |client| inspect::awaited(&client, owner).await)
     }
 
     fn leases(&mut self) -> Option<&mut dyn Leases> {
         Some(self)
     }
 
-    fn introduce(&mut self, caller: &Caller, _: &TableOptions) {
-        self.caller.clone_from(caller);
-        self.connected.iter_mut().for_each(|connected| connected.signer.introduce(caller));
+    fn batches(&mut self) -> Option<&mut dyn Batches> {
+        Some(self)
+    }
+
+    fn take_notices(&mut self) -> Vec<Notice> {
+        self.running.as_ref().map(|running| running.client.take_notices()).unwrap_or_default()
+    }
+
+    fn finish(&mut self) {
+        let Some(Running { driver, client, .. }) = &self.running else { return };
+        // One timeout shows that a connection is dead, and a moment more gets the release through on a new one.
+        let end = clock::now() + client.nodes[0].dsn.timeout.min(SECOND) + LEAST_IO_TIME;
+        let mut released = pin!(async {
+            while client.releasing.load(SeqCst) > 0 {
+                client.released.wait().await;
+            }
+        });
+        while driver.block_on(released.as_mut(), end.saturating_sub(clock::now())).is_pending() && clock::now() < end {}
     }
 }
 
 impl Leases for Redis {
-    fn extend(&mut self, _: &Key, grant: Grant, ttl: Nanos) -> Result<bool> {
-        self.connected()?.extend(grant, ttl)
+    fn extend(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<()> {
+        self.on_hold(grant, |client, lease| hold::extend(client, lease, ttl))
     }
 
-    fn fence(&mut self, _: &Key, grant: Grant) -> Result<Option<u64>> {
-        self.connected()?.fence(grant)
+    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
+        self.on_hold(grant, hold::fence)
     }
 
-    fn detach(&mut self, key: &Key, grant: Grant, ttl: Nanos) -> Result<Option<u128>> {
-        self.connected()?.detach(key, grant, ttl)
+    fn detach(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<u128> {
+        self.start(|running| {
+            let (secret, lease) = (crate::sys::random(), running.client.lease(grant)?);
+            let detach = transfer::detach(Arc::clone(&running.client), lease, running.signer.detached(secret), ttl);
+            Ok(running.call(detach.map(move |detached| detached.map(|()| secret))))
+        })
     }
 
-    fn adopt(&mut self, key: &Key, secret: u128, claim: &Claim) -> Result<Option<(Grant, bool)>> {
-        self.connected()?.adopt(key, secret, claim)
+    fn adopt(&mut self, key: Key, secret: u128, claim: &Claim) -> Operation<Option<(Grant, Mode)>> {
+        self.start(|running| {
+            let tries = if running.client.nodes.len() == 1 { 1 } else { transfer::ADOPT_TRIES };
+            let candidates = (0..tries).map(|_| running.new_lease(key, claim)).collect();
+            let detached = running.signer.detached(secret);
+            Ok(running.call(transfer::adopt(Arc::clone(&running.client), candidates, detached, *claim)))
+        })
     }
 
-    fn list(&mut self, prefix: &[u8]) -> Result<Vec<View>> {
-        let quorum = &self.connected()?.quorum;
-        quorum.run(views::list(quorum, prefix))
+    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
+        let prefix = prefix.to_vec();
+        self.on_client(async move |client| inspect::list(&client, &prefix).await)
     }
 
-    fn force(&mut self, key: &Key) -> Result<bool> {
-        self.connected()?.force(key)
+    fn force(&mut self, key: Key) -> Operation<bool> {
+        let (identity, prefix_len) = (key.identity.to_vec(), key.prefix_len);
+        self.on_client(async move |client| inspect::force(&client, Key { identity: &identity, prefix_len }).await)
+    }
+}
+
+impl Batches for Redis {
+    fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
+        self.start(|running| {
+            let leases = keys.iter().map(|&key| Arc::new(running.new_lease(key, claim))).collect();
+            Ok(running.call(batch::try_acquire_all(Arc::clone(&running.client), leases, *claim)))
+        })
+    }
+
+    fn release_all(&mut self, holds: &[(Key, Grant)]) -> Operation<Vec<Result<()>>> {
+        self.start(|running| {
+            let leases = holds.iter().map(|&(_, grant)| running.client.lease(grant)).collect::<Result<_>>()?;
+            Ok(running.release(leases, |outcomes| Ok(outcomes.into_vec()), Result::unwrap_or_default))
+        })
     }
 }

@@ -1,106 +1,225 @@
-//! The record of this thread's leases, and the chore that renews them.
+//! The background task that renews leases, notices a server that has forgotten them, and answers its roll call.
+//!
+//! It only decides what is due. Each request is a task of its own, so a server that is slow delays no other.
 
-use super::ballot::request_id;
-use super::call::{Call, code, millis};
-use super::node::Reply;
-use super::orphans::Orphans;
-use super::quorum::{Enough, Quorum};
-use super::target::Target;
-use crate::backend::keeper::locked;
-use crate::dsn;
-use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
-use futures_util::{StreamExt, stream};
-use redis::Value;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use super::client::Client;
+use super::reclaim;
+use super::scripts::{Script, millis};
+use super::transport::{Answer, Failure, Purpose, Request, Session, parse};
+use crate::backend::lease::Lease;
+use crate::backend::traits::Notice;
+use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos, SECOND};
+use crate::text::quoted;
+use foldhash::{HashMap, HashSet};
+use futures_util::future::join_all;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
+/// A holder hears from each of its servers this often, which is well within the shortest grace period.
+const HEARTBEAT: Nanos = 250 * MILLI;
+/// The most leases in one script, and the most that are renewed at every heartbeat.
 const BATCH: usize = 256;
 
-/// By grant.
-pub type Leases = Arc<Mutex<HashMap<u64, Lease, foldhash::fast::RandomState>>>;
-
-pub struct Lease {
-    /// A new one after `extend`, which tells a renewal that was under way that it is out of date.
-    pub target: Arc<Target>,
-    pub ttl: Nanos,
-    /// Counted from before the request that got it. Once this has passed, the hold is lost for good.
-    pub valid_until: Nanos,
-    /// `FOR_EVER` if it isn't renewed.
-    pub renew_at: Nanos,
+/// The time from one renewal to the next.
+pub fn period(ttl: Nanos) -> Nanos {
+    HEARTBEAT.min(ttl / 3)
 }
 
-impl Lease {
-    pub fn left(&self) -> Option<Nanos> {
-        self.valid_until.checked_sub(clock::now()).filter(|&left| left > 0)
+pub async fn run(client: Arc<Client>) {
+    loop {
+        client.renewal_at.store(FOR_EVER, SeqCst);
+        let (leases, now) = (client.leases().all(), clock::now());
+        let next = (0..client.nodes.len()).map(|node| Round::new(&client, node, &leases, now).run()).min();
+        client.renewal_at.fetch_min(next.unwrap_or(FOR_EVER), SeqCst);
+        // With very many leases, looking at them must not take up all the time.
+        let rest_until = now + leases.len() as Nanos * MICRO;
+        drop(leases);
+        loop {
+            let due = client.renewal_at.load(SeqCst);
+            let raised = client.reactor().within(due, client.inbox().attention.wait()).await;
+            if raised.is_none() || client.renewal_at.load(SeqCst) == due {
+                break;
+            }
+        }
+        client.reactor().sleep_until(rest_until).await;
     }
 }
 
-/// A lease that is to be renewed.
-struct Due {
-    id: u64,
-    ttl: Nanos,
-    target: Arc<Target>,
+/// One look at all leases on one node.
+struct Round<'a> {
+    client: &'a Arc<Client>,
+    node: usize,
+    leases: &'a [Arc<Lease>],
+    now: Nanos,
+    /// The connections on which a hold has yet to be reclaimed.
+    reclaiming: HashSet<u64>,
+    /// The connections that have a lease for their heartbeat; `None` stands for all that are closed.
+    beating: HashSet<Option<u64>>,
+    batches: HashMap<u64, Vec<Arc<Lease>>>,
 }
 
-pub fn chore(
-    leases: Leases,
-    orphans: Arc<Orphans>,
-    dsns: Vec<dsn::Redis>,
-    red_lock: bool,
-) -> impl FnMut() -> Nanos + Send {
-    let mut quorum = None;
-    move || {
-        let now = clock::now();
+impl<'a> Round<'a> {
+    fn new(client: &'a Arc<Client>, node: usize, leases: &'a [Arc<Lease>], now: Nanos) -> Self {
+        Self {
+            client,
+            node,
+            leases,
+            now,
+            reclaiming: HashSet::default(),
+            beating: HashSet::default(),
+            batches: HashMap::default(),
+        }
+    }
+
+    /// Returns when the next is due.
+    fn run(mut self) -> Nanos {
+        let next = self.leases.iter().map(|lease| self.tend(lease)).min().unwrap_or(FOR_EVER);
+        for batch in std::mem::take(&mut self.batches).into_values() {
+            batch.chunks(BATCH).for_each(|batch| self.spawn_renewal(batch.to_vec()));
+        }
+        for session in self.client.nodes[self.node].sessions() {
+            let epoch = session.epoch();
+            if !session.follow_announcement() && !epoch.open && !self.reclaiming.contains(&session.connection.id) {
+                session.answer_roll_call(epoch.id);
+            }
+        }
+        next
+    }
+
+    /// Sends what is due for one lease, and returns when it next needs looking at.
+    fn tend(&mut self, lease: &Arc<Lease>) -> Nanos {
+        let (node, now, identity) = (&self.client.nodes[self.node], self.now, lease.key().identity);
+        let session = node.known_session(identity);
+        let (epoch, connection) = session.as_ref().map(|session| (session.epoch(), session.connection.id)).unzip();
+        let mut state = lease.state();
+        let part = state.parts[self.node];
+        if !part.touched || part.gone || !state.is_kept(now) {
+            return FOR_EVER;
+        }
+        let outdated = epoch.zip(part.epoch).is_some_and(|(epoch, known)| epoch.id != known);
+        if outdated {
+            self.reclaiming.extend(connection);
+        }
+        if state.ending {
+            // A detach can fail, and the roll call must be answered after a release.
+            return now + period(state.ttl);
+        }
+        let renews = state.ends_at == FOR_EVER;
+        let beats = self.leases.len() <= BATCH || self.beating.insert(connection);
+        let interval = if part.asked_at > part.confirmed_at || outdated {
+            (period(state.ttl) / 2).max(self.leases.len() as Nanos * 20 * MICRO)
+        } else if beats {
+            period(state.ttl)
+        } else {
+            if renews { state.ttl / 3 } else { FOR_EVER }
+        };
+        let due = part.asked_at.saturating_add(interval);
         // Renewing a little early puts leases that began at different times into one batch.
-        let mut due: Vec<_> = locked(&leases)
-            .iter()
-            .filter(|(_, lease)| lease.valid_until > now && lease.renew_at <= now + lease.ttl / 6)
-            .map(|(&id, lease)| Due { id, ttl: lease.ttl, target: Arc::clone(&lease.target) })
-            .collect();
-        due.sort_unstable_by(|a, b| (a.ttl, &a.target.memory, a.id).cmp(&(b.ttl, &b.target.memory, b.id)));
-        let mut next = FOR_EVER;
-        if !due.is_empty() || !orphans.is_empty() {
-            quorum = quorum.take().or_else(|| Quorum::new(&dsns, red_lock).ok());
-            let Some(quorum) = &quorum else { return now + 100 * MILLI };
-            // A script on a cluster can't span slots, and a frozen master must not hold up the others' turn.
-            let (per_script, at_once) = if quorum.nodes[0].clustered() { (1, 32 * BATCH) } else { (BATCH, 4) };
-            let alike = due.chunk_by(|a, b| (a.ttl, &a.target.memory) == (b.ttl, &b.target.memory));
-            let batches = stream::iter(alike.flat_map(|alike| alike.chunks(per_script)));
-            quorum.run(batches.for_each_concurrent(at_once, |batch| renew(quorum, &leases, batch)));
-            next = orphans.release_all(quorum);
+        let first_news = outdated && part.asked_at == part.confirmed_at;
+        if due - interval / 4 > now && !first_news {
+            return due;
         }
-        let now = clock::now();
-        locked(&leases)
-            .values()
-            .filter(|lease| lease.valid_until > now)
-            .map(|lease| lease.renew_at)
-            .fold(next, Nanos::min)
+        state.parts[self.node].asked_at = now;
+        let in_danger = renews && part.asked_at > part.confirmed_at && state.valid_until() < now + state.ttl / 3;
+        state.guarded |= in_danger;
+        let must_reclaim = in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
+        let (ttl, failing) = (state.ttl, part.asked_at > part.confirmed_at);
+        drop(state);
+        if failing {
+            node.reconnect_if_silent_for(identity, ttl / 4);
+        }
+        if let Some(session) = &session {
+            session.maintain(identity, now, SECOND);
+        }
+        match session {
+            _ if must_reclaim => self.spawn_reclaim(lease),
+            Some(session) if !session.clustered => self.add_to_batch(&session, lease),
+            _ => self.spawn_renewal(vec![Arc::clone(lease)]),
+        }
+        now + interval.min(period(ttl) / 2).max(MILLI)
+    }
+
+    fn add_to_batch(&mut self, session: &Session, lease: &Arc<Lease>) {
+        self.batches.entry(session.connection.id).or_default().push(Arc::clone(lease));
+    }
+
+    fn spawn_reclaim(&self, lease: &Arc<Lease>) {
+        let (client, lease, node) = (Arc::clone(self.client), Arc::clone(lease), self.node);
+        self.client.reactor().spawn(async move {
+            if let Err(failure) = reclaim::reclaim(&client, &lease, node).await {
+                report(&client, node, &[lease], &failure);
+            }
+        });
+    }
+
+    fn spawn_renewal(&self, batch: Vec<Arc<Lease>>) {
+        let (client, node) = (Arc::clone(self.client), self.node);
+        self.client.reactor().spawn(async move {
+            if let Err(failure) = renew(&client, node, &batch).await {
+                report(&client, node, &batch, &failure);
+            }
+        });
     }
 }
 
-async fn renew(quorum: &Quorum, leases: &Leases, batch: &[Due]) {
-    let stands = |due: &Due, lease: &Lease| Arc::ptr_eq(&lease.target, &due.target) && lease.left().is_some();
-    let batch: Vec<_> =
-        batch.iter().filter(|due| locked(leases).get(&due.id).is_some_and(|lease| stands(due, lease))).collect();
-    let Some(&Due { ttl, target, .. }) = batch.first() else { return };
-    let (ttl, sent) = (*ttl, clock::now());
-    let call = Call::renew_all(&batch.iter().map(|due| &due.target.identity[..]).collect::<Vec<_>>(), &target.memory)
-        .arg(millis(ttl))
-        .arg(request_id());
-    let call = batch.iter().fold(call, |call, due| call.arg(&due.target.value));
-    let verdict = |answers: &_, at: usize| {
-        quorum.tally(answers, |reply: &Reply| matches!(&reply.value, Value::Array(each) if each.get(at + 1).is_some_and(|one| code(one) > 0)))
+async fn renew(client: &Arc<Client>, node: usize, batch: &[Arc<Lease>]) -> Result<(), Failure> {
+    // A fixed lease is only asked about.
+    let terms = |lease: &Arc<Lease>| {
+        let state = lease.state();
+        (if state.ends_at == FOR_EVER { state.ttl } else { 0 }, state.version)
     };
-    let enough =
-        |answers: &_| if (0..batch.len()).all(|at| verdict(answers, at).is_some()) { Enough::Yes } else { Enough::No };
-    let answers = quorum.ask(call, (ttl / 3).max(20 * MILLI), enough).await;
-    let mut leases = locked(leases);
-    for (at, due) in batch.iter().enumerate() {
-        let Some(lease) = leases.get_mut(&due.id).filter(|lease| stands(due, lease)) else { continue };
-        match verdict(&answers, at) {
-            Some(true) => (lease.valid_until, lease.renew_at) = (sent + quorum.validity(ttl), sent + ttl / 3),
-            Some(false) => lease.valid_until = 0,
-            None => lease.renew_at = clock::now() + (ttl / 20).clamp(MILLI, 100 * MILLI),
+    let terms: Vec<_> = batch.iter().map(terms).collect();
+    let write = |request: &Request| {
+        let identities: Vec<_> = batch.iter().map(|lease| lease.key().identity).collect();
+        let mut command = request.script(Script::Renew, &identities);
+        command.arg("at-least");
+        batch.iter().zip(&terms).for_each(|(lease, &(ttl, _))| _ = command.arg(&lease.value).arg(millis(ttl)));
+        command
+    };
+    let answer = client.nodes[node].call(batch[0].key(), Purpose::Renew, FOR_EVER, write).await?;
+    let mut missing = Vec::new();
+    for ((lease, (_, version)), left) in batch.iter().zip(terms).zip(parse::<Vec<u64>>(answer.value.clone())?) {
+        let current = {
+            let state = lease.state();
+            state.version == version && !state.ending
+        };
+        match left {
+            _ if !current => {}
+            0 => missing.push(reclaim::after_miss(client, lease, node, &answer)),
+            left => confirm(client, lease, node, &answer, left),
         }
+    }
+    join_all(missing).await.into_iter().try_for_each(|outcome| outcome.map(drop))
+}
+
+/// Notes that the node had the hold, with this many milliseconds left.
+pub fn confirm(client: &Client, lease: &Lease, node: usize, answer: &Answer, left: u64) {
+    let mut state = lease.state();
+    // An answer that comes after the lease has run out must not hide that.
+    let _ = state.left(answer.received);
+    if state.parts[node].epoch != Some(answer.epoch.id) {
+        client.inbox().attention.raise();
+    }
+    let valid_for = client.validity(left.saturating_mul(MILLI).min(state.ttl));
+    state.confirm(node, answer.epoch.id, answer.sent, valid_for);
+    state.trouble = None;
+}
+
+/// Keeps the cause for the exception, and logs it once a lease has gone without renewal for a third of its length.
+fn report(client: &Client, node: usize, leases: &[Arc<Lease>], failure: &Failure) {
+    let (error, now) = (client.nodes[node].explain(failure), clock::now());
+    let mut overdue = Vec::new();
+    for lease in leases {
+        let mut state = lease.state();
+        state.trouble = Some(error.cause().to_owned());
+        let is_overdue = state.ends_at == FOR_EVER && state.valid_until() < now + state.ttl / 3 * 2 && !state.ending;
+        if is_overdue && !std::mem::replace(&mut state.warned, true) {
+            overdue.push(lease);
+        }
+    }
+    if let Some(first) = overdue.first() {
+        let others = if overdue.len() > 1 { format!(" and {} more", overdue.len() - 1) } else { String::new() };
+        let name = quoted(first.key().name());
+        client.notify(Notice::Warning(format!("The lock {name}{others} could not be renewed. {}", error.cause())));
     }
 }

@@ -1,0 +1,217 @@
+//! What a back end's operations and its background tasks share: the nodes, and how their answers are counted.
+
+use super::transport::{Environment, Failure, Inbox, Node};
+use crate::backend::Grant;
+use crate::backend::lease::{Lease, LeaseTable};
+use crate::backend::traits::Notice;
+use crate::dsn;
+use crate::error::{Error, Result, fail};
+use crate::net::{Reactor, Signal, locked};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use smallvec::{SmallVec, smallvec};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+/// How long a vote that is decided waits for more answers, where they would help.
+pub const LINGER: Nanos = 50 * MILLI;
+/// Even a caller whose time is nearly up allows this much for a network step.
+pub const LEAST_IO_TIME: Nanos = 250 * MILLI;
+const MOST_NOTICES: usize = 200_000;
+
+/// How the nodes come to grant a lock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Algorithm {
+    Single,
+    RedLock,
+}
+
+pub struct Client {
+    pub nodes: Vec<Node>,
+    pub algorithm: Algorithm,
+    pub environment: Arc<Environment>,
+    /// Names the key in which a node notes this owner's last release.
+    pub receipt_name: Vec<u8>,
+    /// When the renewer will next look at the leases by itself.
+    pub renewal_at: AtomicU64,
+    /// How many releases have yet to reach a majority.
+    pub releasing: AtomicUsize,
+    pub released: Signal,
+    /// The hash of the last name that had waiters, and the coarse clock then.
+    contended: [AtomicU64; 2],
+    notices: Mutex<Vec<Notice>>,
+}
+
+/// By node; `None` if it had not answered when the matter was decided.
+pub type Answers<T> = SmallVec<[Option<std::result::Result<T, Failure>>; 1]>;
+
+pub enum Enough {
+    No,
+    /// The matter is decided, but the other answers are worth a moment.
+    Linger,
+    Yes,
+}
+
+impl From<bool> for Enough {
+    fn from(decided: bool) -> Self {
+        if decided { Self::Yes } else { Self::No }
+    }
+}
+
+pub fn replies<T>(answers: &Answers<T>) -> impl Iterator<Item = &T> + Clone {
+    answers.iter().flatten().flatten()
+}
+
+impl Client {
+    pub fn new(reactor: &Arc<Reactor>, dsns: &[dsn::Redis], algorithm: Algorithm, owner: u128) -> Self {
+        let (reactor, inbox) = (Arc::clone(reactor), Arc::new(Inbox::default()));
+        let environment = Arc::new(Environment { reactor, inbox, owner, latest_ttl: AtomicU64::new(FOR_EVER) });
+        Self {
+            nodes: dsns.iter().map(|dsn| Node::new(&environment, dsn)).collect(),
+            algorithm,
+            environment,
+            receipt_name: format!("released:{owner:032x}").into(),
+            renewal_at: AtomicU64::new(FOR_EVER),
+            releasing: AtomicUsize::new(0),
+            released: Signal::default(),
+            contended: Default::default(),
+            notices: Mutex::default(),
+        }
+    }
+
+    pub fn reactor(&self) -> &Reactor {
+        &self.environment.reactor
+    }
+
+    pub fn inbox(&self) -> &Inbox {
+        &self.environment.inbox
+    }
+
+    pub fn leases(&self) -> &LeaseTable {
+        &self.inbox().leases
+    }
+
+    pub fn lease(&self, grant: Grant) -> Result<Arc<Lease>> {
+        self.leases().get(grant.id).ok_or_else(|| fail!(Ended, "It has been released."))
+    }
+
+    pub fn quorum(&self) -> usize {
+        self.nodes.len() / 2 + 1
+    }
+
+    /// For how long after it was asked for a lease can be relied on. RedLock allows for clocks that drift apart.
+    pub fn validity(&self, ttl: Nanos) -> Nanos {
+        match self.algorithm {
+            Algorithm::Single => ttl,
+            Algorithm::RedLock => ttl.saturating_sub(ttl / 100 + 2 * MILLI),
+        }
+    }
+
+    /// Asks all nodes at once, until there are `enough` answers. The requests that are still out are dropped.
+    pub async fn ask_all<T, F: Future<Output = std::result::Result<T, Failure>>>(
+        &self,
+        ask: impl Fn(usize) -> F,
+        enough: impl Fn(&Answers<T>) -> Enough,
+    ) -> Answers<T> {
+        if self.nodes.len() == 1 {
+            return smallvec![Some(ask(0).await)];
+        }
+        let mut requests = (0..self.nodes.len()).map(|node| ask(node).map(move |answer| (node, answer))).collect();
+        self.collect(&mut requests, enough).await
+    }
+
+    /// Takes answers from one request to each node, until there are `enough`.
+    pub async fn collect<T>(
+        &self,
+        requests: &mut FuturesUnordered<impl Future<Output = (usize, std::result::Result<T, Failure>)>>,
+        enough: impl Fn(&Answers<T>) -> Enough,
+    ) -> Answers<T> {
+        let (mut answers, mut deadline): (Answers<T>, _) = (self.nodes.iter().map(|_| None).collect(), FOR_EVER);
+        while let Some(Some((node, answer))) = self.reactor().within(deadline, requests.next()).await {
+            answers[node] = Some(answer);
+            match enough(&answers) {
+                Enough::No => {}
+                Enough::Linger => deadline = deadline.min(clock::now() + LINGER),
+                Enough::Yes => break,
+            }
+        }
+        answers
+    }
+
+    /// `Some` once a quorum has said yes, or can no longer.
+    pub fn tally<T>(&self, answers: &Answers<T>, yes: impl Fn(&T) -> bool) -> Option<bool> {
+        let ayes = replies(answers).filter(|reply| yes(reply)).count();
+        let noes = replies(answers).count() - ayes;
+        if ayes >= self.quorum() { Some(true) } else { (noes > self.nodes.len() - self.quorum()).then_some(false) }
+    }
+
+    /// For questions that any quorum can answer, though all nodes answer them better.
+    pub fn quorum_answered<T>(&self, answers: &Answers<T>) -> Enough {
+        if replies(answers).count() >= self.quorum() { Enough::Linger } else { Enough::No }
+    }
+
+    /// Why there was no quorum, given each node's failure if it had one.
+    pub fn no_quorum<'a>(&self, failures: impl Iterator<Item = (usize, &'a Failure)>) -> Box<Error> {
+        let mut errors: Vec<_> = failures.map(|(node, failure)| self.nodes[node].explain(failure)).collect();
+        if self.nodes.len() == 1
+            && let Some(error) = errors.pop()
+        {
+            return error;
+        }
+        let causes: Vec<_> = errors.iter().map(|error| error.cause()).collect();
+        let (quorum, nodes) = (self.quorum(), self.nodes.len());
+        let message = format!("RedLock has no quorum of {quorum} among its {nodes} nodes. {}", causes.join(" "));
+        let refusals = errors.iter().filter(|error| matches!(***error, Error::Unusable(_))).count();
+        Box::new(if refusals > nodes - quorum { Error::Unusable(message) } else { Error::Down(message) })
+    }
+
+    pub fn failure_of<T>(&self, answers: &Answers<T>) -> Box<Error> {
+        let late = Failure::Timeout(LINGER);
+        let failures = answers.iter().map(|answer| answer.as_ref().map_or(Some(&late), |answer| answer.as_ref().err()));
+        self.no_quorum(failures.enumerate().filter_map(|(node, failure)| Some((node, failure?))))
+    }
+
+    /// Starts to renew a lease that a quorum has granted.
+    pub fn hold(&self, lease: &Arc<Lease>, renew: bool) -> Result<()> {
+        let (mut state, now) = (lease.state(), clock::now());
+        if state.valid_until() <= now {
+            return Err(fail!(Down, "The lease ran out before Redis had granted it. Raise the ttl."));
+        }
+        state.begin(renew);
+        let granted_at = state.valid_until().saturating_sub(state.ttl);
+        let first_renewal = granted_at + super::renewal::period(state.ttl);
+        drop(state);
+        self.leases().insert(lease);
+        self.renew_by(first_renewal);
+        Ok(())
+    }
+
+    pub fn renew_by(&self, time: Nanos) {
+        if self.renewal_at.fetch_min(time, SeqCst) > time {
+            self.inbox().attention.raise();
+        }
+    }
+
+    pub fn note_contended(&self, identity: &[u8]) {
+        self.contended[0].store(xxhash_rust::xxh3::xxh3_64(identity), SeqCst);
+        self.contended[1].store(clock::coarse(), SeqCst);
+    }
+
+    /// Whether the name had waiters a moment before `at`, by the coarse clock.
+    pub fn likely_contended(&self, identity: &[u8], at: Nanos) -> bool {
+        at < self.contended[1].load(SeqCst) + SECOND / 10
+            && self.contended[0].load(SeqCst) == xxhash_rust::xxh3::xxh3_64(identity)
+    }
+
+    pub fn notify(&self, notice: Notice) {
+        let mut notices = locked(&self.notices);
+        if notices.len() < MOST_NOTICES {
+            notices.push(notice);
+        }
+    }
+
+    pub fn take_notices(&self) -> Vec<Notice> {
+        std::mem::take(&mut locked(&self.notices))
+    }
+}

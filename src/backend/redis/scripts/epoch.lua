@@ -1,0 +1,60 @@
+-- Reads the server's epoch, and begins a new one if the server may have forgotten locks. A new epoch starts closed:
+-- holders reclaim their locks, and nobody is granted one. It opens when its grace period is over.
+-- Returns the epoch, which ends in ? while it is closed, the most milliseconds until it opens, whether holds need
+-- records, and whether it had a grace period.
+local state = KEYS[1]
+-- `run_id` and `address` tell this server from others, and are empty if unknown. `unseen` is 1 if the server did not
+-- have this script, so no client of ours has used it since it started. It has been a master for at least `age` ms.
+local new_epoch, run_id, address, unseen = ARGV[1], ARGV[2], ARGV[3], ARGV[4] == '1'
+local age, grace, evicts, roll_call = ARGV[5] + 0, ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
+--include clock
+
+-- Enough for a running holder to notice, even if it can't answer the roll call.
+local LEAST_GRACE = math.min(500, grace)
+
+-- The fields are marked, because records share the hash.
+local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace' }
+for at, name in ipairs(FIELDS) do
+  FIELDS[at] = '__slock__' .. name
+end
+local stored = call('HMGET', state, unpack(FIELDS))
+local epoch, known_run_id, known_address, earliest, latest, recording, had_grace = unpack(stored)
+
+local function differs(ours, known)
+  return ours ~= '' and known and known ~= '' and ours ~= known
+end
+
+local another_server = differs(run_id, known_run_id) or differs(address, known_address)
+  or unseen and (not epoch or run_id == '' or known_run_id == '')
+local begins = another_server or not epoch or evicts and recording ~= '1'
+if begins then
+  -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
+  local least = another_server and math.max(grace - age, epoch and LEAST_GRACE or 0) or LEAST_GRACE
+  local most = another_server and least or grace
+  if epoch and not another_server then
+    least, most = math.max(least, earliest - now()), math.max(most, latest - now())
+  end
+  epoch, earliest, latest = new_epoch .. '?', whole(now() + least), whole(now() + most)
+  known_run_id, known_address, had_grace = run_id, address, grace > 0 and '1' or '0'
+  recording = (evicts or recording == '1') and '1' or '0'
+end
+
+local function all_have_reclaimed()
+  local counts = try('PUBSUB', 'NUMSUB', roll_call, roll_call .. ':' .. epoch:sub(1, -2))
+  return counts.err or counts[4] >= counts[2]
+end
+
+if epoch:sub(-1) == '?' and (now() - latest >= 0 or now() - earliest >= 0 and all_have_reclaimed()) then
+  epoch = epoch:sub(1, -2)
+end
+
+known_run_id, known_address = run_id ~= '' and run_id or known_run_id, address ~= '' and address or known_address
+for at, value in ipairs({ epoch, known_run_id, known_address, earliest, latest, recording, had_grace }) do
+  if value ~= stored[at] then
+    call('HSET', state, FIELDS[at], value)
+  end
+end
+if begins then
+  try('PUBLISH', roll_call, '')
+end
+return { epoch, math.max(latest - now(), 0), recording + 0, had_grace + 0 }

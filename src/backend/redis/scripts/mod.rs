@@ -1,0 +1,79 @@
+//! The Lua scripts, one for each operation. Each may be run again with the same token, in case its reply was lost.
+//!
+//! A line `--include NAME` stands for a file in `shared/`. A script that is given its first key alone does what it can
+//! with that, because a cluster refuses several keys while their slot is being moved.
+
+use crate::sys::clock::{MILLI, Nanos};
+use crate::sys::fork;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy)]
+pub enum Script {
+    Acquire,
+    AcquireAll,
+    Release,
+    ReleaseAll,
+    Renew,
+    Reclaim,
+    Move,
+    Fence,
+    Force,
+    Inspect,
+    Announce,
+    Sweep,
+    Epoch,
+}
+
+const COUNT: usize = Script::Epoch as usize + 1;
+
+pub struct Source {
+    pub text: String,
+    pub sha1: String,
+}
+
+impl Script {
+    pub fn source(self) -> &'static Source {
+        static SOURCES: [OnceLock<Source>; COUNT] = [const { OnceLock::new() }; COUNT];
+        fork::get_or_init(&SOURCES[self as usize], || {
+            let mut text = "local call, try = redis.call, redis.pcall\n".to_owned();
+            expand(self.file(), &mut text);
+            Source { sha1: redis::Script::new(&text).get_hash().to_owned(), text }
+        })
+    }
+
+    fn file(self) -> &'static str {
+        match self {
+            Self::Acquire => include_str!("acquire.lua"),
+            Self::AcquireAll => include_str!("acquire_all.lua"),
+            Self::Release => include_str!("release.lua"),
+            Self::ReleaseAll => include_str!("release_all.lua"),
+            Self::Renew => include_str!("renew.lua"),
+            Self::Reclaim => include_str!("reclaim.lua"),
+            Self::Move => include_str!("move.lua"),
+            Self::Fence => include_str!("fence.lua"),
+            Self::Force => include_str!("force.lua"),
+            Self::Inspect => include_str!("inspect.lua"),
+            Self::Announce => include_str!("announce.lua"),
+            Self::Sweep => include_str!("sweep.lua"),
+            Self::Epoch => include_str!("epoch.lua"),
+        }
+    }
+}
+
+/// Comments are left out, so that rewording one doesn't make it another script to the server.
+fn expand(file: &str, text: &mut String) {
+    for line in file.lines().map(str::trim) {
+        match line {
+            "--include clock" => expand(include_str!("shared/clock.lua"), text),
+            "--include holders" => expand(include_str!("shared/holders.lua"), text),
+            "--include queue" => expand(include_str!("shared/queue.lua"), text),
+            _ if line.is_empty() || line.starts_with("--") => {}
+            _ => text.extend([line, "\n"]),
+        }
+    }
+}
+
+/// A time as the scripts take it. It is rounded up, so that the server never ends a lease before its holder expects.
+pub fn millis(time: Nanos) -> u64 {
+    time.div_ceil(MILLI)
+}

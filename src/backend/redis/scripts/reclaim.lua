@@ -1,0 +1,46 @@
+-- Puts back a hold that the server has forgotten, or has let expire while it did not answer.
+-- Returns 1 if the hold was there, 2 if it is back, 0 if someone else has the lock, and -1 if it must stay lost.
+local key, notes, records = KEYS[1], KEYS[2], KEYS[3]
+-- `since` is when the hold began. It is there only if the holder's lease is valid by its own clock. Nobody else can
+-- then have been granted the lock, so another holder of ours is out of date, or has yet to learn that its grant is void.
+local value, limit, ttl, since = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4]
+--include clock
+--include holders
+
+load()
+local mine = find(value)
+if not mine then
+  if not notes or call('HEXISTS', notes, value:sub(1, TOKEN_LEN)) == 1 then
+    return notes and -1 or 0
+  end
+  if held and not ours() then
+    return -1
+  end
+  if held and not (readers and limit > 0 and (since or admits(limit))) then
+    if held ~= PLACEHOLDER then
+      if not since then
+        return 0
+      end
+      -- Two holders with valid leases: the earlier one was forced, and has not heard of it.
+      if (call('HGET', notes, 'reclaimed') or 0) - since > 0 then
+        return -1
+      end
+      for _, holder in ipairs(holders()) do
+        if holder:sub(TOKEN_LEN + 2, TOKEN_LEN + 2) == '-' then
+          return 0 -- A detached hold couldn't take its lock back.
+        end
+      end
+    end
+    call('DEL', key)
+    held, readers = false, false
+  end
+end
+if not mine or lease(mine) < ttl then
+  put(value, ttl, limit > 0)
+end
+if since and notes then
+  call('HSET', notes, 'reclaimed', whole(math.max(call('HGET', notes, 'reclaimed') or 0, since)))
+  call('PEXPIRE', notes, 15000)
+end
+save()
+return mine and 1 or 2

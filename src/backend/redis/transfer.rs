@@ -1,0 +1,156 @@
+//! Detaching a hold and adopting it. Both give the hold another value, and give it back its old one if they fail.
+
+use super::client::{Client, Enough, replies};
+use super::release::{self, Releasing};
+use super::scripts::{Script, millis};
+use super::transport::{Answer, Failure, Purpose, Request};
+use super::{hold, renewal};
+use crate::backend::lease::{Lease, State};
+use crate::backend::traits::{Claim, Key};
+use crate::backend::{Grant, Mode};
+use crate::error::Result;
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
+use redis::Cmd;
+use std::sync::Arc;
+
+/// Adopters that race can split RedLock's nodes between them. Each then gives its nodes back and tries again.
+pub const ADOPT_TRIES: usize = 8;
+/// For how long we try to undo a move at least. Until then the hold is under a value that nobody knows.
+const LEAST_UNDO_TIME: Nanos = 60 * SECOND;
+
+/// A lease of zero keeps the one that the hold has.
+fn write_move(request: &Request, key: Key, from: &[u8], to: &[u8], ttl: Nanos) -> Cmd {
+    request.script(Script::Move, &[key.identity]).arg(from).arg(to).arg(millis(ttl)).take()
+}
+
+/// A move between a lease's value and a detached one, which is undone when this is dropped unless it is `done`.
+struct Move {
+    client: Arc<Client>,
+    lease: Arc<Lease>,
+    detached: Vec<u8>,
+    detaching: bool,
+    done: bool,
+}
+
+impl Drop for Move {
+    fn drop(&mut self) {
+        if self.done {
+            return;
+        }
+        let (detaching, ttl) = (self.detaching, {
+            let mut state = self.lease.state();
+            state.ending = false;
+            state.ttl.min(state.ends_at.saturating_sub(clock::now())).max(1)
+        });
+        for node in 0..self.client.nodes.len() {
+            let (releasing, client) = (Releasing::new(&self.client), Arc::clone(&self.client));
+            let (lease, detached) = (Arc::clone(&self.lease), self.detached.clone());
+            self.client.reactor().spawn(async move {
+                let write = |request: &Request| match detaching {
+                    true => write_move(request, lease.key(), &detached, &lease.value, ttl),
+                    false => write_move(request, lease.key(), &lease.value, &detached, 0),
+                };
+                let undo = || client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write);
+                release::persist(&client, clock::now() + ttl.max(LEAST_UNDO_TIME), undo).await;
+                // The holder may have released it meanwhile, and found nothing under its value.
+                if detaching && client.leases().get(lease.serial).is_none() {
+                    release::keep_trying(&client, &lease, node);
+                }
+                drop(releasing);
+            });
+        }
+    }
+}
+
+pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, ttl: Nanos) -> Result<()> {
+    {
+        let (mut state, now) = (lease.state(), clock::now());
+        state.left(now)?;
+        let own_ttl = state.ttl;
+        state.shorten(own_ttl, now + client.validity(ttl.max(SECOND)));
+        state.ending = true;
+    }
+    let mut moving = Move { client, lease, detached, detaching: true, done: false };
+    let Move { client, lease, detached, .. } = &moving;
+    hold::ask(client, lease, |request| write_move(request, lease.key(), &lease.value, detached, ttl)).await?;
+    client.leases().remove(lease.serial);
+    moving.done = true;
+    Ok(())
+}
+
+/// `candidates` has a lease with a value of its own for each try.
+pub async fn adopt(
+    client: Arc<Client>,
+    candidates: Vec<Lease>,
+    detached: Vec<u8>,
+    claim: Claim,
+) -> Result<Option<(Grant, Mode)>> {
+    let tries = candidates.len();
+    for (tried, lease) in candidates.into_iter().enumerate() {
+        let (client, lease) = (Arc::clone(&client), Arc::new(lease));
+        let mut moving = Move { client, lease, detached: detached.clone(), detaching: false, done: false };
+        let Move { client, lease, .. } = &moving;
+        let yes = |answer: &Answer| answer.number() > 0;
+        let decided = |answers: &_| if client.tally(answers, yes).is_some() { Enough::Linger } else { Enough::No };
+        let answers = client.ask_all(|node| take_over(client, lease, &detached, node), decided).await;
+        let found = replies(&answers).map(Answer::number).max().unwrap_or(0);
+        let mode = if found == 2 { Mode::READ } else { Mode::Exclusive };
+        let mut state = State::new(claim.ttl, client.nodes.len());
+        state.parts.iter_mut().for_each(|part| part.touched = true);
+        let ours = Arc::new(Lease::new(lease.key(), mode, (lease.serial, lease.value.clone()), state));
+        match client.tally(&answers, yes).ok_or_else(|| client.failure_of(&answers))? {
+            true if start_lease(client, &ours).await? => {
+                client.hold(&ours, claim.renew)?;
+                moving.done = true;
+                return Ok(Some((Grant::new(ours.serial, 0, false), mode)));
+            }
+            // A minority that stays one is what the winner left over.
+            false if found > 0 && tried + 1 == tries => release::undo(client, &ours),
+            _ if found > 0 => {
+                let client = Arc::clone(client);
+                drop(moving);
+                client.reactor().sleep_until(clock::now() + MILLI + crate::sys::random() as u64 % (4 * MILLI)).await;
+                continue;
+            }
+            _ => {}
+        }
+        moving.done = true;
+        break;
+    }
+    Ok(None)
+}
+
+/// Waits out a grace period, because a replica that was behind may show a hold as detached that has been adopted.
+async fn take_over(
+    client: &Client,
+    lease: &Lease,
+    detached: &[u8],
+    node: usize,
+) -> std::result::Result<Answer, Failure> {
+    let write = |request: &Request| write_move(request, lease.key(), detached, &lease.value, 0);
+    let mut deadline = FOR_EVER;
+    loop {
+        match client.nodes[node].call(lease.key(), Purpose::Grant, FOR_EVER, write).await {
+            Err(Failure::Grace(until)) if clock::now() < deadline => {
+                deadline = deadline.min(until + SECOND);
+                client.reactor().sleep_until(until.min(clock::now() + renewal::period(SECOND))).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Gives an adopted hold its adopter's lease. This is a step of its own, so that the move alone can be undone.
+async fn start_lease(client: &Client, lease: &Lease) -> Result<bool> {
+    let ttl = lease.state().ttl;
+    let write = hold::write_renewal(lease, "exactly", ttl);
+    let yes = |answer: &Answer| answer.number() > 0;
+    let ask = |node: usize| client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
+    let answers = client.ask_all(ask, |answers| client.tally(answers, yes).is_some().into()).await;
+    for (node, answer) in answers.iter().enumerate() {
+        if let Some(Ok(answer)) = answer.as_ref().filter(|answer| answer.as_ref().is_ok_and(yes)) {
+            lease.state().confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
+        }
+    }
+    client.tally(&answers, yes).ok_or_else(|| client.failure_of(&answers))
+}

@@ -1,0 +1,96 @@
+//! Why a request failed, and how to mend that.
+
+use crate::dsn::{self, Route};
+use crate::error::{Error, fail};
+use crate::sys::clock::{Nanos, seconds};
+use std::io;
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The connection ended, or never began. A new one may do better.
+    Closed(String),
+    Timeout(Nanos),
+    /// The server's error reply.
+    Refused {
+        code: String,
+        text: String,
+    },
+    /// Nothing was sent, because the server's grace period is not over. It ends by this time.
+    Grace(Nanos),
+    /// The server may have forgotten its locks just before it answered, so a grant is void.
+    NewEpoch,
+    Down(String),
+    /// Trying again won't help. The text has the cause and the mend.
+    Unusable(String),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::InvalidInput => Self::Unusable(error.to_string()),
+            _ => Self::Closed(error.to_string()),
+        }
+    }
+}
+
+impl From<redis::ServerError> for Failure {
+    fn from(error: redis::ServerError) -> Self {
+        // Redis repeats the arguments of a command that it doesn't know, which may be a password or a token.
+        let text = error.details().and_then(|text| text.split(", with args").next()).unwrap_or_default();
+        Self::Refused { code: error.code().to_owned(), text: text.trim_end_matches(['.', ' ']).to_owned() }
+    }
+}
+
+impl Failure {
+    /// Whether the server refused with this code. Before Redis 7, a script's error only quotes the code.
+    pub fn is(&self, wanted: &str) -> bool {
+        matches!(self, Self::Refused { code, text } if code == wanted || text.contains(&format!("-{wanted} ")))
+    }
+
+    pub fn explain(&self, dsn: &dsn::Redis) -> Box<Error> {
+        const REACH: &str = "Check that it runs and can be reached";
+        let direct = matches!(dsn.route, Route::Tcp(_) | Route::Unix(_));
+        let refusal = match self {
+            Self::Closed(cause) | Self::Down(cause) => return fail!(Down, "{dsn} can't answer: {cause}. {REACH}."),
+            Self::Unusable(cause) => return fail!(Unusable, "{dsn} can't be used: {cause}."),
+            Self::Timeout(limit) => {
+                let limit = seconds(*limit);
+                return fail!(
+                    Down,
+                    "{dsn} did not answer within {limit:.3} s. {REACH}, or raise the DSN option timeout."
+                );
+            }
+            Self::Grace(_) | Self::NewEpoch => {
+                return fail!(
+                    Down,
+                    "{dsn} is in a grace period: it has just started, failed over, stalled or been flushed, and \
+                     earlier holders are taking their locks back. Try again in a few seconds. For a test server, add \
+                     the DSN option grace=0."
+                );
+            }
+            Self::Refused { code, text } => format!("{code} {text}"),
+        };
+        if self.is("NOAUTH") || self.is("WRONGPASS") || refusal.contains("AUTH") || refusal.contains("invalid password")
+        {
+            fail!(Unusable, "{dsn} refuses the login: authentication failed. Check the DSN's user and password.")
+        } else if self.is("NOPERM") {
+            fail!(Unusable, "{dsn} refuses: {refusal}. Let this ACL user run scripts on keys under the prefix.")
+        } else if self.is("MOVED") && direct {
+            fail!(Unusable, "{dsn} is a cluster node. Use redis+cluster://.")
+        } else if self.is("OOM") {
+            fail!(Down, "{dsn} is out of memory: {refusal}. Raise its maxmemory.")
+        } else if self.is("READONLY") && direct {
+            fail!(Down, "{dsn} is a READONLY replica. Name the master, or use redis+sentinel://.")
+        } else if self.is("TRYAGAIN") || self.is("ASK") {
+            fail!(Down, "{dsn} is moving this lock's slot to another node. Try again.")
+        } else if refusal.contains("No such master") {
+            fail!(Unusable, "{dsn} can't be used: the Sentinels know no master of that name. Correct the DSN.")
+        } else if refusal.contains("DB index") || refusal.contains("SELECT") {
+            fail!(Unusable, "{dsn} has no such database: {refusal}. Correct the DSN.")
+        } else if refusal.contains("max number of clients") {
+            fail!(Down, "{dsn} takes no more connections. Raise its maxclients.")
+        } else {
+            fail!(Down, "{dsn} can't answer: {refusal}. {REACH}.")
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Gets a command to the right Redis server and its reply back, whatever kind of DSN names the server.
+//!
+//! A `Node` is one DSN. Its `Router` picks a `Server`, which keeps one `Connection`. A `Session` is what we have learnt
+//! about the server over that connection, including its epoch.
+
+mod connection;
+mod failure;
+mod inbox;
+mod node;
+mod router;
+mod server;
+mod session;
+mod topology;
+
+pub use failure::Failure;
+pub use inbox::{Inbox, Mailbox};
+pub use node::{Answer, Node, Purpose, Request};
+pub use session::Session;
+
+use crate::net::Reactor;
+use redis::{FromRedisValue, Value};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+/// What the nodes of one back end share.
+pub struct Environment {
+    pub reactor: Arc<Reactor>,
+    pub inbox: Arc<Inbox>,
+    pub owner: u128,
+    /// The lease that was last asked for, which sets the length of a grace period that we begin.
+    pub latest_ttl: AtomicU64,
+}
+
+pub fn parse<T: FromRedisValue>(value: Value) -> Result<T, Failure> {
+    T::from_redis_value(value).map_err(|_| Failure::Down("its reply makes no sense".into()))
+}

@@ -1,0 +1,335 @@
+//! One DSN, as a lock sees it: a call gets an answer or a failure in time, from the server that has the key.
+
+use super::failure::Failure;
+use super::router::Router;
+use super::server::Server;
+use super::session::{Epoch, Greeting, Session, read_epoch};
+use super::{Environment, parse};
+use crate::backend::redis::keys;
+use crate::backend::redis::scripts::Script;
+use crate::backend::traits::Key;
+use crate::dsn::{self, Address, Route};
+use crate::error::Error;
+use crate::net::Endpoint;
+use crate::sys::clock::{self, FOR_EVER, Nanos};
+use redis::{Cmd, Value};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Enough for a new connection, a script's source, a redirection and a slot that is being moved.
+const MOST_TRIES: usize = 6;
+
+pub struct Node {
+    pub dsn: Arc<dsn::Redis>,
+    environment: Arc<Environment>,
+    routing: Routing,
+}
+
+enum Routing {
+    Direct(Arc<Server>),
+    Discovered(Arc<Router>),
+}
+
+/// What the caller will conclude from an answer, and so what must be checked along with it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Other,
+    /// That a hold still stands. The server must be the master.
+    Renew,
+    /// That nobody was granted the lock since the server forgot it. The answer says whether the epoch was still closed.
+    Reclaim,
+    /// That the caller has the lock. The epoch must be open, and the same before and after.
+    Grant,
+}
+
+pub struct Answer {
+    pub value: Value,
+    pub session: Arc<Session>,
+    /// As we knew it when the command was sent.
+    pub epoch: Epoch,
+    /// For `Purpose::Reclaim`: that epoch was still in its grace period after the command.
+    pub in_grace: bool,
+    pub sent: Nanos,
+    pub received: Nanos,
+    pub sequence: u64,
+    /// An earlier copy of the command may have run, or may yet.
+    pub resent: bool,
+}
+
+/// Helps to write a command for the server that it is about to go to.
+pub struct Request<'a> {
+    pub session: &'a Session,
+    pub epoch: Epoch,
+    identity: &'a [u8],
+    /// The lock's slot is being moved, so a script gets only its first key.
+    one_key: bool,
+}
+
+/// How one call has gone so far.
+#[derive(Default)]
+struct Tries {
+    server: Option<Arc<Server>>,
+    redirected: bool,
+    asking: bool,
+    one_key: bool,
+    resent: bool,
+}
+
+impl Answer {
+    /// The number that the reply is, or that it starts with. `OK` is 1, and anything else 0.
+    pub fn number(&self) -> i64 {
+        match self.value.as_sequence().and_then(<[_]>::first).unwrap_or(&self.value) {
+            Value::Okay => 1,
+            Value::Int(number) => *number,
+            _ => 0,
+        }
+    }
+}
+
+impl Request<'_> {
+    /// A call to a script with these keys, followed by the records' key on a server that evicts. Arguments come next.
+    pub fn script(&self, script: Script, keys: &[&[u8]]) -> Cmd {
+        let mut command = self.session.eval(script);
+        if self.one_key {
+            command.arg(1).arg(keys[0]);
+        } else {
+            let records = self.session.records_key(self.epoch, self.identity);
+            command.arg(keys.len() + usize::from(records.is_some())).arg(keys).arg(records);
+        }
+        command
+    }
+
+    /// A call to a script that has nothing to do with holds.
+    pub fn script_on(&self, script: Script, key: &[u8]) -> Cmd {
+        self.session.eval(script).arg(1).arg(key).take()
+    }
+
+    /// A key that belongs to no one lock, but that one script can use together with this one.
+    pub fn global_key(&self, name: &[u8]) -> Vec<u8> {
+        keys::global(&self.session.scope, name, self.session.clustered.then(|| keys::slot(self.identity)))
+    }
+}
+
+impl Node {
+    pub fn new(environment: &Arc<Environment>, dsn: &dsn::Redis) -> Self {
+        let dsn = Arc::new(dsn.clone());
+        let direct = |endpoint| Routing::Direct(Server::new(environment, &dsn, endpoint, &dsn.login, dsn.db));
+        let routing = match &dsn.route {
+            Route::Tcp(address) => direct(Endpoint::Tcp(address.clone())),
+            Route::Unix(path) => direct(Endpoint::Unix(path.clone())),
+            Route::Sentinel { .. } | Route::Cluster(_) => Routing::Discovered(Router::new(environment, &dsn)),
+        };
+        Self { dsn, environment: Arc::clone(environment), routing }
+    }
+
+    pub fn explain(&self, failure: &Failure) -> Box<Error> {
+        failure.explain(&self.dsn)
+    }
+
+    pub fn can_fail_over(&self) -> bool {
+        matches!(self.routing, Routing::Discovered(_))
+    }
+
+    fn known_server(&self, identity: &[u8]) -> Option<Arc<Server>> {
+        match &self.routing {
+            Routing::Direct(server) => Some(Arc::clone(server)),
+            Routing::Discovered(router) => router.known_master(keys::slot(identity)),
+        }
+    }
+
+    /// The session that a call about this lock would use, if it is open already.
+    pub fn known_session(&self, identity: &[u8]) -> Option<Arc<Session>> {
+        self.known_server(identity)?.open_session()
+    }
+
+    pub fn sessions(&self) -> Vec<Arc<Session>> {
+        match &self.routing {
+            Routing::Direct(server) => server.open_session().into_iter().collect(),
+            Routing::Discovered(router) => router.servers().iter().filter_map(|server| server.open_session()).collect(),
+        }
+    }
+
+    /// For a lease that is too short to wait for a call's timeout.
+    pub fn reconnect_if_silent_for(&self, identity: &[u8], time: Nanos) {
+        if let Some(server) = self.known_server(identity) {
+            server.replace_if_silent_for(time);
+        }
+    }
+
+    /// Sends the command that `write` makes to the server that has `key`. Each network step gets the DSN's timeout, and
+    /// the whole call ends by `deadline`. `write` is called just before each sending.
+    pub fn call(
+        &self,
+        key: Key<'_>,
+        purpose: Purpose,
+        deadline: Nanos,
+        write: impl Fn(&Request) -> Cmd,
+    ) -> impl Future<Output = Result<Answer, Failure>> {
+        self.call_with(Tries::default(), key, purpose, deadline, write)
+    }
+
+    async fn call_with(
+        &self,
+        mut tries: Tries,
+        key: Key<'_>,
+        purpose: Purpose,
+        deadline: Nanos,
+        write: impl Fn(&Request) -> Cmd,
+    ) -> Result<Answer, Failure> {
+        let call = async {
+            for _ in 1..MOST_TRIES {
+                match self.try_once(key, purpose, &mut tries, &write).await {
+                    Err(failure) if Box::pin(self.prepare_retry(&failure, &mut tries)).await => {}
+                    outcome => return outcome,
+                }
+            }
+            Err(Failure::Down("it keeps sending the request elsewhere".into()))
+        };
+        if deadline == FOR_EVER {
+            return call.await;
+        }
+        let began = clock::now();
+        let outcome = self.environment.reactor.within(deadline, call).await;
+        outcome.unwrap_or_else(|| {
+            self.reconnect_if_silent_for(key.identity, 0);
+            Err(Failure::Timeout(deadline.saturating_sub(began)))
+        })
+    }
+
+    async fn try_once(
+        &self,
+        key: Key<'_>,
+        purpose: Purpose,
+        tries: &mut Tries,
+        write: &impl Fn(&Request) -> Cmd,
+    ) -> Result<Answer, Failure> {
+        let server = match (tries.server.take().filter(|_| tries.redirected), &self.routing) {
+            (Some(server), _) => server,
+            (None, Routing::Direct(server)) => Arc::clone(server),
+            (None, Routing::Discovered(router)) => Box::pin(router.master(keys::slot(key.identity))).await?,
+        };
+        let server = &*tries.server.insert(server);
+        let session = match server.open_session() {
+            Some(open) => open,
+            None => Box::pin(self.new_session(server, key.prefix())).await?,
+        };
+        let mut epoch = session.epoch();
+        if purpose == Purpose::Grant && !session.grants_in(epoch.id) {
+            epoch = Box::pin(session.refresh(0)).await?;
+            if !session.grants_in(epoch.id) {
+                return Err(Failure::Grace(epoch.opens_by));
+            }
+        }
+        let command = write(&Request { session: &session, epoch, identity: key.identity, one_key: tries.one_key });
+        let (connection, timeout, sent) = (&session.connection, self.dsn.timeout, clock::now());
+        let awaited = if tries.asking {
+            let [_, awaited] = connection.send([&redis::cmd("ASKING"), &command]);
+            awaited
+        } else {
+            let [awaited] = connection.send([&command]);
+            awaited
+        };
+        let epoch_after =
+            matches!(purpose, Purpose::Grant | Purpose::Reclaim).then(|| connection.send([&session.get_epoch]));
+        let reply = connection.reply(awaited, timeout).await?;
+        let mut in_grace = false;
+        if let Some([awaited]) = epoch_after {
+            let stored = connection.reply(awaited, timeout).await.map_err(|failure| {
+                session.after_epoch_failure(&failure);
+                // The command has run, so it must not simply be sent where this failure points.
+                if matches!(failure, Failure::Refused { .. }) { Failure::NewEpoch } else { failure }
+            })?;
+            let open = read_epoch(&stored.value).filter(|&(id, _)| id == epoch.id).map(|(_, open)| open);
+            in_grace = open == Some(false);
+            if purpose == Purpose::Grant && open.is_none() {
+                Box::pin(session.refresh(sent)).await?;
+                return Err(Failure::NewEpoch);
+            }
+        }
+        if let (Routing::Discovered(router), false) = (&self.routing, purpose == Purpose::Other) {
+            Box::pin(router.confirm(server, connection, keys::slot(key.identity), sent, tries.redirected)).await?;
+        }
+        let (value, received, sequence) = (reply.value, reply.at, reply.sequence);
+        Ok(Answer { value, session, epoch, in_grace, sent, received, sequence, resent: tries.resent })
+    }
+
+    async fn new_session(&self, server: &Arc<Server>, prefix: &[u8]) -> Result<Arc<Session>, Failure> {
+        let mut greeting = Greeting { prefix: prefix.to_vec(), address: String::new(), slot: None };
+        if let (Routing::Discovered(router), Endpoint::Tcp(address)) = (&self.routing, &server.endpoint) {
+            greeting.address = address.to_string();
+            if matches!(self.dsn.route, Route::Cluster(_)) {
+                let slot = router.known().and_then(|known| known.topology.epoch_slot(address));
+                greeting.slot = Some(slot.ok_or_else(|| Failure::Down("a master has no slot of its own yet".into()))?);
+            }
+        }
+        server.new_session(greeting).await.map_err(|failure| match failure {
+            // It is the epoch's slot that is elsewhere, not the lock's.
+            _ if self.can_fail_over() && (failure.is("MOVED") || failure.is("ASK")) => {
+                Failure::Closed("its slots have changed".into())
+            }
+            _ => failure,
+        })
+    }
+
+    /// Whether another try is worth making.
+    async fn prepare_retry(&self, failure: &Failure, tries: &mut Tries) -> bool {
+        let Some(server) = &tries.server else { return false };
+        server.after(failure);
+        if failure.is("NOSCRIPT") {
+            return server.open_session().inspect(|session| session.forget_scripts()).is_some();
+        }
+        let reconnects = matches!(failure, Failure::Closed(_)) || failure.is("READONLY");
+        if let Routing::Discovered(router) = &self.routing {
+            if (failure.is("TRYAGAIN") || failure.is("ASK")) && !std::mem::replace(&mut tries.one_key, true) {
+                return true;
+            }
+            if let Some(address) = redirection(failure, &server.endpoint) {
+                (tries.redirected, tries.asking) = (true, failure.is("ASK"));
+                tries.server = Some(router.server(&address));
+                if !tries.asking {
+                    router.survey(0);
+                }
+                return true;
+            }
+            if reconnects && !tries.resent {
+                (tries.redirected, tries.asking) = (false, false);
+                let _ = router.survey(0).outcome().await;
+            }
+        }
+        reconnects && !std::mem::replace(&mut tries.resent, true)
+    }
+
+    /// The keys that start with `prefix`, on every master.
+    pub async fn scan(&self, prefix: &[u8]) -> Result<Vec<Vec<u8>>, Failure> {
+        let masters = match &self.routing {
+            Routing::Direct(server) => vec![Arc::clone(server)],
+            Routing::Discovered(router) => {
+                let survey = router.survey(0).outcome().await?;
+                let masters: BTreeSet<_> = survey.topology.0.iter().map(|shard| &shard.master).collect();
+                masters.into_iter().map(|master| router.server(master)).collect()
+            }
+        };
+        let (key, pattern) = (Key { identity: prefix, prefix_len: prefix.len() }, keys::starting_with(prefix));
+        let mut found = Vec::new();
+        for master in masters {
+            let mut cursor = Some(0);
+            while let Some(from) = cursor {
+                let tries = Tries { server: Some(Arc::clone(&master)), redirected: true, ..Tries::default() };
+                let scan =
+                    |_: &Request| redis::cmd("SCAN").arg(from).arg("MATCH").arg(&pattern).arg("COUNT").arg(2000).take();
+                let answer = self.call_with(tries, key, Purpose::Other, FOR_EVER, scan).await?;
+                let (next, keys): (u64, Vec<Vec<u8>>) = parse(answer.value)?;
+                found.extend(keys);
+                cursor = Some(next).filter(|&next| next != 0);
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Where a `MOVED` or `ASK` reply points. Without a host, it means the host that sent it.
+fn redirection(failure: &Failure, from: &Endpoint) -> Option<Address> {
+    let (Failure::Refused { code, text }, Endpoint::Tcp(from)) = (failure, from) else { return None };
+    let (host, port) = text.split(' ').nth(1).filter(|_| code == "MOVED" || code == "ASK")?.rsplit_once(':')?;
+    Some(Address { host: if host.is_empty() { &from.host } else { host }.to_owned(), port: port.parse().ok()? })
+}

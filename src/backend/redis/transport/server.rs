@@ -1,0 +1,140 @@
+//! One address, and the connection to it.
+//!
+//! A connection that has gone silent is kept until a new one has answered. If the server has only stalled, it will run
+//! our commands in their order when it resumes; and one that takes no new clients still renews our leases.
+
+use super::Environment;
+use super::connection::Connection;
+use super::failure::Failure;
+use super::session::{Greeting, Session};
+use crate::dsn::{self, Login};
+use crate::net::{Endpoint, SingleFlight, Stream, locked};
+use crate::sys::clock::{self, MILLI, Nanos};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// The least time from a failure to connect to the next try.
+const RECONNECT_PAUSE: Nanos = 20 * MILLI;
+
+pub struct Server {
+    pub endpoint: Endpoint,
+    environment: Arc<Environment>,
+    dsn: Arc<dsn::Redis>,
+    login: Login,
+    db: i64,
+    connection: Mutex<Option<Arc<Connection>>>,
+    connecting: SingleFlight<Result<Arc<Connection>, Failure>>,
+    next_try_at: AtomicU64,
+    session: Mutex<Option<Arc<Session>>>,
+    greeting: SingleFlight<Result<Arc<Session>, Failure>>,
+}
+
+impl Server {
+    pub fn new(
+        environment: &Arc<Environment>,
+        dsn: &Arc<dsn::Redis>,
+        endpoint: Endpoint,
+        login: &Login,
+        db: i64,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            endpoint,
+            environment: Arc::clone(environment),
+            dsn: Arc::clone(dsn),
+            login: login.clone(),
+            db,
+            connection: Mutex::default(),
+            connecting: SingleFlight::default(),
+            next_try_at: AtomicU64::new(0),
+            session: Mutex::default(),
+            greeting: SingleFlight::default(),
+        })
+    }
+
+    fn open_connection(&self) -> Option<Arc<Connection>> {
+        locked(&self.connection).clone().filter(|connection| connection.is_open())
+    }
+
+    pub fn open_session(&self) -> Option<Arc<Session>> {
+        locked(&self.session).clone().filter(|session| session.connection.is_open())
+    }
+
+    pub async fn connection(self: &Arc<Self>) -> Result<Arc<Connection>, Failure> {
+        match self.open_connection() {
+            Some(open) => Ok(open),
+            None => self.connecting.join(&self.environment.reactor, 0, || Arc::clone(self).replace()).outcome().await,
+        }
+    }
+
+    pub async fn new_session(self: &Arc<Self>, greeting: Greeting) -> Result<Arc<Session>, Failure> {
+        let server = Arc::clone(self);
+        let greet = async move {
+            // A flight may have ended since the caller looked.
+            if let Some(open) = server.open_session() {
+                return Ok(open);
+            }
+            let connection = server.connection().await?;
+            let session = Session::begin(&server.environment, &server.dsn, connection, greeting).await;
+            let session = session.inspect_err(|failure| server.after(failure))?;
+            *locked(&server.session) = Some(Arc::clone(&session));
+            server.environment.inbox.attention.raise();
+            Ok(session)
+        };
+        self.greeting.join(&self.environment.reactor, 0, || greet).outcome().await
+    }
+
+    /// Mends the connection, if this failure suggests that another would do better.
+    pub fn after(self: &Arc<Self>, failure: &Failure) {
+        if let Failure::Timeout(_) = failure {
+            self.replace_if_silent_for(0);
+        } else if let Some(connection) = self.open_connection().filter(|_| failure.is("READONLY")) {
+            // The host name may lead to a new master by now.
+            connection.close("it has become a replica");
+        }
+    }
+
+    pub fn replace_if_silent_for(self: &Arc<Self>, time: Nanos) {
+        let silent_since = self.open_connection().and_then(|connection| connection.silent_since());
+        if silent_since.is_some_and(|since| since + time <= clock::now()) {
+            self.connecting.join(&self.environment.reactor, 0, || Arc::clone(self).replace());
+        }
+    }
+
+    async fn replace(self: Arc<Self>) -> Result<Arc<Connection>, Failure> {
+        let old = self.open_connection().map(|old| (old.silent_since(), old));
+        if let Some((None, working)) = old {
+            return Ok(working);
+        }
+        self.environment.reactor.sleep_until(self.next_try_at.load(Relaxed)).await;
+        let new = self.connect(old.is_some()).await;
+        let new = new.inspect_err(|_| self.next_try_at.store(clock::now() + RECONNECT_PAUSE, Relaxed))?;
+        match old {
+            Some((silent_since, old)) if old.is_open() && old.silent_since() != silent_since => return Ok(old),
+            Some((_, old)) => old.close("the connection went silent"),
+            None => {}
+        }
+        Ok(Arc::clone(locked(&self.connection).insert(new)))
+    }
+
+    async fn connect(&self, must_answer: bool) -> Result<Arc<Connection>, Failure> {
+        let (Environment { reactor, inbox, .. }, timeout) = (&*self.environment, self.dsn.timeout);
+        let stream = Stream::connect(reactor, &self.endpoint, self.dsn.tls.as_ref(), timeout).await?;
+        let connection = Connection::new(reactor, inbox, stream);
+        let Login { user, password } = &self.login;
+        let commands = [
+            password.as_ref().map(|password| redis::cmd("AUTH").arg(user).arg(password).take()),
+            (self.db != 0).then(|| redis::cmd("SELECT").arg(self.db).take()),
+        ];
+        let sent: Vec<_> = commands.iter().flatten().flat_map(|command| connection.send([command])).collect();
+        for sent in sent {
+            connection.reply(sent, timeout).await?;
+        }
+        if must_answer {
+            match connection.request(&redis::cmd("PING"), timeout).await {
+                Err(failure) if !failure.is("NOPERM") => return Err(failure),
+                _ => {}
+            }
+        }
+        Ok(connection)
+    }
+}

@@ -1,0 +1,99 @@
+//! The value that stands for a holder in Redis. Every version must read and write it the same way.
+
+use crate::backend::{Caller, Party, Ticket};
+use crate::error::Who;
+use crate::sys::clock::{self, MILLI, seconds};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
+
+const MARK: &str = "slock1:";
+/// The mark, 32 hex digits of owner and 16 of serial number.
+pub const TOKEN_LEN: usize = 55;
+const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
+
+/// Writes holders' values: `TOKEN TASK SINCE PID HOST SCRIPT TRACE`, the texts percent-encoded.
+pub struct Signer {
+    pub owner: u128,
+    serial: u64,
+    /// The token up to the serial number.
+    head: String,
+    process: String,
+    about: String,
+}
+
+impl Signer {
+    pub fn new() -> Self {
+        let owner = crate::sys::random();
+        let process = format!("{} {}", std::process::id(), percent_encode(&crate::sys::host_name(), ESCAPED));
+        Self { owner, serial: 0, head: format!("{MARK}{owner:032x}"), about: process.clone(), process }
+    }
+
+    pub fn introduce(&mut self, caller: &Caller) {
+        let [script, trace] = [&caller.script, &caller.trace].map(|text| percent_encode(text, ESCAPED));
+        self.about = format!("{} {script} {trace}", self.process);
+    }
+
+    /// A value with a new token, and the token's serial number.
+    pub fn sign(&mut self, task: u64) -> (u64, Vec<u8>) {
+        self.serial += 1;
+        let serial: [u8; 16] =
+            std::array::from_fn(|at| b"0123456789abcdef"[(self.serial >> (60 - 4 * at)) as usize % 16]);
+        let (mut task_digits, mut since_digits) = (itoa::Buffer::new(), itoa::Buffer::new());
+        let (task, since) =
+            (task_digits.format(task).as_bytes(), since_digits.format(clock::wall() / MILLI).as_bytes());
+        (self.serial, [self.head.as_bytes(), &serial, b" ", task, b" ", since, b" ", self.about.as_bytes()].concat())
+    }
+
+    /// A detached hold has no process or task, and its token is a digest of the secret.
+    pub fn detached(&self, secret: u128) -> Vec<u8> {
+        let digest = blake3::hash(&secret.to_le_bytes()).to_hex();
+        let request = &self.about[self.process.len()..];
+        format!("{MARK}{} - {} - {request}", &digest[..TOKEN_LEN - MARK.len()], clock::wall() / MILLI).into_bytes()
+    }
+}
+
+/// Reads back what `Signer` wrote; a foreign value gives nothing.
+pub fn read(value: &[u8]) -> (Who, Option<(Party, Ticket)>) {
+    let fields: Vec<&[u8]> = value.split(|&c| c == b' ').collect();
+    let field = |at: usize| fields.get(at).copied().filter(|field| !field.is_empty());
+    let number = |at| str::from_utf8(field(at)?).ok()?.parse::<u64>().ok();
+    let text = |at| field(at).map(|field| percent_decode(field).collect());
+    let party = || {
+        let (owner, serial) = str::from_utf8(field(0)?).ok()?.strip_prefix(MARK)?.split_at_checked(32)?;
+        let party = Party { owner: u128::from_str_radix(owner, 16).ok()?, task: number(1)? };
+        Some((party, Ticket(u64::from_str_radix(serial, 16).ok()?)))
+    };
+    let age = number(2).map(|since| seconds(clock::wall().saturating_sub(since.saturating_mul(MILLI))));
+    (
+        Who {
+            pid: number(3).map(|pid| pid as u32),
+            host: text(4),
+            script: text(5),
+            trace: text(6),
+            age,
+            remaining: None,
+        },
+        party(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn a_value_reads_back_whatever_its_texts(script: Vec<u8>, trace: Vec<u8>, task: u64) {
+            let mut signer = Signer::new();
+            signer.introduce(&Caller { script: script.clone(), trace: trace.clone() });
+            let (who, party) = read(&signer.sign(task).1);
+            prop_assert_eq!(party, Some((Party { owner: signer.owner, task }, Ticket(1))));
+            prop_assert_eq!(who.script.unwrap_or_default(), script);
+            prop_assert_eq!(who.trace.unwrap_or_default(), trace.clone());
+            let (who, party) = read(&signer.detached(1));
+            prop_assert_eq!((party, who.pid, who.host, who.trace.unwrap_or_default()), (None, None, None, trace));
+        }
+    }
+}
