@@ -127,12 +127,10 @@ final class Run
             // No failure during this fault can then be put down to the one before it.
             usleep(max(0, (int) ($this->order->scenario->recovery() * 1e6)));
         }
-        $this->plan->note("FAULT {$disruption->fault->label()}");
-        $this->history->count($disruption->fault);
+        $this->history->about(0, Event::Fault, $disruption->fault->value);
         $this->history->about(0, Event::Disturbed, $disruption->impact->value);
         ($disruption->inflict)();
         $this->history->about(0, Event::Restored);
-        $this->plan->note('The servers are whole.');
     }
 
     /** @param \Closure(): void $end */

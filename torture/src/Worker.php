@@ -25,6 +25,9 @@ final class Worker
 
     private float $nextMischief;
 
+    /** When this turn began. */
+    private float $began = 0.0;
+
     /** The quick name to take next. It changes after a wait in vain, so that a dead holder does not idle all workers. */
     private int $favourite = 1;
 
@@ -47,13 +50,13 @@ final class Worker
     public function work(int $turns, Role $role): void
     {
         for ($turn = 0; $turn < $turns; $turn++) {
-            $began = now();
+            $this->began = now();
             try {
                 $role === Role::Quick ? $this->quickTurn($turn) : $this->slowTurn($role);
             } catch (TimeoutException) {
                 $this->favourite = Dice::some(Plan::QUICK, 1)[0];
             } catch (BackendException|LostException $error) {
-                $this->history->add(Event::Error, instant: $began);
+                $this->history->add(Event::Error, instant: $this->began);
                 $this->plan->note($error->getMessage());
                 $this->lock->clean();
                 usleep(10_000);
@@ -80,7 +83,7 @@ final class Worker
 
     private function quickTurn(int $turn): void
     {
-        $this->favourite = mt_rand(1, 10) === 1 ? Dice::some(Plan::QUICK, 1)[0] : $this->favourite;
+        $this->favourite = mt_rand(1, in_array($this->favourite, Plan::UNFENCED, true) ? 30 : 10) === 1 ? Dice::some(Plan::QUICK, 1)[0] : $this->favourite;
         $index = $this->favourite;
         $name = Plan::NAMES[$index];
         $timeout = self::TIMEOUTS[mt_rand(0, 3)];
@@ -117,7 +120,7 @@ final class Worker
         $counted = $mode === Mode::Exclusive ? array_diff($indexes, Plan::UNFENCED) : [];
         foreach ($indexes as $index) {
             $fences[$index] = in_array($index, $counted, true) && $this->has['leases'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
-            $promises[$index] = now() + ($this->lock->remaining(Plan::NAMES[$index]) ?? 0.0);
+            $promises[$index] = $this->promise($index);
         }
         $values = [];
         foreach ($fences as $index => $fence) {
@@ -141,12 +144,24 @@ final class Worker
         }
     }
 
+    /** Until when the hold is sure to last. An unfenced one on Redis makes no call but its lock and release. */
+    private function promise(int $index): float
+    {
+        if (in_array($index, Plan::UNFENCED, true) && $this->plan->scenario->isRedis() && !$this->lock instanceof FrameworkLock) {
+            return $this->began + (0.95 * $this->plan->scenario->lease());
+        }
+
+        return now() + ($this->lock->remaining(Plan::NAMES[$index]) ?? 0.0);
+    }
+
     private function release(string $name): Outcome
     {
         $logged = $this->logged();
         try {
             $this->lock->release($name) || throw new \LogicException("release({$name}) returned false.");
-        } catch (LostException) {
+        } catch (LostException $lost) {
+            $this->plan->note($lost->getMessage());
+
             return Outcome::Lost;
         }
 
