@@ -12,13 +12,16 @@ pub trait Host {
     fn task(&self) -> u64;
     fn finished(&self, task: u64) -> bool;
     /// How the running task lets others run. `None` if it can't, so that its waits must block the thread.
+    /// It runs no PHP code.
     fn sleeper(&self) -> Option<Box<dyn Sleeper>>;
     /// Runs signal handlers and the time limit, if any are due. Fails if PHP has thrown or died, now or before.
     fn interrupt(&self) -> Result<()>;
     /// Writes to PHP's error log.
     fn warn(&self, message: &str);
-    /// Shows the script's path to `note_script`, and sees to it that `Request::end` will be called.
-    fn begin_request(&self, note_script: impl FnOnce(&[u8]));
+    /// Shows the script's path to `with_script`, and sees to it that `Request::end` will be called.
+    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T;
+    /// The message for a `slock.*` setting that doesn't exist, if the script runs under one.
+    fn unknown_setting(&self, script: &[u8]) -> Option<String>;
     fn may_open(&self, path: &Path) -> bool;
 }
 

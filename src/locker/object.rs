@@ -35,6 +35,8 @@ pub struct Locker {
 impl Locker {
     #[inline]
     pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
+        session.enter_request(host);
+        session.check_setting_names()?;
         let is_default = options.dsn.is_none() && options.prefix.is_none();
         let default = if is_default { session.namespaces.borrow().default.clone() } else { None };
         let namespace = default.map_or_else(|| find_namespace(session, host, options.dsn, options.prefix), Ok)?;

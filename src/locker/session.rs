@@ -7,14 +7,18 @@ use super::queue::Queues;
 use super::registry::Registry;
 use super::running::Operations;
 use super::settings::Settings;
+use crate::backend::Caller;
 use crate::backend::traits::Context;
 use crate::error::{Result, fail};
 use crate::stats::Report;
+use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::fork;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 const LONGEST_TRACE: usize = 256;
+/// How long requests for one script go without asking the host for unknown settings.
+const NAMES_TRUSTED: Nanos = 60 * SECOND;
 
 /// PHP code can run between any two steps of an operation, and can call any method. So nothing here stays borrowed
 /// while an operation advances or PHP runs.
@@ -29,6 +33,9 @@ pub struct Session {
     pub(super) queues: Queues,
     pub(super) context: Rc<Context>,
     pub(super) settings: RefCell<Settings>,
+    unknown_setting: RefCell<Option<String>>,
+    /// The coarse clock.
+    names_trusted_until: Cell<Nanos>,
 }
 
 impl Default for Session {
@@ -45,6 +52,8 @@ impl Default for Session {
             queues: Queues::default(),
             context,
             settings: RefCell::default(),
+            unknown_setting: RefCell::default(),
+            names_trusted_until: Cell::new(0),
         }
     }
 }
@@ -81,17 +90,34 @@ impl Session {
     #[inline(never)]
     fn begin_request(&self, host: &impl Host) {
         self.in_request.set(true);
-        host.begin_request(|script| self.update_caller(|caller| &mut caller.script, script));
+        host.begin_request(|script| {
+            let is_new = self.update_caller(|caller| &mut caller.script, script);
+            let now = clock::coarse();
+            if is_new || now >= self.names_trusted_until.get() {
+                let problem = host.unknown_setting(script);
+                self.names_trusted_until.set(if problem.is_some() { 0 } else { now + NAMES_TRUSTED });
+                self.unknown_setting.replace(problem);
+            }
+        });
     }
 
-    /// Back ends copy the caller only when it has changed, and most requests are like the last.
-    pub(super) fn update_caller(&self, field: impl FnOnce(&mut crate::backend::Caller) -> &mut Vec<u8>, value: &[u8]) {
+    /// Fails under a misspelt setting, rather than lock somewhere else than was meant.
+    #[inline]
+    pub(super) fn check_setting_names(&self) -> Result<()> {
+        self.unknown_setting.borrow().as_ref().map_or(Ok(()), |problem| Err(fail!(Invalid, "{problem}")))
+    }
+
+    /// True if it changed. Back ends copy the caller only then, and most requests are like the last.
+    #[inline]
+    pub(super) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) -> bool {
         let mut caller = self.context.caller.borrow_mut();
         let field = field(&mut caller);
-        if field != value {
+        let is_new = field != value;
+        if is_new {
             value.clone_into(field);
             self.context.revision.set(self.context.revision.get() + 1);
         }
+        is_new
     }
 
     /// `change` works on a copy, so it may call PHP.

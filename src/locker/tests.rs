@@ -70,8 +70,12 @@ impl Host for Fibers {
         self.warnings.set(self.warnings.get() + 1);
     }
 
-    fn begin_request(&self, note_script: impl FnOnce(&[u8])) {
-        note_script(b"model.php");
+    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T {
+        with_script(b"model.php")
+    }
+
+    fn unknown_setting(&self, _: &[u8]) -> Option<String> {
+        None
     }
 
     fn may_open(&self, _: &Path) -> bool {

@@ -4,7 +4,7 @@ use super::values::{string, zval};
 use super::zend::frame::Frame;
 use super::zend::value::{Scalar, elements, scalar, slots};
 use crate::error::Result;
-use crate::locker::{Mode, NameList, Source, check_len, settings};
+use crate::locker::{MOST_NAMES, Mode, NameList, Source, check_len, settings};
 use crate::sys::clock::Nanos;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use smallvec::SmallVec;
@@ -51,6 +51,9 @@ impl<'a> Name<'a> {
 /// Calls `act` with the names in an array. Its strings stay as they are, since the frame holds the array; integers, and
 /// strings that a callback could change through a reference, are copied.
 pub fn with_names<T>(frame: &Frame, array: &ZendHashTable, act: impl FnOnce(&mut NameList) -> Result<T>) -> Result<T> {
+    if array.len() > MOST_NAMES {
+        return Err(frame.value_error(0, &format!("must contain at most {MOST_NAMES} names, {} given", array.len())));
+    }
     let borrowed = |slot| if let Some(Scalar::Bytes(bytes)) = scalar(slot) { Some(bytes) } else { None };
     let (mut copies, mut digits) = (SmallVec::<[u8; 128]>::new(), itoa::Buffer::new());
     for value in slots(array).filter(|slot| borrowed(slot).is_none()).map(Zval::dereference) {

@@ -1,26 +1,28 @@
-//! What an `SLock` object carries, and PHP as the locker's host.
+//! What an `SLock` object carries.
 
-use super::values::zval;
+use super::host::{PHP, Php, session};
+use super::zend::object::{ObjectClass, Payload};
 use super::zend::{engine, tasks};
-use super::{LOADED_LATE, session};
 use crate::error::Result;
-use crate::locker::{Host, Locker, Options, Releaser, Sleeper};
-use crate::sys::clock::{Nanos, seconds};
+use crate::locker::{Locker, Options, Releaser};
 use ext_php_rs::types::Zval;
-use std::cell::OnceCell;
-use std::path::Path;
-use std::sync::atomic::Ordering::Relaxed;
+use std::cell::{Cell, OnceCell};
+
+pub static SLOCK: ObjectClass<Instance> = ObjectClass::unregistered();
 
 #[derive(Default)]
 pub struct Instance {
     locker: OnceCell<Locker>,
     sleep: OnceCell<Zval>,
+    /// A subclass's destructor is running because of `exit` or the request's end.
+    is_ending_with_request: Cell<bool>,
 }
 
-/// With the `$sleep` callback of the object at hand.
-pub struct Php<'a>(Option<&'a OnceCell<Zval>>);
-
-pub const PHP: Php = Php(None);
+/// Whether `exit` or the request's end is what destroys an object now. Shutdown functions and destructors are ordinary
+/// code, in which an object may well go out of scope: ReactPHP and Swoole run whole programs there.
+fn is_request_ending() -> bool {
+    engine::exiting() || (engine::shutting_down() && !engine::running_code() && tasks::current() == 0)
+}
 
 impl Instance {
     /// False if the object has been set up before.
@@ -30,15 +32,17 @@ impl Instance {
             return Ok(false);
         }
         let _ = self.locker.set(Locker::new(session(), &PHP, options)?);
-        sleep.map(|sleep| self.sleep.set(sleep));
+        if let Some(sleep) = sleep {
+            let _ = self.sleep.set(sleep);
+        }
         Ok(true)
     }
 
     /// A subclass that never calls our constructor gets the defaults.
-    #[inline(always)]
+    #[inline]
     pub fn parts(&self) -> Result<(&Locker, Php<'_>)> {
         match self.locker.get() {
-            Some(locker) => Ok((locker, Php(Some(&self.sleep)))),
+            Some(locker) => Ok((locker, Php::with_sleep(&self.sleep))),
             None => self.default_parts(),
         }
     }
@@ -49,65 +53,35 @@ impl Instance {
         self.parts()
     }
 
-    pub fn sleep(&self) -> Option<&Zval> {
-        self.sleep.get()
+    /// In a subclass's destructor it stands for ours, as it did in the class that SLock replaces.
+    pub fn clean(&self) -> Result<()> {
+        if self.is_ending_with_request.get() {
+            self.destruct();
+            return Ok(());
+        }
+        let (locker, host) = self.parts()?;
+        Releaser::new(locker.session(), &host).clean(locker)
     }
+}
+
+impl Payload for Instance {
+    const CLASS: &'static ObjectClass<Self> = &SLOCK;
 
     #[inline]
-    pub fn destruct(&self) {
+    fn destruct(&self) {
         if let Some(locker) = self.locker.get() {
-            Releaser::new(locker.session(), &PHP).destruct(locker, || false);
+            let lingers = || self.is_ending_with_request.get() || is_request_ending();
+            Releaser::new(locker.session(), &PHP).destruct(locker, lingers);
         }
     }
-}
 
-struct Polling(Option<Zval>, Nanos);
-
-impl Sleeper for Polling {
-    fn waker(&self) -> &std::task::Waker {
-        std::task::Waker::noop()
+    fn destruct_subclass(&self, destructor: impl FnOnce()) {
+        self.is_ending_with_request.set(is_request_ending());
+        destructor();
+        self.is_ending_with_request.set(false);
     }
 
-    fn sleep(&mut self, time: Nanos) -> Result<()> {
-        let time = seconds(time.min(((crate::sys::clock::now() - self.1) / 16).clamp(1_000_000, 8_000_000)));
-        match &self.0 {
-            Some(sleep) => engine::call(sleep, &mut [zval(time)]).map(drop),
-            None => tasks::sleep_coroutine(time),
-        }
-    }
-}
-
-impl Host for Php<'_> {
-    #[inline(always)]
-    fn task(&self) -> u64 {
-        tasks::current()
-    }
-
-    fn finished(&self, task: u64) -> bool {
-        tasks::finished(task)
-    }
-
-    fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
-        let sleep = self.0.and_then(OnceCell::get).map(Zval::shallow_clone);
-        (sleep.is_some() || tasks::in_coroutine()).then(|| Box::new(Polling(sleep, crate::sys::clock::now())) as _)
-    }
-
-    fn interrupt(&self) -> Result<()> {
-        engine::run_interrupt()
-    }
-
-    fn warn(&self, message: &str) {
-        engine::log(message);
-    }
-
-    fn begin_request(&self, note_script: impl FnOnce(&[u8])) {
-        if LOADED_LATE.load(Relaxed) {
-            engine::call_all_hooks();
-        }
-        note_script(&engine::script());
-    }
-
-    fn may_open(&self, path: &Path) -> bool {
-        engine::within_open_basedir(path)
+    fn reference(&self) -> Option<&Zval> {
+        self.sleep.get()
     }
 }

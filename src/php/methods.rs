@@ -1,13 +1,14 @@
 //! The methods of `SLock`: each reads its arguments, calls the locker, and returns a PHP value.
 
 use super::arguments::{self, Name, with_names};
-use super::instance::{PHP, Php};
-use super::session;
+use super::exceptions::throw;
+use super::host::{PHP, Php, session};
+use super::instance::{Instance, SLOCK};
 use super::values::{self, list, string, zval};
 use super::zend::class::{method, ty::*};
 use super::zend::engine::{self, Method};
 use super::zend::frame::Frame;
-use super::zend::object::{self, SLOCK, instance};
+use super::zend::object::Payload;
 use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
 use crate::locker::{Acquirer, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser};
@@ -20,7 +21,7 @@ const NAME_TYPE: &str = "string|int";
 
 #[rustfmt::skip]
 pub fn register() {
-    SLOCK.register("SLock", None, &[
+    SLOCK.register("SLock", &[
         method!(c"__construct" => construct(
             c"dsn": [STRING | ARRAY | NULL] = c"null",
             c"timeout": [FLOAT | NULL] = c"null",
@@ -57,11 +58,33 @@ pub fn register() {
         method!(static c"metrics" => metrics() -> STRING),
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
     ]);
-    object::install();
     #[cfg(php82)]
     for (method, parameter) in [("__construct", 0), ("adopt", 1)] {
-        SLOCK.mark_sensitive(method, parameter);
+        SLOCK.class.mark_sensitive(method, parameter);
     }
+}
+
+#[inline]
+fn instance<'a>(frame: &'a Frame) -> &'a Instance {
+    SLOCK.payload(frame)
+}
+
+/// A lock that was taken through a temporary object would be released before the caller's next line.
+#[inline]
+fn refuse_temporary(frame: &Frame) -> Result<()> {
+    if !frame.owns_this() {
+        return Ok(());
+    }
+    Err(misuse(
+        "This SLock object is destroyed when the call returns, which would release the lock at once. Keep the object in \
+         a variable, or use synchronized().",
+    ))
+}
+
+#[cold]
+fn misuse(message: &str) -> Box<Error> {
+    engine::throw(ext_php_rs::zend::ce::error(), message, &mut []);
+    Box::new(Error::Interrupted)
 }
 
 /// Calls `act` for the name in the first argument, and returns that name too.
@@ -79,15 +102,7 @@ fn construct(frame: &Frame, _: &mut Zval) -> Result<()> {
     } else {
         construct_with_arguments(frame)
     };
-    if first_time? {
-        return Ok(());
-    }
-    engine::throw(
-        ext_php_rs::zend::ce::error(),
-        "SLock::__construct() must be called once, before any other method.",
-        &mut [],
-    );
-    Err(Box::new(Error::Interrupted))
+    if first_time? { Ok(()) } else { Err(misuse("SLock::__construct() must be called once, before any other method.")) }
 }
 
 #[inline(never)]
@@ -119,6 +134,7 @@ fn destruct(frame: &Frame, _: &mut Zval) -> Result<()> {
 
 #[inline(always)]
 fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
+    refuse_temporary(frame)?;
     let ((), name) = on_name(frame, |locker, host, name| {
         let timeout = arguments::timeout(frame, 1)?;
         Acquirer::new(locker, host).lock(name, Mode::Exclusive, timeout)
@@ -129,6 +145,7 @@ fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
 
 #[inline(always)]
 fn try_lock(frame: &Frame, result: &mut Zval) -> Result<()> {
+    refuse_temporary(frame)?;
     return_bool(
         result,
         on_name(frame, |locker, host, name| Acquirer::new(locker, host).try_lock(name, Mode::Exclusive))?.0,
@@ -137,12 +154,14 @@ fn try_lock(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn lock_all(frame: &Frame, _: &mut Zval) -> Result<()> {
+    refuse_temporary(frame)?;
     let (array, timeout) = (frame.array(0)?, arguments::timeout(frame, 1)?);
     let (locker, host) = instance(frame).parts()?;
     with_names(frame, array, |names| MultiAcquirer::new(locker, &host, timeout).lock_all(names))
 }
 
 fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
+    refuse_temporary(frame)?;
     let ((), name) = on_name(frame, |locker, host, name| {
         let (timeout, mode) = (arguments::timeout(frame, 1)?, arguments::shared_mode(frame, 2)?);
         Acquirer::new(locker, host).lock(name, mode, timeout)
@@ -152,6 +171,7 @@ fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn try_lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
+    refuse_temporary(frame)?;
     return_bool(
         result,
         on_name(frame, |locker, host, name| {
@@ -206,8 +226,7 @@ fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn clean(frame: &Frame, _: &mut Zval) -> Result<()> {
-    let (locker, host) = instance(frame).parts()?;
-    Releaser::new(locker.session(), &host).clean(locker)
+    instance(frame).clean()
 }
 
 fn release_all(_: &Frame, _: &mut Zval) -> Result<()> {
@@ -255,6 +274,7 @@ fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
     let token = frame.bytes(1)?.to_vec();
     #[cfg(not(php82))]
     frame.hide(1);
+    refuse_temporary(frame)?;
     return_bool(result, on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).adopt(name, &token))?.0);
     Ok(())
 }

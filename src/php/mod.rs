@@ -2,40 +2,26 @@
 
 mod arguments;
 mod exceptions;
+mod host;
 mod instance;
 mod methods;
+mod misspelt;
+mod scheduler;
 mod settings;
 mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::{Request, Session};
+use crate::locker::Request;
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
-use instance::{PHP, Php};
-use std::cell::Cell;
+use host::{LOADED_LATE, PHP, Php, existing_session};
+use settings::Ini;
 use std::panic::catch_unwind;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
-static LOADED_LATE: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    /// Never dropped: thread-local destructors run too late to stop threads and event loops.
-    static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
-}
-
-#[inline]
-fn session() -> &'static Session {
-    SESSION.get().unwrap_or_else(|| {
-        let session = &*Box::leak(Box::default());
-        SESSION.set(Some(session));
-        session
-    })
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 fn with_request(act: impl FnOnce(Request<Php>)) {
-    if let Some(session) = SESSION.get() {
+    if let Some(session) = existing_session() {
         act(Request::new(session, &PHP));
     }
 }
@@ -69,7 +55,10 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         exceptions::register();
         methods::register();
         zend::tasks::watch_fibers();
-        zend::ini::register(module);
+        zend::ini::register::<Ini>(module);
+        if let Some(problem) = misspelt::check_at_start_up() {
+            zend::ini::warn(problem);
+        }
     })
 }
 
@@ -77,10 +66,19 @@ extern "C" fn stop(_: i32, module: i32) -> i32 {
     hook(|| zend::ini::unregister(module))
 }
 
+/// It comes after destructors, and before a session that is still open is written.
+extern "C" fn after_destructors(_: i32, _: i32) -> i32 {
+    hook(|| {
+        with_request(|request| request.after_destructors());
+        scheduler::release_php_values();
+    })
+}
+
 /// The last hook of a request: it comes after destructors and after the session is written.
 extern "C" fn end_request() -> i32 {
     hook(|| {
         with_request(|request| request.end());
+        scheduler::end_request();
         zend::tasks::forget_fibers();
         zend::engine::forget_bailout();
     })
@@ -93,6 +91,7 @@ pub fn get_module(module: ModuleBuilder) -> ModuleBuilder {
         .globals(&THREAD_LIFE)
         .startup_function(start)
         .shutdown_function(stop)
+        .request_shutdown_function(after_destructors)
         .post_deactivate_function(end_request)
-        .info_function(zend::ini::phpinfo)
+        .info_function(zend::ini::phpinfo::<Ini>)
 }

@@ -1,30 +1,41 @@
-//! What a change to an INI setting does.
+//! The INI settings: what a change does, and how phpinfo shows them.
 
-use super::session;
+use super::host::session;
 use super::zend::engine;
+use super::zend::ini::{self, Change};
 use crate::dsn::Dsn;
+use crate::locker::settings::INI;
 use crate::text::printable;
+use std::ffi::CStr;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
-    ByScript,
-    ByConfiguration,
-}
+pub struct Ini;
 
-/// Returns what is wrong with the value, if anything is.
-pub fn change(name: &str, value: &[u8], change: Change) -> Option<String> {
-    session().configure(|settings| {
-        let may_open = |path: &_| change == Change::ByConfiguration || engine::within_open_basedir(path);
-        let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
-        if change == Change::ByConfiguration {
-            // Falling back to the default would lock somewhere else than the other hosts do.
-            settings.broken.insert(name.to_owned(), problem.clone());
-        }
-        Some(format!("{name} {problem}"))
-    })
-}
+impl ini::Settings for Ini {
+    const ENTRIES: &'static [(&'static CStr, &'static CStr)] = &INI;
+    const SECRET: &'static CStr = c"slock.dsn";
 
-pub fn shown_dsn(value: &[u8]) -> String {
-    Dsn::parse(&String::from_utf8_lossy(value))
-        .map_or_else(|_| "(invalid)".to_owned(), |dsn| printable(dsn.to_string().as_bytes()))
+    fn change(name: &str, value: &[u8], change: Change) -> Option<String> {
+        session().configure(|settings| {
+            let may_open = |path: &_| change == Change::ByConfiguration || engine::within_open_basedir(path);
+            let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
+            if change == Change::ByConfiguration {
+                // Falling back to the default would lock somewhere else than the other hosts do.
+                settings.broken.insert(name.to_owned(), problem.clone());
+            }
+            Some(format!("{name} {problem}"))
+        })
+    }
+
+    fn show_secret(value: &[u8]) -> String {
+        Dsn::parse(&String::from_utf8_lossy(value))
+            .map_or_else(|_| "(invalid)".to_owned(), |dsn| printable(dsn.to_string().as_bytes()))
+    }
+
+    fn summary() -> Vec<(&'static CStr, String)> {
+        vec![
+            (c"SLock support", "enabled".to_owned()),
+            (c"Version", env!("CARGO_PKG_VERSION").to_owned()),
+            (c"Table format", crate::table::layout::FORMAT.to_string()),
+        ]
+    }
 }

@@ -1,6 +1,7 @@
 //! What we need of Linux, behind safe functions.
 
 pub mod access;
+pub mod alarm;
 pub mod byte_lock;
 pub mod cell;
 pub mod clock;

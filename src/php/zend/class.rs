@@ -62,6 +62,7 @@ pub struct MethodDef {
 }
 
 /// Declares one method as `[static] c"name" => body(c"parameter": TYPE [= c"default"], …) -> TYPE`.
+/// A function `throw` must be in scope, to turn the body's errors into exceptions.
 macro_rules! method {
     (static $($rest:tt)+) => {
         $crate::php::zend::class::MethodDef { is_static: true, ..$crate::php::zend::class::method!($($rest)+) }
@@ -75,7 +76,7 @@ macro_rules! method {
         unsafe extern "C" fn handler(data: *mut ext_php_rs::zend::ExecuteData, result: *mut ext_php_rs::types::Zval) {
             const TAKES: std::ops::RangeInclusive<usize> = required(PARAMETERS)..=PARAMETERS.len();
             // SAFETY: only the engine has this function's address.
-            unsafe { $crate::php::zend::frame::handle(data, result, TAKES, $body, $crate::php::exceptions::throw) }
+            unsafe { $crate::php::zend::frame::handle(data, result, TAKES, $body, throw) }
         }
         MethodDef { name: $name, handler, signature: SIGNATURE, is_static: false }
     }};

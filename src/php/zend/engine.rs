@@ -1,12 +1,14 @@
 //! Calling into the engine: callbacks, interrupts, exceptions and the error log.
 
+use super::class::MethodDef;
 use super::ffi::{self, executor};
 use crate::error::{Error, Result};
-use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, ClassEntry, ExecuteData, try_catch};
 use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::mem::MaybeUninit;
+use std::os::fd::{IntoRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
@@ -21,7 +23,7 @@ thread_local! {
 static EVER_BAILED_OUT: AtomicBool = AtomicBool::new(false);
 
 /// Fails if `work` ends in a fatal error or leaves an exception, which is how `exit` arrives too.
-fn guarded(work: impl FnOnce()) -> Result<()> {
+pub(super) fn guarded(work: impl FnOnce()) -> Result<()> {
     if matches!(try_catch(AssertUnwindSafe(work)), Err(CatchError::Bailout)) {
         BAILED_OUT.set(true);
         EVER_BAILED_OUT.store(true, Relaxed);
@@ -49,13 +51,30 @@ pub(super) fn unless_thrown() -> Result<()> {
     if unsafe { (*executor()).exception.is_null() } { Ok(()) } else { Err(Box::new(Error::Interrupted)) }
 }
 
+/// Fails if an exception or a fatal error is on its way up, when no PHP code may run.
+fn unless_unwinding() -> Result<()> {
+    if EVER_BAILED_OUT.load(Relaxed) && BAILED_OUT.get() { Err(Box::new(Error::Interrupted)) } else { unless_thrown() }
+}
+
 pub fn call(callable: &Zval, args: &mut [Zval]) -> Result<Zval> {
+    call_on(None, callable, args)
+}
+
+pub fn call_method(object: &Zval, method: &str, args: &mut [Zval]) -> Result<Zval> {
+    let mut name = Zval::new();
+    guarded(|| name.set_zend_string(ZendStr::new(method, false)))?;
+    call_on(Some(object), &name, args)
+}
+
+fn call_on(object: Option<&Zval>, callable: &Zval, args: &mut [Zval]) -> Result<Zval> {
+    unless_unwinding()?;
     let mut result = Zval::new();
+    let object = object.map_or(null_mut(), |object| (&raw const *object).cast_mut());
     let callable = (&raw const *callable).cast_mut();
     // SAFETY: all pointers are to live zvals; the engine doesn't write to the callable.
     guarded(|| unsafe {
         ffi::_call_user_function_impl(
-            null_mut(),
+            object,
             callable,
             &raw mut result,
             args.len() as u32,
@@ -91,6 +110,7 @@ impl Method {
     }
 
     pub fn call(self, this: Option<&ZendObject>, args: &mut [Zval]) -> Result<Zval> {
+        unless_unwinding()?;
         let mut result = Zval::new();
         let this = this.map_or(null_mut(), |this| (&raw const *this).cast_mut());
         // SAFETY: the function and its class live for good, and the other pointers are to live values.
@@ -120,7 +140,9 @@ impl Method {
             (*data).func = (&raw const *self.0).cast_mut();
             (*data).This.u2.num_args = argument.is_some().into();
             (*data.cast::<Zval>().add(ARGUMENT)).set_long(argument.unwrap_or(0));
-            self.0.internal_function.handler.into_iter().for_each(|handler| handler(data, &raw mut result));
+            if let Some(handler) = self.0.internal_function.handler {
+                handler(data, &raw mut result);
+            }
         }
         result
     }
@@ -128,6 +150,7 @@ impl Method {
 
 /// Does what the VM does between opcodes when a signal or the time limit has come.
 pub fn run_interrupt() -> Result<()> {
+    unless_unwinding()?;
     // SAFETY: both flags are one byte that signal handlers set, whichever type the PHP version gives them.
     let (due, timed_out) = unsafe {
         (
@@ -186,18 +209,80 @@ pub fn log(message: &str) {
 
 pub fn within_open_basedir(path: &Path) -> bool {
     // For an overlong path PHP would run the error handler.
+    let path = CString::new(path.as_os_str().as_bytes()).ok();
+    let Some(path) = path.filter(|path| path.count_bytes() < libc::PATH_MAX as usize - 1) else { return false };
+    let mut is_within = false;
     // SAFETY: the path is a C string.
-    path.as_os_str().len() < libc::PATH_MAX as usize - 1
-        && CString::new(path.as_os_str().as_bytes())
-            .is_ok_and(|path| unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0)
+    let _ = guarded(|| is_within = unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0);
+    is_within
 }
 
-pub fn script() -> Vec<u8> {
-    // SAFETY: the SAPI globals are valid during a request, and the path is null or a C string.
-    unsafe {
+#[inline]
+pub fn with_script<T>(act: impl FnOnce(&[u8]) -> T) -> T {
+    // SAFETY: the SAPI globals are valid during a request, and the path is null or a C string that lasts as long.
+    act(unsafe {
         let path = (*ffi::ext_php_rs_sapi_globals()).request_info.path_translated;
-        if path.is_null() { Vec::new() } else { CStr::from_ptr(path).to_bytes().to_vec() }
+        if path.is_null() { &[] } else { CStr::from_ptr(path).to_bytes() }
+    })
+}
+
+/// A static property of a class that is loaded already, whatever its visibility. `class` is in lower case.
+pub fn static_property(class: &str, name: &str) -> Option<Zval> {
+    // SAFETY: the class table is valid during a request, and maps names to class entries. A silent read returns null
+    // or a zval, which is copied at once.
+    unsafe {
+        let class = ffi::zend_hash_str_find((*executor()).class_table, class.as_ptr().cast(), class.len()).as_ref()?;
+        let value = ffi::zend_read_static_property(class.value.ptr.cast(), name.as_ptr().cast(), name.len(), true);
+        value.as_ref().map(|value| value.dereference().shallow_clone())
     }
+}
+
+/// A `Closure` that calls a handler of ours.
+pub fn closure(definition: &MethodDef) -> Result<Zval> {
+    const INTERNAL_FUNCTION: u8 = 1;
+    let mut closure = Zval::new();
+    // SAFETY: zeros with a type, a name and a handler are a valid internal function. The closure copies it, and takes
+    // its own reference to the name.
+    guarded(|| unsafe {
+        let mut name = ZendStr::new(definition.name.to_bytes(), false);
+        let mut function: ffi::zend_function = std::mem::zeroed();
+        function.internal_function.type_ = INTERNAL_FUNCTION;
+        function.internal_function.function_name = &raw mut *name;
+        function.internal_function.handler = Some(definition.handler);
+        ffi::zend_create_closure(&raw mut closure, &raw mut function, null_mut(), null_mut(), null_mut());
+    })?;
+    Ok(closure)
+}
+
+/// A stream resource that owns the descriptor.
+pub fn stream(descriptor: OwnedFd) -> Result<Zval> {
+    let mut value = Zval::new();
+    // SAFETY: the engine takes over the descriptor, and the new resource's one reference passes to the zval.
+    guarded(|| unsafe {
+        let stream = ffi::_php_stream_fopen_from_fd(descriptor.into_raw_fd(), c"r".as_ptr(), std::ptr::null(), false);
+        if let Some(stream) = stream.as_ref() {
+            value.value.res = stream.res;
+            value.u1.type_info = ffi::IS_RESOURCE_EX;
+        }
+    })?;
+    Ok(value)
+}
+
+pub fn may_switch_fibers() -> bool {
+    // SAFETY: it reads one counter.
+    !unsafe { ffi::zend_fiber_switch_blocked() }
+}
+
+/// Whether `exit` is unwinding the stack.
+pub fn exiting() -> bool {
+    // SAFETY: the executor globals are valid during a request, and the exception is null or an object.
+    unsafe { !(*executor()).exception.is_null() && ffi::zend_is_unwind_exit((*executor()).exception) }
+}
+
+/// Whether any function is on PHP's stack.
+pub fn running_code() -> bool {
+    // SAFETY: the executor globals are valid during a request.
+    unsafe { !(*executor()).current_execute_data.is_null() }
 }
 
 #[inline]

@@ -7,6 +7,7 @@ pub const ZEND_PARSE_PARAMS_QUIET: c_int = 1 << 1;
 pub const ZEND_INI_STAGE_RUNTIME: c_int = 1 << 4;
 pub const ZEND_INI_STAGE_DEACTIVATE: c_int = 1 << 3;
 pub const ZEND_INI_DISPLAY_ORIG: c_int = 1;
+pub const ZEND_CALL_RELEASE_THIS: u32 = 1 << 21;
 pub const EG_FLAGS_IN_SHUTDOWN: u8 = 1;
 
 unsafe extern "C" {
@@ -39,6 +40,25 @@ unsafe extern "C" {
         offset: u32,
         line: u32,
     ) -> *mut c_void;
+    pub fn zend_is_unwind_exit(exception: *const zend_object) -> bool;
+    pub fn zend_fiber_switch_blocked() -> bool;
+    pub fn zend_hash_str_find(table: *const HashTable, key: *const c_char, len: usize) -> *mut zval;
+    pub fn zend_get_constant_str(name: *const c_char, len: usize) -> *mut zval;
+    pub fn zend_create_closure(
+        result: *mut zval,
+        function: *mut zend_function,
+        scope: *mut zend_class_entry,
+        called_scope: *mut zend_class_entry,
+        this: *mut zval,
+    );
+    /// Older versions lack the last parameter, and ignore it.
+    pub fn _php_stream_fopen_from_fd(
+        fd: c_int,
+        mode: *const c_char,
+        persistent_id: *const c_char,
+        zero_position: bool,
+    ) -> *mut php_stream;
+    pub fn php_ini_get_configuration_hash() -> *mut HashTable;
     pub fn zend_timeout() -> !;
     pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));
     pub fn zend_unregister_ini_entries(module: c_int);

@@ -65,6 +65,29 @@ impl Frame<'_> {
         (type_of(&self.data.This) == ffi::IS_OBJECT).then(|| unsafe { &*self.data.This.value.obj })
     }
 
+    /// Whether the object will be destroyed when this call returns, or when an override that made this call does.
+    #[inline]
+    pub fn owns_this(&self) -> bool {
+        self.this().is_some_and(|this| this.gc.refcount == 1 && self.has_last_reference(this))
+    }
+
+    #[cold]
+    fn has_last_reference(&self, this: &ZendObject) -> bool {
+        // SAFETY: each frame on the stack is valid and has its flags in `This`, and a method's frame has a named function.
+        unsafe {
+            let name = |frame: &ExecuteData| (*(*frame.func).common.function_name).as_bytes();
+            let is_same_call = |frame: &&ExecuteData| {
+                type_of(&frame.This) == ffi::IS_OBJECT
+                    && std::ptr::eq(frame.This.value.obj, this)
+                    && !(*frame.func).common.function_name.is_null()
+                    && name(frame).eq_ignore_ascii_case(name(self.data))
+            };
+            std::iter::successors(Some(self.data), |frame| frame.prev_execute_data.as_ref())
+                .take_while(is_same_call)
+                .any(|frame| frame.This.u1.type_info & ffi::ZEND_CALL_RELEASE_THIS != 0)
+        }
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count
@@ -159,7 +182,9 @@ impl Frame<'_> {
     #[cfg(not(php82))]
     pub fn hide(&self, at: usize) {
         // SAFETY: the slot is an argument, and nothing borrows it now.
-        self.slot(at).into_iter().for_each(|slot| unsafe { (*slot).set_null() });
+        if let Some(argument) = self.slot(at).map(|slot| unsafe { &mut *slot }) {
+            argument.set_null();
+        }
     }
 
     #[cold]

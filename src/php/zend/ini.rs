@@ -1,21 +1,41 @@
-//! Registers the INI settings, passes their changes on, and shows them in phpinfo.
+//! Registers the INI settings, passes their changes on, shows them in phpinfo, and tells what PHP was given.
 
-use super::engine::c_string;
+use super::engine::{self, c_string};
 use super::ffi;
-use crate::locker::settings::INI;
-use crate::php::settings::{self, Change};
 use ext_php_rs::flags::IniEntryPermission;
+use ext_php_rs::types::{ArrayKey, ZendHashTable};
 use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::catch_unwind;
 
-pub fn register(module: c_int) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    ByScript,
+    ByConfiguration,
+}
+
+pub trait Settings {
+    /// Each setting's name and default.
+    const ENTRIES: &'static [(&'static CStr, &'static CStr)];
+    /// The setting that phpinfo shows through `show_secret`.
+    const SECRET: &'static CStr;
+
+    /// Returns what is wrong with the value, if anything is.
+    fn change(name: &str, value: &[u8], change: Change) -> Option<String>;
+    fn show_secret(value: &[u8]) -> String;
+    /// The rows that phpinfo shows above the settings.
+    fn summary() -> Vec<(&'static CStr, String)>;
+}
+
+pub fn register<S: Settings>(module: c_int) {
+    const MOST: usize = 32;
     // PHP 8.2 and later keep a pointer to each definition.
-    static mut DEFINITIONS: [IniEntryDef; INI.len() + 1] = [const { IniEntryDef::end() }; INI.len() + 1];
-    for (at, (name, default)) in INI.into_iter().enumerate() {
+    static mut DEFINITIONS: [IniEntryDef; MOST + 1] = [const { IniEntryDef::end() }; MOST + 1];
+    const { assert!(S::ENTRIES.len() <= MOST) };
+    for (at, &(name, default)) in S::ENTRIES.iter().enumerate() {
         let mut definition = IniEntryDef::new(name, default, IniEntryPermission::All);
-        definition.on_modify = Some(modified);
-        definition.displayer = (name == c"slock.dsn").then_some(show_dsn);
+        definition.on_modify = Some(modified::<S>);
+        definition.displayer = (name == S::SECRET).then_some(show_secret::<S>);
         // SAFETY: this runs at start-up on one thread.
         unsafe { DEFINITIONS[at] = definition };
     }
@@ -28,7 +48,7 @@ pub fn unregister(module: c_int) {
     unsafe { ffi::zend_unregister_ini_entries(module) };
 }
 
-unsafe extern "C" fn modified(
+unsafe extern "C" fn modified<S: Settings>(
     entry: *mut ffi::zend_ini_entry,
     value: *mut ffi::zend_string,
     _: *mut c_void,
@@ -43,26 +63,33 @@ unsafe extern "C" fn modified(
         ffi::ZEND_INI_STAGE_RUNTIME => Change::ByScript,
         _ => Change::ByConfiguration,
     };
-    let Ok(Some(problem)) = catch_unwind(|| settings::change(&String::from_utf8_lossy(name), value, change)) else {
-        return 0;
-    };
-    if stage != ffi::ZEND_INI_STAGE_DEACTIVATE {
-        // SAFETY: the format takes one C string.
-        unsafe {
-            ffi::php_error_docref(std::ptr::null(), ffi::E_WARNING as _, c"%s".as_ptr(), c_string(&problem).as_ptr())
-        };
+    let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, change)).ok().flatten();
+    let is_refused = problem.is_some() && change == Change::ByScript;
+    if let Some(problem) = problem.filter(|_| stage != ffi::ZEND_INI_STAGE_DEACTIVATE) {
+        warn(&problem);
     }
-    if change == Change::ByScript { -1 } else { 0 }
+    // SAFETY: nothing is left to drop.
+    unsafe { engine::resume_bailout() };
+    if is_refused { -1 } else { 0 }
 }
 
-unsafe extern "C" fn show_dsn(entry: *mut ffi::zend_ini_entry, which: c_int) {
+/// Raises a PHP warning.
+pub fn warn(problem: &str) {
+    let problem = c_string(problem);
+    // SAFETY: the format takes one C string.
+    let _ = engine::guarded(|| unsafe {
+        ffi::php_error_docref(std::ptr::null(), ffi::E_WARNING as _, c"%s".as_ptr(), problem.as_ptr());
+    });
+}
+
+unsafe extern "C" fn show_secret<S: Settings>(entry: *mut ffi::zend_ini_entry, which: c_int) {
     // SAFETY: the engine passes our entry, whose values are strings or null, and both writers take a length.
     unsafe {
         let original = which == ffi::ZEND_INI_DISPLAY_ORIG && (*entry).modified != 0;
         let value = if original { (*entry).orig_value } else { (*entry).value }
             .as_ref()
             .map_or(&[][..], |value| value.as_bytes());
-        let shown = catch_unwind(|| settings::shown_dsn(value)).unwrap_or_default();
+        let shown = catch_unwind(|| S::show_secret(value)).unwrap_or_default();
         if (*ffi::ext_php_rs_sapi_module()).phpinfo_as_text == 0 {
             ffi::php_html_puts(shown.as_ptr().cast(), shown.len());
         } else {
@@ -71,16 +98,62 @@ unsafe extern "C" fn show_dsn(entry: *mut ffi::zend_ini_entry, which: c_int) {
     }
 }
 
-pub unsafe extern "C" fn phpinfo(module: *mut ModuleEntry) {
-    let version = c_string(env!("CARGO_PKG_VERSION"));
-    let format = c_string(&crate::table::layout::FORMAT.to_string());
+pub unsafe extern "C" fn phpinfo<S: Settings>(module: *mut ModuleEntry) {
     // SAFETY: each row gets as many C strings as it is told, and the engine passes our module.
     unsafe {
         ffi::php_info_print_table_start();
-        for (name, value) in [(c"SLock support", c"enabled"), (c"Version", &version), (c"Table format", &format)] {
-            ffi::php_info_print_table_row(2, name.as_ptr(), value.as_ptr());
+        for (name, value) in S::summary() {
+            ffi::php_info_print_table_row(2, name.as_ptr(), c_string(&value).as_ptr());
         }
         ffi::php_info_print_table_end();
         ffi::display_ini_entries(module);
     }
+}
+
+/// The names in php.ini, its `[PATH=]` and `[HOST=]` sections and `-d`, whether or not any extension has them.
+pub fn configured_names() -> Vec<Vec<u8>> {
+    fn names(table: &ZendHashTable) -> Vec<Vec<u8>> {
+        let mut found = Vec::new();
+        for (key, value) in table {
+            found.extend(value.array().map(names).unwrap_or_default());
+            if !matches!(key, ArrayKey::Long(_)) {
+                found.push(format!("{key}{}", if value.is_array() { "[]" } else { "" }).into_bytes());
+            }
+        }
+        found
+    }
+    // SAFETY: the table is complete before any extension starts, and lasts until PHP shuts down.
+    names(unsafe { &*ffi::php_ini_get_configuration_hash() })
+}
+
+/// # Safety
+/// `text` is null or a C string.
+unsafe fn copy(text: *const c_char) -> Option<Vec<u8>> {
+    // SAFETY: the caller vouches for it.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes().to_vec())
+}
+
+/// Whether this is FPM or CGI, which take settings from the web server and from `.user.ini` files.
+pub fn reads_user_files() -> bool {
+    // SAFETY: the SAPI's name is a static C string.
+    unsafe { CStr::from_ptr((*ffi::ext_php_rs_sapi_module()).name) }.to_bytes().ends_with(b"-fcgi")
+}
+
+pub fn user_file_name() -> Option<Vec<u8>> {
+    // SAFETY: the core globals are valid during a request, and the setting is null or a C string.
+    unsafe { copy((*ffi::ext_php_rs_process_globals()).user_ini_filename) }
+}
+
+/// A parameter that the web server passed.
+pub fn request_variable(name: &str) -> Option<Vec<u8>> {
+    // SAFETY: the SAPI takes a C string and its length, and returns null or a C string that it keeps.
+    unsafe { copy((*ffi::ext_php_rs_sapi_module()).getenv?(c_string(name).as_ptr(), name.len())) }
+}
+
+/// The constant `PHP_PREFIX`.
+pub fn install_prefix() -> Vec<u8> {
+    const NAME: &str = "PHP_PREFIX";
+    // SAFETY: the table of constants is valid during a request, and the result is null or a zval.
+    let prefix = unsafe { ffi::zend_get_constant_str(NAME.as_ptr().cast(), NAME.len()).as_ref() };
+    prefix.and_then(|prefix| prefix.zend_str()).map(|prefix| prefix.as_bytes().to_vec()).unwrap_or_default()
 }

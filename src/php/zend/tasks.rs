@@ -2,18 +2,20 @@
 
 use super::engine::Method;
 use super::ffi::{self, executor};
-use crate::error::Result;
-use crate::php::values::zval;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-struct Swoole {
-    id: Method,
+/// The methods of Swoole's or OpenSwoole's `Coroutine` and `Event` that we call.
+pub struct Swoole {
+    pub id: Method,
     exists: Method,
-    sleep: Method,
+    pub suspend: Method,
+    pub resume: Method,
+    pub watch: Method,
+    pub unwatch: Method,
 }
 
 static SWOOLE: OnceLock<Option<Swoole>> = OnceLock::new();
@@ -52,16 +54,19 @@ pub fn forget_fibers() {
     });
 }
 
-fn swoole() -> Option<&'static Swoole> {
-    let find = |class| {
+pub fn swoole() -> Option<&'static Swoole> {
+    let find = |namespace| {
+        let (coroutine, event) = (format!("{namespace}\\coroutine"), format!("{namespace}\\event"));
         Some(Swoole {
-            id: Method::find(class, "getcid")?,
-            exists: Method::find(class, "exists")?,
-            sleep: Method::find(class, "sleep")?,
+            id: Method::find(&coroutine, "getcid")?,
+            exists: Method::find(&coroutine, "exists")?,
+            suspend: Method::find(&coroutine, "yield")?,
+            resume: Method::find(&coroutine, "resume")?,
+            watch: Method::find(&event, "add")?,
+            unwatch: Method::find(&event, "del")?,
         })
     };
-    crate::sys::fork::get_or_init(&SWOOLE, || ["swoole\\coroutine", "openswoole\\coroutine"].into_iter().find_map(find))
-        .as_ref()
+    crate::sys::fork::get_or_init(&SWOOLE, || ["swoole", "openswoole"].into_iter().find_map(find)).as_ref()
 }
 
 fn coroutine(swoole: &Swoole) -> Option<u64> {
@@ -103,9 +108,4 @@ pub fn finished(task: u64) -> bool {
 
 pub fn in_coroutine() -> bool {
     swoole().and_then(coroutine).is_some()
-}
-
-pub fn sleep_coroutine(seconds: f64) -> Result<()> {
-    // Swoole refuses less than a millisecond.
-    swoole().map_or(Ok(()), |swoole| swoole.sleep.call(None, &mut [zval(seconds.max(0.001))]).map(drop))
 }

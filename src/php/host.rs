@@ -1,0 +1,85 @@
+//! PHP as the locker's host, and each thread's session.
+
+use super::zend::{engine, tasks};
+use super::{misspelt, scheduler};
+use crate::error::Result;
+use crate::locker::{Host, Session, Sleeper};
+use ext_php_rs::types::Zval;
+use std::cell::{Cell, OnceCell};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
+pub static LOADED_LATE: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// Never dropped: thread-local destructors run too late to stop threads.
+    static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
+}
+
+#[inline]
+pub fn existing_session() -> Option<&'static Session> {
+    SESSION.get()
+}
+
+#[inline]
+pub fn session() -> &'static Session {
+    #[cold]
+    fn first_use() -> &'static Session {
+        let session = &*Box::leak(Box::default());
+        SESSION.set(Some(session));
+        session
+    }
+    existing_session().unwrap_or_else(first_use)
+}
+
+/// With the `$sleep` callback of the object at hand.
+pub struct Php<'a>(Option<&'a OnceCell<Zval>>);
+
+pub const PHP: Php = Php(None);
+
+impl<'a> Php<'a> {
+    #[inline]
+    pub fn with_sleep(sleep: &'a OnceCell<Zval>) -> Self {
+        Self(Some(sleep))
+    }
+}
+
+impl Host for Php<'_> {
+    #[inline]
+    fn task(&self) -> u64 {
+        tasks::current()
+    }
+
+    fn finished(&self, task: u64) -> bool {
+        tasks::finished(task)
+    }
+
+    fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
+        scheduler::sleeper(self.0.and_then(OnceCell::get))
+    }
+
+    fn interrupt(&self) -> Result<()> {
+        engine::run_interrupt()
+    }
+
+    fn warn(&self, message: &str) {
+        engine::log(message);
+    }
+
+    #[inline]
+    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T {
+        if LOADED_LATE.load(Relaxed) {
+            engine::call_all_hooks();
+        }
+        engine::with_script(with_script)
+    }
+
+    fn unknown_setting(&self, script: &[u8]) -> Option<String> {
+        misspelt::check(script)
+    }
+
+    fn may_open(&self, path: &Path) -> bool {
+        engine::within_open_basedir(path)
+    }
+}

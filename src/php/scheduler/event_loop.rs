@@ -1,0 +1,110 @@
+//! The little that SLock needs of Swoole and of Revolt: to watch a stream, and to suspend and resume a task.
+
+use crate::error::{Error, Result, fail};
+use crate::php::values::zval;
+use crate::php::zend::{engine, tasks};
+use ext_php_rs::types::Zval;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EventLoop {
+    Swoole,
+    Revolt,
+}
+
+/// Revolt's driver, once the program has used Revolt. Merely having the class loaded doesn't count.
+pub fn revolt_driver() -> Option<Zval> {
+    engine::static_property("revolt\\eventloop", "driver").filter(Zval::is_object)
+}
+
+fn driver() -> Result<Zval> {
+    revolt_driver().ok_or_else(|| fail!(Unusable, "Revolt's event loop has no driver."))
+}
+
+fn swoole() -> &'static tasks::Swoole {
+    tasks::swoole().expect("a coroutine is running")
+}
+
+impl EventLoop {
+    /// A handle for suspending the running task.
+    pub fn suspension(self) -> Result<Suspension> {
+        Ok(match self {
+            Self::Swoole => Suspension::Swoole(swoole().id.ask(None).long().unwrap_or(0)),
+            Self::Revolt => Suspension::Revolt(engine::call_method(&driver()?, "getSuspension", &mut [])?),
+        })
+    }
+
+    /// Has the loop call `callback` while the stream is readable. That keeps the loop running.
+    pub fn watch(self, stream: &Zval, callback: Zval) -> Result<Watcher> {
+        let arguments = &mut [stream.shallow_clone(), callback];
+        match self {
+            Self::Swoole if swoole().watch.call(None, arguments)?.is_false() => {
+                Err(fail!(Unusable, "Swoole's event loop refused to watch SLock's descriptor."))
+            }
+            Self::Swoole => Ok(Watcher::Swoole(stream.shallow_clone())),
+            Self::Revolt => {
+                let driver = driver()?;
+                Ok(Watcher::Revolt { id: engine::call_method(&driver, "onReadable", arguments)?, driver })
+            }
+        }
+    }
+}
+
+pub enum Watcher {
+    Swoole(Zval),
+    Revolt { driver: Zval, id: Zval },
+}
+
+impl Watcher {
+    /// Whether it is in the loop that runs now. Revolt's driver can be swapped.
+    pub fn is_in(&self, event_loop: EventLoop) -> bool {
+        match (self, event_loop) {
+            (Self::Swoole(_), EventLoop::Swoole) => true,
+            (Self::Revolt { driver, .. }, EventLoop::Revolt) => {
+                revolt_driver().is_some_and(|current| current.is_identical(driver))
+            }
+            _ => false,
+        }
+    }
+
+    pub fn cancel(self) -> Result<()> {
+        match self {
+            Self::Swoole(stream) => swoole().unwatch.call(None, &mut [stream]),
+            Self::Revolt { driver, id } => engine::call_method(&driver, "cancel", &mut [id]),
+        }
+        .map(drop)
+    }
+}
+
+pub enum Suspension {
+    /// The coroutine's id.
+    Swoole(i64),
+    Revolt(Zval),
+}
+
+impl Clone for Suspension {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Swoole(id) => Self::Swoole(*id),
+            Self::Revolt(suspension) => Self::Revolt(suspension.shallow_clone()),
+        }
+    }
+}
+
+impl Suspension {
+    pub fn suspend(&self) -> Result<()> {
+        match self {
+            Self::Swoole(_) if swoole().suspend.call(None, &mut [])?.is_false() => Err(Box::new(Error::Cancelled)),
+            Self::Swoole(_) => Ok(()),
+            Self::Revolt(suspension) => engine::call_method(suspension, "suspend", &mut []).map(drop),
+        }
+    }
+
+    /// Swoole runs the task now, and Revolt after the running callback.
+    pub fn resume(&self) -> Result<()> {
+        match self {
+            Self::Swoole(id) => swoole().resume.call(None, &mut [zval(*id)]),
+            Self::Revolt(suspension) => engine::call_method(suspension, "resume", &mut []),
+        }
+        .map(drop)
+    }
+}

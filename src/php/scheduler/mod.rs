@@ -1,0 +1,39 @@
+//! How a task lets others run while it waits: through `$sleep`, Swoole or Revolt.
+
+mod dispatcher;
+mod event_loop;
+mod polling;
+mod wakeups;
+
+use super::zend::{engine, tasks};
+use crate::locker::Sleeper;
+use dispatcher::LoopSleeper;
+use event_loop::{EventLoop, revolt_driver};
+use ext_php_rs::types::Zval;
+use polling::PollingSleeper;
+
+pub use dispatcher::release_php_values;
+
+/// `None` if the running task has to block. It runs no PHP code.
+pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
+    let in_coroutine = tasks::in_coroutine();
+    // PHP forbids it in signal handlers, and before 8.4 in destructors. Swoole doesn't.
+    if !in_coroutine && !engine::may_switch_fibers() {
+        return None;
+    }
+    if let Some(sleep) = sleep {
+        return Some(Box::new(PollingSleeper::new(sleep)?));
+    }
+    if in_coroutine {
+        return Some(Box::new(LoopSleeper::new(EventLoop::Swoole)));
+    }
+    // Outside a fiber, waiting means running the loop, which must not start again once the script has ended.
+    revolt_driver().filter(|_| tasks::current() != 0 || !engine::shutting_down())?;
+    Some(Box::new(LoopSleeper::new(EventLoop::Revolt)))
+}
+
+/// A fatal error leaves sleeping tasks behind without a word.
+pub fn end_request() {
+    dispatcher::forget_request();
+    polling::forget_request();
+}
