@@ -93,7 +93,7 @@ final class Php
     {
         $autoload = var_export(self::home() . '/autoload.php', true);
 
-        return "<?php use function SLock\\Testing\\{hear, new_lock, now, say}; require_once {$autoload}; {$code}\n";
+        return "<?php use function SLock\\Testing\\{briefly, hear, new_lock, now, say}; require_once {$autoload}; {$code}\n";
     }
 
     /** A folder with php.ini, the library and the harness, for users who cannot read the checkout. Children inherit it. */

@@ -13,6 +13,12 @@ function new_lock(mixed ...$options): \SLock
     return new \SLock(...$options + ['dsn' => Backend::dsn(), 'prefix' => Backend::prefix()]);
 }
 
+/** For one call, after which the object is destroyed and its locks are released. */
+function briefly(\SLock $lock): Brief
+{
+    return new Brief($lock);
+}
+
 /** Prints one line. In a Child, the parent reads it. */
 function say(string|int|float $line): void
 {

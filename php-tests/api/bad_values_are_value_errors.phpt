@@ -31,7 +31,7 @@ throws(\ValueError::class, fn() => SLock::trace(str_repeat('t', 257)), 'trace id
 same('a', $lock->lock('a', PHP_FLOAT_MAX));
 same(true, $lock->tryLockShared('b', PHP_INT_MAX));
 same(true, $lock->tryLockShared('c', 1 << 32));
-same(true, new_lock(prefix: str_repeat('p', 4096))->tryLock(str_repeat('n', 4096)));
+same(true, briefly(new_lock(prefix: str_repeat('p', 4096)))->tryLock(str_repeat('n', 4096)));
 same(true, $lock->release('mine'));
 done();
 --EXPECT--

@@ -17,7 +17,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $shm = new PrivateShm();
-$code = 'try { (new SLock())->lock("a"); say("locked"); } catch (ValueError $error) { say("refused: {$error->getMessage()}"); }';
+$code = 'try { briefly(new SLock())->lock("a"); say("locked"); } catch (ValueError $error) { say("refused: {$error->getMessage()}"); }';
 foreach (['slock.dsn' => 'rediz://:hunter2@host.invalid', 'slock.ttl' => '-1', 'slock.timeout' => 'soon'] as $setting => $value) {
     $output = (new Child($code, ini: [$setting => $value] + ['slock.dsn' => 'shm://'], wrapper: $shm->wrapper()))->finish();
     check(preg_match("/Warning.*{$setting}.*refused: .*{$setting}/s", $output) === 1, "a warning and a refusal are in: {$output}");

@@ -14,7 +14,7 @@ $run = slock('run', 'job', '--', 'sh', '-c', 'exec 3<&0; (read -r _ <&3; echo la
 $command = (int) $run->read();
 until('the command has ended', fn() => !file_exists("/proc/{$command}"));
 same(false, $run->speaks(0.3));
-same(false, (new \SLock())->tryLock('job'));
+same(false, briefly(new \SLock())->tryLock('job'));
 $run->send();
 same("late\n", ends_with(3, $run));
 

@@ -17,7 +17,7 @@ $run->expect('ready');
 foreach ($names as $name => $signal) {
     $run->signal($signal);
     $run->expect($name);
-    same(false, (new \SLock())->tryLock('job'));
+    same(false, briefly(new \SLock())->tryLock('job'));
 }
 $run->send();
 ends_with(5, $run);

@@ -19,10 +19,10 @@ require __DIR__ . '/../support/autoload.php';
 
 $holder = new_lock();
 $holder->lock('a');
-$child = new Child('$holder = new_lock(); say($holder->lock("b")); say(new_lock()->lock("a", 20));');
+$child = new Child('$holder = new_lock(); say($holder->lock("b")); say(briefly(new_lock())->lock("a", 20));');
 $child->expect('b');
 Backend::awaitWaiter('a', $child->pid);
-$deadlock = throws(DeadlockException::class, fn() => new_lock()->lock('b'));
+$deadlock = throws(DeadlockException::class, fn() => briefly(new_lock())->lock('b'));
 same(['b', 'a'], $deadlock->cycle);
 $holder->clean();
 same("a\n", $child->finish());

@@ -15,7 +15,7 @@ $fiber->start();
 $lock->lock('main');
 takes(0, 0.5, function () use ($lock) {
     throws(DeadlockException::class, fn() => $lock->lock('fiber'));
-    throws(DeadlockException::class, fn() => new_lock()->lock('fiber'));
+    throws(DeadlockException::class, fn() => briefly(new_lock())->lock('fiber'));
     throws(DeadlockException::class, fn() => (new \Fiber(fn() => $lock->lock('main')))->start());
 });
 

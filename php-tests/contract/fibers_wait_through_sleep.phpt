@@ -12,7 +12,7 @@ require __DIR__ . '/../support/autoload.php';
 $peer = new Peer();
 $peer->lock('a');
 // Under Valgrind, code that runs for the first time would use up the timeout.
-throws(TimeoutException::class, fn() => new_lock()->lock('a', 0.05));
+throws(TimeoutException::class, fn() => briefly(new_lock())->lock('a', 0.05));
 $lock = new_lock(sleep: function (float $seconds) {
     between(0, 0.25, $seconds, 'one sleep');
     Loop::sleep($seconds);

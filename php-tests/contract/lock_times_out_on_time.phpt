@@ -13,11 +13,11 @@ $peer = new Peer();
 $peer->lock(7);
 ini_set('slock.timeout', '0.3');
 $waits = [
-    [0.0, fn() => new_lock(timeout: 9)->lock(7, 0)],
-    [0.0, fn() => new_lock(timeout: 0)->lock(7)],
-    [0.05, fn() => new_lock(timeout: 9)->lock(7, 0.05)],
-    [0.15, fn() => new_lock(timeout: 0.15)->lock(7)],
-    [0.3, fn() => new_lock()->lock(7)],
+    [0.0, fn() => briefly(new_lock(timeout: 9))->lock(7, 0)],
+    [0.0, fn() => briefly(new_lock(timeout: 0))->lock(7)],
+    [0.05, fn() => briefly(new_lock(timeout: 9))->lock(7, 0.05)],
+    [0.15, fn() => briefly(new_lock(timeout: 0.15))->lock(7)],
+    [0.3, fn() => briefly(new_lock())->lock(7)],
 ];
 foreach ($waits as [$seconds, $wait]) {
     $timeout = takes($seconds, $seconds + 0.25, fn() => throws(TimeoutException::class, $wait));

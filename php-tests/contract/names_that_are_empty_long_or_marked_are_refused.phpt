@@ -15,8 +15,8 @@ foreach (['', str_repeat('x', 4097), '__slock__', 'a__slock__b'] as $name) {
     throws(\ValueError::class, fn() => $lock->synchronized($name, fn() => say('ran')));
 }
 free('good');
-throws(\ValueError::class, fn() => new_lock(prefix: '__slock__')->lock('a'), '__slock__');
-throws(\ValueError::class, fn() => new_lock(prefix: 'a__slo')->lock('ck__b'), '__slock__');
+throws(\ValueError::class, fn() => briefly(new_lock(prefix: '__slock__'))->lock('a'), '__slock__');
+throws(\ValueError::class, fn() => briefly(new_lock(prefix: 'a__slo'))->lock('ck__b'), '__slock__');
 done();
 --EXPECT--
 ok

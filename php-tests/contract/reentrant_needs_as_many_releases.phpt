@@ -12,7 +12,7 @@ $lock->lock('a');
 same(true, $lock->tryLock('a'));
 same('inner', $lock->synchronized('a', fn() => 'inner'));
 $lock->lockAll(['a', 'b']);
-same(false, new_lock(reentrant: true)->tryLock('a'));
+same(false, briefly(new_lock(reentrant: true))->tryLock('a'));
 for ($left = 3; $left > 0; $left--) {
     held('a');
     same(true, $lock->release('a'));

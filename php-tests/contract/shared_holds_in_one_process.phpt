@@ -16,7 +16,7 @@ foreach ($locks as $lock) {
 }
 throws(DeadlockException::class, fn() => $lock->lockShared('a'));
 throws(DeadlockException::class, fn() => $lock->lock('a'));
-throws(DeadlockException::class, fn() => new_lock()->lock('a'));
+throws(DeadlockException::class, fn() => briefly(new_lock())->lock('a'));
 $locks = [];
 held('a');
 $lock->clean();

@@ -8,7 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('limit');
-same(true, new_lock()->tryLockShared('pool', 2));
+same(true, briefly(new_lock())->tryLockShared('pool', 2));
 $code = <<<'PHP'
     $lock = new_lock(timeout: 60);
     say('ready');

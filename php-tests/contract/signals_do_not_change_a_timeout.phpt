@@ -23,7 +23,7 @@ $child = new Child(<<<'PHP'
     say('waiting');
     $start = now();
     try {
-        new_lock()->lock('a', 0.4);
+        briefly(new_lock())->lock('a', 0.4);
     } catch (SLock\TimeoutException) {
         say(now() - $start);
     }

@@ -24,7 +24,7 @@ $child = new Child(<<<'PHP'
             Swoole\Coroutine::yield();
             say(json_encode($lock->holds('a')));
             try {
-                new_lock()->lock('a');
+                briefly(new_lock())->lock('a');
             } catch (SLock\DeadlockException $deadlock) {
                 say($deadlock->getMessage());
             }
@@ -35,7 +35,7 @@ $child = new Child(<<<'PHP'
         Swoole\Coroutine::resume($holder);
         say(json_encode($lock->release('a')));
         $lock->clean();
-        say(json_encode(new_lock()->tryLock('b')));
+        say(json_encode(briefly(new_lock())->tryLock('b')));
     });
     PHP, ini: ['extension' => env('SWOOLE_SO')]);
 same("[false,false]\ntrue\nDetected deadlock.\ntrue\ntrue\n", $child->finish());

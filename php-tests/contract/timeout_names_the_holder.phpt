@@ -12,7 +12,7 @@ require __DIR__ . '/../support/autoload.php';
 $holder = new Peer();
 $holder->trace('request-9');
 $holder->lock('order:1');
-$timeout = throws(TimeoutException::class, fn() => new_lock()->lock('order:1', 0.05));
+$timeout = throws(TimeoutException::class, fn() => briefly(new_lock())->lock('order:1', 0.05));
 same(['pid', 'host', 'script', 'trace', 'age', 'remaining'], array_keys($timeout->holder));
 contains('lock timeout.', (string) $timeout);
 contains('order:1', (string) $timeout);

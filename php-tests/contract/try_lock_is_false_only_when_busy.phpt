@@ -14,7 +14,7 @@ same(true, $lock->tryLock('mine'));
 held('mine');
 same(false, takes(0, 0.25, fn() => $lock->tryLock('theirs')));
 same(false, $lock->tryLock('mine'));
-same(false, new_lock()->tryLock('mine'));
+same(false, briefly(new_lock())->tryLock('mine'));
 same(true, $lock->release('mine'));
 $peer->release('theirs');
 same(true, $lock->tryLock('theirs'));

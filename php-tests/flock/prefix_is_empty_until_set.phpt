@@ -10,10 +10,10 @@ use SLock;
 require __DIR__ . '/../support/autoload.php';
 
 $dir = Scratch::dir();
-(new SLock("flock://{$dir}"))->lock('a');
-(new SLock("flock://{$dir}", prefix: 'app.'))->lock('b');
+briefly(new SLock("flock://{$dir}"))->lock('a');
+briefly(new SLock("flock://{$dir}", prefix: 'app.'))->lock('b');
 ini_set('slock.prefix', 'ini.');
-(new SLock("flock://{$dir}"))->lock('c');
+briefly(new SLock("flock://{$dir}"))->lock('c');
 same(['.', '..', 'a', 'app.b', 'ini.c'], scandir($dir));
 done();
 --EXPECT--

@@ -13,7 +13,7 @@ require __DIR__ . '/../support/autoload.php';
 $dir = Scratch::dir();
 $outside = Scratch::dir() . '/target';
 symlink($outside, "{$dir}/a");
-throws(BackendException::class, fn() => (new SLock("flock://{$dir}"))->tryLock('a'), "{$dir}/a");
+throws(BackendException::class, fn() => briefly(new SLock("flock://{$dir}"))->tryLock('a'), "{$dir}/a");
 same(false, file_exists($outside));
 done();
 --EXPECT--

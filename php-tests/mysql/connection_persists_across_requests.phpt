@@ -22,7 +22,7 @@ $fpm = new Fpm(workers: 1);
 $connections = fn() => $server->query("SELECT ID FROM information_schema.PROCESSLIST WHERE USER = 'slock'");
 same('', $fpm->run('new_lock();')->finish());
 same('', $connections());
-$lockOnce = fn() => same("a\n", $fpm->run('say(new_lock()->lock("a"));')->finish());
+$lockOnce = fn() => same("a\n", $fpm->run('say(briefly(new_lock())->lock("a"));')->finish());
 $lockOnce();
 $first = $connections();
 check(ctype_digit($first), "{$first} is one connection");

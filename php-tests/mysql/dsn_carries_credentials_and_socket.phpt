@@ -35,7 +35,7 @@ foreach ($dsns as $dsn) {
     same('0', $server->query("SELECT IS_FREE_LOCK('a')"), $dsn);
     $lock->clean();
 }
-$refusal = throws(BackendException::class, fn() => (new SLock("mysql://app:wrong-secret@{$address}"))->tryLock('a'), 'denied');
+$refusal = throws(BackendException::class, fn() => briefly(new SLock("mysql://app:wrong-secret@{$address}"))->tryLock('a'), 'denied');
 lacks('wrong-secret', $refusal->getMessage());
 done();
 --EXPECT--

@@ -21,9 +21,9 @@ require __DIR__ . '/../support/autoload.php';
 $tls = new Certificates();
 $server = new MariaDb(["--ssl-cert={$tls->cert}", "--ssl-key={$tls->key}"]);
 $server->query("ALTER USER slock@'%' REQUIRE SSL");
-same(true, (new SLock("{$server->dsn()}?ca={$tls->ca}"))->tryLock('a'));
-throws(BackendException::class, fn() => (new SLock($server->dsn()))->tryLock('a'));
-throws(BackendException::class, fn() => (new SLock("{$server->dsn()}?ca=" . (new Certificates())->ca))->tryLock('a'));
+same(true, briefly(new SLock("{$server->dsn()}?ca={$tls->ca}"))->tryLock('a'));
+throws(BackendException::class, fn() => briefly(new SLock($server->dsn()))->tryLock('a'));
+throws(BackendException::class, fn() => briefly(new SLock("{$server->dsn()}?ca=" . (new Certificates())->ca))->tryLock('a'));
 done();
 --EXPECT--
 ok

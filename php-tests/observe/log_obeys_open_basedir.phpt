@@ -18,7 +18,7 @@ $child = new Child(<<<'PHP'
     $lock->lock('a');
     foreach (["flock://{$outside}", "shm://{$outside}/table"] as $dsn) {
         try {
-            (new SLock($dsn))->lock('a');
+            briefly(new SLock($dsn))->lock('a');
         } catch (ValueError | SLock\BackendException $refusal) {
             say(json_encode(str_contains($refusal->getMessage(), 'open_basedir')));
         }

@@ -28,7 +28,7 @@ $opened = static function () use ($redis, &$before): int {
 same("made\n", $fpm->run('new_lock(); say("made");')->finish());
 same(0, $opened(), 'connections for an unused object');
 
-$request = static fn() => same("a\n", $fpm->run('say(new_lock(ttl: 600)->lock("a"));')->finish());
+$request = static fn() => same("a\n", $fpm->run('say(briefly(new_lock(ttl: 600))->lock("a"));')->finish());
 $request();
 same(1, $opened(), 'connections for the first lock');
 array_map($request, range(1, 20));

@@ -20,8 +20,8 @@ $keyspace = static fn(): string => implode(',', preg_filter('/^(db\d+):.*/s', '$
 $third = new_lock(dsn: $redis->dsn(database: 3), ttl: 0.6);
 $third->lock('a');
 same('db3', $keyspace());
-same(false, new_lock(dsn: $redis->dsn('db=3'))->tryLock('a'));
-same(true, new_lock(dsn: $redis->dsn())->tryLock('a'));
+same(false, briefly(new_lock(dsn: $redis->dsn('db=3')))->tryLock('a'));
+same(true, briefly(new_lock(dsn: $redis->dsn()))->tryLock('a'));
 $redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
 throughout(0.8, static fn() => same(true, $third->holds('a')));
 same(true, $third->release('a'));

@@ -33,7 +33,7 @@ $calls = [
     static fn() => $lock->inspect('a'),
     $lock->locks(...),
     static fn() => $lock->forceRelease('f'),
-    static fn() => new_lock(dsn: $redis->dsn('timeout=0.2', database: 1))->tryLock('a'),
+    static fn() => briefly(new_lock(dsn: $redis->dsn('timeout=0.2', database: 1)))->tryLock('a'),
 ];
 foreach ($calls as $call) {
     takes(0.2, 1.2, static fn() => throws(BackendException::class, $call, $redis->address()));

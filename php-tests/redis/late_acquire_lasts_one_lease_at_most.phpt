@@ -26,7 +26,7 @@ throws(BackendException::class, static fn() => $lock->tryLock('a'));
 check($proxy->mend() > 0, 'the acquire was withheld');
 works($lock);
 same(false, $lock->release('a'));
-same('a', new_lock()->lock('a', 1.5));
+same('a', briefly(new_lock())->lock('a', 1.5));
 done();
 --EXPECT--
 ok

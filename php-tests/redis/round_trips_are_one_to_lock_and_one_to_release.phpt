@@ -36,7 +36,7 @@ same(1, $trips(static fn() => $lock->fence('a')), 'fence');
 same(1, $trips(static fn() => $lock->release('a')), 'release');
 same(2, $trips(static fn() => $lock->tryLock('b') && $lock->release('b')), 'tryLock and release');
 same(2, $trips(static fn() => $lock->lockShared('c') && $lock->release('c')), 'lockShared and release');
-same(2, $trips(static fn() => new_lock(dsn: $proxy->dsn())->lock('d')), 'a new object, lock and destructor');
+same(2, $trips(static fn() => briefly(new_lock(dsn: $proxy->dsn()))->lock('d')), 'a new object, lock and destructor');
 same(0, $trips(static fn() => $lock->release('never held')), 'release of a name not held');
 done();
 --EXPECT--

@@ -23,7 +23,7 @@ Backend::choose('redis', $dsn);
 $lock = new_lock(ttl: 0.6);
 hands_over($lock, new Peer());
 $lock->lock('a');
-throughout(0.8, static fn() => same(false, new_lock(dsn: $redis->dsn())->tryLock('a')));
+throughout(0.8, static fn() => same(false, briefly(new_lock(dsn: $redis->dsn()))->tryLock('a')));
 same(true, $lock->release('a'));
 
 $redis->command('CONFIG', 'SET', 'tls-auth-clients', 'yes');

@@ -27,7 +27,7 @@ $lock = new_lock(dsn: $slow, ttl: 10, renew: false);
 $lock->lock('b');
 between(5, 9.7, $lock->remaining('b'), 'remaining behind a slow network');
 $lock->release('b');
-throws(BackendException::class, static fn() => new_lock(dsn: $slow, ttl: 0.1)->tryLock('c'));
+throws(BackendException::class, static fn() => briefly(new_lock(dsn: $slow, ttl: 0.1))->tryLock('c'));
 done();
 --EXPECT--
 ok

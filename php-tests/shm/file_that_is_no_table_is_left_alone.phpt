@@ -10,7 +10,7 @@ use SLock\BackendException;
 require __DIR__ . '/../support/autoload.php';
 
 $path = Scratch::file('orders.csv', "id,total\n1,20\n");
-throws(BackendException::class, fn() => new_lock(dsn: "shm://{$path}")->tryLock('a'), $path);
+throws(BackendException::class, fn() => briefly(new_lock(dsn: "shm://{$path}"))->tryLock('a'), $path);
 same("id,total\n1,20\n", file_get_contents($path));
 done();
 --EXPECT--

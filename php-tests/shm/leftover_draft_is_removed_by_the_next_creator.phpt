@@ -11,7 +11,7 @@ $folder = Scratch::table();
 mkdir($folder);
 touch("{$folder}/.slock-draftAb12Cd");
 touch("{$folder}/.slock-other");
-same(true, new_lock(dsn: "shm://{$folder}/table")->tryLock('a'));
+same(true, briefly(new_lock(dsn: "shm://{$folder}/table"))->tryLock('a'));
 same(['.', '..', '.slock-other', 'table'], scandir($folder));
 done();
 --EXPECT--

@@ -17,7 +17,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-$try = 'say(json_encode((new SLock())->tryLock("a")));';
+$try = 'say(json_encode(briefly(new SLock())->tryLock("a")));';
 foreach (['root', 'www-data'] as $first) {
     $shm = new PrivateShm();
     $fpm = new Fpm(ini: ['slock.dsn' => 'shm://'], user: 'www-data', wrapper: $shm->wrapper());

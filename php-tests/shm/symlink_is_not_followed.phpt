@@ -13,7 +13,7 @@ $target = Scratch::file('precious', 'content');
 foreach ([$target, "{$target}.missing"] as $destination) {
     $path = Backend::freshTable();
     symlink($destination, $path);
-    throws(BackendException::class, fn() => new_lock()->tryLock('a'), $path);
+    throws(BackendException::class, fn() => briefly(new_lock())->tryLock('a'), $path);
 }
 same('content', file_get_contents($target));
 same(false, file_exists("{$target}.missing"));

@@ -11,7 +11,7 @@ require __DIR__ . '/../support/autoload.php';
 
 foreach (Damage::KINDS as $kind) {
     $path = Backend::freshTable();
-    same('', (new Child('new_lock()->lock("a");', ini: ['slock.shm_size' => '1M']))->finish());
+    same('', (new Child('briefly(new_lock())->lock("a");', ini: ['slock.shm_size' => '1M']))->finish());
     Damage::inflict($kind, $path);
     [$first, $second] = [new Peer(), new Peer()];
     try {

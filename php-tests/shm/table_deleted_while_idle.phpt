@@ -17,7 +17,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $path = Backend::freshTable();
 $fpm = new Fpm(workers: 1);
-$try = fn() => $fpm->run('say(json_encode(new_lock()->tryLock("a")));')->finish();
+$try = fn() => $fpm->run('say(json_encode(briefly(new_lock())->tryLock("a")));')->finish();
 same("true\n", $try());
 $fpm->run('')->finish();
 unlink($path);

@@ -10,7 +10,7 @@ use SLock\BackendException;
 require __DIR__ . '/../support/autoload.php';
 
 $spare = Backend::freshTable();
-(new Child('new_lock()->lock("other");'))->finish();
+(new Child('briefly(new_lock())->lock("other");'))->finish();
 foreach (['another', 'copy'] as $replacement) {
     $path = Backend::freshTable();
     $holder = new Peer();

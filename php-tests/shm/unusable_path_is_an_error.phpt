@@ -12,7 +12,7 @@ require __DIR__ . '/../support/autoload.php';
 $pipe = Scratch::table();
 posix_mkfifo($pipe, 0o600);
 foreach ([Scratch::dir(), $pipe, Scratch::dir() . '/missing/table'] as $path) {
-    throws(BackendException::class, fn() => new_lock(dsn: "shm://{$path}")->tryLock('a'), $path);
+    throws(BackendException::class, fn() => briefly(new_lock(dsn: "shm://{$path}"))->tryLock('a'), $path);
 }
 done();
 --EXPECT--

@@ -9,10 +9,11 @@ use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::task::Waker;
 
-/// A signal that comes just before a blocking step doesn't end it, so steps are limited. They grow, since a long wait
-/// should cost next to no CPU.
-const FIRST_BLOCK: Nanos = 50 * MILLI;
-const LONGEST_BLOCK: Nanos = 2 * SECOND;
+/// A signal that comes just before a blocking step doesn't end it, so steps are limited. They grow with the time
+/// already waited, since a long wait should cost next to no CPU.
+const SHORTEST_BLOCK: Nanos = 50 * MILLI;
+const LONGEST_BLOCK: Nanos = 10 * SECOND;
+const BLOCK_GROWTH: u64 = 16;
 /// The most by which the coarse clock can overstate a time.
 const COARSE_STEP: Nanos = 10 * MILLI;
 
@@ -52,12 +53,11 @@ pub struct Waiter<'a, H> {
     session: &'a Session,
     host: &'a H,
     sleeper: Option<Box<dyn Sleeper>>,
-    block: Nanos,
 }
 
 impl<'a, H: Host> Waiter<'a, H> {
     pub fn new(session: &'a Session, host: &'a H) -> Self {
-        Self { session, host, sleeper: host.sleeper(), block: FIRST_BLOCK }
+        Self { session, host, sleeper: host.sleeper() }
     }
 
     /// Finishes an operation, which is all that its call has to wait for.
@@ -96,13 +96,16 @@ impl<'a, H: Host> Waiter<'a, H> {
 
     /// `None` if the operation is still pending at the deadline.
     pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
+        let (mut block, mut began) = (SHORTEST_BLOCK, None);
         loop {
-            let wait = self.waker().map_or_else(|| Wait::Block(self.block.min(deadline.left())), Wait::Notify);
+            let wait = self.waker().map_or_else(|| Wait::Block(block.min(deadline.left())), Wait::Notify);
             let paused = match operation.advance(wait) {
                 Step::Done(outcome) => return Some(outcome),
                 Step::Pending(time) if self.sleeper.is_some() => self.sleep(time.min(deadline.left())),
                 Step::Pending(_) => {
-                    self.block = (2 * self.block).min(LONGEST_BLOCK);
+                    let now = clock::coarse();
+                    let waited = now - *began.get_or_insert(now) + SHORTEST_BLOCK / 2;
+                    block = waited.saturating_mul(BLOCK_GROWTH).min(LONGEST_BLOCK);
                     self.interrupt()
                 }
             };
