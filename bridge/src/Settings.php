@@ -11,18 +11,24 @@ namespace SLock\Bridge;
  */
 final class Settings
 {
-    /** @param string|list<string>|null $dsn */
+    /**
+     * @param string|list<string>|null $dsn
+     * @param ?\Closure(float): mixed $sleep
+     */
     public function __construct(
         #[\SensitiveParameter]
         private readonly string|array|null $dsn,
         private readonly ?string $prefix,
         public readonly bool $renew,
+        private readonly ?\Closure $sleep = null,
     ) {}
 
     /** @param float $lifetime The lease if there is no renewal. With it, slock.ttl frees a dead holder's lock sooner. */
     public function locker(float $lifetime): \SLock
     {
-        return new class($this->dsn, null, $this->renew ? null : $lifetime, $this->renew, $this->prefix) extends \SLock {
+        $ttl = $this->renew ? null : $lifetime;
+
+        return new class($this->dsn, null, $ttl, $this->renew, $this->prefix, false, $this->sleep) extends \SLock {
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
         };

@@ -22,7 +22,7 @@ $ini = ['opcache.preload' => $preload, 'opcache.preload_user' => posix_getpwuid(
 $fpm = new Fpm(workers: 2, ini: $ini + (extension_loaded('Zend OPcache') ? [] : ['zend_extension' => 'opcache']));
 same('a', $fpm->run('$lock = new_lock(); say($lock->lock("a", 0)); sleep(30);')->read());
 same(true, is_file($ran));
-same("false\n", $fpm->run('say(json_encode(briefly(new_lock())->tryLock("a")));')->finish());
+same("false\n", $fpm->run('$lock = new_lock(); say(json_encode($lock->tryLock("a")));')->finish());
 done();
 --EXPECT--
 ok

@@ -60,7 +60,7 @@ unset($lock);
 same(['lock a', 'release a', 'clean', 'lock b'], array_slice(Counting::$calls, 0, 4));
 same('freed', end(Counting::$calls));
 
-$bare = new Child('class Old extends slock { function release($mutex) { return parent::release($mutex); } } say((new Old())->lock("loaded"));');
+$bare = new Child('class Old extends slock { function release($mutex) { return parent::release($mutex); } } $old = new Old(); say($old->lock("loaded"));');
 contains("loaded\n", $bare->finish());
 done();
 --EXPECT--

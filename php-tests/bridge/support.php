@@ -15,6 +15,7 @@ use Symfony\Component\Lock\LockFactory;
 if (!function_exists(__NAMESPACE__ . '\say')) {
     require __DIR__ . '/../support/autoload.php';
 }
+require_once __DIR__ . '/../support/Skip.php';
 require __DIR__ . '/../../bridge/autoload.php';
 
 // Debian's frameworks serve every PHP under test, including those that deprecate what they do.

@@ -187,7 +187,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         attempt.claim.blocking = waiter.waker().is_none();
         // That try told the back end that the thread would block.
         let first = first.filter(|first| attempt.claim.blocking || matches!(first, Operation::Done(_)));
-        let local = if progress.contended { Local::Unheld } else { self.check_local_holds(&attempt, if_busy)? };
+        let local =
+            if progress.contended { Local::Unheld } else { self.check_local_holds(&mut waiter, &attempt, if_busy)? };
         let outcome = match local {
             Local::Held(id) => return Ok(Some(id)),
             Local::Blocked { may_fit: false } => Ok(None),
@@ -214,8 +215,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         outcome
     }
 
-    fn check_local_holds(&self, attempt: &Attempt, if_busy: IfBusy) -> Result<Local> {
-        let Claim { task, blocking, mode, .. } = attempt.claim;
+    fn check_local_holds(&self, waiter: &mut Waiter<H>, attempt: &Attempt, if_busy: IfBusy) -> Result<Local> {
+        let Claim { task, mode, timeout, .. } = attempt.claim;
         let verifier = Verifier::new(self.session, self.host);
         while let Some(id) = self.holds_on(attempt, |hold| hold.tenure == Tenure::Lingering).pop() {
             if self.borrow(id, attempt)? {
@@ -245,6 +246,11 @@ impl<'a, H: Host> Acquirer<'a, H> {
             }
         }
         if if_busy == IfBusy::Fail {
+            // Outside any task, only a first sleep shows whether the holder gets to run.
+            if task == 0 && timeout > 0 && waiter.waker().is_some() && self.is_held_here(attempt) {
+                waiter.sleep(0)?;
+            }
+            let blocking = waiter.waker().is_none();
             // A holder can't release while it waits itself, or while the thread is blocked.
             for id in self.holds_on(attempt, |hold| blocking || hold.task == task) {
                 if verifier.end_of(id)?.is_none() {
@@ -296,12 +302,12 @@ impl<'a, H: Host> Acquirer<'a, H> {
         progress: &mut Progress,
     ) -> Result<Option<Grant>> {
         let may_wait = attempt.claim.timeout > 0;
-        self.refresh(&mut attempt.claim);
+        self.refresh(&mut attempt.claim, waiter);
         // A task with other locks goes straight to the server, where a cycle through its wait can be seen.
         let queues = may_wait && self.locker.kind().is_remote() && !attempt.claim.holds_others;
         let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
         let position = waiter.waker().filter(|_| queues).map(join);
-        while position.as_ref().is_some_and(|position| !position.is_at_front()) {
+        while waiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {
             progress.contended = true;
             match deadline.left() {
                 0 => return Ok(None),
@@ -311,7 +317,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
         progress.has_asked = true;
         loop {
             let operation = first.take().unwrap_or_else(|| {
-                self.refresh(&mut attempt.claim);
+                self.refresh(&mut attempt.claim, waiter);
                 attempt.claim.timeout = if may_wait { deadline.left().max(1) } else { 0 };
                 self.start(attempt)
             });
@@ -330,7 +336,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
     }
 
     /// Holds may have come and gone while PHP code ran.
-    fn refresh(&self, claim: &mut Claim) {
+    fn refresh(&self, claim: &mut Claim, waiter: &Waiter<H>) {
+        claim.blocking = waiter.waker().is_none();
         let registry = self.session.registry.borrow();
         claim.holds_others = if claim.blocking { !registry.is_empty() } else { registry.task_holds_any(claim.task) };
         claim.at = clock::coarse();

@@ -29,5 +29,6 @@ pub trait Host {
 pub trait Sleeper {
     fn waker(&self) -> &Waker;
     /// Runs other tasks until the waker is woken or `time` has passed. It may return sooner.
-    fn sleep(&mut self, time: Nanos) -> Result<()>;
+    /// False if the task turns out unable to yield, so that it must block from now on.
+    fn sleep(&mut self, time: Nanos) -> Result<bool>;
 }

@@ -43,9 +43,9 @@ impl Sleeper for Parker {
         &self.0
     }
 
-    fn sleep(&mut self, time: Nanos) -> Result<()> {
+    fn sleep(&mut self, time: Nanos) -> Result<bool> {
         thread::park_timeout(Duration::from_nanos(time));
-        Ok(())
+        Ok(true)
     }
 }
 

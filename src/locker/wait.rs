@@ -122,12 +122,15 @@ impl<'a, H: Host> Waiter<'a, H> {
         let slept = match &mut self.sleeper {
             Some(sleeper) => sleeper.sleep(time),
             None => {
-                crate::sys::nap(time.min(LONGEST_BLOCK));
-                Ok(())
+                crate::sys::nap(time.min(SHORTEST_BLOCK));
+                Ok(true)
             }
         };
         self.session.notice_fork();
-        slept.and_then(|()| self.interrupt())
+        if !slept? {
+            self.sleeper = None;
+        }
+        self.interrupt()
     }
 
     pub fn sleep_until(&mut self, deadline: Deadline) -> Result<()> {

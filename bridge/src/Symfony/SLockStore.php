@@ -29,14 +29,16 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
      * @param string|list<string>|null $dsn Default: slock.dsn.
      * @param ?string $prefix Default: slock.prefix.
      * @param bool $renew True: a lock lasts while its Key lives. False: it ends after its TTL.
+     * @param ?callable(float): mixed $sleep Waits through an event loop. Swoole and Revolt need none.
      */
     public function __construct(
         #[\SensitiveParameter]
         string|array|null $dsn = null,
         ?string $prefix = null,
         bool $renew = true,
+        ?callable $sleep = null,
     ) {
-        $this->settings = new Settings($dsn, $prefix, $renew);
+        $this->settings = new Settings($dsn, $prefix, $renew, $sleep === null ? null : $sleep(...));
         // Without credentials and options: a Key may travel to a worker that has others.
         $place = preg_replace('~//.*@|\?.*~s', '', $dsn ?? '');
         $this->slot = self::class . ':' . hash('crc32c', serialize([$place, $prefix]));

@@ -198,12 +198,12 @@ impl Sleeper for LoopSleeper {
         &self.waker
     }
 
-    fn sleep(&mut self, time: Nanos) -> Result<()> {
+    fn sleep(&mut self, time: Nanos) -> Result<bool> {
         let outcome = self.suspend(clock::now().saturating_add(time));
         self.signal.wake_up();
         if self.signal.is_inherited() {
             *self = Self::new(self.event_loop);
         }
-        outcome
+        outcome.map(|()| true)
     }
 }

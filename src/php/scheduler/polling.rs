@@ -39,12 +39,16 @@ impl Sleeper for PollingSleeper {
         Waker::noop()
     }
 
-    fn sleep(&mut self, time: Nanos) -> Result<()> {
+    fn sleep(&mut self, time: Nanos) -> Result<bool> {
         let interval = ((clock::now() - self.began) / 16).clamp(SHORTEST, LONGEST);
         SLEEPING.with_borrow_mut(|sleeping| sleeping.insert(self.task));
         let slept = engine::call(&self.sleep, &mut [zval(seconds(time.clamp(1, interval)))]);
         SLEEPING.with_borrow_mut(|sleeping| sleeping.remove(&self.task));
-        slept.map(drop)
+        // A `$sleep` that suspends its fiber can't work outside one, where the same object may well be used.
+        if slept.is_err() && self.task == 0 && engine::catch("FiberError") {
+            return Ok(false);
+        }
+        slept.map(|_| true)
     }
 }
 

@@ -279,6 +279,15 @@ pub fn exiting() -> bool {
     unsafe { !(*executor()).exception.is_null() && ffi::zend_is_unwind_exit((*executor()).exception) }
 }
 
+/// Discards the pending exception if it is of exactly this class.
+pub fn catch(class: &str) -> bool {
+    // SAFETY: the executor globals are valid during a request, and the exception is null or an object.
+    let thrown = unsafe { (*executor()).exception.as_ref() };
+    // SAFETY: there is an exception to clear.
+    thrown.is_some_and(|thrown| thrown.get_class_entry().name() == Some(class))
+        && guarded(|| unsafe { ffi::zend_clear_exception() }).is_ok()
+}
+
 /// Whether any function is on PHP's stack.
 pub fn running_code() -> bool {
     // SAFETY: the executor globals are valid during a request.

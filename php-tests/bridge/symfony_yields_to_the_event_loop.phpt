@@ -1,0 +1,30 @@
+--TEST--
+Symfony: a blocking acquire lets the task that holds the lock run
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support.php';
+
+on_back_ends(static function (): void {
+    $code = 'require ' . var_export(__DIR__ . '/support.php', true) . ';' . <<<'PHP'
+        $store = new SLock\Bridge\Symfony\SLockStore(SLock\Testing\Backend::dsn(), SLock\Testing\Backend::prefix(), sleep: $tasks->callback());
+        $factory = new Symfony\Component\Lock\LockFactory($store);
+        $turn = function () use ($factory, $tasks) {
+            $lock = $factory->createLock('job');
+            $lock->acquire(true);
+            echo '(';
+            $tasks->sleep(0.02);
+            echo ')';
+            $lock->release();
+        };
+        $tasks->run($turn, $turn, $turn);
+        PHP;
+    foreach (Tasks::children($code) as $scheduler => $child) {
+        same('()()()', $child->finish(), $scheduler);
+    }
+});
+done();
+--EXPECT--
+ok

@@ -1,0 +1,33 @@
+--TEST--
+200 tasks that want one name are all served, one at a time, and in order where the back end queues
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+$code = <<<'PHP'
+    $lock = $tasks->lock(timeout: 25);
+    [$served, $inside] = [[], 0];
+    $tasks->run(...array_map(function ($number) use ($tasks, $lock, &$served, &$inside) {
+        return function () use ($tasks, $lock, $number, &$served, &$inside) {
+            $lock->lock('a');
+            $served[] = $inside++ === 0 ? $number : 'overlap';
+            $tasks->sleep(0.001);
+            $inside--;
+            $lock->release('a');
+        };
+    }, range(1, 200)));
+    say(json_encode($served));
+    PHP;
+foreach (Tasks::children($code) as $scheduler => $child) {
+    $served = json_decode($child->finish()) ?? [];
+    if (in_array(Backend::name(), ['shm', 'flock'], true)) {
+        sort($served);
+    }
+    same(range(1, 200), $served, "tasks under {$scheduler}");
+}
+done();
+--EXPECT--
+ok
