@@ -33,7 +33,8 @@ final class FastCgiRequest
         $this->socket = connect($port) ?? throw new \RuntimeException("No FPM on port {$port}.");
         stream_set_timeout($this->socket, (int) PATIENCE);
         $params = '';
-        foreach (['REQUEST_METHOD' => 'GET', 'SCRIPT_FILENAME' => $script, 'QUERY_STRING' => http_build_query($query)] as $name => $value) {
+        $paths = ['SCRIPT_FILENAME' => $script, 'DOCUMENT_ROOT' => dirname($script)];
+        foreach (['REQUEST_METHOD' => 'GET', ...$paths, 'QUERY_STRING' => http_build_query($query)] as $name => $value) {
             $params .= pack('NN', strlen($name) | (1 << 31), strlen($value) | (1 << 31)) . $name . $value;
         }
         fwrite($this->socket, implode('', [

@@ -21,7 +21,11 @@ final class Tasks
     public static function children(string $code, array $args = []): \Generator
     {
         foreach (array_filter(['swoole' => env('SWOOLE_SO'), 'revolt' => env('REVOLT_AUTOLOAD'), 'sleep' => 'built in']) as $scheduler => $file) {
-            $load = $scheduler === 'revolt' ? 'require ' . var_export($file, true) . ';' : '';
+            $load = match ($scheduler) {
+                'swoole' => 'Swoole\Coroutine::set(["hook_flags" => 0]);',
+                'revolt' => 'require ' . var_export($file, true) . ';',
+                'sleep' => '',
+            };
             $ini = $scheduler === 'swoole' ? ['extension' => $file] : [];
 
             yield $scheduler => new Child("{$load} \$tasks = new SLock\\Testing\\Tasks('{$scheduler}'); {$code}", $args, $ini);
@@ -62,7 +66,7 @@ final class Tasks
     private static function delay(float $seconds): void
     {
         $suspension = self::call('Revolt\EventLoop::getSuspension');
-        self::call('Revolt\EventLoop::delay', $seconds, [$suspension, 'resume']);
+        self::call('Revolt\EventLoop::delay', $seconds, static fn(): mixed => self::call([$suspension, 'resume']));
         self::call([$suspension, 'suspend']);
     }
 

@@ -22,7 +22,10 @@ Backend::choose('redis', $redis->dsn('timeout=0.2'));
 $lock = new_lock(ttl: 60);
 $lock->lockAll(range(1, 3000));
 $redis->freeze();
-contains('could not be released', error_log_of(fn() => takes(0.0, 0.55, $lock->clean(...))));
+$log = Scratch::file('errors.log');
+ini_set('error_log', $log);
+takes(0.0, 0.55, $lock->clean(...));
+between(1, 11, substr_count(file_get_contents($log), 'could not be released'), 'log lines');
 takes(0.3, 0.8, fn() => throws(BackendException::class, fn() => $lock->lockAll(range(1, 3000), 0.3)));
 
 $lock = new_lock(sleep: Loop::sleep(...));

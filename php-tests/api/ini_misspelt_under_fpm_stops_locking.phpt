@@ -24,7 +24,7 @@ foreach ([['php_admin_value[slock.prefx]' => 'a'], ['php_value[slock.prefx]' => 
     contains('The setting slock.prefx in', $fpm->request($script)->finish());
 }
 
-$fpm = new Fpm(1, pool: ['php_value[slock.prefix]' => 'a', ';php_value[slock.prefx]' => 'a', 'env[DOCUMENT_ROOT]' => '/nowhere']);
+$fpm = new Fpm(1, pool: ['php_value[slock.prefix]' => 'a', ';php_value[slock.prefx]' => 'a']);
 $misspelt = Scratch::file('page.php', $code);
 file_put_contents(dirname($misspelt) . '/.user.ini', "slock.ttl = 3\nslock.timout = 1\n");
 file_put_contents(dirname($script) . '/.user.ini', "slock.ttl = 3\n; slock.timout = 1\n");

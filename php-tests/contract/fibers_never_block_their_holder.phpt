@@ -19,8 +19,8 @@ takes(0, 0.5, function () use ($lock) {
     throws(DeadlockException::class, fn() => (new \Fiber(fn() => $lock->lock('main')))->start());
 });
 
-$polling = new_lock(sleep: fn() => say('slept'));
-throws(DeadlockException::class, fn() => $polling->lock('main'));
+$polling = new_lock(sleep: fn() => usleep(1000));
+takes(0, 0.5, fn() => throws(DeadlockException::class, fn() => $polling->lock('main')));
 done();
 --EXPECT--
 ok

@@ -18,6 +18,7 @@ require __DIR__ . '/../support/autoload.php';
 $lock = new_lock();
 $lock->lock('busy');
 $child = new Child(<<<'PHP'
+    Swoole\Coroutine::set(['hook_flags' => 0]);
     Swoole\Coroutine\run(function () {
         $lock = new_lock(timeout: INF);
         $wait = fn($names) => go(function () use ($lock, $names) {

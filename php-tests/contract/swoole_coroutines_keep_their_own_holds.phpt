@@ -19,8 +19,10 @@ $child = new Child(<<<'PHP'
     Swoole\Coroutine::set(['hook_flags' => 0]);
     Swoole\Coroutine\run(function () {
         $lock = new_lock();
-        $holder = Swoole\Coroutine::create(function () use ($lock) {
+        $holding = new Swoole\Coroutine\Channel(1);
+        $holder = Swoole\Coroutine::create(function () use ($lock, $holding) {
             $lock->lockAll(['a', 'b']);
+            Swoole\Event::defer(fn() => go(fn() => $holding->push(true)));
             Swoole\Coroutine::yield();
             say(json_encode($lock->holds('a')));
             try {
@@ -29,10 +31,14 @@ $child = new Child(<<<'PHP'
                 say($deadlock->getMessage());
             }
         });
+        $holding->pop();
         say(json_encode([$lock->release('a'), $lock->tryLock('a')]));
         $lock->clean();
         SLock::releaseAll();
         Swoole\Coroutine::resume($holder);
+        while (Swoole\Coroutine::exists($holder)) {
+            Swoole\Coroutine::sleep(0.001);
+        }
         say(json_encode($lock->release('a')));
         $lock->clean();
         say(json_encode(briefly(new_lock())->tryLock('b')));

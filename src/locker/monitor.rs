@@ -8,12 +8,14 @@ use crate::backend::traits::{Context, Notice};
 use crate::error::{Error, Result};
 use crate::stats::log::{self, Log};
 use crate::stats::{Event, Report, Row, Stats};
-use crate::sys::clock::{self, Nanos, seconds};
+use crate::sys::clock::{self, Nanos, SECOND, seconds};
 use crate::text::quoted;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
 use std::mem;
 use std::rc::Rc;
+
+const UNCONFIRMED_PER_SECOND: u64 = 5;
 
 /// The lock that an event is about.
 #[derive(Clone, Copy)]
@@ -41,6 +43,8 @@ pub struct Monitor {
     logs_holds_from: Cell<Nanos>,
     /// Said once a request.
     log_failed: Cell<bool>,
+    /// The latest second in which releases got no answer, and how many did.
+    unconfirmed: Cell<(u64, u64)>,
     context: Rc<Context>,
 }
 
@@ -52,6 +56,7 @@ impl Monitor {
             logs_acquires: Cell::new(false),
             logs_holds_from: Cell::new(clock::FOR_EVER),
             log_failed: Cell::new(false),
+            unconfirmed: Cell::default(),
             context,
         }
     }
@@ -148,8 +153,17 @@ impl Monitor {
         }
     }
 
-    /// For a release that got no answer.
+    /// For a release that got no answer. An outage can leave thousands of those at once.
     pub fn unconfirmed(&self, host: &impl Host, name: &[u8], error: &Error) {
+        let second = clock::coarse() / SECOND;
+        let count = if self.unconfirmed.get().0 == second { self.unconfirmed.get().1 + 1 } else { 1 };
+        self.unconfirmed.set((second, count));
+        if count > UNCONFIRMED_PER_SECOND {
+            if count == UNCONFIRMED_PER_SECOND + 1 {
+                host.warn("More releases failed in the same second; they are not listed.");
+            }
+            return;
+        }
         host.warn(&format!(
             "The lock {} could not be released for now, and ends with its lease at the latest. {}",
             quoted(name),

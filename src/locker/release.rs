@@ -223,6 +223,7 @@ impl<'a, H: Host> Releaser<'a, H> {
         let deadline = if report == Report::Never { Deadline::after(ROLLBACK_WAIT) } else { Deadline::NEVER };
         let mut outcome = Ok(());
         for (holds, parts) in groups.iter().zip(started) {
+            let parts: Vec<_> = parts.into_iter().map(|part| part.sent(waiter.as_ref())).collect();
             let mut is_down = false;
             for (holds, part) in holds.chunks(parts.first().map_or(1, Part::most_holds)).zip(parts) {
                 // A back end that is down costs one deadline: the releases after that are only sent.
@@ -303,6 +304,14 @@ enum Part<'a> {
 impl Part<'_> {
     fn most_holds(&self) -> usize {
         if matches!(self, Self::One(_)) { 1 } else { BATCH }
+    }
+
+    /// Batches go one after another, so that each has the back end's whole timeout.
+    fn sent(self, waiter: Option<&Waiter<impl Host>>) -> Self {
+        match (self, waiter) {
+            (Self::One(one), Some(waiter)) => Self::One(waiter.send(one)),
+            (part, _) => part,
+        }
     }
 
     /// An answer for each hold, one error for all, or nothing if no answer came in time.

@@ -61,12 +61,11 @@ impl<'a, H: Host> Verifier<'a, H> {
         for (batch, ids) in ids.chunks(BATCH).enumerate() {
             waiter.interrupt()?;
             let asked = Deadline::after(0);
-            // All are started before any is waited for, so that they share a round trip.
             let start = |&id| {
                 let operation = self.session.registry.borrow().get(id).map(ask_remaining);
                 self.session.operations.track(operation.unwrap_or_else(|| Err(not_recorded()).into()))
             };
-            let started: Vec<_> = ids.iter().map(start).collect();
+            let started: Vec<_> = ids.iter().map(start).map(|started| waiter.send(started)).collect();
             for (index, operation) in (batch * BATCH..).zip(started) {
                 match waiter.finish_started(operation) {
                     Ok(FOR_EVER) => {}

@@ -79,6 +79,15 @@ impl<'a, H: Host> Waiter<'a, H> {
         self.finish_started(self.session.operations.track(operation))
     }
 
+    /// Takes a first step without waiting, so that several operations share a round trip.
+    pub fn send<'s, T>(&self, started: Started<'s, T>) -> Started<'s, T> {
+        let Started::Running(running) = &started else { return started };
+        match running.advance(Wait::Notify(self.waker().unwrap_or(Waker::noop()))) {
+            Step::Done(outcome) => Started::Done(outcome),
+            Step::Pending(_) => started,
+        }
+    }
+
     pub fn finish_started<T>(&mut self, started: Started<T>) -> Result<T> {
         match started {
             Started::Done(outcome) => outcome,
