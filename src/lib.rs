@@ -4,7 +4,6 @@
 //! - `locker`: the rules, written once for all back ends.
 //! - `stats`: counters, Prometheus text and the event log.
 //! - `backend`: shared memory, Redis, RedLock, flock and MySQL behind one trait.
-//! - `table`: the shared-memory file.
 //! - `dsn`, `error`, `text`, `sys`: plumbing.
 
 #![deny(unsafe_code)]
@@ -22,7 +21,6 @@ mod php;
 mod stats;
 #[allow(unsafe_code)]
 mod sys;
-mod table;
 mod text;
 
 /// Property tests run the same cases every time; `PROPTEST_RNG_SEED` picks others.

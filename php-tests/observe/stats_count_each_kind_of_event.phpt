@@ -13,6 +13,7 @@ use SLock\TimeoutException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::freshTable();
+ini_set('slock.patterns', 'timed_out');
 $lock = new_lock();
 $peer = new Peer();
 $lock->lock('contended');

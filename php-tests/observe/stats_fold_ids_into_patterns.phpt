@@ -18,7 +18,7 @@ $names = [
 array_map(fn($name) => $lock->release($lock->lock($name)), $names);
 $acquired = array_map(fn($counts) => $counts['acquired'], SLock::stats()['shm']);
 ksort($acquired);
-same(['*' => 2, 'nightly-report' => 1, 'order:*' => 5, 'user:*:cart' => 2], $acquired);
+same(['*' => 2, 'nightly-*' => 1, 'order:*' => 5, 'user:*' => 2], $acquired);
 done();
 --EXPECT--
 ok

@@ -20,7 +20,7 @@ $shm = new PrivateShm();
 $on = fn(string $dsn) => $shm->peer(ini: ['slock.dsn' => $dsn]);
 same(true, $on('shm://')->tryLock('a'));
 same(true, $on('shm://shop')->tryLock('a'));
-same(['slock', 'slock.shop'], $shm->files());
+same(['slock', 'slock+stats', 'slock.shop', 'slock.shop+stats'], $shm->files());
 foreach ([' SHM:// ', 'shm:///dev/shm/slock', 'shm://shop/', 'shm:///dev/shm/slock.shop'] as $same) {
     same(false, $on($same)->tryLock('a'), $same);
 }

@@ -14,7 +14,7 @@ mkdir($folder);
 ini_set('slock.dsn', "shm://{$folder}/table");
 $holder = new Peer();
 $holder->lock('a');
-unlink("{$folder}/table");
+array_map(unlink(...), glob("{$folder}/*"));
 rmdir($folder);
 mkdir($folder);
 $newcomer = new Peer();

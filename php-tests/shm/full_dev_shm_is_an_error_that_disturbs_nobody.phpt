@@ -23,7 +23,7 @@ $holder = $shm->peer(ini: ['slock.dsn' => 'shm://small', 'slock.shm_size' => '2M
 $holder->lock('a');
 $newcomer = $shm->peer();
 throws(BackendException::class, fn() => $newcomer->tryLock('a'), '/dev/shm', 'slock.shm_size');
-same(['slock.small'], $shm->files());
+same(['slock+stats', 'slock.small', 'slock.small+stats'], $shm->files());
 
 $fill = [...$shm->wrapper(), 'dd', 'if=/dev/zero', 'of=/dev/shm/filler', 'bs=4k', 'count=1024'];
 throws(\RuntimeException::class, fn() => Process::run($fill), 'No space left');

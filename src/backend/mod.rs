@@ -16,6 +16,7 @@ mod sql;
 pub mod traits;
 
 pub use kind::{Feature, Kind, open};
+pub use shm::FORMAT as TABLE_FORMAT;
 
 use crate::error::{Result, Who};
 use crate::sys::clock::Nanos;

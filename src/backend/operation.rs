@@ -22,6 +22,11 @@ pub trait Pending<T> {
     /// Must not be called again after `Step::Done`.
     fn advance(&mut self, wait: Wait<'_>) -> Step<T>;
 
+    /// Whether `Wait::Block` ends by itself as often as is affordable, so that the caller should not cut it short.
+    fn paces_itself(&self) -> bool {
+        false
+    }
+
     /// How views show this operation, once it waits in a lock's queue.
     fn waiter(&self) -> Option<(Party, Ticket)> {
         None

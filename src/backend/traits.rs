@@ -4,8 +4,8 @@
 
 use super::operation::Operation;
 use super::{Caller, Grant, Mode, View};
+use crate::backend::TableOptions;
 use crate::sys::clock::Nanos;
-use crate::table::TableOptions;
 use std::cell::{Cell, RefCell};
 
 /// One thread's way to one back end. It never calls PHP, and opens things only when first used.

@@ -1,11 +1,11 @@
 //! The INI settings, and the limits that they share with the constructor's arguments.
 
+use crate::backend::TableOptions;
 use crate::dsn::Dsn;
 use crate::error::{Result, fail};
 use crate::stats::Patterns;
 use crate::stats::log::Log;
 use crate::sys::clock::{self, Nanos, SECOND};
-use crate::table::TableOptions;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;

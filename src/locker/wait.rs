@@ -107,7 +107,8 @@ impl<'a, H: Host> Waiter<'a, H> {
     pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
         let (mut block, mut began) = (SHORTEST_BLOCK, None);
         loop {
-            let wait = self.waker().map_or_else(|| Wait::Block(block.min(deadline.left())), Wait::Notify);
+            let time = if operation.paces_itself() { deadline.left() } else { block.min(deadline.left()) };
+            let wait = self.waker().map_or_else(|| Wait::Block(time), Wait::Notify);
             let paused = match operation.advance(wait) {
                 Step::Done(outcome) => return Some(outcome),
                 Step::Pending(time) if self.sleeper.is_some() => self.sleep(time.min(deadline.left())),

@@ -35,7 +35,7 @@ impl ini::Settings for Ini {
         vec![
             (c"SLock support", "enabled".to_owned()),
             (c"Version", env!("CARGO_PKG_VERSION").to_owned()),
-            (c"Table format", crate::table::layout::FORMAT.to_string()),
+            (c"Table format", crate::backend::TABLE_FORMAT.to_string()),
         ]
     }
 }

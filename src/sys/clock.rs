@@ -40,6 +40,11 @@ pub fn namespace_offset() -> i64 {
     parts.zip([SECOND as i64, 1]).map(|(count, unit)| count * unit).sum()
 }
 
+/// `now` as the host sees it. This reads a file.
+pub fn host_now() -> Nanos {
+    now().saturating_add_signed(-namespace_offset())
+}
+
 pub fn timespec(time: Nanos) -> Timespec {
     Timespec { tv_sec: (time / SECOND) as _, tv_nsec: (time % SECOND) as _ }
 }

@@ -16,6 +16,7 @@ pub fn wait(cell: &AtomicU64, seen: u64, timeout: Nanos) {
     let _ = futex::wait(low_half(cell), Flags::empty(), seen as u32, Some(&timespec(timeout)));
 }
 
-pub fn wake(cell: &AtomicU64) {
-    let _ = futex::wake(low_half(cell), Flags::empty(), 1);
+/// Whether a thread was sleeping on `cell`. Doubt counts as yes.
+pub fn wake(cell: &AtomicU64) -> bool {
+    futex::wake(low_half(cell), Flags::empty(), 1) != Ok(0)
 }

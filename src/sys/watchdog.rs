@@ -53,7 +53,9 @@ struct Shared {
 impl Watch {
     /// For a check that other processes wait for. `None` if no thread can be started.
     pub fn start(check: Arc<dyn Check>) -> Option<Self> {
-        Some(Self::new(Watchdog::current().or_else(Watchdog::start)?, check, true))
+        let watch = Self::new(Watchdog::current().or_else(Watchdog::start)?, check, true);
+        watch.resume();
+        Some(watch)
     }
 
     /// For a check that isn't worth a thread, and that matters only while PHP runs. `None` if there is no thread yet.
@@ -67,14 +69,15 @@ impl Watch {
         Self { watchdog, check, urgent }
     }
 
-    /// Lets the thread rest during `sleep`, unless another watch needs it. A thousand waiters would else keep a
-    /// thousand threads ticking.
-    pub fn pause_during(&self, sleep: impl FnOnce()) {
-        if self.watchdog.urgent_watches.get() > 1 {
-            return sleep();
+    /// Lets the thread rest until `resume`, unless another watch needs it. A thousand waiters would else keep a thousand
+    /// threads ticking.
+    pub fn pause(&self) {
+        if self.watchdog.urgent_watches.get() == 1 {
+            let _ = self.watchdog.shared.state.compare_exchange(RUNNING, PAUSING, SeqCst, SeqCst);
         }
-        self.watchdog.shared.state.store(PAUSING, SeqCst);
-        sleep();
+    }
+
+    pub fn resume(&self) {
         if self.watchdog.shared.state.swap(RUNNING, SeqCst) == PAUSED {
             self.watchdog.unpark();
         }

@@ -1,104 +1,189 @@
-//! One thread's place in a table on Linux.
+//! One thread's attachment to one table, and its `Presence` there.
 //!
-//! Owner number N has two bytes of the file to lock in the kernel: 2N claims the number, and 2N + 1, taken once its
-//! last owner's holds are cleared away, shows that the owner is alive.
+//! Each hold, wait and other operation *pins* the attachment, and a pinned attachment is always present. At first the
+//! thread enters and leaves with its first and last pin, which costs system calls. Once it has a watchdog it stays
+//! present, and the watchdog leaves for it if the table is deleted while nothing is pinned:
+//!
+//! - the thread raises `pins` and then reads `trusted`;
+//! - the watchdog clears `trusted`, for good, and then reads `pins`.
+//!
+//! With a barrier between each one's two steps, at least one of them sees what the other wrote.
 
-use super::protocol::{Machine, Table};
-use crate::error::{Result, fail};
-use crate::sys::clock::{self, Nanos};
-use crate::sys::fork::Private;
-use crate::sys::{byte_lock, futex};
-use crate::table::layout::{Layout, NOBODY};
-use crate::table::{TableFile, TableOptions};
-use std::fs::File;
-use std::ops::Range;
-use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering, fence};
+use super::file::{Presence, TableFile};
+use super::linux::Linux;
+use super::protocol::{Acquire, Hold, Name, Owners, Release, Request, Table};
+use crate::backend::Caller;
+use crate::error::Result;
+use crate::sys;
+use crate::sys::watchdog::{Check, Watch};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire as Acquiring, Relaxed, Release as Releasing, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence, fence};
 
-pub struct Linux {
-    pub file: TableFile,
-    locks: Private<File>,
-    clock_offset: i64,
+pub struct Attachment {
+    pub table: Table<Linux>,
+    shared: Arc<Shared>,
+    watch: Option<Watch>,
+    pid: u32,
+    host: Vec<u8>,
 }
 
-fn claim_byte(owner: u16) -> Range<u64> {
-    let at = 2 * u64::from(owner);
-    at..at + 1
+/// What the watchdog sees.
+struct Shared {
+    /// Only the attachment's thread writes it.
+    pins: AtomicUsize,
+    /// The thread is present even without a pin.
+    trusted: AtomicBool,
+    file: Arc<TableFile>,
+    presence: Presence,
 }
 
-fn life_byte(owner: u16) -> Range<u64> {
-    let at = claim_byte(owner).end;
-    at..at + 1
+pub enum Pin {
+    Pinned,
+    /// The path leads to another table by now, or to none. Drop the attachment.
+    Outdated,
+    /// Another table of the path is still in use.
+    Blocked,
+    /// The table was written over while we have holds in it.
+    Damaged,
 }
 
-pub fn attach(path: &Path, options: &TableOptions) -> Result<Table<Linux>> {
-    let file = TableFile::open(path, options)?;
-    let machine = Linux { locks: file.reopen()?, file, clock_offset: clock::namespace_offset() };
-    let mut table = Table { machine, me: NOBODY };
-    let own = |machine: &Linux, byte| {
-        byte_lock::try_own(&machine.locks, byte).map_err(|error| {
-            fail!(
-                Unusable,
-                "The lock table {} needs a local file system with file locks: {error}.",
-                machine.file.shown()
-            )
-        })
-    };
-    let claimed = table
-        .numbers_to_try()
-        .find_map(|number| own(&table.machine, claim_byte(number)).map(|ours| ours.then_some(number)).transpose());
-    if let Some(number) = claimed.transpose()? {
-        table.me = number;
-        table.move_in();
-        if own(&table.machine, life_byte(number))? {
-            return Ok(table);
+impl Check for Shared {
+    fn check(&self) {
+        if !self.trusted.load(Relaxed) || !self.file.is_current() {
+            self.trusted.store(false, Relaxed);
+            fence(SeqCst);
+            if self.pins.load(Acquiring) == 0 {
+                self.presence.leave();
+            }
         }
     }
-    Err(fail!(
-        Down,
-        "The lock table {} is full: it has room for {} processes. Raise slock.shm_size, and delete the table while no \
-         lock is held.",
-        table.machine.file.shown(),
-        table.machine.layout().owner_count()
-    ))
 }
 
-impl Machine for Linux {
-    type Cell = AtomicU64;
-
-    #[inline(always)]
-    fn cells(&self) -> &[AtomicU64] {
-        self.file.cells()
+impl Attachment {
+    /// `None` if the table has no room for another owner.
+    pub fn new(file: &Arc<TableFile>) -> Result<Option<Self>> {
+        let Some(table) = Linux::join(file)? else { return Ok(None) };
+        let presence = Presence::new(file)?;
+        let shared = Arc::new(Shared { pins: 0.into(), trusted: false.into(), file: Arc::clone(file), presence });
+        Ok(Some(Self { table, shared, watch: None, pid: std::process::id(), host: sys::host_name() }))
     }
 
-    #[inline(always)]
-    fn layout(&self) -> &Layout {
-        &self.file.layout
+    pub fn describe_owner(&self, caller: &Caller) {
+        Owners(&self.table).describe(self.pid, &self.host, caller);
     }
 
-    #[inline(always)]
-    fn id(&self) -> u64 {
-        self.file.id
+    #[inline]
+    pub fn is_intact(&self) -> bool {
+        self.table.machine.file.is_intact()
     }
 
-    #[inline(always)]
-    fn fence(&self) {
-        fence(Ordering::SeqCst);
+    /// Returns the number of pins before.
+    #[inline]
+    fn add_pin(&self) -> usize {
+        let before = self.shared.pins.load(Relaxed);
+        self.shared.pins.store(before + 1, Relaxed);
+        before
     }
 
-    fn alive(&self, owner: u16) -> bool {
-        byte_lock::taken(&self.locks, life_byte(owner))
+    /// A thread that has pins stays with its table, even a deleted one: its presence keeps any other from serving.
+    pub fn pin(&self) -> Result<Pin> {
+        let pinned_before = self.add_pin() > 0;
+        let pin = match pinned_before {
+            true if self.is_intact() => Ok(Pin::Pinned),
+            true => Ok(Pin::Damaged),
+            false if self.watch.is_some() => {
+                fence(SeqCst);
+                Ok(if self.shared.trusted.load(Relaxed) && self.is_intact() { Pin::Pinned } else { Pin::Outdated })
+            }
+            false => self.enter(),
+        };
+        if !matches!(pin, Ok(Pin::Pinned)) {
+            self.shared.pins.store(self.shared.pins.load(Relaxed) - 1, Releasing);
+        }
+        pin
     }
 
-    fn now(&self) -> Nanos {
-        clock::now().saturating_add_signed(-self.clock_offset)
+    fn enter(&self) -> Result<Pin> {
+        let Shared { file, presence, .. } = &*self.shared;
+        if !file.is_current() {
+            return Ok(Pin::Outdated);
+        }
+        if !presence.try_enter().map_err(|error| file.unusable(&error))? {
+            return Ok(Pin::Blocked);
+        }
+        Owners(&self.table).set_active();
+        Ok(Pin::Pinned)
     }
 
-    fn sleep(&self, bell: &AtomicU64, seen: u64, timeout: Nanos) {
-        futex::wait(bell, seen, timeout);
+    #[inline]
+    pub fn unpin(&self) {
+        let pins = self.shared.pins.load(Relaxed) - 1;
+        self.shared.pins.store(pins, Releasing);
+        if pins == 0 && !self.shared.trusted.load(Relaxed) {
+            self.leave();
+        }
     }
 
-    fn wake(&self, bell: &AtomicU64) {
-        futex::wake(bell);
+    #[cold]
+    fn leave(&self) {
+        if self.is_intact() {
+            Owners(&self.table).set_idle();
+        }
+        self.shared.presence.leave();
     }
+
+    /// Pins the attachment and takes a free or new name exclusively, with no system call. `None` says nothing about
+    /// the lock.
+    #[inline]
+    pub fn try_lock_fast(&self, name: &Name, request: Request) -> Option<Hold> {
+        if !self.shared.trusted.load(Relaxed) {
+            return None;
+        }
+        self.add_pin();
+        compiler_fence(SeqCst);
+        let hold = Acquire(&self.table).try_lock_fast(name, request);
+        barrier_after_cas();
+        // A table that was cut short meanwhile reads as private zeros, where any lock is free.
+        if hold.is_some() && self.shared.trusted.load(Relaxed) && self.is_intact() {
+            return hold;
+        }
+        self.undo_fast(hold);
+        None
+    }
+
+    #[cold]
+    fn undo_fast(&self, hold: Option<Hold>) {
+        if let Some(hold) = hold {
+            Release(&self.table).release(hold);
+        }
+        self.unpin();
+    }
+
+    pub fn watch(&self) -> Option<&Watch> {
+        self.watch.as_ref()
+    }
+
+    /// Stays present from now on, if a watchdog can be had. The attachment must be pinned.
+    pub fn start_watch(&mut self) {
+        self.shared.trusted.store(true, Relaxed);
+        self.watch = Watch::start(Arc::clone(&self.shared) as _);
+        if self.watch.is_none() {
+            self.shared.trusted.store(false, Relaxed);
+        }
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        if self.shared.pins.load(Relaxed) == 0 && self.is_intact() {
+            Owners(&self.table).set_unused();
+        }
+    }
+}
+
+/// A full barrier after a successful compare-and-swap. On x86 that instruction is one already.
+#[inline]
+fn barrier_after_cas() {
+    if cfg!(target_arch = "x86_64") { compiler_fence(SeqCst) } else { fence(SeqCst) }
 }

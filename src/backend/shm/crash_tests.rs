@@ -2,13 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use super::Shm;
-use crate::backend::{Backend, Caller, Claim, Effort, Grant, Key, Leases, Mode};
+use super::file::TableFile;
+use super::file::layout::{FORMAT, Layout, header};
+use crate::backend::operation::{Operation, Pending, Step, Wait};
+use crate::backend::traits::{Backend, Claim, Context, Key, Leases};
+use crate::backend::{Caller, Grant, Mode, TableOptions};
+use crate::error::Result;
 use crate::sys::cell::{Cell, interruption};
 use crate::sys::clock::{self, FOR_EVER, MILLI, SECOND};
 use crate::sys::{fork, nap};
-use crate::table::layout::{FORMAT, Layout, header};
-use crate::table::{TableFile, TableOptions};
 use std::cell::RefCell;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -17,16 +19,28 @@ use std::rc::Rc;
 const ENTRIES: usize = 16;
 const NAME: &str = "contested";
 
+type Shm = Box<dyn Backend>;
+type Waiting = Box<dyn Pending<Option<Grant>>>;
+
 fn options() -> TableOptions {
     TableOptions { size: Layout::new(ENTRIES).bytes(), group: String::new() }
 }
 
-fn key(name: &str) -> Key {
-    Key { identity: name.into(), ..Key::default() }
+fn key(name: &str) -> Key<'_> {
+    Key { identity: name.as_bytes(), prefix_len: 0 }
 }
 
 fn claim(mode: Mode) -> Claim {
-    Claim { mode, ttl: MILLI, renew: true, task: 0, at: clock::coarse(), patience: FOR_EVER }
+    Claim {
+        mode,
+        ttl: MILLI,
+        renew: true,
+        timeout: 0,
+        task: 0,
+        blocking: true,
+        holds_others: false,
+        at: clock::coarse(),
+    }
 }
 
 fn leased(mode: Mode, ttl: u64) -> Claim {
@@ -34,18 +48,43 @@ fn leased(mode: Mode, ttl: u64) -> Claim {
 }
 
 fn join(path: &Path) -> Shm {
-    let mut shm = Shm::new(path);
-    shm.introduce(&Caller { script: b"job.php".to_vec(), trace: b"trace".to_vec() }, &options());
+    let caller = Caller { script: b"job.php".to_vec(), trace: b"trace".to_vec() };
+    super::open(path, Rc::new(Context { caller: caller.into(), files: options().into(), ..Context::default() }))
+}
+
+/// One that has a watchdog, and so takes the fast path.
+fn join_watched(path: &Path) -> Shm {
+    let mut shm = join(path);
+    for _ in 0..2 {
+        done(shm.awaited(0)).unwrap();
+        shm.end_request();
+    }
     shm
 }
 
+fn done<T>(operation: Operation<T>) -> Result<T> {
+    match operation {
+        Operation::Done(result) => result,
+        Operation::Pending(_) => panic!("it has to wait"),
+    }
+}
+
+fn leases(shm: &mut Shm) -> &mut dyn Leases {
+    shm.leases().unwrap()
+}
+
 fn take(shm: &mut Shm, name: &str, claim: Claim) -> Option<Grant> {
-    shm.attempt(&key(name), &claim, Effort::Full).unwrap()
+    done(shm.acquire(key(name), &claim)).unwrap()
+}
+
+/// False if the hold was lost.
+fn release(shm: &mut Shm, name: &str, grant: Grant) -> bool {
+    done(shm.release(key(name), grant)).is_ok()
 }
 
 fn cycle(shm: &mut Shm, name: &str, claim: Claim) {
     if let Some(grant) = take(shm, name, claim) {
-        shm.release(&key(name), grant).unwrap();
+        release(shm, name, grant);
     }
 }
 
@@ -55,48 +94,78 @@ fn scratch() -> (tempfile::TempDir, PathBuf) {
     (folder, path)
 }
 
-/// Releases the lock to a waiter who is queued in another attachment.
-fn hand_over(path: &Path, held: Mode, wanted: Mode, collect: bool) {
-    let (mut holder, mut waiter) = (join(path), join(path));
-    let Some(grant) = take(&mut holder, NAME, claim(held)) else { return };
-    let ticket = waiter.enqueue(&key(NAME), &claim(wanted), true);
-    if waiter.wait(&key(NAME), &claim(wanted), ticket, 0).unwrap().is_some() {
-        return;
-    }
-    nap(MILLI);
-    holder.release(&key(NAME), grant).unwrap();
-    match collect.then(|| waiter.wait(&key(NAME), &claim(wanted), ticket, 0).unwrap()).flatten() {
-        Some(grant) => _ = waiter.release(&key(NAME), grant).unwrap(),
-        None => waiter.leave(&key(NAME), ticket),
+fn step(waiting: &mut Waiting, block: u64) -> Option<Grant> {
+    match waiting.advance(Wait::Block(block)) {
+        Step::Done(result) => result.unwrap(),
+        Step::Pending(_) => None,
     }
 }
 
-fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<()> {
+/// Joins the queue and parks for a moment. `None` if the lock is free.
+fn queue_up(shm: &mut Shm, mode: Mode) -> Option<Waiting> {
+    let Operation::Pending(mut waiting) = shm.acquire(key(NAME), &Claim { timeout: FOR_EVER, ..claim(mode) }) else {
+        return None;
+    };
+    step(&mut waiting, 1).is_none().then_some(waiting)
+}
+
+/// Releases the lock to a waiter who is queued in another attachment.
+fn hand_over(path: &Path, held: Mode, wanted: Mode, collect: bool) -> Option<bool> {
+    let (mut holder, mut waiter) = (join(path), join(path));
+    let grant = take(&mut holder, NAME, claim(held))?;
+    let mut waiting = queue_up(&mut waiter, wanted)?;
+    nap(MILLI);
+    release(&mut holder, NAME, grant);
+    let grant = collect.then(|| step(&mut waiting, 0))??;
+    Some(release(&mut waiter, NAME, grant))
+}
+
+/// One waiter lies dormant behind another, moves to its record when that one quits, and gets the lock.
+fn crowd(path: &Path) -> Option<bool> {
+    let (mut holder, mut waiter) = (join(path), join(path));
+    let grant = take(&mut holder, NAME, claim(Mode::Exclusive))?;
+    let (watcher, mut waiting) = (queue_up(&mut waiter, Mode::Exclusive)?, queue_up(&mut waiter, Mode::Exclusive)?);
+    drop(watcher);
+    nap(2 * MILLI);
+    if step(&mut waiting, 0).is_some() {
+        return None;
+    }
+    release(&mut holder, NAME, grant);
+    let grant = step(&mut waiting, 0)?;
+    Some(release(&mut waiter, NAME, grant))
+}
+
+fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     let grant = take(shm, NAME, claim(mode))?;
-    shm.fence(&key(NAME), grant).unwrap();
-    let secret = shm.detach(&key(NAME), grant, 2 * MILLI).unwrap()?;
-    let (grant, _) = shm.adopt(&key(NAME), secret, &leased(mode, SECOND)).unwrap()?;
-    shm.extend(&key(NAME), grant, SECOND).unwrap();
-    shm.release(&key(NAME), grant).ok().map(drop)
+    done(leases(shm).fence(key(NAME), grant)).ok()?;
+    let secret = done(leases(shm).detach(key(NAME), grant, 2 * MILLI)).ok()?;
+    let (grant, _) = done(leases(shm).adopt(key(NAME), secret, &leased(mode, SECOND))).unwrap()?;
+    let _ = done(leases(shm).extend(key(NAME), grant, SECOND));
+    Some(release(shm, NAME, grant))
 }
 
 type Update = fn(&Path);
 
 /// Between them, these make every kind of write to the table's locks.
-const UPDATES: [(&str, Update); 11] = [
+const UPDATES: [(&str, Update); 13] = [
     ("lock", |path| cycle(&mut join(path), NAME, claim(Mode::Exclusive))),
+    ("lock on the fast path", |path| {
+        let mut shm = join_watched(path);
+        (0..2).for_each(|_| cycle(&mut shm, NAME, claim(Mode::Exclusive)));
+    }),
+    ("crowd", |path| _ = crowd(path)),
     ("long name", |path| cycle(&mut join(path), &"x".repeat(100), claim(Mode::Exclusive))),
     ("lease", |path| cycle(&mut join(path), NAME, leased(Mode::Exclusive, SECOND))),
     ("read", |path| cycle(&mut join(path), NAME, leased(Mode::Shared(3), SECOND))),
-    ("hand over", |path| hand_over(path, Mode::Exclusive, Mode::Exclusive, true)),
-    ("hand over to a reader", |path| hand_over(path, Mode::Exclusive, Mode::READ, true)),
-    ("hand over to a quitter", |path| hand_over(path, Mode::READ, Mode::Exclusive, false)),
+    ("hand over", |path| _ = hand_over(path, Mode::Exclusive, Mode::Exclusive, true)),
+    ("hand over to a reader", |path| _ = hand_over(path, Mode::Exclusive, Mode::READ, true)),
+    ("hand over to a quitter", |path| _ = hand_over(path, Mode::READ, Mode::Exclusive, false)),
     ("detach", |path| _ = detach_and_adopt(&mut join(path), Mode::Exclusive)),
     ("detach a reader", |path| _ = detach_and_adopt(&mut join(path), Mode::READ)),
     ("force", |path| {
         let mut shm = join(path);
         (0..2).for_each(|_| _ = take(&mut shm, NAME, claim(Mode::READ)));
-        shm.force(&key(NAME)).unwrap();
+        done(leases(&mut shm).force(key(NAME))).unwrap();
     }),
     ("evict", |path| {
         let mut shm = join(path);
@@ -126,16 +195,16 @@ fn assert_whole(bystander: &mut Shm, kept: Grant, path: &Path, context: &str) {
     let busy_for_a_while =
         || (0..200).all(|_| (nap(MILLI / 10), take(bystander, NAME, claim(Mode::Exclusive))).1.is_none());
     assert!(!{ busy_for_a_while }(), "{context}: the name is stuck");
-    assert_eq!(bystander.remaining(&key("kept"), kept).unwrap(), Some(FOR_EVER), "{context}");
+    assert_eq!(done(bystander.remaining(key("kept"), kept)).unwrap(), FOR_EVER, "{context}");
     for name in 2..ENTRIES {
-        let grant = bystander.attempt(&key(&format!("filler {name}")), &claim(Mode::Exclusive), Effort::Full);
+        let grant = done(bystander.acquire(key(&format!("filler {name}")), &claim(Mode::Exclusive)));
         assert!(matches!(grant, Ok(Some(_))), "{context}: an entry leaked");
     }
     let mut newcomer = join(path);
     for name in [NAME, "kept"] {
         assert!(take(&mut newcomer, name, claim(Mode::Exclusive)).is_none(), "{context}: two holders");
     }
-    assert_eq!(newcomer.list(b"").unwrap().len(), ENTRIES, "{context}");
+    assert_eq!(done(leases(&mut newcomer).list(b"")).unwrap().len(), ENTRIES, "{context}");
 }
 
 /// Kills the update after `writes`, and then, if asked to, the process that clears up after it. Returns who was killed.
@@ -188,9 +257,9 @@ fn a_process_stopped_before_any_write_can_be_forced_and_then_disturbs_nobody() {
             let meanwhile = Rc::clone(&rescuer);
             interruption::plan(writes, move || {
                 let (shm, grant) = &mut *meanwhile.borrow_mut();
-                // A stopped waiter keeps an offer until its heartbeat is old.
+                // A stopped waiter keeps a hand-off until its heartbeat is old.
                 *grant = (0..200).find_map(|_| {
-                    shm.force(&key(NAME)).unwrap();
+                    done(leases(shm).force(key(NAME))).unwrap();
                     take(shm, NAME, leased(Mode::Exclusive, 1000 * SECOND)).or_else(|| (nap(MILLI), None).1)
                 });
             });
@@ -199,9 +268,8 @@ fn a_process_stopped_before_any_write_can_be_forced_and_then_disturbs_nobody() {
                 break;
             }
             let (shm, grant) = &mut *rescuer.borrow_mut();
-            let left = shm
-                .remaining(&key(NAME), grant.unwrap_or_else(|| panic!("{name} stopped after {writes}: stuck")))
-                .unwrap();
+            let grant = grant.unwrap_or_else(|| panic!("{name} stopped after {writes}: stuck"));
+            let left = done(shm.remaining(key(NAME), grant)).ok();
             assert!(
                 name == "force" || left > Some(900 * SECOND),
                 "{name} stopped after {writes}: the next lease is {left:?}"
@@ -216,9 +284,9 @@ fn a_table_of_another_format_is_replaced_only_when_nothing_holds_it() {
     let mut old = join(&path);
     let grant = take(&mut old, NAME, claim(Mode::Exclusive)).unwrap();
     TableFile::open(&path, &options()).unwrap().cells()[header::FORMAT].set(FORMAT + 1);
-    let refusal = || join(&path).attempt(&key(NAME), &claim(Mode::Exclusive), Effort::Full).err();
+    let refusal = || done(join(&path).acquire(key(NAME), &claim(Mode::Exclusive))).err();
     assert!(refusal().unwrap().cause().contains("has format 2"));
-    old.detach(&key(NAME), grant, 300 * MILLI).unwrap().unwrap();
+    done(leases(&mut old).detach(key(NAME), grant, 300 * MILLI)).unwrap();
     drop(old);
     assert!(refusal().is_some(), "a detached hold is still there");
     nap(350 * MILLI);
@@ -232,8 +300,9 @@ fn garbage_between_good_seals_causes_no_crash_or_hang() {
         cycle(&mut join(&path), NAME, claim(Mode::Exclusive));
         let (layout, file) = (Layout::new(ENTRIES), std::fs::File::options().write(true).open(&path).unwrap());
         let mut random = blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof();
-        let Layout { entries, tags, reaches, wants, waiters, owners, ring, .. } = layout;
-        for region in [header::FENCE..header::CELLS, entries, tags, reaches, wants, waiters, owners, ring] {
+        let Layout { entries, tags, probe_distances, waiter_keys, waiters, owners, ring, .. } = layout;
+        for region in [header::FENCE..header::CELLS, entries, tags, probe_distances, waiter_keys, waiters, owners, ring]
+        {
             let mut garbage = vec![0; region.len() * 8];
             random.fill(&mut garbage);
             file.write_all_at(&garbage, region.start as u64 * 8).unwrap();
@@ -243,8 +312,31 @@ fn garbage_between_good_seals_causes_no_crash_or_hang() {
             let name = format!("{mode:?}");
             let grant = take(&mut first, &name, claim(mode)).expect("a new name is free");
             assert!(take(&mut second, &name, claim(Mode::Exclusive)).is_none());
-            assert!(second.list(b"").unwrap().iter().any(|view| view.identity == name.as_bytes()));
-            assert!(first.release(&key(&name), grant).unwrap());
+            assert!(done(leases(&mut second).list(b"")).unwrap().iter().any(|view| view.identity == name.as_bytes()));
+            assert!(release(&mut first, &name, grant));
         }
+    }
+}
+
+/// The watchdog and a newcomer both act between any two of the worker's writes.
+#[test]
+fn a_table_deleted_at_any_point_of_the_fast_path_gives_no_second_holder() {
+    for writes in 0.. {
+        let (_folder, path) = scratch();
+        let mut worker = join_watched(&path);
+        cycle(&mut worker, NAME, claim(Mode::Exclusive));
+        let newcomer = Rc::new(RefCell::new((join(&path), false)));
+        let (meanwhile, deleted) = (Rc::clone(&newcomer), path.clone());
+        interruption::plan(writes, move || {
+            std::fs::remove_file(deleted).unwrap();
+            nap(crate::sys::watchdog::INTERVAL + 100 * MILLI);
+            let (shm, holds) = &mut *meanwhile.borrow_mut();
+            *holds = matches!(shm.acquire(key(NAME), &claim(Mode::Exclusive)), Operation::Done(Ok(Some(_))));
+        });
+        let grant = take(&mut worker, NAME, claim(Mode::Exclusive));
+        if interruption::cancel() {
+            return assert!(writes > 1);
+        }
+        assert_ne!(grant.is_some(), newcomer.borrow().1, "deleted after {writes}");
     }
 }

@@ -1,11 +1,15 @@
 //! The protocol under loom, which tries every interleaving up to a number of preemptions, and every stale read that
 //! the memory model allows. Sleeps here have no timeout, so a lost wake-up is a deadlock, which loom reports.
 
-use super::{Hold, Machine, Outcome, Place, Probe, Table, Taker};
-use crate::backend::{Claim, Key, Mode};
+use super::heartbeat::Heartbeat;
+use super::names::{Bind, Names};
+use super::word::Kind;
+use super::{Acquire, Hold, Leases, Liveness, Machine, Name, Outcome, Queue, Release, Request, Table, Tokens, Waiter};
+use crate::backend::Mode;
+use crate::backend::shm::file::layout::{BUCKET, Layout, waiter};
+use crate::backend::traits::Claim;
 use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
-use crate::table::layout::{BUCKET, Layout};
 use loom::sync::atomic::{AtomicU64, Ordering, fence};
 use loom::sync::{Condvar, Mutex};
 use loom::thread::{self, JoinHandle};
@@ -22,7 +26,10 @@ const EXITING: u16 = 4;
 struct World {
     cells: Vec<AtomicU64>,
     layout: Layout,
-    futex: (Mutex<()>, Condvar),
+    /// The addresses of the futexes that have a sleeper.
+    sleepers: (Mutex<Vec<usize>>, Condvar),
+    /// Makes each reading of the clock differ, as a real clock's nanoseconds do.
+    ticks: std::cell::Cell<Nanos>,
     exited: AtomicU64,
     /// What the lock guards: loom fails a write that isn't ordered with every other access.
     guarded: loom::cell::Cell<u32>,
@@ -46,45 +53,66 @@ impl Machine for Model {
         0x5eed_0000_0000_0001
     }
 
-    fn fence(&self) {
+    fn barrier(&self) {
         fence(Ordering::SeqCst);
     }
 
-    fn alive(&self, owner: u16) -> bool {
+    fn is_alive(&self, owner: u16) -> bool {
         owner != DEAD && (owner != EXITING || self.0.exited.get() == 0)
     }
 
-    fn now(&self) -> Nanos {
-        self.1
-    }
-
-    fn sleep(&self, bell: &AtomicU64, seen: u64, _: Nanos) {
-        let mut queue = self.0.futex.0.lock().unwrap();
-        while bell.get() == seen {
-            queue = self.0.futex.1.wait(queue).unwrap();
+    fn while_dead(&self, owner: u16, work: impl FnOnce()) {
+        if owner == DEAD {
+            work();
         }
     }
 
-    fn wake(&self, _: &AtomicU64) {
-        let _queue = self.0.futex.0.lock().unwrap();
-        self.0.futex.1.notify_all();
+    fn now(&self) -> Nanos {
+        self.1 + self.0.ticks.replace(self.0.ticks.get() + 2)
+    }
+
+    fn futex_wait(&self, futex: &AtomicU64, expected: u64, _: Nanos) {
+        let (mut sleepers, address) = (self.0.sleepers.0.lock().unwrap(), std::ptr::from_ref(futex).addr());
+        if futex.get() == expected {
+            sleepers.push(address);
+            while sleepers.contains(&address) {
+                sleepers = self.0.sleepers.1.wait(sleepers).unwrap();
+            }
+        }
+    }
+
+    fn futex_wake(&self, futex: &AtomicU64) -> bool {
+        let mut sleepers = self.0.sleepers.0.lock().unwrap();
+        let Some(at) = sleepers.iter().position(|&address| address == std::ptr::from_ref(futex).addr()) else {
+            return false;
+        };
+        sleepers.remove(at);
+        self.0.sleepers.1.notify_all();
+        true
     }
 }
 
 /// One process.
 struct Actor {
     table: Table<Model>,
-    key: Key,
+    identity: Vec<u8>,
 }
 
 fn claim(mode: Mode) -> Claim {
-    Claim { mode, ttl: SECOND, renew: true, task: 0, at: 0, patience: FOR_EVER }
+    Claim { mode, ttl: SECOND, renew: true, timeout: FOR_EVER, task: 0, blocking: true, holds_others: false, at: 0 }
+}
+
+fn request(claim: &Claim) -> Request<'_> {
+    Request { claim, trace: b"" }
 }
 
 impl Actor {
     fn other(&self, me: u16) -> Self {
-        let key = Key { identity: self.key.identity.clone(), ..Key::default() };
-        Self { table: Table { machine: self.table.machine.clone(), me }, key }
+        Self { table: Table { machine: self.table.machine.clone(), me }, identity: self.identity.clone() }
+    }
+
+    fn name(&self) -> Name<'_> {
+        Name::inline(&self.identity).unwrap()
     }
 
     fn spawn<T: 'static>(self, work: impl FnOnce(Self) -> T + 'static) -> JoinHandle<T> {
@@ -92,41 +120,61 @@ impl Actor {
     }
 
     fn try_claim(&self, claim: &Claim) -> Option<Hold> {
-        let taker = Taker { claim, trace: b"" };
-        self.table
-            .acquire_known(&self.key, &taker)
-            .or_else(|| taken(self.table.acquire(&self.key, &taker, None, Probe::Yes)))
+        let (acquire, usual) = (Acquire(&self.table), claim.mode == Mode::Exclusive && claim.renew);
+        let fast = usual.then(|| acquire.try_lock_fast(&self.name(), request(claim))).flatten();
+        fast.or_else(|| acquired(acquire.try_lock(&self.name(), request(claim), Liveness::Check)))
     }
 
     fn try_lock(&self, mode: Mode) -> Option<Hold> {
         self.try_claim(&claim(mode))
     }
 
-    fn enqueue(&self, mode: Mode, since: Nanos) -> Place {
-        self.table.enqueue(&self.key, &claim(mode), true, since).unwrap()
+    fn enqueue(&self, mode: Mode, since: Nanos) -> Waiter {
+        Queue(&self.table).enqueue(self.name().tag, &claim(mode), since).unwrap()
     }
 
-    fn step(&self, mode: Mode, place: &Place, timeout: Nanos) -> Option<Hold> {
-        taken(self.table.wait(&self.key, &Taker { claim: &claim(mode), trace: b"" }, place, Probe::No, timeout))
+    /// Joins the queue of a busy lock, without sleeping.
+    fn queue_up(&self, since: Nanos) -> Waiter {
+        let waiter = self.enqueue(Mode::Exclusive, since);
+        assert!(self.step(Mode::Exclusive, &waiter, 0).is_none());
+        waiter
     }
 
-    fn wait(&self, mode: Mode, place: &Place) -> Hold {
-        std::iter::repeat_with(|| self.step(mode, place, FOR_EVER)).flatten().next().unwrap()
+    fn step(&self, mode: Mode, waiter: &Waiter, timeout: Nanos) -> Option<Hold> {
+        acquired(Acquire(&self.table).wait(&self.name(), request(&claim(mode)), waiter, Liveness::Assume, timeout, NOW))
+    }
+
+    fn wait(&self, mode: Mode, waiter: &Waiter) -> Hold {
+        std::iter::repeat_with(|| self.step(mode, waiter, FOR_EVER)).flatten().next().unwrap()
     }
 
     fn lock(&self, mode: Mode, since: Nanos) -> Hold {
         self.wait(mode, &self.enqueue(mode, since))
     }
 
+    fn cancel_wait(&self, waiter: &Waiter) {
+        Acquire(&self.table).cancel_wait(&self.name(), waiter);
+    }
+
+    fn heartbeat(&self, record: u16) -> &AtomicU64 {
+        &Queue(&self.table).record(record)[waiter::HEARTBEAT]
+    }
+
     fn write_and_release(&self, hold: Hold) {
         let guarded = &self.table.machine.0.guarded;
         guarded.set(guarded.get() + 1);
-        assert!(self.table.release(hold));
+        assert!(Release(&self.table).release(hold));
+    }
+
+    fn try_write(&self) {
+        if let Some(hold) = self.try_lock(Mode::Exclusive) {
+            self.write_and_release(hold);
+        }
     }
 
     fn read_and_release(&self, hold: Hold) {
         self.table.machine.0.guarded.get();
-        assert!(self.table.release(hold));
+        assert!(Release(&self.table).release(hold));
     }
 
     fn writes(&self) -> u32 {
@@ -134,9 +182,9 @@ impl Actor {
     }
 }
 
-fn taken(outcome: Outcome) -> Option<Hold> {
+fn acquired(outcome: Outcome) -> Option<Hold> {
     match outcome {
-        Outcome::Taken(hold) => Some(hold),
+        Outcome::Acquired(hold) => Some(hold),
         Outcome::Busy => None,
         Outcome::Full => panic!("the table has room"),
     }
@@ -150,18 +198,15 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
     let scenario = std::sync::Arc::new(scenario);
     model.check(move || {
         let layout = Layout::new(BUCKET);
-        let cells = (0..layout.owners.start).map(|_| AtomicU64::new(0)).collect();
         let world = Rc::new(World {
-            cells,
+            cells: (0..layout.owners.start).map(|_| AtomicU64::new(0)).collect(),
             layout,
-            futex: Default::default(),
+            sleepers: Default::default(),
+            ticks: 0.into(),
             exited: AtomicU64::new(0),
             guarded: loom::cell::Cell::new(0),
         });
-        let first = Actor {
-            table: Table { machine: Model(world, NOW), me: 0 },
-            key: Key { identity: b"name".to_vec(), ..Key::default() },
-        };
+        let first = Actor { table: Table { machine: Model(world, NOW), me: 0 }, identity: b"name".to_vec() };
         let scenario = std::sync::Arc::clone(&scenario);
         let finished = first.spawn(move |first| {
             scenario(&first);
@@ -185,31 +230,40 @@ fn two_who_bind_one_name_exclude_each_other() {
 fn an_entry_that_is_reused_meanwhile_is_not_taken_for_the_old_name() {
     check(3, |first| {
         first.write_and_release(first.try_lock(Mode::Exclusive).unwrap());
-        let (index, _) = first.table.recall(&first.key).unwrap();
+        let (index, _) = Names(&first.table).find(&first.name()).unwrap();
         let evictor = first.other(1).spawn(move |evictor| {
-            evictor.table.start_writing(index).into_iter().for_each(|_| evictor.table.give_up(index));
-            evictor.try_lock(Mode::Exclusive).into_iter().for_each(|hold| evictor.write_and_release(hold));
+            if evictor.table.start_writing(index).is_some() {
+                evictor.table.abort_writing(index);
+            }
+            evictor.try_write();
         });
-        first.try_lock(Mode::Exclusive).into_iter().for_each(|hold| first.write_and_release(hold));
+        first.try_write();
         evictor.join().unwrap();
     });
 }
 
 #[test]
-fn a_search_that_meets_a_rebinding_does_not_remember_the_new_name() {
+fn a_lock_that_meets_a_rebinding_does_not_take_the_new_name() {
     check(2, |first| {
-        let named = |name: String| Actor { key: Key { identity: name.into(), ..Key::default() }, ..first.other(1) };
+        let named = |name: String| Actor { identity: name.into(), ..first.other(1) };
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         // With all other entries held, a new name can only take this one's.
         let fillers: Vec<_> =
             (1..BUCKET).map(|number| named(number.to_string()).try_lock(Mode::Exclusive).unwrap()).collect();
         first.write_and_release(hold);
-        let searcher = first.other(2).spawn(|searcher| (searcher.table.find(&searcher.key), searcher).1);
-        let evictor = named("same".into());
-        let (rebound, _) = evictor.table.find_or_bind(&evictor.key).unwrap();
-        let searcher = searcher.join().unwrap();
-        assert!(searcher.table.recall(&searcher.key).is_none_or(|(index, _)| index != rebound));
-        fillers.into_iter().for_each(|hold| assert!(first.table.release(hold)));
+        let locker = first
+            .other(2)
+            .spawn(|locker| Acquire(&locker.table).try_lock_fast(&locker.name(), request(&claim(Mode::Exclusive))));
+        let bound = Names(&first.table).bind(&named("same".into()).name(), Kind::Free, 0);
+        if let Some(hold) = locker.join().unwrap() {
+            assert_eq!(Names(&first.table).read_name(hold.index).0, first.identity);
+            first.write_and_release(hold);
+        } else {
+            assert!(matches!(bound, Bind::Bound(..)));
+        }
+        for hold in fillers {
+            assert!(Release(&first.table).release(hold));
+        }
     });
 }
 
@@ -219,22 +273,22 @@ fn a_reader_that_detaches_and_exits_still_keeps_a_writer_out() {
         let reader = first.other(EXITING);
         let hold = reader.try_lock(Mode::READ).unwrap();
         let reader = reader.spawn(move |reader| {
-            reader.table.detach(hold, SECOND).unwrap();
+            Tokens(&reader.table).detach(hold, SECOND).unwrap();
             reader.table.machine.0.exited.set(1);
         });
         assert!(first.try_lock(Mode::Exclusive).is_none());
         reader.join().unwrap();
-        assert!(first.table.force(&first.key));
+        assert!(Acquire(&first.table).force(&first.name()));
     });
 }
 
 #[test]
 fn a_rival_cannot_spoil_an_adoption() {
     check(3, |first| {
-        let secret = first.table.detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
+        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
         let rival = first.other(1).spawn(|rival| assert!(rival.try_lock(Mode::Exclusive).is_none()));
         let claim = Claim { renew: false, ..claim(Mode::Exclusive) };
-        let (hold, _) = first.table.adopt(&first.key, secret, &Taker { claim: &claim, trace: b"" }).unwrap();
+        let (hold, _) = Tokens(&first.table).adopt(&first.name(), secret, request(&claim)).unwrap();
         rival.join().unwrap();
         first.write_and_release(hold);
     });
@@ -248,7 +302,7 @@ fn no_wake_up_is_lost_whether_the_lock_is_freed_or_handed_over() {
             let waiter =
                 first.other(1).spawn(move |waiter| waiter.write_and_release(waiter.lock(Mode::Exclusive, since)));
             first.write_and_release(hold);
-            first.try_lock(Mode::Exclusive).into_iter().for_each(|hold| first.write_and_release(hold));
+            first.try_write();
             waiter.join().unwrap();
         });
     }
@@ -273,9 +327,8 @@ fn a_lock_that_is_handed_over_cannot_be_taken_back() {
     check(3, |first| {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let waiter = first.other(1);
-        let place = waiter.enqueue(Mode::Exclusive, LONG_AGO);
-        assert!(waiter.step(Mode::Exclusive, &place, 0).is_none());
-        let waiter = waiter.spawn(move |waiter| waiter.wait(Mode::Exclusive, &place));
+        let queued = waiter.queue_up(LONG_AGO);
+        let waiter = waiter.spawn(move |waiter| waiter.wait(Mode::Exclusive, &queued));
         first.write_and_release(hold);
         assert!(first.try_lock(Mode::Exclusive).is_none());
         first.write_and_release(waiter.join().unwrap());
@@ -288,9 +341,8 @@ fn a_waiter_that_times_out_passes_on_its_offer_or_wake_up() {
         check(2, move |first| {
             let hold = first.try_lock(Mode::Exclusive).unwrap();
             let quitter = first.other(1);
-            let place = quitter.enqueue(Mode::Exclusive, since - 1);
-            assert!(quitter.step(Mode::Exclusive, &place, 0).is_none());
-            let quitter = quitter.spawn(move |quitter| quitter.table.leave(&quitter.key, &place));
+            let queued = quitter.queue_up(since - 1);
+            let quitter = quitter.spawn(move |quitter| quitter.cancel_wait(&queued));
             let next = first.other(2).spawn(move |next| next.write_and_release(next.lock(Mode::Exclusive, since)));
             first.write_and_release(hold);
             [quitter, next].into_iter().for_each(|thread| thread.join().unwrap());
@@ -353,7 +405,7 @@ fn a_lease_is_either_extended_or_taken_over() {
         let mut rival = first.other(1);
         rival.table.machine.1 = NOW + SECOND + MILLI;
         let rival = rival.spawn(|rival| rival.try_lock(Mode::Exclusive));
-        let extended = first.table.extend(hold, 5 * SECOND);
+        let extended = Leases(&first.table).extend(hold, 5 * SECOND);
         let taken_over = rival.join().unwrap();
         assert_ne!(extended, taken_over.is_some());
         first.write_and_release(taken_over.unwrap_or(hold));
@@ -363,13 +415,91 @@ fn a_lease_is_either_extended_or_taken_over() {
 #[test]
 fn a_detached_hold_is_adopted_once() {
     check(3, |first| {
-        let secret = first.table.detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
-        let adopt = move |heir: Actor| {
-            heir.table.adopt(&heir.key, secret, &Taker { claim: &claim(Mode::Exclusive), trace: b"" })
+        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
+        let adopt = move |adopter: Actor| {
+            Tokens(&adopter.table).adopt(&adopter.name(), secret, request(&claim(Mode::Exclusive)))
         };
         let rival = first.other(1).spawn(adopt);
         let won: Vec<_> = [adopt(first.other(2)), rival.join().unwrap()].into_iter().flatten().collect();
         assert_eq!(won.len(), 1);
         first.write_and_release(won[0].0);
+    });
+}
+
+#[test]
+fn no_waiter_stays_dormant_when_the_watcher_leaves() {
+    check(3, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let (watcher, next) = (first.other(1), first.other(2));
+        let (watching, queued) = (watcher.queue_up(LONG_AGO), next.queue_up(JUST_NOW));
+        let record = queued.record;
+        let next = next.spawn(move |next| next.write_and_release(next.wait(Mode::Exclusive, &queued)));
+        // As a watcher does that gets the lock: unlike `cancel_wait`, this unparks only dormant waiters.
+        Queue(&watcher.table).dequeue(&watching);
+        let sleepers = first.table.machine.0.sleepers.0.lock().unwrap();
+        assert!(sleepers.is_empty() || !Heartbeat(first.heartbeat(record).get()).is_dormant());
+        drop(sleepers);
+        first.write_and_release(hold);
+        next.join().unwrap();
+    });
+}
+
+#[test]
+fn a_dormant_waiter_that_is_stopped_is_passed_over() {
+    for since in [LONG_AGO, JUST_NOW] {
+        check(3, move |first| {
+            let hold = first.try_lock(Mode::Exclusive).unwrap();
+            let stopped = first.other(1).queue_up(since - 1);
+            first.heartbeat(stopped.record).set(Heartbeat::dormant(NOW + SECOND).0);
+            let next = first.other(2).spawn(move |next| next.write_and_release(next.lock(Mode::Exclusive, since)));
+            first.write_and_release(hold);
+            next.join().unwrap();
+        });
+    }
+}
+
+#[test]
+fn lowering_the_count_of_records_hides_no_waiter() {
+    check(2, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let quitter = Actor { identity: b"other".to_vec(), ..first.other(1) };
+        let [low, high] = [(); 2].map(|()| quitter.enqueue(Mode::Exclusive, JUST_NOW));
+        Queue(&quitter.table).publish(&high);
+        Queue(&quitter.table).vacate(low.record);
+        let quitter = quitter.spawn(move |quitter| Queue(&quitter.table).dequeue(&high));
+        let waiter = first.other(2).spawn(|waiter| waiter.write_and_release(waiter.lock(Mode::Exclusive, JUST_NOW)));
+        first.write_and_release(hold);
+        [quitter, waiter].into_iter().for_each(|thread| thread.join().unwrap());
+    });
+}
+
+#[test]
+fn a_waiter_that_moves_to_a_lower_record_still_gets_the_lock() {
+    check(3, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let (quitter, straggler) = (first.other(1), first.other(2));
+        let (low, mut high) = (quitter.queue_up(JUST_NOW), straggler.queue_up(LONG_AGO));
+        quitter.cancel_wait(&low);
+        let straggler = straggler.spawn(move |straggler| {
+            Acquire(&straggler.table).compact(&straggler.name(), request(&claim(Mode::Exclusive)), &mut high);
+            assert_eq!(high.record, low.record);
+            straggler.write_and_release(straggler.wait(Mode::Exclusive, &high));
+        });
+        first.write_and_release(hold);
+        straggler.join().unwrap();
+    });
+}
+
+#[test]
+fn the_records_of_dead_waiters_are_cleared_and_those_of_stopped_ones_kept() {
+    check(0, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let [quitter, stopped, dead, also_dead] = [1, 2, DEAD, DEAD].map(|me| first.other(me).queue_up(JUST_NOW));
+        for silent in [stopped, dead, also_dead] {
+            first.heartbeat(silent.record).set(Heartbeat::parked(LONG_AGO).0);
+        }
+        first.other(1).cancel_wait(&quitter);
+        assert_eq!(Queue(&first.table).used(), 2);
+        first.write_and_release(hold);
     });
 }

@@ -1,255 +1,185 @@
-//! Finds a name's entry, or gives it one.
+//! Finds a name's entry, or binds one to it.
 //!
 //! To bind a name, a process takes an unused entry, writes the name, publishes its hash as the entry's tag, and then
 //! looks at every other entry with that tag. It cancels any that is still being written, and gives way to any that has
 //! the name. Of two processes that bind one name, at least one sees the other's tag, so at most one commits.
 
+use super::name::{HEAD, INLINE, Name, tag_of};
+use super::release::Release;
+use super::table::{Liveness, Machine, Table};
 use super::word::{Kind, Word};
-use super::{Entry, Machine, Probe, Table};
-use crate::backend::Key;
-use crate::sys::cell::{Cell, read_bytes, words, write_bytes};
-use crate::table::layout::{BUCKET, entry, header};
-use xxhash_rust::xxh3::xxh3_64;
+use crate::backend::shm::file::layout::{BUCKET, entry, header};
+use crate::sys::cell::{Cell, read_bytes, word, write_bytes};
 
-/// How many buckets past its own a name may lie.
-const FURTHEST: usize = 64;
-const NAME_CELLS: usize = entry::NAME.end - entry::NAME.start;
-pub const LEN_BITS: u32 = 14;
+/// How many buckets past its home a name may lie.
+const LONGEST_PROBE: usize = 64;
+const LEN_BITS: u32 = 14;
+/// The cell of a long name's entry that says where the ring has its text.
+const RING_OFFSET: usize = entry::NAME.end - 1;
 
-/// A longer identity is stored as its head, a 192-bit digest, and the place of its full text in the ring.
-const INLINE: usize = NAME_CELLS * 8;
-const HEAD: usize = 48;
-const RING_PLACE: usize = NAME_CELLS - 1;
+pub struct Names<'a, M>(pub &'a Table<M>);
 
-/// An identity in the form that entries have.
-pub struct Name<'a> {
-    identity: &'a [u8],
-    tag: u64,
-    cells: [u64; NAME_CELLS],
-    /// How many of `cells` tell it from others.
-    used: usize,
+pub enum Bind {
+    Bound(usize, Word),
+    /// Another process is binding the name, or has.
+    Raced,
+    Full,
 }
 
-impl<'a> Name<'a> {
-    pub fn new(identity: &'a [u8]) -> Self {
-        let mut cells = [0; NAME_CELLS];
-        let mut fill =
-            |at: usize, bytes: &[u8]| cells[at..].iter_mut().zip(words(bytes)).for_each(|(cell, word)| *cell = word);
-        let used = if identity.len() <= INLINE {
-            fill(0, identity);
-            identity.len().div_ceil(8)
-        } else {
-            fill(0, &identity[..HEAD]);
-            fill(HEAD / 8, &blake3::hash(identity).as_bytes()[..24]);
-            RING_PLACE
-        };
-        Self { identity, tag: tag_of(identity), cells, used }
-    }
-
-    /// Its own bucket; buckets wrap round.
-    fn home(&self) -> usize {
-        self.tag as u32 as usize
-    }
-}
-
-/// Never zero, in its top bits either.
-pub fn tag_of(identity: &[u8]) -> u64 {
-    xxh3_64(identity) | 1 << 63
-}
-
-impl<M: Machine> Table<M> {
-    fn buckets(&self) -> usize {
-        self.machine.layout().entry_count / BUCKET
-    }
-
-    /// A bucket's tags lie together, but its entries don't: all first entries do, which a quiet table alone touches.
-    fn index(&self, bucket: usize, slot: usize) -> usize {
-        slot * self.buckets() + (bucket & (self.buckets() - 1))
-    }
-
-    fn tags(&self, bucket: usize) -> &[M::Cell; BUCKET] {
-        self.record(self.machine.layout().tags.start, bucket & (self.buckets() - 1))
-    }
-
-    pub(super) fn tag(&self, index: usize) -> &M::Cell {
-        &self.tags(index)[(index >> self.buckets().trailing_zeros()) % BUCKET]
-    }
-
-    fn reach(&self, name: &Name) -> &M::Cell {
-        &self.machine.cells()[self.machine.layout().reaches.start + (name.home() & (self.buckets() - 1))]
-    }
-
-    fn furthest(&self) -> usize {
-        FURTHEST.min(self.buckets() - 1)
-    }
-
-    /// Visits the entries that may have the name, until `visit` has an answer.
+impl<M: Machine> Names<'_, M> {
     #[inline]
-    fn tagged<T>(&self, name: &Name, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
-        for distance in 0..(self.reach(name).get() as usize).min(self.furthest()) + 1 {
+    fn probe_distance(&self, name: &Name) -> &M::Cell {
+        let table = self.0;
+        &table.machine.cells()[table.machine.layout().probe_distances.start + (name.home() & (table.buckets() - 1))]
+    }
+
+    fn longest_probe(&self) -> usize {
+        LONGEST_PROBE.min(self.0.buckets() - 1)
+    }
+
+    /// Visits the entries that have the name's tag, until `visit` has an answer.
+    #[inline]
+    fn find_tagged<T>(&self, name: &Name, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
+        let mut distance = 0;
+        loop {
             let bucket = name.home() + distance;
-            for (slot, tag) in self.tags(bucket).iter().enumerate() {
+            for (way, tag) in self.0.tags(bucket).iter().enumerate() {
                 if tag.get() == name.tag
-                    && let Some(answer) = visit(self.index(bucket, slot))
+                    && let Some(answer) = visit(self.0.index(bucket, way))
                 {
                     return Some(answer);
                 }
             }
+            if distance as u64 >= self.probe_distance(name).get() || distance >= self.longest_probe() {
+                return None;
+            }
+            distance += 1;
         }
-        None
     }
 
-    /// The entry's `BORN` cell if it has this name. The entry may be rebound meanwhile, so the answer holds only if a
-    /// word read before this is still there afterwards.
-    fn born_as(&self, index: usize, name: &Name) -> Option<u64> {
-        let entry = self.entry(index);
-        let born = entry[entry::BORN].get();
-        let same = born % (1 << LEN_BITS) == name.identity.len() as u64
-            && entry[entry::NAME].iter().zip(&name.cells[..name.used]).all(|(cell, &word)| cell.get() == word);
-        same.then_some(born)
+    /// The version at which the entry got this name, if it has it. The entry may be rebound meanwhile, so the answer
+    /// holds only if a word that was read before this is still there afterwards.
+    #[inline]
+    fn bound_at(&self, index: usize, name: &Name) -> Option<u64> {
+        let entry = self.0.entry(index);
+        let binding = entry[entry::BINDING].get();
+        let (cells, (whole, rest)) = (&entry[entry::NAME], name.stored.as_chunks());
+        let same = binding % (1 << LEN_BITS) == name.identity.len() as u64
+            && cells.iter().zip(whole).all(|(cell, &chunk)| cell.get() == u64::from_le_bytes(chunk))
+            && (rest.is_empty() || cells[whole.len()].get() == word(rest));
+        same.then_some(binding >> LEN_BITS)
     }
 
-    /// The entry where the key was last found, if it has not been rebound since.
-    #[inline(always)]
-    pub(super) fn recall_entry(&self, key: &Key) -> Option<(usize, &Entry<M>, Word)> {
-        let ([index, born], id) = (key.memo.get(), self.machine.id());
-        let entry = self.entry(index as usize);
-        let word = Word(entry[entry::WORD].get());
-        (word.named() && entry[entry::BORN].get() ^ id == born).then_some((index as usize, entry, word))
-    }
-
-    #[inline(always)]
-    pub(super) fn recall(&self, key: &Key) -> Option<(usize, Word)> {
-        self.recall_entry(key).map(|(index, _, word)| (index, word))
-    }
-
-    fn search(&self, key: &Key, name: &Name) -> Option<(usize, Word)> {
-        self.tagged(name, |index| {
-            let word = self.word(index);
-            // A `BORN` that is newer than the word belongs to another name, whose text is yet to be written.
-            let born =
-                word.named().then(|| self.born_as(index, name))?.filter(|born| born >> LEN_BITS < word.version())?;
-            key.memo.set([index as u64, born ^ self.machine.id()]);
-            Some((index, word))
+    #[inline]
+    pub fn find(&self, name: &Name) -> Option<(usize, Word)> {
+        self.find_tagged(name, |index| {
+            let word = self.0.word(index);
+            // A binding that is newer than the word belongs to another name, whose text is yet to be written.
+            (word.is_named() && self.bound_at(index, name)? < word.version()).then_some((index, word))
         })
     }
 
-    pub(super) fn find(&self, key: &Key) -> Option<(usize, Word)> {
-        self.recall(key).or_else(|| self.search(key, &Name::new(&key.identity)))
+    /// Whether the entry still has the name that it had when its word was `word`.
+    pub fn is_still_bound(&self, index: usize, word: Word) -> bool {
+        self.0.word(index).is_named() && self.0.entry(index)[entry::BINDING].get() >> LEN_BITS < word.version()
     }
 
-    /// `None` if the table is full.
-    #[inline]
-    pub(super) fn find_or_bind(&self, key: &Key) -> Option<(usize, Word)> {
-        self.recall(key).or_else(|| self.bind(key))
-    }
-
-    fn bind(&self, key: &Key) -> Option<(usize, Word)> {
-        let name = Name::new(&key.identity);
-        loop {
-            if let Some(found) = self.search(key, &name) {
-                return Some(found);
-            }
-            let (index, writing) = self.take_room(&name)?;
-            let born = writing.version() << LEN_BITS | name.identity.len() as u64;
-            self.write_name(index, &name, born);
-            self.tag(index).set(name.tag);
-            self.machine.fence();
-            let free = writing.next(Kind::Free, 0);
-            let rival = self.tagged(&name, |other| (other != index && !self.beats(other, &name)).then_some(other));
-            if rival.is_none() && self.swap(index, writing, free) {
-                key.memo.set([index as u64, born ^ self.machine.id()]);
-                return Some((index, free));
-            }
-            self.give_up(index);
+    /// Gives a name that `find` didn't find an entry, whose first state is `kind` and `who`.
+    pub fn bind(&self, name: &Name, kind: Kind, who: u16) -> Bind {
+        let Some((index, writing)) = self.allocate(name) else { return Bind::Full };
+        self.write_name(index, name, writing);
+        self.0.tag(index).set(name.tag);
+        self.0.machine.barrier();
+        let winner = self.find_tagged(name, |other| (other != index && !self.defeat(other, name)).then_some(other));
+        let bound = writing.next(kind, who);
+        if winner.is_none() && self.0.cas(index, writing, bound) {
+            return Bind::Bound(index, bound);
         }
+        self.0.abort_writing(index);
+        Bind::Raced
     }
 
-    /// Makes sure that another entry with the same tag doesn't end up with the name; false if it has it.
-    fn beats(&self, other: usize, name: &Name) -> bool {
+    /// Makes sure that another entry with the same tag doesn't end up with the name. False if it has it already.
+    #[cold]
+    fn defeat(&self, other: usize, name: &Name) -> bool {
         loop {
-            let word = self.word(other);
+            let word = self.0.word(other);
             if word.kind() != Kind::Writing {
-                return !word.named() || self.born_as(other, name).is_none();
+                return !word.is_named() || self.bound_at(other, name).is_none();
             }
-            if self.swap(other, word, word.next(Kind::Cancelled, word.who())) {
+            if self.0.cas(other, word, word.next(Kind::Cancelled, word.who())) {
                 return true;
             }
         }
     }
 
-    /// Returns an entry that this owner was writing.
-    pub(super) fn give_up(&self, index: usize) {
-        self.tag(index).set(0);
-        loop {
-            let word = self.word(index);
-            if self.swap(index, word, word.next(Kind::Empty, 0)) {
-                return;
+    /// Takes an entry as near the name's home as it can.
+    #[inline]
+    fn allocate(&self, name: &Name) -> Option<(usize, Word)> {
+        self.take_unwanted(name.home(), name).or_else(|| self.allocate_slow(name))
+    }
+
+    /// Takes an entry that has no name, or whose name has been held only once, as names with ids mostly are.
+    #[inline]
+    fn take_unwanted(&self, bucket: usize, name: &Name) -> Option<(usize, Word)> {
+        for (way, tag) in self.0.tags(bucket).iter().enumerate() {
+            let index = self.0.index(bucket, way);
+            let version = self.0.word(index).version();
+            let held_once = version <= (self.0.entry(index)[entry::BINDING].get() >> LEN_BITS) + 3;
+            // Now and then such a name is spared, or two names that take turns would evict each other for ever.
+            let spared = (version ^ name.tag >> 40).is_multiple_of(13);
+            if ((held_once && !spared) || tag.get() == 0)
+                && let Some(writing) = self.0.start_writing(index)
+            {
+                return Some((index, writing));
             }
         }
+        None
     }
 
-    pub(super) fn start_writing(&self, index: usize) -> Option<Word> {
-        let word = self.word(index);
-        let writing = word.next(Kind::Writing, self.me);
-        (word.reusable() && self.swap(index, word, writing)).then_some(writing)
-    }
-
-    /// Whether the entry's name has been held at most once, as names with ids mostly are.
-    fn used_once(&self, index: usize) -> bool {
-        self.word(index).version() <= (self.entry(index)[entry::BORN].get() >> LEN_BITS) + 3
-    }
-
-    /// Takes an entry as near the name's home as it can: one that nobody will miss, else a free one, else a dead holder's.
-    fn take_room(&self, name: &Name) -> Option<(usize, Word)> {
-        let take = |index: usize| Some((index, self.start_writing(index)?));
-        (0..self.furthest() + 1).find_map(|distance| {
-            let bucket = name.home() + distance;
-            let index = |slot: usize| self.index(bucket, slot % BUCKET);
-            // Now and then a name that was used once is spared, or two names that take turns would evict each other
-            // for ever.
-            let spare = |slot| (self.word(index(slot)).version() ^ name.tag >> 40).is_multiple_of(13);
-            let unmissed =
-                |&slot: &usize| self.tags(bucket)[slot].get() == 0 || (self.used_once(index(slot)) && !spare(slot));
-            let any_order = || (0..BUCKET).map(|slot| index(slot + (name.tag >> 32) as usize));
-            let taken = (0..BUCKET)
-                .filter(unmissed)
-                .map(index)
-                .find_map(take)
-                .or_else(|| any_order().find_map(take))
-                .or_else(|| any_order().inspect(|&index| self.settle(index, Probe::Yes)).find_map(take))?;
-            self.reach(name).raise(distance as u64);
+    /// In each bucket it prefers an unwanted entry to any free one, and that to a dead holder's.
+    #[cold]
+    fn allocate_slow(&self, name: &Name) -> Option<(usize, Word)> {
+        let take = |index: usize| Some((index, self.0.start_writing(index)?));
+        let recover = |&index: &usize| Release(self.0).recover(index, Liveness::Check);
+        (0..=self.longest_probe()).find_map(|distance| {
+            let (bucket, first_way) = (name.home() + distance, (name.tag >> 32) as usize % BUCKET);
+            let entries = || (0..BUCKET).map(|way| self.0.index(bucket, (first_way + way) % BUCKET));
+            let taken = self
+                .take_unwanted(bucket, name)
+                .or_else(|| entries().find_map(take))
+                .or_else(|| entries().inspect(recover).find_map(take))?;
+            self.probe_distance(name).raise(distance as u64);
             Some(taken)
         })
     }
 
     fn ring(&self) -> &[M::Cell] {
-        &self.machine.cells()[self.machine.layout().ring.clone()]
+        &self.0.machine.cells()[self.0.machine.layout().ring.clone()]
     }
 
-    fn write_name(&self, index: usize, name: &Name, born: u64) {
-        let entry = self.entry(index);
-        entry[entry::BORN].set(born);
-        for (cell, &word) in entry[entry::NAME].iter().zip(&name.cells[..name.used]) {
-            cell.set(word);
-        }
+    #[inline]
+    fn write_name(&self, index: usize, name: &Name, writing: Word) {
+        let entry = self.0.entry(index);
+        entry[entry::BINDING].set(writing.version() << LEN_BITS | name.identity.len() as u64);
+        write_bytes(&entry[entry::NAME], name.stored);
         if name.identity.len() > INLINE {
             let (ring, cells) = (self.ring(), name.identity.len().div_ceil(8));
-            let place = self.header(header::RING_END).add(cells as u64) as usize % ring.len();
-            let place = if place + cells > ring.len() { 0 } else { place };
-            write_bytes(&ring[place..], name.identity);
-            entry[entry::NAME][RING_PLACE].set(place as u64);
+            let offset = self.0.header(header::RING_END).add(cells as u64) as usize % ring.len();
+            let offset = if offset + cells > ring.len() { 0 } else { offset };
+            write_bytes(&ring[offset..], name.identity);
+            entry[RING_OFFSET].set(offset as u64);
         }
     }
 
     /// The entry's identity, for people, and whether it is whole: newer long names push older ones out of the ring.
-    pub(super) fn read_name(&self, index: usize) -> (Vec<u8>, bool) {
-        let entry = self.entry(index);
-        let (len, cells) = (entry[entry::BORN].get() as usize % (1 << LEN_BITS), &entry[entry::NAME]);
+    pub fn read_name(&self, index: usize) -> (Vec<u8>, bool) {
+        let entry = self.0.entry(index);
+        let (len, cells) = (entry[entry::BINDING].get() as usize % (1 << LEN_BITS), &entry[entry::NAME]);
         if len <= INLINE {
             return (read_bytes(cells, len), true);
         }
-        let text = read_bytes(self.ring().get(cells[RING_PLACE].get() as usize..).unwrap_or_default(), len);
-        if tag_of(&text) == self.tag(index).get() { (text, true) } else { (read_bytes(cells, HEAD), false) }
+        let text = read_bytes(self.ring().get(entry[RING_OFFSET].get() as usize..).unwrap_or_default(), len);
+        if tag_of(&text) == self.0.tag(index).get() { (text, true) } else { (read_bytes(cells, HEAD), false) }
     }
 }

@@ -3,25 +3,48 @@
 //! Nothing links the records, so there is nothing to mend when a waiter dies or stops: its heartbeat grows old, and
 //! the others pass it over. A waiter publishes its record before it reads the lock's word, and a releaser swaps the
 //! word before it reads the records, so no wake-up is lost.
+//!
+//! A holder's death wakes nobody, so waiters check on a timer. In a crowd only the oldest few for each name do, the
+//! *watchers*. The others lie dormant until a waiter that leaves promotes them. They also wake at random times, so
+//! that somebody looks even if all watchers die or stop together.
 
-use super::holds::{Outcome, Taker};
-use super::names::tag_of;
-use super::{Machine, Probe, Table};
-use crate::backend::{Claim, Key, Mode};
+use super::heartbeat::{Heartbeat, LONGEST_DORMANCY, TICK};
+use super::table::{Liveness, Machine, Table};
+use crate::backend::Mode;
+use crate::backend::shm::file::layout::{header, waiter};
+use crate::backend::traits::Claim;
 use crate::sys::cell::Cell;
 use crate::sys::clock::{MILLI, Nanos};
-use crate::table::layout::{header, waiter};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// How often a waiter beats, and probes for a holder's death, which wakes nobody.
-pub const TICK: Nanos = 15 * MILLI;
-/// A waiter whose last beat is older than this loses its turn, but not its place.
-const SILENCE: Nanos = 3 * TICK;
+/// With no more records in use than this, nobody lies dormant, and `WAITERS_USED` isn't worth lowering.
+#[cfg(not(test))]
+const CROWD: usize = 16;
+#[cfg(not(test))]
+const WATCHERS: usize = 3;
+// Tests must reach every state with two or three waiters.
+#[cfg(test)]
+const CROWD: usize = 1;
+#[cfg(test)]
+const WATCHERS: usize = 1;
 
+/// The tick of all watchers but the first.
+const SLOW_TICK: Nanos = 25 * MILLI;
+/// On average, one of a table's dormant waiters wakes this often.
+const DORMANT_TICK: Nanos = 4 * MILLI;
+/// Each dead waiter's record costs two system calls, so one `shrink` clears only this many.
+const MOST_REAPED: usize = 256;
+
+/// In a waiter's key, the owner replaces these bits of the tag.
 const OWNER_MASK: u64 = 0xffff;
+/// In `waiter::MODE`: the waiter uses every state of a `Heartbeat`, and promotes others when it leaves.
+const COOPERATIVE: u64 = 1 << 32;
+
+pub struct Queue<'a, M>(pub &'a Table<M>);
 
 /// A waiter's own handle on its record.
 #[derive(Debug)]
-pub struct Place {
+pub struct Waiter {
     pub record: u16,
     pub since: Nanos,
     tag: u64,
@@ -29,143 +52,277 @@ pub struct Place {
 
 /// Someone's record, as read at one time.
 #[derive(Clone, Copy)]
-pub struct Queued {
+pub(super) struct Queued {
     pub record: u16,
     pub owner: u16,
     pub since: Nanos,
-    pub mode: Mode,
+    heartbeat: Heartbeat,
+    mode_cell: u64,
 }
 
-impl<M: Machine> Table<M> {
-    fn all_wants(&self) -> &[M::Cell] {
-        &self.machine.cells()[self.machine.layout().wants.clone()]
+impl Waiter {
+    fn rank(&self) -> (Nanos, u16) {
+        (self.since, self.record)
+    }
+}
+
+impl Queued {
+    fn rank(&self) -> (Nanos, u16) {
+        (self.since, self.record)
     }
 
-    fn used_wants(&self) -> impl Iterator<Item = (u16, u64)> {
-        (0..).zip(self.all_wants().iter().take(self.header(header::WAITERS_USED).get() as usize).map(Cell::get))
+    pub fn mode(&self) -> Mode {
+        Mode::from_code(self.mode_cell as u32)
     }
 
-    pub(super) fn waiter(&self, record: u16) -> &[M::Cell; waiter::CELLS] {
-        self.record(self.machine.layout().waiters.start, record.into())
+    fn is_cooperative(&self) -> bool {
+        self.mode_cell & COOPERATIVE != 0
+    }
+}
+
+impl<'a, M: Machine> Queue<'a, M> {
+    fn keys(&self) -> &'a [M::Cell] {
+        &self.0.machine.cells()[self.0.machine.layout().waiter_keys.clone()]
+    }
+
+    /// How many records need looking at.
+    pub(super) fn used(&self) -> usize {
+        (self.0.header(header::WAITERS_USED).get() as usize).min(self.keys().len())
+    }
+
+    pub(super) fn record(&self, record: u16) -> &'a [M::Cell; waiter::CELLS] {
+        self.0.record(self.0.machine.layout().waiters.start, record.into())
     }
 
     /// `None` if every record is in use; the waiter must then poll.
-    pub fn enqueue(&self, key: &Key, claim: &Claim, blocking: bool, since: Nanos) -> Option<Place> {
-        let tag = tag_of(&key.identity);
-        let wants = tag & !OWNER_MASK | u64::from(self.me);
-        let record = self.all_wants().iter().position(|cell| cell.get() == 0 && cell.cas(0, wants))? as u16;
-        self.header(header::WAITERS_USED).raise(u64::from(record) + 1);
-        let cells = self.waiter(record);
+    pub fn enqueue(&self, tag: u64, claim: &Claim, since: Nanos) -> Option<Waiter> {
+        let key = tag & !OWNER_MASK | u64::from(self.0.me);
+        let record = self.keys().iter().position(|cell| cell.get() == 0 && cell.cas(0, key))? as u16;
+        let cells = self.record(record);
         cells[waiter::SINCE].set(since);
-        cells[waiter::LIMIT].set(claim.mode.code().into());
-        cells[waiter::TASK].set(claim.task << 1 | u64::from(blocking));
-        Some(Place { record, since, tag })
+        cells[waiter::MODE].set(u64::from(claim.mode.code()) | COOPERATIVE);
+        cells[waiter::TASK].set(claim.task << 1 | u64::from(claim.blocking));
+        // Either `shrink` sees the key, or `publish` sees what `shrink` did.
+        self.0.machine.barrier();
+        Some(Waiter { record, since, tag })
     }
 
-    /// Tries for the lock, and if it is busy sleeps for at most `timeout`. A grant ends the wait.
-    pub fn wait(&self, key: &Key, taker: &Taker, place: &Place, probe: Probe, timeout: Nanos) -> Outcome {
-        let cells = self.waiter(place.record);
-        let rung = cells[waiter::BELL].get();
-        cells[waiter::BEAT].set(self.machine.now());
-        self.machine.fence();
-        let outcome = self.acquire(key, taker, Some(place), probe);
-        match outcome {
-            Outcome::Taken(_) => {
-                self.vacate(place.record);
-                if taker.claim.mode.is_shared() {
-                    self.machine.fence();
-                    self.wake_next_reader(place.tag);
-                }
-            }
-            Outcome::Busy if timeout > 0 => self.machine.sleep(&cells[waiter::BELL], rung, timeout),
-            _ => {}
-        }
-        outcome
+    /// Shows the waiter to releasers; call it before each look at the lock. Returns the value to park on.
+    pub(super) fn publish(&self, waiter: &Waiter) -> u64 {
+        let wake_ups = self.wake_ups(waiter.record);
+        self.0.header(header::WAITERS_USED).raise(u64::from(waiter.record) + 1);
+        self.beat(waiter, Heartbeat::running(self.0.machine.now()));
+        self.0.machine.barrier();
+        wake_ups
     }
 
-    /// Gives up. An offer or a wake-up that was meant for this waiter goes to the next.
-    pub fn leave(&self, key: &Key, place: &Place) {
-        self.vacate(place.record);
-        self.machine.fence();
-        if let Some((index, _)) = self.find(key) {
-            self.settle(index, Probe::No);
-        }
-        self.wake_oldest(place.tag, Probe::No);
+    pub fn wake_ups(&self, record: u16) -> u64 {
+        self.record(record)[waiter::FUTEX].get()
     }
 
-    pub(super) fn vacate(&self, record: u16) {
-        self.waiter(record)[waiter::BEAT].set(0);
-        self.all_wants()[usize::from(record)].set(0);
+    fn beat(&self, waiter: &Waiter, heartbeat: Heartbeat) {
+        self.record(waiter.record)[waiter::HEARTBEAT].set(heartbeat.0);
     }
 
     /// Tells those who look for cycles which entry this waiter waits for.
-    pub(super) fn point_at(&self, place: &Place, index: usize) {
-        self.waiter(place.record)[waiter::ENTRY].set(index as u64);
+    pub(super) fn set_entry(&self, waiter: &Waiter, index: usize) {
+        self.record(waiter.record)[waiter::ENTRY].set(index as u64);
     }
 
-    fn read(&self, record: u16, wants: u64, now: Nanos) -> Option<Queued> {
-        let cells = self.waiter(record);
-        let beat = cells[waiter::BEAT].get();
-        (beat != 0 && now.abs_diff(beat) < SILENCE).then(|| Queued {
-            record,
-            owner: wants as u16,
-            since: cells[waiter::SINCE].get(),
-            mode: Mode::from_code(cells[waiter::LIMIT].get() as u32),
-        })
+    /// Sleeps until an unpark, a signal, the timeout, or the waiter's next check on the holder.
+    pub(super) fn park(&self, waiter: &Waiter, wake_ups: u64, timeout: Nanos, last_check: Nanos) {
+        let (now, ahead) = (self.0.machine.now(), self.watchers_ahead(waiter));
+        let dormancy = self.try_lie_dormant(waiter, ahead, now, timeout);
+        let time = dormancy.unwrap_or_else(|| {
+            self.beat(waiter, Heartbeat::parked(now));
+            (last_check + if ahead == 0 { TICK } else { SLOW_TICK }).saturating_sub(now).min(timeout)
+        });
+        self.0.machine.futex_wait(&self.record(waiter.record)[waiter::FUTEX], wake_ups, time);
+        self.beat(waiter, Heartbeat::running(self.0.machine.now()));
     }
 
-    /// The waiters for a tag that still beat.
-    pub(super) fn queue(&self, tag: u64) -> impl Iterator<Item = Queued> {
-        let now = self.machine.now();
-        self.used_wants()
-            .filter(move |&(_, wants)| is_for(wants, tag))
-            .filter_map(move |(record, wants)| self.read(record, wants, now))
+    /// Returns for how long.
+    fn try_lie_dormant(&self, waiter: &Waiter, watchers_ahead: usize, now: Nanos, timeout: Nanos) -> Option<Nanos> {
+        let used = self.used();
+        if watchers_ahead < WATCHERS || used <= CROWD {
+            return None;
+        }
+        let longest = (2 * DORMANT_TICK * used as u64).min(LONGEST_DORMANCY);
+        let time = (xxh3_64_with_seed(&now.to_le_bytes(), waiter.record.into()) % longest).min(timeout);
+        self.beat(waiter, Heartbeat::dormant(now + time));
+        // A watcher that leaves meanwhile either sees that we are dormant, or is missing from the second count.
+        self.0.machine.barrier();
+        (self.watchers_ahead(waiter) == WATCHERS).then_some(time)
     }
 
-    pub(super) fn records_of(&self, owner: u16) -> impl Iterator<Item = u16> {
-        self.used_wants().filter(move |&(_, wants)| wants != 0 && wants as u16 == owner).map(|(record, _)| record)
+    /// How many older waiters check on the holder, up to `WATCHERS`.
+    pub fn watchers_ahead(&self, waiter: &Waiter) -> usize {
+        let watches = |other: &Queued| other.is_cooperative() && !other.heartbeat.is_dormant();
+        self.waiters(waiter.tag).filter(|other| other.rank() < waiter.rank() && watches(other)).take(WATCHERS).count()
     }
 
-    pub(super) fn waiting(&self, record: u16, tag: u64, probe: Probe) -> bool {
-        let wants = self.all_wants().get(usize::from(record)).map_or(0, Cell::get);
-        is_for(wants, tag)
-            && self.read(record, wants, self.machine.now()).is_some_and(|found| !self.dead(found.owner, probe))
+    /// Wakes a waiter. False if that showed it to be dead or stopped; it is then silent until it runs again.
+    pub(super) fn unpark(&self, record: u16) -> bool {
+        let cells = self.record(record);
+        let (heartbeat, cooperative) =
+            (Heartbeat(cells[waiter::HEARTBEAT].get()), cells[waiter::MODE].get() & COOPERATIVE != 0);
+        cells[waiter::FUTEX].add(1);
+        let woken = self.0.machine.futex_wake(&cells[waiter::FUTEX]);
+        if !cooperative || heartbeat == Heartbeat::SILENT {
+            return true;
+        }
+        let now = self.0.machine.now();
+        if woken {
+            // It may wait for a CPU, and a second wake-up must not mistake that for death.
+            cells[waiter::HEARTBEAT].cas(heartbeat.0, Heartbeat::running(now).0);
+            return true;
+        }
+        !(heartbeat.should_be_on_futex(now) && cells[waiter::HEARTBEAT].cas(heartbeat.0, Heartbeat::SILENT.0))
     }
 
-    pub(super) fn oldest(&self, tag: u64, probe: Probe) -> Option<Queued> {
-        let nobody = Queued { record: 0, owner: 0, since: Nanos::MAX, mode: Mode::Exclusive };
-        let older = |oldest: Queued, next: Queued| next.since < oldest.since && !self.dead(next.owner, probe);
-        let oldest = self.queue(tag).fold(nobody, |oldest, next| if older(oldest, next) { next } else { oldest });
-        (oldest.since != nobody.since).then_some(oldest)
-    }
-
-    /// The record of the oldest waiter, if it began by `time`.
-    #[inline(never)]
-    pub(super) fn waiting_since(&self, tag: u64, time: Nanos, probe: Probe) -> Option<u16> {
-        self.oldest(tag, probe).filter(|oldest| oldest.since <= time).map(|oldest| oldest.record)
-    }
-
-    /// Whether a reader must stay behind an earlier waiter.
-    pub(super) fn barred(&self, tag: u64, place: Option<&Place>, probe: Probe) -> bool {
-        let ours = place.map_or((Nanos::MAX, 0), |place| (place.since, place.record));
-        self.queue(tag).any(|other| {
-            (other.since, other.record) < ours && other.mode.bars_readers() && !self.dead(other.owner, probe)
-        })
-    }
-
-    pub(super) fn wake_oldest(&self, tag: u64, probe: Probe) {
-        if let Some(oldest) = self.oldest(tag, probe) {
-            self.ring_bell(oldest.record);
+    /// Unparks the oldest waiter that can run, unless `wanted` rejects its mode.
+    pub(super) fn unpark_one(&self, tag: u64, liveness: Liveness, wanted: impl Fn(Mode) -> bool) {
+        while let Some(oldest) = self.oldest(tag, liveness) {
+            if !wanted(oldest.mode()) || self.unpark(oldest.record) {
+                return;
+            }
         }
     }
 
-    pub(super) fn ring_bell(&self, record: u16) {
-        let bell = &self.waiter(record)[waiter::BELL];
-        bell.add(1);
-        self.machine.wake(bell);
+    /// Removes the record, and sees to it that the name still has its watchers.
+    pub(super) fn dequeue(&self, waiter: &Waiter) {
+        self.vacate(waiter.record);
+        self.0.machine.barrier();
+        while !self.promote_watchers(waiter.tag) {}
+        self.shrink();
+    }
+
+    /// Wakes those of the oldest waiters that are dormant. False if one of them can't run, so another is needed.
+    fn promote_watchers(&self, tag: u64) -> bool {
+        let mut oldest: [Option<Queued>; WATCHERS] = [None; WATCHERS];
+        for next in self.waiters(tag).filter(Queued::is_cooperative) {
+            let precedes = |other: &Option<Queued>| other.is_none_or(|other| next.rank() < other.rank());
+            if precedes(&oldest[WATCHERS - 1]) {
+                let position = oldest.iter().position(precedes).unwrap_or_default();
+                oldest[position..].rotate_right(1);
+                oldest[position] = Some(next);
+            }
+        }
+        oldest.iter().flatten().all(|watcher| !watcher.heartbeat.is_dormant() || self.unpark(watcher.record))
+    }
+
+    pub(super) fn vacate(&self, record: u16) {
+        self.record(record)[waiter::HEARTBEAT].set(Heartbeat::SILENT.0);
+        self.keys()[usize::from(record)].set(0);
+    }
+
+    /// Lowers `WAITERS_USED` past vacant records and those of dead waiters, so that a stampede slows nothing afterwards.
+    fn shrink(&self) {
+        let (mark, keys) = (self.0.header(header::WAITERS_USED), self.keys());
+        let (before, mut reaped) = (mark.get(), 0);
+        let used = (before as usize).min(keys.len());
+        if used <= CROWD {
+            return;
+        }
+        let mut stays = |record: usize| {
+            keys[record].get() != 0 && {
+                reaped += 1;
+                reaped > MOST_REAPED || !self.reap(record as u16)
+            }
+        };
+        let lowered = (0..used).rev().find(|&record| stays(record)).map_or(0, |record| record + 1);
+        if lowered == used || !mark.cas(before, lowered as u64) {
+            return;
+        }
+        // A waiter that came meanwhile has been hidden from releasers, and may have missed its wake-up.
+        self.0.machine.barrier();
+        for record in (lowered..used).filter(|&record| keys[record].get() != 0) {
+            mark.raise(record as u64 + 1);
+            self.unpark(record as u16);
+        }
+    }
+
+    /// Vacates the record if its waiter is dead. Returns whether it is vacant now.
+    fn reap(&self, record: u16) -> bool {
+        let cell = &self.keys()[usize::from(record)];
+        let key = cell.get();
+        if key != 0 && key as u16 != self.0.me && self.read(record, key, self.0.machine.now()).is_none() {
+            self.0.machine.while_dead(key as u16, || {
+                if cell.get() == key {
+                    self.vacate(record);
+                }
+            });
+        }
+        cell.get() == 0
+    }
+
+    /// Whether this waiter is all that keeps `WAITERS_USED` high, and could move to a much lower record.
+    pub(super) fn is_straggler(&self, waiter: &Waiter) -> bool {
+        let record = usize::from(waiter.record);
+        record >= CROWD && record + 1 == self.used() && self.keys()[..CROWD].iter().any(|key| key.get() == 0)
+    }
+
+    #[inline]
+    fn read(&self, record: u16, key: u64, now: Nanos) -> Option<Queued> {
+        let cells = self.record(record);
+        let heartbeat = Heartbeat(cells[waiter::HEARTBEAT].get());
+        heartbeat.is_fresh(now).then(|| Queued {
+            record,
+            owner: key as u16,
+            since: cells[waiter::SINCE].get(),
+            heartbeat,
+            mode_cell: cells[waiter::MODE].get(),
+        })
+    }
+
+    /// The waiters for a tag that aren't silent, in no order.
+    pub(super) fn waiters(&self, tag: u64) -> impl Iterator<Item = Queued> {
+        let now = self.0.machine.now();
+        self.keys()[..self.used()].iter().enumerate().filter_map(move |(record, key)| {
+            let key = key.get();
+            if is_for(key, tag) { self.read(record as u16, key, now) } else { None }
+        })
+    }
+
+    /// An owner's records among the first `count`.
+    pub(super) fn records_of(&self, owner: u16, count: usize) -> impl Iterator<Item = u16> {
+        let keys = self.keys().iter().take(count).map(Cell::get).enumerate();
+        keys.filter(move |&(_, key)| key != 0 && key as u16 == owner).map(|(record, _)| record as u16)
+    }
+
+    pub(super) fn is_waiting(&self, record: u16, tag: u64, liveness: Liveness) -> bool {
+        let key = self.keys().get(usize::from(record)).map_or(0, Cell::get);
+        is_for(key, tag)
+            && self.read(record, key, self.0.machine.now()).is_some_and(|found| self.is_alive(&found, liveness))
+    }
+
+    /// Silences a dead waiter, so that nobody has to ask the kernel about it again.
+    fn is_alive(&self, waiter: &Queued, liveness: Liveness) -> bool {
+        let dead = self.0.is_dead(waiter.owner, liveness);
+        if dead {
+            self.record(waiter.record)[waiter::HEARTBEAT].cas(waiter.heartbeat.0, Heartbeat::SILENT.0);
+        }
+        !dead
+    }
+
+    pub(super) fn oldest(&self, tag: u64, liveness: Liveness) -> Option<Queued> {
+        loop {
+            let oldest = self.waiters(tag).min_by_key(Queued::rank)?;
+            if self.is_alive(&oldest, liveness) {
+                return Some(oldest);
+            }
+        }
+    }
+
+    /// Whether a reader must stay behind an earlier waiter.
+    pub(super) fn bars_reader(&self, tag: u64, reader: Option<&Waiter>, liveness: Liveness) -> bool {
+        let ours = reader.map_or((Nanos::MAX, 0), Waiter::rank);
+        self.waiters(tag)
+            .any(|other| other.rank() < ours && other.mode().bars_readers() && self.is_alive(&other, liveness))
     }
 }
 
-fn is_for(wants: u64, tag: u64) -> bool {
-    wants != 0 && (wants ^ tag) & !OWNER_MASK == 0
+#[inline]
+fn is_for(key: u64, tag: u64) -> bool {
+    key != 0 && (key ^ tag) & !OWNER_MASK == 0
 }

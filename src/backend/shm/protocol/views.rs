@@ -1,97 +1,109 @@
 //! Reading who holds and who waits. Nothing here writes to the table.
 
-use super::holds::TASK_BITS;
+use super::leases::Leases;
+use super::name::Name;
+use super::names::Names;
+use super::owners::Owners;
+use super::queue::Queue;
+use super::readers::Readers;
+use super::table::{Liveness, Machine, TASK_BITS, Table};
 use super::word::{Kind, Word};
-use super::{Machine, Probe, Table};
-use crate::backend::{Holder, Key, Party, Ticket, View, Waiter};
+use crate::backend::shm::file::layout::{NOBODY, entry, waiter};
+use crate::backend::traits::Detail;
+use crate::backend::{Holder, Party, Ticket, View, Waiter};
 use crate::error::Who;
 use crate::sys::cell::{Cell, read_bytes};
 use crate::sys::clock::{self, seconds};
-use crate::table::layout::{NOBODY, entry, waiter};
 
-impl<M: Machine> Table<M> {
-    pub fn view(&self, key: &Key) -> View {
-        let found = self.find(key).map(|(index, word)| self.view_at(index, word));
-        View { identity: key.identity.clone(), ..found.unwrap_or_default() }
-    }
+pub struct Views<'a, M>(pub &'a Table<M>);
 
-    pub fn holders(&self, key: &Key) -> Vec<Holder> {
-        self.find(key).map(|(lock, word)| self.holders_at(lock, word)).unwrap_or_default()
-    }
-
-    fn holders_at(&self, lock: usize, word: Word) -> Vec<Holder> {
-        self.holds_on(lock, word).into_iter().filter_map(|(index, word)| self.holder(index, word)).collect()
+impl<M: Machine> Views<'_, M> {
+    pub fn inspect(&self, name: &Name, detail: Detail) -> View {
+        let found = Names(self.0).find(name).map(|(index, word)| self.view(index, word, detail));
+        View { identity: name.identity.to_vec(), ..found.unwrap_or_default() }
     }
 
     pub fn list(&self, prefix: &[u8]) -> Vec<View> {
-        let views = (0..self.machine.layout().entry_count).filter_map(|index| {
-            let held = matches!(self.word(index).kind(), Kind::Held | Kind::Shared);
-            held.then(|| self.named_view(index, prefix))?
-        });
-        views.filter(|view| !view.holders.is_empty()).collect()
+        let is_held = |&index: &usize| matches!(self.0.word(index).kind(), Kind::Held | Kind::Shared);
+        let held = (0..self.0.machine.layout().entry_count).filter(is_held);
+        held.filter_map(|index| self.named_view(index, prefix)).filter(|view| !view.holders.is_empty()).collect()
     }
 
     pub fn awaited(&self, owner: u16) -> Vec<View> {
-        let mut locks: Vec<_> =
-            self.records_of(owner).map(|record| self.waiter(record)[waiter::ENTRY].get() as usize).collect();
+        let queue = Queue(self.0);
+        let entry = |record| self.0.wrap(queue.record(record)[waiter::ENTRY].get() as usize);
+        let mut locks: Vec<_> = queue.records_of(owner, queue.used()).map(entry).collect();
         locks.sort_unstable();
         locks.dedup();
-        locks.into_iter().filter_map(|index| self.named_view(self.wrap(index), b"")).collect()
+        locks.into_iter().filter_map(|index| self.named_view(index, b"")).collect()
+    }
+
+    /// How views name a task of an owner.
+    pub fn party(owner: u16, task: u64) -> Party {
+        Party { owner: owner.into(), task: task % (1 << TASK_BITS) }
     }
 
     fn named_view(&self, index: usize, prefix: &[u8]) -> Option<View> {
-        let word = self.word(index);
-        let born = self.entry(index)[entry::BORN].get();
-        let (mut identity, whole) = word.named().then(|| self.read_name(index))?;
+        let (word, names) = (self.0.word(index), Names(self.0));
+        let (mut identity, whole) = word.is_named().then(|| names.read_name(index))?;
         if !whole {
             if prefix.starts_with(&identity) {
                 identity = prefix.to_vec();
             }
-            identity.extend(format!("…{:016x}", self.tag(index).get()).bytes());
+            identity.extend(format!("…{:016x}", self.0.tag(index).get()).bytes());
         }
-        let view = identity.starts_with(prefix).then(|| self.view_at(index, word))?;
-        let now = self.word(index);
-        let rebound = !now.named()
-            || self.entry(index)[entry::BORN].get() != born
-            || born >> super::names::LEN_BITS > word.version();
-        (!rebound).then_some(View { identity, ..view })
+        let view = identity.starts_with(prefix).then(|| self.view(index, word, Detail::HoldersAndWaiters))?;
+        names.is_still_bound(index, word).then_some(View { identity, ..view })
     }
 
-    fn view_at(&self, lock: usize, word: Word) -> View {
-        let holders = self.holders_at(lock, word);
-        let now = self.machine.now();
-        let mut waiters: Vec<_> = self
-            .queue(self.tag(lock).get())
+    fn view(&self, lock: usize, word: Word, detail: Detail) -> View {
+        let holds = Readers(self.0).holds_on(lock, word);
+        View {
+            identity: Vec::new(),
+            shared: word.kind() == Kind::Shared,
+            holders: holds.into_iter().filter_map(|(index, word)| self.holder(index, word)).collect(),
+            waiters: if detail == Detail::Holders { Vec::new() } else { self.waiters(lock) },
+        }
+    }
+
+    fn waiters(&self, lock: usize) -> Vec<Waiter> {
+        let (queue, now) = (Queue(self.0), self.0.machine.now());
+        let mut waiters: Vec<_> = queue
+            .waiters(self.0.tag(lock).get())
             .map(|queued| {
-                let task = self.waiter(queued.record)[waiter::TASK].get();
+                let task = queue.record(queued.record)[waiter::TASK].get();
                 Waiter {
-                    who: Who { age: Some(seconds(now.saturating_sub(queued.since))), ..self.who(queued.owner) },
-                    party: Party { owner: queued.owner.into(), task: (task >> 1) % (1 << TASK_BITS) },
+                    who: Who {
+                        age: Some(seconds(now.saturating_sub(queued.since))),
+                        ..Owners(self.0).who(queued.owner)
+                    },
+                    party: Self::party(queued.owner, task >> 1),
                     ticket: Ticket(queued.record.into()),
-                    mode: queued.mode,
+                    mode: queued.mode(),
                     since: queued.since,
                     blocking: task & 1 == 1,
                 }
             })
             .collect();
         waiters.sort_by_key(|waiter| waiter.since);
-        View { identity: Vec::new(), shared: word.kind() == Kind::Shared, holders, waiters }
+        waiters
     }
 
     fn holder(&self, index: usize, word: Word) -> Option<Holder> {
-        let entry = self.entry(index);
-        let owned = word.who() != NOBODY;
-        let remaining = self.lease_left(index, word).filter(|_| !owned || !self.dead(word.who(), Probe::Yes))?;
-        let signed = word.unstamp(entry[entry::TASK].get());
-        let trace = signed.map(|signed| read_bytes(&entry[entry::TRACE], (signed >> TASK_BITS) as usize));
+        let (entry, owned) = (self.0.entry(index), word.who() != NOBODY);
+        let remaining = Leases(self.0).time_left(index, word)?;
+        if owned && self.0.is_dead(word.who(), Liveness::Check) {
+            return None;
+        }
+        // `None` until the holder has described its hold.
+        let described = word.unstamp(entry[entry::TASK].get());
+        let trace = described.map(|cell| read_bytes(&entry[entry::TRACE], (cell >> TASK_BITS) as usize));
         let who = Who {
             trace: trace.filter(|trace| !trace.is_empty()),
-            age: Some(signed.map_or(0.0, |_| seconds(clock::coarse().saturating_sub(entry[entry::SINCE].get())))),
+            age: Some(described.map_or(0.0, |_| seconds(clock::coarse().saturating_sub(entry[entry::SINCE].get())))),
             remaining: Some(seconds(remaining)),
-            ..self.who(word.who())
+            ..Owners(self.0).who(word.who())
         };
-        let party =
-            signed.filter(|_| owned).map(|signed| Party { owner: word.who().into(), task: signed % (1 << TASK_BITS) });
-        Some(Holder { who, party })
+        Some(Holder { who, party: described.filter(|_| owned).map(|cell| Self::party(word.who(), cell)) })
     }
 }

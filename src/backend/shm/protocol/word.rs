@@ -1,6 +1,6 @@
-//! An entry's first cell. Swapping it is the one step that commits any change to the entry.
+//! An entry's first cell. A compare-and-swap of it is the one step that commits any change to the entry.
 
-use crate::table::layout::NOBODY;
+use crate::backend::shm::file::layout::NOBODY;
 
 /// | Kind | The entry | `who` |
 /// |---|---|---|
@@ -9,73 +9,79 @@ use crate::table::layout::NOBODY;
 /// | `Cancelled` | as `Writing`, but a rival for the name forbids it to commit | the writer |
 /// | `Free` | has a name that nobody holds; anyone may reuse it | |
 /// | `Held` | has a name and its exclusive holder | the holder, or `NOBODY` if detached |
-/// | `Offered` | has a name that only one waiter may take | the waiter's record |
-/// | `Shared` | has a name whose holders are in seats | how many places the seats span |
-/// | `Seat` | is one reader's hold on a `Shared` entry | the reader, or `NOBODY` if detached |
+/// | `HandedOff` | has a name that only one waiter may take | the waiter's record |
+/// | `Shared` | has a name whose holders have `Reader` entries, their slots | how many slots to look at |
+/// | `Reader` | is one reader's hold on a `Shared` entry | the reader, or `NOBODY` if detached |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Empty,
     Writing,
     Cancelled,
-    Seat,
+    Reader,
     Free,
     Held,
-    Offered,
+    HandedOff,
     Shared,
 }
 
 /// From the lowest bit: the kind (3), three flags, `who` (16), and a version (42) that rises with every change
-/// except to the flags and `disowned`. So a swap that succeeds proves that nothing happened to the entry since the word was read.
+/// except to the flags and `disowned`. So a swap that succeeds proves that nothing happened to the entry since the word
+/// was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word(pub u64);
 
-/// Someone sleeps: whoever ends this state must look at the queue.
-pub const WAKE: u64 = 1 << 3;
+/// A waiter may be parked, so whoever ends this state must look at the queue.
+pub const PARKED: u64 = 1 << 3;
 /// The hold ends at the time in the lease cell.
 pub const LEASED: u64 = 1 << 4;
 /// The last holder never released. Only statistics care.
 pub const ORPHANED: u64 = 1 << 5;
 
-const FLAGS: u64 = WAKE | LEASED | ORPHANED;
+const FLAGS: u64 = PARKED | LEASED | ORPHANED;
 const WHO_SHIFT: u32 = 6;
 const VERSION_SHIFT: u32 = 22;
 
 impl Word {
-    #[inline(always)]
+    #[inline]
     pub fn kind(self) -> Kind {
         match self.0 & 7 {
             0 => Kind::Empty,
             1 => Kind::Writing,
             2 => Kind::Cancelled,
-            3 => Kind::Seat,
+            3 => Kind::Reader,
             4 => Kind::Free,
             5 => Kind::Held,
-            6 => Kind::Offered,
+            6 => Kind::HandedOff,
             _ => Kind::Shared,
         }
     }
 
-    #[inline(always)]
-    pub fn named(self) -> bool {
-        matches!(self.kind(), Kind::Free | Kind::Held | Kind::Offered | Kind::Shared)
+    #[inline]
+    pub fn is_named(self) -> bool {
+        matches!(self.kind(), Kind::Free | Kind::Held | Kind::HandedOff | Kind::Shared)
     }
 
-    pub fn reusable(self) -> bool {
+    pub fn is_reusable(self) -> bool {
         matches!(self.kind(), Kind::Empty | Kind::Free)
     }
 
-    #[inline(always)]
+    /// Whether `who` is an owner.
+    pub fn is_owned(self) -> bool {
+        matches!(self.kind(), Kind::Held | Kind::Reader | Kind::Writing | Kind::Cancelled)
+    }
+
+    #[inline]
     pub fn who(self) -> u16 {
         (self.0 >> WHO_SHIFT) as u16
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn version(self) -> u64 {
         self.0 >> VERSION_SHIFT
     }
 
     /// Marks a cell as written for this hold, in the cell's top 24 bits.
-    #[inline(always)]
+    #[inline]
     pub fn stamp(self) -> u64 {
         self.version() << 40
     }
@@ -86,7 +92,7 @@ impl Word {
     }
 
     /// The next state, with no flags.
-    #[inline(always)]
+    #[inline]
     pub fn next(self, kind: Kind, who: u16) -> Self {
         Self((self.version() + 1) << VERSION_SHIFT | u64::from(who) << WHO_SHIFT | kind as u64)
     }
@@ -96,18 +102,18 @@ impl Word {
         self.with(u64::from(NOBODY) << WHO_SHIFT)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn has(self, flag: u64) -> bool {
         self.0 & flag != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn with(self, flags: u64) -> Self {
         Self(self.0 | flags)
     }
 
     /// Whether both are the same state, whatever their flags.
-    #[inline(always)]
+    #[inline]
     pub fn is(self, other: Self) -> bool {
         (self.0 ^ other.0) & !FLAGS == 0
     }

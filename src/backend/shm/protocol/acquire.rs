@@ -1,0 +1,210 @@
+//! Taking a lock: at once, after a wait, or away from its holders.
+
+use super::leases::Leases;
+use super::name::Name;
+use super::names::{Bind, Names};
+use super::queue::{Queue, Waiter};
+use super::readers::Readers;
+use super::release::{Release, TURN};
+use super::table::{Hold, Liveness, Machine, Request, Table};
+use super::word::{Kind, LEASED, ORPHANED, PARKED, Word};
+use crate::backend::Mode;
+use crate::backend::shm::file::layout::entry;
+use crate::sys::cell::Cell;
+use crate::sys::clock::Nanos;
+
+pub struct Acquire<'a, M>(pub &'a Table<M>);
+
+#[derive(Debug)]
+pub enum Outcome {
+    Acquired(Hold),
+    Busy,
+    Full,
+}
+
+impl<M: Machine> Acquire<'_, M> {
+    /// The usual case of `try_lock`: an exclusive hold without a lease, on a name that is free or new. If it succeeds,
+    /// it has made a compare-and-swap.
+    #[inline]
+    pub fn try_lock_fast(&self, name: &Name, request: Request) -> Option<Hold> {
+        let table = self.0;
+        let hold = match Names(table).find(name) {
+            Some((index, word)) => {
+                let held = word.next(Kind::Held, table.me);
+                let acquired = word.kind() == Kind::Free && table.cas(index, word, held);
+                acquired.then_some(Hold { index, word: held, recovered: word.has(ORPHANED) })?
+            }
+            None => match Names(table).bind(name, Kind::Held, table.me) {
+                Bind::Bound(index, word) => Hold { index, word, recovered: false },
+                Bind::Raced | Bind::Full => return None,
+            },
+        };
+        table.describe_hold(hold.index, hold.word, request);
+        Some(hold)
+    }
+
+    /// Takes the lock unless it is busy.
+    pub fn try_lock(&self, name: &Name, request: Request, liveness: Liveness) -> Outcome {
+        self.lock(name, request, None, liveness)
+    }
+
+    /// If the lock is busy, a waiter may park: it is unparked when that may have changed.
+    fn lock(&self, name: &Name, request: Request, waiter: Option<&Waiter>, liveness: Liveness) -> Outcome {
+        let (table, names) = (self.0, Names(self.0));
+        loop {
+            let found = names.find(name).map(|(index, word)| Bind::Bound(index, word));
+            let (index, word) = match found.unwrap_or_else(|| names.bind(name, Kind::Free, 0)) {
+                Bind::Bound(index, word) => (index, word),
+                Bind::Raced => continue,
+                Bind::Full => return Outcome::Full,
+            };
+            let handed_to_us = word.kind() == Kind::HandedOff && waiter.is_some_and(|ours| ours.record == word.who());
+            let open = handed_to_us || word.kind() == Kind::Free;
+            // A waiter may have been unparked in place of others, so its release must unpark them.
+            let flags = if waiter.is_some() { PARKED } else { 0 };
+            let outcome = match request.claim.mode {
+                Mode::Exclusive if open => self.lock_exclusive(index, word, request, flags),
+                Mode::Shared(limit) if open || self.admits_reader(index, word, limit, waiter, liveness) => {
+                    self.lock_shared(index, word, request, flags)
+                }
+                _ => self.confirm_busy(index, word, waiter, liveness),
+            };
+            if let Some(outcome) = outcome {
+                if handed_to_us {
+                    table.entry(index)[entry::BARGING_UNTIL].set(table.machine.now() + TURN);
+                }
+                return outcome;
+            }
+        }
+    }
+
+    /// Swaps `word` for an exclusive hold. `None` if the entry changed meanwhile.
+    fn lock_exclusive(&self, index: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
+        let (table, claim) = (self.0, request.claim);
+        let held = word.next(Kind::Held, table.me).with(if claim.renew { flags } else { flags | LEASED });
+        if !table.cas(index, word, held) {
+            return None;
+        }
+        table.describe_hold(index, held, request);
+        if !claim.renew && !Leases(table).start(index, held, claim.ttl) {
+            Release(table).end(index, held, 0, Liveness::Assume);
+            return None;
+        }
+        Some(Outcome::Acquired(Hold { index, word: held, recovered: word.has(ORPHANED) }))
+    }
+
+    /// Whether the lock has readers, and one more may join them.
+    fn admits_reader(&self, lock: usize, word: Word, limit: u32, waiter: Option<&Waiter>, liveness: Liveness) -> bool {
+        let is_barred = || word.has(PARKED) && Queue(self.0).bars_reader(self.0.tag(lock).get(), waiter, liveness);
+        let has_limit = |liveness| Readers(self.0).at_least(limit as usize, lock, word, liveness);
+        let is_full = || u32::from(word.who()) >= limit && has_limit(Liveness::Assume) && has_limit(liveness);
+        word.kind() == Kind::Shared && !is_barred() && !is_full()
+    }
+
+    /// Takes a slot, and swaps `word` for one that covers it. `None` if either entry changed meanwhile.
+    fn lock_shared(&self, lock: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
+        let (table, readers) = (self.0, Readers(self.0));
+        let take = |number: u16| Some((number, table.start_writing(readers.slot(lock, number))?));
+        let recover = |&number: &u16| Release(table).recover(readers.slot(lock, number), Liveness::Check);
+        let numbers = || 0..readers.most_slots();
+        let Some((number, writing)) = numbers().find_map(take).or_else(|| numbers().inspect(recover).find_map(take))
+        else {
+            return Some(Outcome::Full);
+        };
+        let index = readers.slot(lock, number);
+        let reader = readers.fill(index, writing, lock, request)?;
+        let slots = if word.kind() == Kind::Shared { word.who().max(number + 1) } else { number + 1 };
+        if !table.cas(lock, word, word.next(Kind::Shared, slots).with(flags | word.0 & PARKED)) {
+            Release(table).end(index, reader, 0, Liveness::Assume);
+            return None;
+        }
+        Some(Outcome::Acquired(Hold { index, word: reader, recovered: word.has(ORPHANED) }))
+    }
+
+    /// Makes sure that a lock that looks busy is, and that its release will unpark a waiter. `None` if it changed.
+    fn confirm_busy(&self, index: usize, word: Word, waiter: Option<&Waiter>, liveness: Liveness) -> Option<Outcome> {
+        let table = self.0;
+        Release(table).recover(index, liveness);
+        if let Some(waiter) = waiter {
+            Queue(table).set_entry(waiter, index);
+            if !word.has(PARKED) {
+                table.cas(index, word, word.with(PARKED));
+                // A reader that leaves meanwhile either sees the flag, or is not counted on the next look.
+                table.machine.barrier();
+                return None;
+            }
+        }
+        // Readers come and go without the lock ever being free, and must not keep a writer in this loop for ever.
+        let now = table.word(index);
+        let alike = now.kind() == word.kind() && now.kind() != Kind::HandedOff && now.has(PARKED) == word.has(PARKED);
+        (now.is(word) || alike).then_some(Outcome::Busy)
+    }
+
+    /// Whether a waiter is parked. Spinning for the lock would then be unfair, and mostly in vain.
+    pub fn has_parked_waiter(&self, name: &Name) -> bool {
+        Names(self.0).find(name).is_some_and(|(_, word)| word.has(PARKED))
+    }
+
+    /// One step of a wait: tries for the lock, and if it is busy parks for at most `timeout`. `last_check` is when the
+    /// waiter last checked that the holder lives. `Outcome::Acquired` ends the wait.
+    pub fn wait(
+        &self,
+        name: &Name,
+        request: Request,
+        waiter: &Waiter,
+        liveness: Liveness,
+        timeout: Nanos,
+        last_check: Nanos,
+    ) -> Outcome {
+        let queue = Queue(self.0);
+        let wake_ups = queue.publish(waiter);
+        let outcome = self.lock(name, request, Some(waiter), liveness);
+        match outcome {
+            Outcome::Acquired(_) => {
+                queue.dequeue(waiter);
+                // Readers at the head of the queue go in one after another, each unparked by the one before.
+                if request.claim.mode.is_shared() {
+                    queue.unpark_one(name.tag, Liveness::Assume, Mode::is_shared);
+                }
+            }
+            Outcome::Busy if timeout > 0 => queue.park(waiter, wake_ups, timeout, last_check),
+            _ => {}
+        }
+        outcome
+    }
+
+    /// Ends a wait without the lock. A hand-off or a wake-up that was meant for this waiter goes to the next.
+    pub fn cancel_wait(&self, name: &Name, waiter: &Waiter) {
+        Queue(self.0).dequeue(waiter);
+        if let Some((index, _)) = Names(self.0).find(name) {
+            Release(self.0).recover(index, Liveness::Assume);
+        }
+        Queue(self.0).unpark_one(name.tag, Liveness::Assume, |_| true);
+    }
+
+    /// Moves a waiter that a stampede left in a high record to a low one. It keeps its place in the queue.
+    pub fn compact(&self, name: &Name, request: Request, waiter: &mut Waiter) {
+        let queue = Queue(self.0);
+        if queue.is_straggler(waiter)
+            && let Some(moved) = queue.enqueue(name.tag, request.claim, waiter.since)
+        {
+            queue.publish(&moved);
+            self.cancel_wait(name, &std::mem::replace(waiter, moved));
+        }
+    }
+
+    /// Ends every hold on the name. False if there was none.
+    pub fn force(&self, name: &Name) -> bool {
+        let (table, mut forced) = (self.0, false);
+        let Some((lock, word)) = Names(table).find(name) else { return false };
+        let holds = Readers(table).holds_on(lock, word);
+        // The readers that were just found may be another name's.
+        if Names(table).is_still_bound(lock, word) {
+            for (index, word) in holds {
+                let forfeit = Leases(table).is_forfeit(index, word, Liveness::Check);
+                forced |= Release(table).end(index, word, 0, Liveness::Check) && !forfeit;
+            }
+        }
+        forced
+    }
+}

@@ -1,0 +1,85 @@
+//! An identity in the form that entries store.
+
+use crate::backend::shm::file::layout::entry;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// An identity of up to this many bytes is stored as it is.
+pub const INLINE: usize = (entry::NAME.end - entry::NAME.start) * 8;
+/// A longer one is stored as its head, a 192-bit digest, and a cell that says where the ring has its full text.
+pub const HEAD: usize = 48;
+const DIGEST: usize = 24;
+
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub identity: &'a [u8],
+    /// What tells it from other names of its length.
+    pub(super) stored: &'a [u8],
+    pub tag: u64,
+}
+
+/// What is costly to work out for an identity that isn't inline.
+#[derive(Clone)]
+pub struct LongName {
+    stored: [u8; HEAD + DIGEST],
+    tag: u64,
+}
+
+/// A `Name` for an operation that outlives its call.
+pub struct OwnedName {
+    /// The identity, and then what is stored if that differs.
+    bytes: Vec<u8>,
+    identity_len: usize,
+    tag: u64,
+}
+
+impl<'a> Name<'a> {
+    /// `None` if the identity needs a `LongName`.
+    #[inline]
+    pub fn inline(identity: &'a [u8]) -> Option<Self> {
+        (identity.len() <= INLINE).then(|| Self { identity, stored: identity, tag: tag_of(identity) })
+    }
+
+    /// The first bucket where it may lie.
+    #[inline]
+    pub(super) fn home(&self) -> usize {
+        self.tag as u32 as usize
+    }
+}
+
+impl LongName {
+    /// `tag` is `LongName::tag` of the identity.
+    pub fn new(identity: &[u8], tag: u64) -> Self {
+        let mut stored = [0; HEAD + DIGEST];
+        stored[..HEAD].copy_from_slice(&identity[..HEAD]);
+        stored[HEAD..].copy_from_slice(&blake3::hash(identity).as_bytes()[..DIGEST]);
+        Self { stored, tag }
+    }
+
+    pub fn tag(identity: &[u8]) -> u64 {
+        tag_of(identity)
+    }
+
+    pub fn name<'a>(&'a self, identity: &'a [u8]) -> Name<'a> {
+        Name { identity, stored: &self.stored, tag: self.tag }
+    }
+}
+
+impl From<Name<'_>> for OwnedName {
+    fn from(Name { identity, stored, tag }: Name) -> Self {
+        let bytes = [identity, if identity.len() > INLINE { stored } else { &[] }].concat();
+        Self { bytes, identity_len: identity.len(), tag }
+    }
+}
+
+impl OwnedName {
+    pub fn name(&self) -> Name<'_> {
+        let (identity, rest) = self.bytes.split_at(self.identity_len);
+        Name { identity, stored: if rest.is_empty() { identity } else { rest }, tag: self.tag }
+    }
+}
+
+/// Never zero, in its top bits either.
+#[inline]
+pub(super) fn tag_of(identity: &[u8]) -> u64 {
+    xxh3_64(identity) | 1 << 63
+}

@@ -1,0 +1,149 @@
+//! The table's cells as one owner sees them.
+
+use super::word::{Kind, Word};
+use crate::backend::shm::file::layout::{BUCKET, Layout, entry};
+use crate::backend::traits::Claim;
+use crate::sys::cell::{Cell, write_bytes};
+use crate::sys::clock::Nanos;
+
+pub const TASK_BITS: u32 = 33;
+
+/// What the protocol runs on: a mapped file and Linux, or a model of them.
+pub trait Machine {
+    type Cell: Cell;
+
+    fn cells(&self) -> &[Self::Cell];
+    fn layout(&self) -> &Layout;
+    /// The table's random id.
+    fn id(&self) -> u64;
+    /// A full memory barrier: of two threads that each write, call this and read, one sees the other's write.
+    fn barrier(&self);
+    /// Doubt counts as alive.
+    fn is_alive(&self, owner: u16) -> bool;
+    /// Runs `work` if another owner is dead, and keeps its number from being given out meanwhile.
+    fn while_dead(&self, owner: u16, work: impl FnOnce());
+    fn now(&self) -> Nanos;
+    fn futex_wait(&self, futex: &Self::Cell, expected: u64, timeout: Nanos);
+    /// Whether a thread was waiting. One that is stopped or dead is not.
+    fn futex_wake(&self, futex: &Self::Cell) -> bool;
+}
+
+pub type Entry<M> = [<M as Machine>::Cell; entry::CELLS];
+
+pub struct Table<M> {
+    pub machine: M,
+    pub me: u16,
+}
+
+/// Whether to ask the kernel if owners are alive, which costs a system call each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Liveness {
+    Assume,
+    Check,
+}
+
+/// An entry, and the word that makes it ours.
+#[derive(Clone, Copy, Debug)]
+pub struct Hold {
+    pub index: usize,
+    pub word: Word,
+    pub recovered: bool,
+}
+
+/// What a caller asks for, and under which trace id.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub claim: &'a Claim,
+    pub trace: &'a [u8],
+}
+
+impl<M: Machine> Table<M> {
+    #[inline]
+    pub(super) fn header(&self, field: usize) -> &M::Cell {
+        &self.machine.cells()[field]
+    }
+
+    #[inline]
+    pub(super) fn record<const CELLS: usize>(&self, region: usize, index: usize) -> &[M::Cell; CELLS] {
+        // The cast tells the compiler that the sum below can't overflow, which spares a check.
+        let start = (region + index * CELLS) as u32 as usize;
+        self.machine.cells()[start..start + CELLS].try_into().expect("that many cells")
+    }
+
+    /// Any number is an entry's index: they wrap round.
+    #[inline]
+    pub(super) fn wrap(&self, index: usize) -> usize {
+        index & (self.machine.layout().entry_count - 1)
+    }
+
+    #[inline]
+    pub(super) fn entry(&self, index: usize) -> &Entry<M> {
+        self.record(self.machine.layout().entries.start, self.wrap(index))
+    }
+
+    #[inline]
+    pub(super) fn word(&self, index: usize) -> Word {
+        Word(self.entry(index)[entry::WORD].get())
+    }
+
+    #[inline]
+    pub(super) fn cas(&self, index: usize, old: Word, new: Word) -> bool {
+        self.entry(index)[entry::WORD].cas(old.0, new.0)
+    }
+
+    #[inline]
+    pub(super) fn buckets(&self) -> usize {
+        self.machine.layout().entry_count / BUCKET
+    }
+
+    /// Any number is a bucket: they wrap round.
+    #[inline]
+    pub(super) fn tags(&self, bucket: usize) -> &[M::Cell; BUCKET] {
+        self.record(self.machine.layout().tags.start, bucket & (self.buckets() - 1))
+    }
+
+    /// A bucket's tags lie together, but its entries don't. Instead all buckets' first entries do, so that a quiet
+    /// table touches few pages.
+    #[inline]
+    pub(super) fn index(&self, bucket: usize, way: usize) -> usize {
+        way * self.buckets() + (bucket & (self.buckets() - 1))
+    }
+
+    #[inline]
+    pub(super) fn tag(&self, index: usize) -> &M::Cell {
+        &self.tags(index)[(index >> self.buckets().trailing_zeros()) % BUCKET]
+    }
+
+    /// Takes an unused entry, to fill it in.
+    #[inline]
+    pub(super) fn start_writing(&self, index: usize) -> Option<Word> {
+        let word = self.word(index);
+        let writing = word.next(Kind::Writing, self.me);
+        (word.is_reusable() && self.cas(index, word, writing)).then_some(writing)
+    }
+
+    /// Gives back an entry from `start_writing`, which a rival may be cancelling meanwhile.
+    pub(super) fn abort_writing(&self, index: usize) {
+        self.tag(index).set(0);
+        loop {
+            let word = self.word(index);
+            if self.cas(index, word, word.next(Kind::Empty, 0)) {
+                return;
+            }
+        }
+    }
+
+    /// Notes who holds since when. Exclusion never depends on these cells.
+    #[inline]
+    pub(super) fn describe_hold(&self, index: usize, word: Word, Request { claim, trace }: Request) {
+        let entry = self.entry(index);
+        let trace_len = if trace.is_empty() { 0 } else { write_bytes(&entry[entry::TRACE], trace) as u64 };
+        entry[entry::SINCE].set(claim.at);
+        entry[entry::TASK].set(word.stamp() | trace_len << TASK_BITS | (claim.task % (1 << TASK_BITS)));
+    }
+
+    /// Call it after reading the cell that names the owner, since its number may be given to a new process.
+    pub(super) fn is_dead(&self, owner: u16, liveness: Liveness) -> bool {
+        liveness == Liveness::Check && owner != self.me && !self.machine.is_alive(owner)
+    }
+}
