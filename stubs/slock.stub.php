@@ -8,6 +8,8 @@ namespace {
     /**
      * Mutual exclusion by name, between processes, hosts, fibers and coroutines.
      *
+     * Keep the object in a variable: taking a lock through a temporary one throws an Error.
+     *
      * @phpstan-type Holder array{pid: ?int, host: ?string, script: ?string, trace: ?string, age: ?float, remaining: ?float}
      * @phpstan-type Lock array{mutex: int|string, mode: 'exclusive'|'shared', holders: list<Holder>, waiters: list<Holder>}
      * @phpstan-type Times array{count: int, sum: float, max: float, buckets: array<array-key, int>}
@@ -22,7 +24,7 @@ namespace {
          * @param bool $renew True: held while the holder lives. False: ends after $ttl.
          * @param ?string $prefix Put before every name. Default: slock.prefix.
          * @param bool $reentrant True: locking again counts, and needs as many releases.
-         * @param ?callable(float): mixed $sleep Waits that many seconds through an event loop.
+         * @param ?callable(float): mixed $sleep Waits that many seconds through an event loop. Swoole and Revolt need none.
          */
         public function __construct(
             #[\SensitiveParameter] string|array|null $dsn = null,
@@ -34,7 +36,7 @@ namespace {
             ?callable $sleep = null,
         ) {}
 
-        /** Releases all that the object holds. */
+        /** Releases all that the object holds; after exit or the script's end, once the session is written. */
         public function __destruct() {}
 
         /**
@@ -49,7 +51,7 @@ namespace {
         public function tryLock(int|string $mutex): bool {}
 
         /**
-         * Takes all the names or none, within one timeout.
+         * Takes all the names or none, within one timeout. There may be 100,000 at most.
          *
          * @param array<int|string> $mutexes
          */

@@ -30,7 +30,8 @@ $log = error_log_of(function () use (&$lock, $proxy): void {
     takes(0.0, 0.1, function () use (&$lock): void {
         $lock = null;
     });
-    same(null, new_lock(dsn: $proxy->dsn())->inspect('a'));
+    $observer = new_lock(dsn: $proxy->dsn());
+    until('the loss is logged', fn(): bool => $observer->inspect('a') === null && file_get_contents(ini_get('error_log')) !== '');
 });
 contains('"forced" was lost', $log);
 done();

@@ -9,11 +9,10 @@ use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::task::Waker;
 
-/// A signal that comes just before a blocking step doesn't end it, so steps are limited. They grow with the time
-/// already waited, since a long wait should cost next to no CPU.
-const SHORTEST_BLOCK: Nanos = 50 * MILLI;
+/// A long wait should cost next to no CPU. Back ends return sooner where they can afford to, since a signal that comes
+/// just before a step doesn't end it.
 const LONGEST_BLOCK: Nanos = 10 * SECOND;
-const BLOCK_GROWTH: u64 = 16;
+const LONGEST_NAP: Nanos = 50 * MILLI;
 /// The most by which the coarse clock can overstate a time.
 const COARSE_STEP: Nanos = 10 * MILLI;
 
@@ -105,19 +104,12 @@ impl<'a, H: Host> Waiter<'a, H> {
 
     /// `None` if the operation is still pending at the deadline.
     pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
-        let (mut block, mut began) = (SHORTEST_BLOCK, None);
         loop {
-            let time = if operation.paces_itself() { deadline.left() } else { block.min(deadline.left()) };
-            let wait = self.waker().map_or_else(|| Wait::Block(time), Wait::Notify);
+            let wait = self.waker().map_or_else(|| Wait::Block(deadline.left().min(LONGEST_BLOCK)), Wait::Notify);
             let paused = match operation.advance(wait) {
                 Step::Done(outcome) => return Some(outcome),
                 Step::Pending(time) if self.sleeper.is_some() => self.sleep(time.min(deadline.left())),
-                Step::Pending(_) => {
-                    let now = clock::coarse();
-                    let waited = now - *began.get_or_insert(now) + SHORTEST_BLOCK / 2;
-                    block = waited.saturating_mul(BLOCK_GROWTH).min(LONGEST_BLOCK);
-                    self.interrupt()
-                }
+                Step::Pending(_) => self.interrupt(),
             };
             match paused {
                 Err(error) => return Some(Err(error)),
@@ -132,7 +124,7 @@ impl<'a, H: Host> Waiter<'a, H> {
         let slept = match &mut self.sleeper {
             Some(sleeper) => sleeper.sleep(time),
             None => {
-                crate::sys::nap(time.min(SHORTEST_BLOCK));
+                crate::sys::nap(time.min(LONGEST_NAP));
                 Ok(true)
             }
         };
