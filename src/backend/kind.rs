@@ -81,7 +81,7 @@ macro_rules! backends {
 backends! {
     Shm {
         name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
-        open: |path, context| super::shm::open(std::path::PathBuf::as_path(path), context),
+        open: super::shm::open,
     }
     Redis {
         name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles],

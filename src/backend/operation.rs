@@ -22,11 +22,6 @@ pub trait Pending<T> {
     /// Must not be called again after `Step::Done`.
     fn advance(&mut self, wait: Wait<'_>) -> Step<T>;
 
-    /// Whether `Wait::Block` ends by itself as often as is affordable, so that the caller should not cut it short.
-    fn paces_itself(&self) -> bool {
-        false
-    }
-
     /// How views show this operation, once it waits in a lock's queue.
     fn waiter(&self) -> Option<(Party, Ticket)> {
         None
@@ -35,7 +30,8 @@ pub trait Pending<T> {
 
 #[derive(Clone, Copy)]
 pub enum Wait<'a> {
-    /// Block the thread for at most this long. A signal ends the step early.
+    /// Block the thread for at most this long. A signal ends the step early. One that comes just before the step
+    /// doesn't, so a back end should also return as often as it can afford to.
     Block(Nanos),
     /// Don't block. Wake this waker, from any thread, when another step is worth taking.
     Notify(&'a Waker),

@@ -47,15 +47,19 @@ impl<'a, H: Host> Releaser<'a, H> {
     #[inline]
     pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
         let Some(id) = locker.find_hold(self.host, name)? else { return Ok(false) };
-        let mut registry = self.session.registry.borrow_mut();
-        let is_last = registry.get(id).is_some_and(|hold| hold.depth == 1 && hold.tenure == Tenure::Ordinary);
-        let hold = if is_last { registry.remove(id) } else { None };
-        drop(registry);
-        match hold {
+        match self.remove_if_last(id) {
             Some(hold) => self.end(hold, Report::Throw)?,
             None => self.undo_locks(&[id], Report::Throw)?,
         }
         Ok(true)
+    }
+
+    /// Removes the hold if one release ends it.
+    #[inline]
+    fn remove_if_last(&self, id: HoldId) -> Option<Hold> {
+        let mut registry = self.session.registry.borrow_mut();
+        registry.get(id).filter(|hold| hold.depth == 1 && hold.tenure == Tenure::Ordinary)?;
+        registry.remove(id)
     }
 
     /// Releases all the names, and then reports the first loss.
@@ -103,6 +107,12 @@ impl<'a, H: Host> Releaser<'a, H> {
 
     #[inline(never)]
     fn destruct_holder(&self, object: ObjectId, is_request_ending: bool) {
+        // The usual case: one hold.
+        let only = self.session.registry.borrow().only_hold_of(object).filter(|_| !is_request_ending);
+        if let Some(hold) = only.and_then(|id| self.remove_if_last(id)) {
+            let _ = self.end(hold, Report::Later);
+            return;
+        }
         let registry = self.session.registry.borrow();
         let ids = registry.of(object).filter(|(_, hold)| hold.tenure != Tenure::Lingering);
         let ids: HoldIds = ids.map(|(id, _)| id).collect();

@@ -80,13 +80,6 @@ impl<T> Running<'_, T> {
         step
     }
 
-    pub fn paces_itself(&self) -> bool {
-        let operation = self.shared.take();
-        let paces_itself = operation.as_ref().is_some_and(|operation| operation.paces_itself());
-        self.shared.set(operation);
-        paces_itself
-    }
-
     pub fn waiter(&self) -> Option<(Party, Ticket)> {
         let operation = self.shared.take()?;
         let waiter = operation.waiter();

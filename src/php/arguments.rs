@@ -15,7 +15,7 @@ pub struct Name<'a>(pub &'a Zval);
 
 impl<'a> Name<'a> {
     /// The first argument. Unlike PHP's own functions, it refuses null and booleans: they are mistakes, not names.
-    #[inline(always)]
+    #[inline]
     pub fn first(frame: &'a Frame, expected: &str) -> Result<Self> {
         match frame.given(0) {
             Some(value) if scalar(value).is_some() => Ok(Self(value)),
@@ -25,7 +25,7 @@ impl<'a> Name<'a> {
     }
 
     /// `None` for false and null, which the old class returned for a lock that it didn't get.
-    #[inline(always)]
+    #[inline]
     pub fn first_or_nothing(frame: &'a Frame) -> Result<Option<Self>> {
         match frame.given(0) {
             Some(value) if scalar(value).is_some() || !value.is_false() => {
@@ -35,7 +35,7 @@ impl<'a> Name<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bytes<'b>(self, digits: &'b mut itoa::Buffer) -> &'b [u8]
     where
         'a: 'b,
@@ -86,12 +86,12 @@ pub fn as_given(frame: &Frame, name: &[u8]) -> Zval {
     number.filter(gave).map_or_else(|| string(name), zval)
 }
 
-#[inline(always)]
+#[inline]
 fn checked<T>(frame: &Frame, at: usize, value: Result<T>) -> Result<T> {
     value.map_err(|error| frame.value_error(at, error.cause()))
 }
 
-#[inline(always)]
+#[inline]
 pub fn timeout(frame: &Frame, at: usize) -> Result<Option<Nanos>> {
     if at >= frame.count() {
         return Ok(None);

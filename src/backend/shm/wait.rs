@@ -157,10 +157,6 @@ impl Pending<Option<Grant>> for LockWait {
         }
     }
 
-    fn paces_itself(&self) -> bool {
-        true
-    }
-
     fn waiter(&self) -> Option<(Party, Ticket)> {
         let party = Views::<Linux>::party(self.client.borrow().attachment().table.me, self.claim.task);
         Some((party, Ticket(self.waiter.as_ref()?.record.into())))

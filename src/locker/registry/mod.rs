@@ -108,6 +108,11 @@ impl Registry {
         self.newest(object).is_some()
     }
 
+    #[inline]
+    pub fn only_hold_of(&self, object: ObjectId) -> Option<HoldId> {
+        self.newest(object).filter(|&slot| self.entry(slot).older.is_none()).map(|slot| self.with_id(slot).0)
+    }
+
     pub fn task_holds_any(&self, task: u64) -> bool {
         if task == 0 { self.entries.len() > self.in_tasks } else { self.task_counts.contains_key(&task) }
     }

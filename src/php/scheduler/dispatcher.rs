@@ -7,7 +7,7 @@ use super::wakeups::{Signal, Wakeups};
 use crate::error::{Result, fail};
 use crate::locker::Sleeper;
 use crate::php::exceptions::throw;
-use crate::php::zend::class::{method, ty};
+use crate::php::zend::class::method;
 use crate::php::zend::engine;
 use crate::php::zend::frame::Frame;
 use crate::sys::alarm::Alarm;

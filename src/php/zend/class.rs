@@ -95,7 +95,7 @@ impl Class {
         Self(AtomicPtr::new(null_mut()))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn raw(&self) -> *mut ClassEntry {
         self.0.load(Relaxed)
     }

@@ -33,7 +33,7 @@ pub(super) fn guarded(work: impl FnOnce()) -> Result<()> {
 }
 
 /// Goes on with the fatal error that `guarded` caught, if there was one. No Rust frame above may need dropping.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn resume_bailout() {
     if EVER_BAILED_OUT.load(Relaxed) && BAILED_OUT.take() {
         // SAFETY: the engine's own handler is set again, and the caller vouches for the frames.

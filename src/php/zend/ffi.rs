@@ -70,7 +70,7 @@ unsafe extern "C" {
     pub fn php_html_puts(text: *const c_char, len: usize);
 }
 
-#[inline(always)]
+#[inline]
 pub fn executor() -> *mut zend_executor_globals {
     #[cfg(not(php_zts))]
     return &raw mut executor_globals;

@@ -21,7 +21,7 @@ pub struct Frame<'a> {
 ///
 /// # Safety
 /// Only the engine calls this, with a call's frame and its result.
-#[inline(always)]
+#[inline]
 pub unsafe fn handle(
     data: *mut ExecuteData,
     result: *mut Zval,
@@ -59,7 +59,7 @@ fn report_panic(panic: Box<dyn std::any::Any + Send>) {
 
 impl Frame<'_> {
     /// `None` in a static method.
-    #[inline(always)]
+    #[inline]
     pub fn this(&self) -> Option<&ZendObject> {
         // SAFETY: the type says that the member is an object, which the frame keeps alive.
         (type_of(&self.data.This) == ffi::IS_OBJECT).then(|| unsafe { &*self.data.This.value.obj })
@@ -88,18 +88,18 @@ impl Frame<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
-    #[inline(always)]
+    #[inline]
     fn slot(&self, at: usize) -> Option<*mut Zval> {
         (at < self.count).then(|| self.args.wrapping_add(at))
     }
 
     /// `None` if it is absent or null. Coercing an argument changes it, so don't keep this across that.
-    #[inline(always)]
+    #[inline]
     pub fn given(&self, at: usize) -> Option<&Zval> {
         // SAFETY: the slot is one of the frame's arguments.
         self.slot(at).map(|slot| unsafe { &*slot }).filter(|value| type_of(value) != ffi::IS_NULL)
@@ -118,7 +118,7 @@ impl Frame<'_> {
         self.parse(at, spec, 0, out).ok_or_else(|| Box::new(Error::Interrupted))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn nullable_float(&self, at: usize) -> Result<Option<f64>> {
         self.given(at).map(|value| value.double().map_or_else(|| self.parsed(at, c"d!", 0.0), Ok)).transpose()
     }

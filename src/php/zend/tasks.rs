@@ -83,7 +83,7 @@ fn fiber(context: usize) -> u64 {
     })
 }
 
-#[inline(always)]
+#[inline]
 pub fn current() -> u64 {
     // SAFETY: the executor globals are valid during a request.
     let outside_fibers = unsafe { (*executor()).active_fiber.is_null() };

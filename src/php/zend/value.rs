@@ -3,7 +3,7 @@
 use super::ffi;
 use ext_php_rs::types::{ZendHashTable, Zval};
 
-#[inline(always)]
+#[inline]
 pub(super) fn type_of(value: &Zval) -> u32 {
     // SAFETY: every zval has its type in the low byte.
     unsafe { value.u1.type_info & 0xff }
@@ -15,7 +15,7 @@ pub enum Scalar<'a> {
     Int(i64),
 }
 
-#[inline(always)]
+#[inline]
 pub fn scalar(value: &Zval) -> Option<Scalar<'_>> {
     // SAFETY: the type says which member is set, and a string's bytes follow its header.
     unsafe {
@@ -31,7 +31,7 @@ pub fn scalar(value: &Zval) -> Option<Scalar<'_>> {
 }
 
 /// `result` must hold nothing that needs freeing.
-#[inline(always)]
+#[inline]
 pub fn return_copy(result: &mut Zval, value: &Zval) {
     // SAFETY: this is `ZVAL_COPY`: a value with type flags is counted.
     unsafe {
@@ -43,7 +43,7 @@ pub fn return_copy(result: &mut Zval, value: &Zval) {
 }
 
 /// `result` must hold nothing that needs freeing.
-#[inline(always)]
+#[inline]
 pub fn return_bool(result: &mut Zval, value: bool) {
     result.u1.type_info = if value { ffi::IS_TRUE } else { ffi::IS_FALSE };
 }
