@@ -31,7 +31,7 @@ $lock->clean();
 free(...$names);
 
 $slots = array_map(static fn(string $name): int => slot_of($cluster, key_of($name)), $names);
-$sideKeys = array_merge(...array_map(static fn(RedisServer $node): array => $node->command('KEYS', '*'), $cluster->nodes));
+$sideKeys = array_merge(...array_map(keys_of_locks(...), $cluster->nodes));
 check($sideKeys !== [], 'there are side keys');
 same([], array_diff(array_map(static fn(string $key): int => slot_of($cluster, $key), $sideKeys), $slots), 'slots with no lock');
 

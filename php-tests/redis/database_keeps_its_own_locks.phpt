@@ -22,7 +22,7 @@ $third->lock('a');
 same('db3', $keyspace());
 same(false, briefly(new_lock(dsn: $redis->dsn('db=3')))->tryLock('a'));
 same(true, briefly(new_lock(dsn: $redis->dsn()))->tryLock('a'));
-$redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
+drop_clients($redis);
 throughout(0.8, static fn() => same(true, $third->holds('a')));
 same(true, $third->release('a'));
 refused(new_lock(dsn: $redis->dsn(database: 99)), 'DB');

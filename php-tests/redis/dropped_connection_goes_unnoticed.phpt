@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis();
-$drop = static fn() => check($redis->command('CLIENT', 'KILL', 'TYPE', 'normal') > 0, 'a connection was dropped');
+$drop = static fn() => check(drop_clients($redis) > 0, 'a connection was dropped');
 $lock = new_lock(ttl: 0.6);
 $waiter = new Peer();
 works($lock);

@@ -42,7 +42,7 @@ same(true, $lock->release('job'));
 same(true, $theirs->acquire());
 same([false, false, false, []], [$lock->tryLock('job'), $lock->tryLockShared('job'), $lock->forceRelease('job'), $lock->locks()]);
 $waiter->begin('lock', 'job');
-until('the waiter blocks', static fn(): bool => info($server, 'blocked_clients') > 0);
+until('the waiter is in the queue', static fn(): bool => $lock->inspect('job')['waiters'] !== []);
 same(true, $theirs->isAcquired());
 $theirs->release();
 same(['job', true], [$waiter->result(), $waiter->release('job')]);

@@ -36,7 +36,7 @@ same(true, $take(60_000));
 same([false, false, false, []], [$lock->tryLock('job'), $lock->tryLockShared('job'), $lock->forceRelease('job'), $lock->locks()]);
 same(null, throws(TimeoutException::class, static fn() => $lock->lock('job', 0.05))->holder['pid'] ?? null);
 $waiter->begin('lock', 'job');
-until('the waiter blocks', static fn(): bool => info($server, 'blocked_clients') > 0);
+until('the waiter is in the queue', static fn(): bool => $lock->inspect('job')['waiters'] !== []);
 same(['token', 1], [$redis->get('job'), $redis->del('job')]);
 same('job', takes(0, 0.6, $waiter->result(...)));
 $waiter->release('job');

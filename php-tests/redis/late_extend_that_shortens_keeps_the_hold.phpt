@@ -20,7 +20,7 @@ require __DIR__ . '/support/autoload.php';
 $proxy = new Proxy(use_redis());
 $lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 600);
 $lock->lock('a');
-$proxy->inflict(Mishap::Withhold, '/\r\nextend\r\n/');
+$proxy->inflict(Mishap::Withhold, '/\r\nexactly\r\n/');
 $proxy->requests();
 throws(BackendException::class, static fn() => $lock->extend('a', 1.2));
 $scripts = 0;

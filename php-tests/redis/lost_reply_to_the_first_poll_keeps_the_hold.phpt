@@ -20,12 +20,12 @@ $proxy = new Proxy($redis);
 $lock = new_lock();
 $waiter = new Peer(['dsn' => $proxy->dsn('timeout=10')]);
 $lock->lock('a');
-// A poll is an acquire whose last argument says that it stays in the queue.
-$proxy->inflict(Mishap::SwallowReply, '/\r\nacquire\r\n.*\r\n1\r\n$/s');
+// A poll ends with its flags.
+$proxy->inflict(Mishap::SwallowReply, '/\r\n-qbp\r\n/');
 $waiter->queue('lock', 'a', PATIENCE);
 $lock->release('a');
 check(value_of($redis, 'a') !== null, 'the lock was handed over');
-$redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
+drop_clients($redis);
 same(['a', 1], [$waiter->result(), $proxy->mend()]);
 throughout(0.5, static fn() => held('a'));
 same(true, $waiter->release('a'));

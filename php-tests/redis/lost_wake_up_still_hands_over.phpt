@@ -15,22 +15,18 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support/autoload.php';
 
-$redis = use_redis();
-$proxy = new Proxy($redis);
+$proxy = new Proxy(use_redis());
 $lock = new_lock();
-$waiter = new Peer(['dsn' => $proxy->dsn('timeout=0.2'), 'ttl' => 600]);
-foreach ([Mishap::LoseReply, Mishap::SwallowReply] as $mishap) {
-    $lock->lock('a');
-    $proxy->inflict($mishap, '/BLPOP/i', PHP_INT_MAX);
-    $waiter->begin('lock', 'a');
-    until('the waiter blocks', static fn(): bool => info($redis, 'blocked_clients') > 0);
-    $lock->release('a');
-    same('a', $waiter->result());
-    check($proxy->mend() > 0, 'a wake-up was lost');
-    held('a');
-    same(true, $waiter->release('a'));
-    free('a');
-}
+$waiter = new Peer(['dsn' => $proxy->dsn(), 'ttl' => 600]);
+$lock->lock('a');
+$waiter->queue('lock', 'a');
+$proxy->inflict(Mishap::LosePush, Proxy::MESSAGE, PHP_INT_MAX);
+$lock->release('a');
+same('a', $waiter->result());
+check($proxy->mend() > 0, 'a wake-up was lost');
+held('a');
+same(true, $waiter->release('a'));
+free('a');
 done();
 --EXPECT--
 ok

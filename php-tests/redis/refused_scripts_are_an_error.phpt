@@ -1,5 +1,5 @@
 --TEST--
-Where Redis runs no scripts, the error or the log says so
+Where Redis runs no scripts, the error says so
 --SKIPIF--
 <?php
 
@@ -20,7 +20,7 @@ require __DIR__ . '/support/autoload.php';
 use_redis(['user default on nopass ~* +@all -@scripting']);
 $lock = new_lock();
 throws(BackendException::class, static fn() => $lock->tryLockShared('a'), 'scripts');
-contains('scripts', error_log_of(static fn() => $lock->synchronized('b', static fn() => null)));
+refused($lock, 'scripts');
 done();
 --EXPECT--
 ok

@@ -15,6 +15,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support/autoload.php';
 
+ini_set('error_log', $log = Scratch::file('errors.log'));
 $redis = use_redis();
 $proxy = new Proxy($redis);
 $lock = new_lock(dsn: $proxy->dsn('timeout=0.2'), ttl: 1.5);
@@ -30,7 +31,8 @@ $proxy->cut();
 $next = new Peer();
 $next->lock('a');
 same([false, null], [$lock->holds('a'), $lock->remaining('a')], 'holds and remaining while cut off');
-lost($lock, 'a');
+throws(\SLock\LostException::class, static fn(): bool => $lock->release('a'), 'could not be renewed', "127.0.0.1:{$proxy->port}");
+contains('The lock "a" could not be renewed.', file_get_contents($log));
 $proxy->mend();
 works($lock);
 same(true, $next->release('a'));

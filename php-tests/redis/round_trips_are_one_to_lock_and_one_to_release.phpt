@@ -21,12 +21,14 @@ $lock = new_lock(dsn: $proxy->dsn(), ttl: 600);
 $trips = static function (callable $call) use ($proxy): int {
     $proxy->requests();
     $call();
+    // A destructor doesn't wait for its release to arrive.
+    usleep(20_000);
 
     return count($proxy->requests());
 };
 $lock->lock('a');
 $lock->release('a');
-same([], $redis->command('KEYS', '*'), 'keys after a hold without a fence');
+same([], $redis->command('KEYS', key_of('*')), 'keys after a hold without a fence');
 works($lock);
 $lock->lockShared('a');
 $lock->release('a');

@@ -21,6 +21,7 @@ $lock = new_lock(dsn: $proxy->dsn(), ttl: 10, renew: false);
 works($lock);
 $lock->lock('a');
 between(5, 9.85, $lock->remaining('a'), 'remaining');
+same(true, $lock->release('a'));
 done();
 --EXPECT--
 ok

@@ -27,7 +27,7 @@ throughout(0.8, static fn() => same(false, briefly(new_lock(dsn: $redis->dsn()))
 same(true, $lock->release('a'));
 
 $redis->command('CONFIG', 'SET', 'tls-auth-clients', 'yes');
-$redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
+drop_clients($redis);
 refused($lock);
 works(new_lock(dsn: "{$dsn}&cert={$tls->cert}&key={$tls->key}"));
 done();

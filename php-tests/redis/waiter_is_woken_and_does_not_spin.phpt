@@ -21,10 +21,9 @@ $redis = use_redis();
 $proxy = new Proxy($redis);
 $lock = new_lock();
 $waiter = new Peer(['dsn' => $proxy->dsn()]);
-usually_within(0.025, 9, static function () use ($redis, $lock, $waiter): float {
+usually_within(0.025, 9, static function () use ($lock, $waiter): float {
     $lock->lock('a');
-    $waiter->begin('lock', 'a');
-    until('the waiter blocks', static fn(): bool => info($redis, 'blocked_clients') > 0);
+    $waiter->queue('lock', 'a');
     $released = now();
     $lock->release('a');
     $waiter->result();

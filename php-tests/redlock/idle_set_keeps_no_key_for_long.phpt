@@ -1,5 +1,5 @@
 --TEST--
-Every key on every node has an expiry, and names leave none that lasts
+On every node, all keys but the epoch's expire within seconds
 --SKIPIF--
 <?php
 
@@ -22,10 +22,9 @@ foreach (range('a', 'z') as $name) {
 }
 hands_over($lock, new Peer(['ttl' => 1]));
 foreach ($nodes as $node) {
-    $expiries = array_map(static fn(string $key): int => $node->command('PTTL', $key), $node->command('KEYS', '*'));
+    $expiries = array_map(static fn(string $key): int => $node->command('PTTL', $key), keys_of_locks($node));
     check(!in_array(-1, $expiries, true), 'every key expires');
-    between(1, 62_000, max($expiries), 'the longest expiry');
-    between(0, 1, count(array_filter($expiries, static fn(int $expiry): bool => $expiry > 15_000)), 'keys that last');
+    between(1, 15_000, max($expiries), 'the longest expiry');
 }
 done();
 --EXPECT--

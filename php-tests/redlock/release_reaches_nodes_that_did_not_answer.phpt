@@ -23,8 +23,8 @@ until('all nodes are connected', static fn(): bool => $lock->holds('warm') && co
 $lock->release('warm');
 until('all nodes have released', static fn(): bool => copies($nodes, 'warm') === 0);
 
-$proxies[0]->inflict(Mishap::LoseReply);
-$proxies[1]->inflict(Mishap::Withhold);
+$proxies[0]->inflict(Mishap::LoseReply, Proxy::WRITE);
+$proxies[1]->inflict(Mishap::Withhold, Proxy::WRITE);
 $lock->lock('a');
 until('four nodes have the key', static fn(): bool => copies($nodes, 'a') === 4);
 same(true, $lock->release('a'));

@@ -15,6 +15,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../redis/support/autoload.php';
 
+ini_set('error_log', $log = Scratch::file('errors.log'));
 $nodes = use_redlock();
 $lock = new_lock(ttl: 0.6);
 $lock->lock('a');
@@ -28,6 +29,7 @@ $nodes[2]->freeze();
 until('the minority is no longer renewed', static fn(): bool => copies(array_slice($nodes, 3), 'a') === 0, 4);
 same(false, $lock->holds('a'));
 lost($lock, 'a');
+contains('The lock "a" could not be renewed.', file_get_contents($log));
 done();
 --EXPECT--
 ok

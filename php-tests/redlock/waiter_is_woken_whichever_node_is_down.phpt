@@ -22,10 +22,10 @@ foreach (range(0, 4) as $down) {
     works($lock);
     $nodes[$down]->stop();
     unset($nodes[$down]);
-    usually_within(0.04, 5, static function () use ($nodes, $lock, $waiter): float {
+    usually_within(0.04, 5, static function () use ($lock, $waiter): float {
         $lock->lock('a');
         $waiter->begin('lock', 'a');
-        until('the waiter blocks', static fn(): bool => array_filter($nodes, static fn(RedisServer $node): bool => info($node, 'blocked_clients') > 0) !== []);
+        until('the waiter is in the queue', static fn(): bool => $lock->inspect('a')['waiters'] !== []);
         $released = now();
         $lock->release('a');
         $waiter->result();

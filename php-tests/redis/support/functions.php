@@ -65,6 +65,60 @@ function info(RedisServer $redis, string $field): int
     return (int) $match[1];
 }
 
+/** Ends all connections but the one that says so. Returns how many. */
+function drop_clients(RedisServer $redis): int
+{
+    return $redis->command('CLIENT', 'KILL', 'TYPE', 'pubsub') + $redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
+}
+
+/** @return list<string> All keys but those that hold the server's epoch. */
+function keys_of_locks(RedisServer $redis): array
+{
+    return array_values(preg_grep('/__slock__state/', $redis->command('KEYS', '*'), PREG_GREP_INVERT));
+}
+
+/** A peer whose error log goes to a file of its own. */
+function quiet_peer(mixed ...$options): Peer
+{
+    return new Peer($options, ['error_log' => Scratch::file('errors.log')]);
+}
+
+/**
+ * Has a holder and a waiter go through a fault, and checks that the waiter gets in only after the release.
+ *
+ * @param callable(): mixed $fault
+ * @param float $watch Seconds after the fault for which the holder goes on working.
+ * @return bool Whether the holder kept its lock, rather than being told that it may have lost it.
+ */
+function outlasts(callable $fault, float $watch, float $ttl = 5, string $name = 'job'): bool
+{
+    $holder = quiet_peer(ttl: $ttl);
+    $holder->lock($name, PATIENCE);
+    $fence = $holder->fence($name);
+    $waiter = quiet_peer(ttl: $ttl)->queue('lock', $name, 2 * PATIENCE);
+    $fault();
+    same(false, $waiter->speaks($watch), 'the waiter got in beside the holder');
+    try {
+        $kept = $holder->release($name);
+    } catch (\SLock\LostException) {
+        $kept = false;
+    }
+    same($name, $waiter->result());
+    check($waiter->fence($name) > $fence, 'the fence rose');
+    same(true, $waiter->release($name));
+
+    return $kept;
+}
+
+/** Writes cache entries until the server has evicted several times what it has room for. */
+function fill_cache(RedisServer $redis): void
+{
+    $goal = info($redis, 'evicted_keys') + 300;
+    for ($entry = 0; info($redis, 'evicted_keys') < $goal; $entry++) {
+        $redis->command('SETEX', "cache:{$goal}:{$entry}", 3600, str_repeat('x', 20_000));
+    }
+}
+
 /** Checks that a name can be taken, fenced, extended and released. Also opens the connection and loads those scripts. */
 function works(\SLock $lock, string $name = 'works'): void
 {

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
 /// How often a caller that waits out a grace period asks whether it is over.
-const GRACE_POLL: Nanos = 50 * MILLI;
+pub const GRACE_POLL: Nanos = 50 * MILLI;
 /// How often a thread that only takes locks for a moment reads the server's eviction policy.
 const MAINTENANCE: Nanos = 10 * SECOND;
 
@@ -196,12 +196,12 @@ impl Attempt {
     }
 
     /// When to ask again about a grace period that ends by `until`. A single try waits too, because the lock isn't busy.
-    pub fn after_grace(&self, until: Nanos) -> std::result::Result<Nanos, Failure> {
-        let deadline = match self.claim.timeout {
-            0 => *self.grace_deadline.get_or_init(|| until + SECOND),
-            _ => self.deadline.max(*self.grace_deadline.get_or_init(|| clock::now() + MILLI)),
-        };
+    pub fn after_grace(&self, node: usize, until: Nanos) -> std::result::Result<Nanos, Failure> {
         let now = clock::now();
+        let deadline = match self.claim.timeout {
+            0 => *self.grace_deadline.get_or_init(|| now + self.client.nodes[node].grace_timeout()),
+            _ => self.deadline,
+        };
         if now < deadline { Ok(until.min(now + GRACE_POLL).min(deadline)) } else { Err(Failure::Grace(until)) }
     }
 

@@ -7,6 +7,7 @@ use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request};
 use crate::backend::lease::Lease;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
+use redis::Cmd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -37,9 +38,17 @@ pub async fn after_miss(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, m
     Ok(reclaimed_meanwhile || reclaim(client, lease, node).await?)
 }
 
+/// The arguments are those of reclaim.lua.
+pub fn write(request: &Request, lease: &Lease, value: &[u8], ttl: Nanos, since: Option<u64>) -> Cmd {
+    let identity = lease.key().identity;
+    let mut command = request.script(Script::Reclaim, &[identity, &keys::side(identity, Side::Notes)]);
+    command.arg(value).arg(lease.mode.code()).arg(millis(ttl)).arg(since);
+    command
+}
+
 /// Returns whether the node has the hold, and nobody else had it there in between.
 pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> Result<bool, Failure> {
-    let (identity, rightful) = (lease.key().identity, AtomicBool::new(false));
+    let rightful = AtomicBool::new(false);
     let (ttl, version): (Nanos, _) = {
         let state = lease.state();
         (state.ttl.min(state.ends_at.saturating_sub(clock::now())).max(1), state.version)
@@ -48,10 +57,7 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> R
         let mut state = lease.state();
         let new_epoch = state.parts[node].epoch.is_some_and(|known| known != request.epoch.id);
         rightful.store(new_epoch && !request.epoch.open && state.left(clock::now()).is_ok(), Relaxed);
-        let mut command = request.script(Script::Reclaim, &[identity, &keys::side(identity, Side::Notes)]);
-        command.arg(&lease.value).arg(lease.mode.code()).arg(millis(ttl));
-        command.arg(rightful.load(Relaxed).then_some(state.since));
-        command
+        write(request, lease, &lease.value, ttl, rightful.load(Relaxed).then_some(state.since))
     };
     let answer = client.nodes[node].call(lease.key(), Purpose::Reclaim, FOR_EVER, write).await?;
     let mut state = lease.state();

@@ -105,7 +105,7 @@ impl Election<'_> {
                 self.holder_end = Some(queued.holder_end);
                 (if waits { queued.next_poll } else { FOR_EVER }, Question::Poll)
             }
-            Ok(Vote::Grace(until)) => (attempt.after_grace(*until).unwrap_or(FOR_EVER), Question::Poll),
+            Ok(Vote::Grace(until)) => (attempt.after_grace(node, *until).unwrap_or(FOR_EVER), Question::Poll),
             // A request that gives a vote away may still arrive, so this token must not be used again.
             Err(failure) if question == Question::Yield || matches!(failure, Failure::NewEpoch) => {
                 return Err(attempt.client.nodes[node].explain(failure));

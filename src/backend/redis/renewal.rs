@@ -34,13 +34,7 @@ pub async fn run(client: Arc<Client>) {
         // With very many leases, looking at them must not take up all the time.
         let rest_until = now + leases.len() as Nanos * MICRO;
         drop(leases);
-        loop {
-            let due = client.renewal_at.load(SeqCst);
-            let raised = client.reactor().within(due, client.inbox().attention.wait()).await;
-            if raised.is_none() || client.renewal_at.load(SeqCst) == due {
-                break;
-            }
-        }
+        client.reactor().within(client.renewal_at.load(SeqCst), client.inbox().attention.wait()).await;
         client.reactor().sleep_until(rest_until).await;
     }
 }

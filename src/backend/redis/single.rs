@@ -15,7 +15,7 @@ pub async fn acquire(attempt: Attempt) -> Result<Option<Grant>> {
             Vote::Granted { session, epoch } if session.grants_in(epoch) => return attempt.win(holder_end).map(Some),
             Vote::Granted { .. } | Vote::Refused => {}
             Vote::Grace(until) => {
-                reactor.sleep_until(attempt.after_grace(until).map_err(|failure| node.explain(&failure))?).await;
+                reactor.sleep_until(attempt.after_grace(NODE, until).map_err(|failure| node.explain(&failure))?).await;
             }
             Vote::Busy(mut queued) => {
                 holder_end = Some(queued.holder_end);

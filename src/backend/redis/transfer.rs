@@ -1,10 +1,11 @@
 //! Detaching a hold and adopting it. Both give the hold another value, and give it back its old one if they fail.
 
+use super::attempt::GRACE_POLL;
 use super::client::{Client, Enough, replies};
 use super::release::{self, Releasing};
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request};
-use super::{hold, renewal};
+use super::{hold, reclaim};
 use crate::backend::lease::{Lease, State};
 use crate::backend::traits::{Claim, Key};
 use crate::backend::{Grant, Mode};
@@ -72,7 +73,19 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
     }
     let mut moving = Move { client, lease, detached, detaching: true, done: false };
     let Move { client, lease, detached, .. } = &moving;
-    hold::ask(client, lease, |request| write_move(request, lease.key(), &lease.value, detached, ttl)).await?;
+    let moved =
+        hold::ask(client, lease, |request| write_move(request, lease.key(), &lease.value, detached, ttl)).await?;
+    // Nobody reclaims a detached hold. So it is put on every node that is free, in case one of its quorum loses it.
+    let spread = async |node: usize| {
+        let write = |request: &Request| reclaim::write(request, lease, detached, ttl, None);
+        let missing = moved.iter().all(|&(confirmed, _)| confirmed != node);
+        if missing {
+            client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write).await.map(drop)
+        } else {
+            Ok(())
+        }
+    };
+    client.ask_all(|node| spread(node), |_| Enough::Linger).await;
     client.leases().remove(lease.serial);
     moving.done = true;
     Ok(())
@@ -128,12 +141,11 @@ async fn take_over(
     node: usize,
 ) -> std::result::Result<Answer, Failure> {
     let write = |request: &Request| write_move(request, lease.key(), detached, &lease.value, 0);
-    let mut deadline = FOR_EVER;
+    let deadline = clock::now() + client.nodes[node].grace_timeout();
     loop {
         match client.nodes[node].call(lease.key(), Purpose::Grant, FOR_EVER, write).await {
             Err(Failure::Grace(until)) if clock::now() < deadline => {
-                deadline = deadline.min(until + SECOND);
-                client.reactor().sleep_until(until.min(clock::now() + renewal::period(SECOND))).await;
+                client.reactor().sleep_until(until.min(clock::now() + GRACE_POLL)).await;
             }
             outcome => return outcome,
         }

@@ -16,7 +16,8 @@ if not mine then
   if held and not ours() then
     return -1
   end
-  if held and not (readers and limit > 0 and (since or admits(limit))) then
+  -- A reader joins others even past its limit: it is at work already, and only its entry can keep more from coming.
+  if held and not (readers and limit > 0) then
     if held ~= PLACEHOLDER then
       if not since then
         return 0

@@ -3,7 +3,7 @@
 use super::failure::Failure;
 use super::router::Router;
 use super::server::Server;
-use super::session::{Epoch, Greeting, Session, read_epoch};
+use super::session::{Epoch, Greeting, LONGEST_DEFAULT_GRACE, Session, read_epoch};
 use super::{Environment, parse};
 use crate::backend::redis::keys;
 use crate::backend::redis::scripts::Script;
@@ -11,7 +11,7 @@ use crate::backend::traits::Key;
 use crate::dsn::{self, Address, Route};
 use crate::error::Error;
 use crate::net::Endpoint;
-use crate::sys::clock::{self, FOR_EVER, Nanos};
+use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use redis::{Cmd, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -124,6 +124,11 @@ impl Node {
 
     pub fn explain(&self, failure: &Failure) -> Box<Error> {
         failure.explain(&self.dsn)
+    }
+
+    /// For how long a call that has no timeout of its own waits for a grace period to end.
+    pub fn grace_timeout(&self) -> Nanos {
+        self.dsn.grace.unwrap_or(0).max(LONGEST_DEFAULT_GRACE) + SECOND
     }
 
     pub fn can_fail_over(&self) -> bool {

@@ -16,7 +16,7 @@ use redis::{Cmd, InfoDict, Value};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-const LONGEST_DEFAULT_GRACE: Nanos = 5 * SECOND;
+pub const LONGEST_DEFAULT_GRACE: Nanos = 5 * SECOND;
 /// A server loads its saved data at least this fast, in bytes a second. It serves no holder until it has.
 const LOADING_SPEED: u64 = 10 << 20;
 
@@ -161,7 +161,11 @@ impl Session {
         let announced = self.connection.epoch_changed.load(SeqCst);
         if announced {
             let session = Arc::clone(self);
-            self.environment.reactor.spawn(async move { _ = session.refresh(0).await });
+            self.environment.reactor.spawn(async move {
+                if session.refresh(clock::now()).await.is_ok() {
+                    session.environment.inbox.attention.raise();
+                }
+            });
         }
         announced
     }
@@ -227,18 +231,18 @@ impl Session {
         epoch.records.then(|| if self.clustered { own_slot() } else { self.state_key.clone() })
     }
 
-    /// A server that won't tell its policy may evict.
+    /// A server may evict even if it has no limit yet, or won't tell its policy.
     fn note_policy(&self, memory: &InfoDict) -> Result<(), Failure> {
         let policy: String = memory.get("maxmemory_policy").unwrap_or_default();
-        let evicts = policy != "noeviction" && memory.get::<u64>("maxmemory") != Some(0);
+        let limited = memory.get::<u64>("maxmemory") != Some(0);
         // Elsewhere the records share a key with the epoch, so the loss of one shows as the loss of the other.
-        if evicts && self.clustered && policy.starts_with("allkeys") && self.dsn.grace != Some(0) {
+        if limited && self.clustered && policy.starts_with("allkeys") && self.dsn.grace != Some(0) {
             return Err(Failure::Unusable(format!(
                 "a cluster with maxmemory-policy {policy} can evict a held lock without a trace. Choose a volatile-* \
                  policy or noeviction, or accept the risk with the DSN option grace=0"
             )));
         }
-        self.evicts.fetch_or(evicts, SeqCst);
+        self.evicts.fetch_or(policy != "noeviction", SeqCst);
         Ok(())
     }
 

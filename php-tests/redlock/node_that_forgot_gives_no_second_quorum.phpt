@@ -1,5 +1,5 @@
 --TEST--
-A restarted or flushed node gives no second quorum for a held name, and votes again after a lease
+A restarted or flushed node gives no second quorum for a hold that rests on a bare majority
 --SKIPIF--
 <?php
 
@@ -16,21 +16,17 @@ namespace SLock\Testing;
 require __DIR__ . '/../redis/support/autoload.php';
 
 foreach ([static fn(RedisServer $node) => $node->restart(), static fn(RedisServer $node) => $node->command('FLUSHALL')] as $wipe) {
-    $nodes = use_redlock('?timeout=0.3');
-    works(new_lock(ttl: 0.1));
-    // Nodes that were first used within 100 ms of each other count as one fresh set.
-    usleep(200_000);
-    $holder = new Peer(['ttl' => 2, 'renew' => false]);
+    $nodes = use_redlock('timeout=0.3', grace: 1);
+    $holder = quiet_peer(ttl: 3, renew: false);
+    until('the grace period is over on all nodes', static fn(): bool => $holder->lock('warm', PATIENCE) && copies($nodes, 'warm') === 5 || !$holder->release('warm'));
+    $outside = array_slice($nodes, 3);
+    array_map(static fn(RedisServer $node) => $node->command('SET', key_of('a'), 'theirs'), $outside);
     $holder->lock('a');
-    until('all nodes have the key', static fn(): bool => copies($nodes, 'a') === 5);
     $safeUntil = now() + $holder->remaining('a');
-    // The hold now rests on the first three nodes, of which one forgets it.
-    $nodes[3]->command('DEL', key_of('a'));
-    $nodes[4]->command('DEL', key_of('a'));
+    array_map(static fn(RedisServer $node) => $node->command('DEL', key_of('a')), $outside);
     $wipe($nodes[2]);
-    $rival = new Peer(['ttl' => 0.5]);
+    $rival = quiet_peer(ttl: 1);
     same(false, $rival->tryLock('a'), 'tryLock with the old holders in sight');
-
     // Only the node that forgot and the two that never knew can answer.
     $nodes[0]->freeze();
     $nodes[1]->freeze();
