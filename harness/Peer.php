@@ -11,7 +11,8 @@ namespace SLock\Testing;
  */
 final class Peer extends Child
 {
-    private static ?self $probe = null;
+    /** @var array<string, self> By the DSN that was the test's back end. */
+    private static array $probes = [];
 
     /** When the last call began and ended, by now(). */
     public float $began = 0.0;
@@ -37,9 +38,9 @@ final class Peer extends Child
     /** Whether a process that holds nothing can take the name just now. */
     public static function canTake(int|string $name): bool
     {
-        self::$probe ??= new self();
+        $probe = self::$probes[(string) env('SLOCK_TEST_DSN')] ??= new self();
 
-        return self::$probe->tryLock($name) && self::$probe->release($name);
+        return $probe->tryLock($name) && $probe->release($name);
     }
 
     /**

@@ -10,7 +10,7 @@ pub struct State {
     pub ends_at: Nanos,
     /// One for each node.
     pub parts: SmallVec<[Part; 1]>,
-    /// The wall clock in microseconds when it was granted.
+    /// The wall clock in microseconds when it was granted; zero until then.
     pub since: u64,
     /// Rises when the holder changes the lease, which outdates the renewals that are under way.
     pub version: u32,
@@ -43,8 +43,10 @@ pub struct Part {
     /// When the last renewal was sent, and when the last one that succeeded was.
     pub asked_at: Nanos,
     pub confirmed_at: Nanos,
-    /// How many times in a row it could not be reclaimed, because someone else had the lock.
-    pub refusals: u8,
+    /// When the holder last knew that the node's epoch had not changed.
+    pub current_at: Nanos,
+    /// The node has refused to take it back, so it is asked again soon.
+    pub refused: bool,
     /// The node no longer has the hold, and won't be asked to take it back.
     pub gone: bool,
 }
@@ -102,16 +104,22 @@ impl State {
         self.loss.as_ref().map_or(Ok(()), |loss| Err(Box::new(Error::Ended(loss.clone()))))
     }
 
+    /// The lease to ask for when the hold is put back: a whole one, or the rest of a fixed one.
+    pub fn time_to_ask_for(&self) -> Nanos {
+        self.ttl.min(self.ends_at.saturating_sub(clock::now())).max(1)
+    }
+
     /// Whether there is any point in renewing it.
     pub fn is_kept(&mut self, now: Nanos) -> bool {
-        (self.left(now).is_ok() || self.guarded) && now < self.ends_at
+        self.since != 0 && (self.left(now).is_ok() || self.guarded) && now < self.ends_at
     }
 
     /// A node had the hold in this epoch, after a request that was sent at `sent`.
     pub fn confirm(&mut self, node: usize, epoch: u64, sent: Nanos, valid_for: Nanos) {
         let part = &mut self.parts[node];
         part.valid_until = part.valid_until.max(sent + valid_for).min(self.ends_at);
-        (part.epoch, part.refusals, part.unanswered_since) = (Some(epoch), 0, None);
+        (part.epoch, part.refused, part.unanswered_since) = (Some(epoch), false, None);
+        part.current_at = part.current_at.max(sent);
         (part.asked_at, part.confirmed_at) = (part.asked_at.max(sent), part.confirmed_at.max(sent));
     }
 

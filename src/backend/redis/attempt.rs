@@ -64,15 +64,15 @@ pub struct Queued {
     session: Arc<Session>,
     epoch: u64,
     sequence: u64,
-    /// When the poll was sent, and the server's time in milliseconds when it ran. `None` if its answer was late.
+    /// When the poll was sent, and the server's time in milliseconds when it ran. `None` if a grant can't be trusted.
     clocks: Option<(Nanos, u64)>,
 }
 
 impl Attempt {
-    pub fn new(client: &Arc<Client>, lease: Lease, claim: &Claim) -> Self {
+    pub fn new(client: &Arc<Client>, lease: Arc<Lease>, claim: &Claim) -> Self {
         Self {
             client: Arc::clone(client),
-            lease: Arc::new(lease),
+            lease,
             claim: *claim,
             deadline: clock::now().saturating_add(claim.timeout),
             grace_deadline: OnceLock::new(),
@@ -106,6 +106,14 @@ impl Attempt {
         }
         answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
+        if answer.recovering && !matches!(answer.value, Value::Array(_)) && answer.number() > 0 {
+            self.lease.state().parts[node].unanswered_since = Some(0);
+            return Box::pin(self.withdraw(node)).await;
+        }
+        self.read(node, answer, late)
+    }
+
+    fn read(&self, node: usize, answer: Answer, late: bool) -> std::result::Result<Vote, Failure> {
         let mut state = self.lease.state();
         let part = &mut state.parts[node];
         part.unanswered_since.take_if(|_| !late);
@@ -116,7 +124,7 @@ impl Attempt {
                 let holder_end = u64::try_from(lease).map_or(FOR_EVER, |lease| answer.sent + (lease + 1) * MILLI);
                 // Only those at the front of the queue need be there when the lease ends.
                 let next_poll = (answer.sent + poll * MILLI).min(if poll <= 100 { holder_end } else { FOR_EVER });
-                let (epoch, clocks) = (answer.epoch.id, (!late).then_some((answer.sent, time)));
+                let (epoch, clocks) = (answer.epoch.id, (!late && !answer.recovering).then_some((answer.sent, time)));
                 let Answer { session, sequence, .. } = answer;
                 Ok(Vote::Busy(Queued { next_poll, holder_end, session, epoch, sequence, clocks }))
             }
@@ -166,12 +174,12 @@ impl Attempt {
         poll
     }
 
-    /// Gives back what a node granted just after it forgot its locks. We keep our place in the order of arrival.
+    /// Gives back what a node granted just after it forgot its locks or let them expire. We keep our place in the order of arrival.
     async fn withdraw(&self, node: usize) -> std::result::Result<Vote, Failure> {
-        self.lease.state().parts[node].unanswered_since = None;
         if release::send(&self.client, &self.lease, node, io_deadline(&self.claim, self.deadline)).await?.resent {
             return Err(Failure::NewEpoch);
         }
+        self.lease.state().parts[node].unanswered_since = None;
         Ok(Vote::Grace(clock::now()))
     }
 

@@ -73,6 +73,10 @@ impl Batch {
             Err(Failure::Grace(_) | Failure::NewEpoch) => return Ok(()),
             answer => answer?,
         };
+        if answer.recovering {
+            leases.iter().for_each(|lease| lease.state().parts[node].unanswered_since = Some(0));
+            return Ok(());
+        }
         if answered_late(&self.client, node, &answer, self.ttl) {
             return Err(too_late());
         }

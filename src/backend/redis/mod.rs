@@ -122,6 +122,13 @@ impl Running {
         Lease::new(key, claim.mode, self.signer.sign(claim.task), State::new(claim.ttl, self.client.nodes.len()))
     }
 
+    /// A new lease is in the table before it is asked for, so that it hears of a force that follows its grant at once.
+    fn track(&mut self, key: Key, claim: &Claim) -> Arc<Lease> {
+        let lease = Arc::new(self.new_lease(key, claim));
+        self.client.leases().insert(&lease);
+        lease
+    }
+
     /// If the operation is dropped, the release goes on, and `outcomes` tells what to log when it is done.
     fn release<T: Send + 'static>(
         &self,
@@ -147,7 +154,7 @@ impl Running {
 impl Backend for Redis {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
         self.start(|running| {
-            let lease = running.new_lease(key, claim);
+            let lease = running.track(key, claim);
             let waiter = Some((Party { owner: running.signer.owner, task: claim.task }, Ticket(lease.serial)));
             let attempt = Attempt::new(&running.client, lease, claim);
             let mut call = match running.client.algorithm {
@@ -246,7 +253,7 @@ impl Leases for Redis {
 impl Batches for Redis {
     fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
         self.start(|running| {
-            let leases = keys.iter().map(|&key| Arc::new(running.new_lease(key, claim))).collect();
+            let leases = keys.iter().map(|&key| running.track(key, claim)).collect();
             Ok(running.call(batch::try_acquire_all(Arc::clone(&running.client), leases, *claim)))
         })
     }

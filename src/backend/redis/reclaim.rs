@@ -14,8 +14,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub const GONE: &str = "Redis no longer had it: it was forced, or its key was deleted or replaced.";
 const FORGOTTEN: &str = "Redis forgot it, and it could not be taken back within the grace period.";
 const EXPIRED: &str = "It expired while Redis did not answer.";
-/// Whoever is in the way may be about to give back a grant that is void, so we try this many times.
-const MOST_REFUSALS: u8 = 12;
 
 /// Follows an answer that the node doesn't have the hold. Returns whether it has it again, and nobody else had it in
 /// between.
@@ -38,55 +36,62 @@ pub async fn after_miss(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, m
     Ok(reclaimed_meanwhile || reclaim(client, lease, node).await?)
 }
 
-/// The arguments are those of reclaim.lua.
-pub fn write(request: &Request, lease: &Lease, value: &[u8], ttl: Nanos, since: Option<u64>) -> Cmd {
+/// A call to reclaim.lua that takes only a lock that is free.
+pub fn write(request: &Request, lease: &Lease, value: &[u8], ttl: Nanos) -> Cmd {
     let identity = lease.key().identity;
     let mut command = request.script(Script::Reclaim, &[identity, &keys::side(identity, Side::Notes)]);
-    command.arg(value).arg(lease.mode.code()).arg(millis(ttl)).arg(since);
+    command.arg(value).arg(lease.mode.code()).arg(millis(ttl));
     command
 }
 
 /// Returns whether the node has the hold, and nobody else had it there in between.
 pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> Result<bool, Failure> {
-    let rightful = AtomicBool::new(false);
-    let (ttl, version): (Nanos, _) = {
+    let (ttl, version) = {
         let state = lease.state();
-        (state.ttl.min(state.ends_at.saturating_sub(clock::now())).max(1), state.version)
+        (state.time_to_ask_for(), state.version)
     };
+    // Nobody can have been granted the lock since we last had it, unless the grace period ends before this runs.
+    let rightful = AtomicBool::new(false);
     let write = |request: &Request| {
-        let mut state = lease.state();
-        let new_epoch = state.parts[node].epoch.is_some_and(|known| known != request.epoch.id);
-        rightful.store(new_epoch && !request.epoch.open && state.left(clock::now()).is_ok(), Relaxed);
-        write(request, lease, &lease.value, ttl, rightful.load(Relaxed).then_some(state.since))
+        let (mut state, now) = (lease.state(), clock::now());
+        let part = state.parts[node];
+        let new_epoch = part.epoch.is_some_and(|known| known != request.epoch.id) && !request.epoch.open;
+        // A holder that was away for longer than a grace period may have missed a whole epoch.
+        let next_epoch = new_epoch && now < part.current_at + client.nodes[node].grace_timeout();
+        rightful.store(next_epoch && state.left(now).is_ok(), Relaxed);
+        let mut command = write(request, lease, &lease.value, ttl);
+        if rightful.load(Relaxed) {
+            command.arg(state.since).arg(request.epoch.closed_until);
+        }
+        command
     };
     let answer = client.nodes[node].call(lease.key(), Purpose::Reclaim, FOR_EVER, write).await?;
     let mut state = lease.state();
-    let cause = if state.parts[node].epoch == Some(answer.epoch.id) { EXPIRED } else { FORGOTTEN };
-    let in_grace = rightful.load(Relaxed) && answer.in_grace;
-    // A first copy of the request may have put the hold back.
-    let unbroken = answer.number() > 0 && (in_grace || (answer.number() == 1 && !answer.resent));
-    if state.version != version {
-        // The holder has changed or ended the lease meanwhile.
-        if state.ending && answer.number() == 2 {
-            drop(state);
-            release::keep_trying(client, lease, node);
-            return Ok(false);
-        }
-        if state.ending || unbroken {
-            return Ok(unbroken);
-        }
-    }
+    let part = state.parts[node];
+    let cause = if part.epoch == Some(answer.epoch.id) { EXPIRED } else { FORGOTTEN };
+    // If the request was sent twice, the first copy may have put the hold back.
+    let was_there = answer.number() == 1 && !answer.resent;
+    let unbroken = was_there || (answer.number() > 0 && rightful.load(Relaxed) && answer.in_grace);
     if !unbroken {
         state.guarded = true;
         state.interrupt(node, cause);
     }
     match answer.number() {
+        // The release may have run first.
+        2 if state.ending && state.version != version => {
+            drop(state);
+            release::keep_trying(client, lease, node);
+        }
+        1.. if state.version != version => {}
         1.. => {
             let _ = state.left(clock::now());
-            let valid_for = client.validity(ttl.min(state.ttl));
-            state.confirm(node, answer.epoch.id, answer.sent, valid_for);
+            state.confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
         }
-        0 if state.parts[node].refusals < MOST_REFUSALS => state.parts[node].refusals += 1,
+        // Whoever is in the way is probably about to give back a grant that is void, so the first tries come quickly.
+        0 => {
+            let recently_held = answer.sent < part.confirmed_at + state.ttl + client.nodes[node].grace_timeout();
+            (state.parts[node].epoch, state.parts[node].refused) = (Some(answer.epoch.id), recently_held);
+        }
         _ => state.give_up(node, cause),
     }
     // The roll call may be waiting for this.

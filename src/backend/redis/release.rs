@@ -181,6 +181,7 @@ pub async fn send(
 
 /// Ends, in the background, whatever an attempt may have got.
 pub fn undo(client: &Arc<Client>, lease: &Arc<Lease>) {
+    client.leases().remove(lease.serial);
     for node in (0..client.nodes.len()).filter(|&node| lease.state().parts[node].touched) {
         keep_trying(client, lease, node);
     }

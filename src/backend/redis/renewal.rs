@@ -17,6 +17,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 /// A holder hears from each of its servers this often, which is well within the shortest grace period.
 const HEARTBEAT: Nanos = 250 * MILLI;
+/// How soon a holder asks again after a server has refused to take its lock back. Newcomers stand back for longer.
+const REFUSED: Nanos = 10 * MILLI;
 /// The most leases in one script, and the most that are renewed at every heartbeat.
 const BATCH: usize = 256;
 
@@ -94,6 +96,9 @@ impl<'a> Round<'a> {
         if outdated {
             self.reclaiming.extend(connection);
         }
+        if session.as_ref().zip(part.epoch).is_some_and(|(session, known)| session.is_in(known)) {
+            state.parts[self.node].current_at = now;
+        }
         if state.ending {
             // A detach can fail, and the roll call must be answered after a release.
             return now + period(state.ttl);
@@ -101,7 +106,9 @@ impl<'a> Round<'a> {
         let renews = state.ends_at == FOR_EVER;
         let beats = self.leases.len() <= BATCH || self.beating.insert(connection);
         let interval = if part.asked_at > part.confirmed_at || outdated {
-            (period(state.ttl) / 2).max(self.leases.len() as Nanos * 20 * MICRO)
+            (period(state.ttl) / 2)
+                .min(if part.refused { REFUSED } else { FOR_EVER })
+                .max(self.leases.len() as Nanos * 20 * MICRO)
         } else if beats {
             period(state.ttl)
         } else {
@@ -113,7 +120,7 @@ impl<'a> Round<'a> {
         if due - interval / 4 > now && !first_news {
             return due;
         }
-        state.parts[self.node].asked_at = now;
+        (state.parts[self.node].asked_at, state.parts[self.node].refused) = (now, false);
         let in_danger = renews && part.asked_at > part.confirmed_at && state.valid_until() < now + state.ttl / 3;
         state.guarded |= in_danger;
         let must_reclaim = in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
@@ -141,6 +148,10 @@ impl<'a> Round<'a> {
         let (client, lease, node) = (Arc::clone(self.client), Arc::clone(lease), self.node);
         self.client.reactor().spawn(async move {
             if let Err(failure) = reclaim::reclaim(&client, &lease, node).await {
+                if failure.is_outage() {
+                    lease.state().parts[node].refused = true;
+                    client.inbox().attention.raise();
+                }
                 report(&client, node, &[lease], &failure);
             }
         });

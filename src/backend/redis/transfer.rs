@@ -41,7 +41,7 @@ impl Drop for Move {
         let (detaching, ttl) = (self.detaching, {
             let mut state = self.lease.state();
             state.ending = false;
-            state.ttl.min(state.ends_at.saturating_sub(clock::now())).max(1)
+            state.time_to_ask_for()
         });
         for node in 0..self.client.nodes.len() {
             let (releasing, client) = (Releasing::new(&self.client), Arc::clone(&self.client));
@@ -77,7 +77,7 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
         hold::ask(client, lease, |request| write_move(request, lease.key(), &lease.value, detached, ttl)).await?;
     // Nobody reclaims a detached hold. So it is put on every node that is free, in case one of its quorum loses it.
     let spread = async |node: usize| {
-        let write = |request: &Request| reclaim::write(request, lease, detached, ttl, None);
+        let write = |request: &Request| reclaim::write(request, lease, detached, ttl);
         let missing = moved.iter().all(|&(confirmed, _)| confirmed != node);
         if missing {
             client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write).await.map(drop)
@@ -113,7 +113,8 @@ pub async fn adopt(
         let ours = Arc::new(Lease::new(lease.key(), mode, (lease.serial, lease.value.clone()), state));
         match client.tally(&answers, yes).ok_or_else(|| client.failure_of(&answers))? {
             true if start_lease(client, &ours).await? => {
-                client.hold(&ours, claim.renew)?;
+                client.leases().insert(&ours);
+                client.hold(&ours, claim.renew).inspect_err(|_| client.leases().remove(ours.serial))?;
                 moving.done = true;
                 return Ok(Some((Grant::new(ours.serial, 0, false), mode)));
             }

@@ -1,7 +1,7 @@
 -- Reads the server's epoch, and begins a new one if the server may have forgotten locks. A new epoch starts closed:
 -- holders reclaim their locks, and nobody is granted one. It opens when its grace period is over.
--- Returns the epoch, which ends in ? while it is closed, the most milliseconds until it opens, whether holds need
--- records, and whether it had a grace period.
+-- Returns the epoch, which ends in ? while it is closed, the most milliseconds until it opens, the time before
+-- which it won't, whether holds need records, and whether it had a grace period.
 local state = KEYS[1]
 -- `run_id` and `address` tell this server from others, and are empty if unknown. `unseen` is 1 if the server did not
 -- have this script, so no client of ours has used it since it started. It has been a master for at least `age` ms.
@@ -30,7 +30,11 @@ local begins = another_server or not epoch or evicts and recording ~= '1'
 if begins then
   -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
   local least = another_server and math.max(grace - age, epoch and LEAST_GRACE or 0) or LEAST_GRACE
-  local most = another_server and least or grace
+  local most = least
+  -- Other clients show that it was a flush after all, which took the scripts too.
+  if not another_server or (try('PUBSUB', 'NUMSUB', roll_call)[2] or 0) > 1 then
+    least, most = math.max(least, LEAST_GRACE), grace
+  end
   if epoch and not another_server then
     least, most = math.max(least, earliest - now()), math.max(most, latest - now())
   end
@@ -57,4 +61,4 @@ end
 if begins then
   try('PUBLISH', roll_call, '')
 end
-return { epoch, math.max(latest - now(), 0), recording + 0, had_grace + 0 }
+return { epoch, math.max(latest - now(), 0), earliest + 0, recording + 0, had_grace + 0 }

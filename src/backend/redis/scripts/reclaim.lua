@@ -1,12 +1,14 @@
 -- Puts back a hold that the server has forgotten, or has let expire while it did not answer.
 -- Returns 1 if the hold was there, 2 if it is back, 0 if someone else has the lock, and -1 if it must stay lost.
 local key, notes, records = KEYS[1], KEYS[2], KEYS[3]
--- `since` is when the hold began. It is there only if the holder's lease is valid by its own clock. Nobody else can
--- then have been granted the lock, so another holder of ours is out of date, or has yet to learn that its grant is void.
-local value, limit, ttl, since = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4]
+-- `since` is when the hold began. It is there only if the holder's lease is valid by its own clock, and counts only
+-- before `closed_until`. Nobody else can then have been granted the lock, so another holder of ours is out of date, or
+-- has yet to learn that its grant is void.
+local value, limit, ttl, since, closed_until = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4], ARGV[5]
 --include clock
 --include holders
 
+since = since and now() - closed_until < 0 and since
 load()
 local mine = find(value)
 if not mine then

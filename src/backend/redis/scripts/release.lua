@@ -32,7 +32,7 @@ if not released then
   if released then
     drop(value)
     if stalled and not held then
-      put(PLACEHOLDER, 300)
+      put(PLACEHOLDER, 500)
     elseif receipt then
       call('SET', receipt, value, 'PX', '3000')
     end

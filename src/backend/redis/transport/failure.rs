@@ -47,6 +47,11 @@ impl Failure {
         matches!(self, Self::Refused { code, text } if code == wanted || text.contains(&format!("-{wanted} ")))
     }
 
+    /// Whether the server refuses everyone's writes for now, and so renews no lease.
+    pub fn is_outage(&self) -> bool {
+        ["CLUSTERDOWN", "BUSY", "MISCONF", "NOREPLICAS", "LOADING", "READONLY"].iter().any(|code| self.is(code))
+    }
+
     pub fn explain(&self, dsn: &dsn::Redis) -> Box<Error> {
         const REACH: &str = "Check that it runs and can be reached";
         let direct = matches!(dsn.route, Route::Tcp(_) | Route::Unix(_));

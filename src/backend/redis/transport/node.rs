@@ -49,6 +49,8 @@ pub struct Answer {
     pub epoch: Epoch,
     /// For `Purpose::Reclaim`: that epoch was still in its grace period after the command.
     pub in_grace: bool,
+    /// For `Purpose::Grant`: see `Server::is_recovering`.
+    pub recovering: bool,
     pub sent: Nanos,
     pub received: Nanos,
     pub sequence: u64,
@@ -255,7 +257,8 @@ impl Node {
             Box::pin(router.confirm(server, connection, keys::slot(key.identity), sent, tries.redirected)).await?;
         }
         let (value, received, sequence) = (reply.value, reply.at, reply.sequence);
-        Ok(Answer { value, session, epoch, in_grace, sent, received, sequence, resent: tries.resent })
+        let recovering = purpose == Purpose::Grant && server.is_recovering(received);
+        Ok(Answer { value, session, epoch, in_grace, recovering, sent, received, sequence, resent: tries.resent })
     }
 
     async fn new_session(&self, server: &Arc<Server>, prefix: &[u8]) -> Result<Arc<Session>, Failure> {

@@ -9,12 +9,14 @@ use super::failure::Failure;
 use super::session::{Greeting, Session};
 use crate::dsn::{self, Login};
 use crate::net::{Endpoint, SingleFlight, Stream, locked};
-use crate::sys::clock::{self, MILLI, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// The least time from a failure to connect to the next try.
 const RECONNECT_PAUSE: Nanos = 20 * MILLI;
+/// Several times the pause after which a holder that was refused asks again.
+const RECOVERY: Nanos = 100 * MILLI;
 
 pub struct Server {
     pub endpoint: Endpoint,
@@ -25,6 +27,8 @@ pub struct Server {
     connection: Mutex<Option<Arc<Connection>>>,
     connecting: SingleFlight<Result<Arc<Connection>, Failure>>,
     next_try_at: AtomicU64,
+    /// When it granted locks again after refusing all writes; `FOR_EVER` until it does.
+    recovered_at: AtomicU64,
     session: Mutex<Option<Arc<Session>>>,
     greeting: SingleFlight<Result<Arc<Session>, Failure>>,
 }
@@ -46,6 +50,7 @@ impl Server {
             connection: Mutex::default(),
             connecting: SingleFlight::default(),
             next_try_at: AtomicU64::new(0),
+            recovered_at: AtomicU64::new(0),
             session: Mutex::default(),
             greeting: SingleFlight::default(),
         })
@@ -85,12 +90,21 @@ impl Server {
 
     /// Mends the connection, if this failure suggests that another would do better.
     pub fn after(self: &Arc<Self>, failure: &Failure) {
+        if failure.is_outage() {
+            self.recovered_at.store(FOR_EVER, Relaxed);
+        }
         if let Failure::Timeout(_) = failure {
             self.replace_if_silent_for(0);
         } else if let Some(connection) = self.open_connection().filter(|_| failure.is("READONLY")) {
             // The host name may lead to a new master by now.
             connection.close("it has become a replica");
         }
+    }
+
+    /// Notes that it has answered a request for a lock. Returns whether it refused writes until a moment before, in which
+    /// case a running holder's lease may have expired, and that holder has yet to take its lock back.
+    pub fn is_recovering(&self, answered_at: Nanos) -> bool {
+        answered_at < self.recovered_at.fetch_min(answered_at, Relaxed).saturating_add(RECOVERY)
     }
 
     pub fn replace_if_silent_for(self: &Arc<Self>, time: Nanos) {

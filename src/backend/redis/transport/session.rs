@@ -63,6 +63,8 @@ pub struct Epoch {
     /// The grace period is over.
     pub open: bool,
     pub opens_by: Nanos,
+    /// It doesn't open before this time, in milliseconds on the server's clock.
+    pub closed_until: u64,
     /// The server may evict keys, so each hold needs a record.
     pub records: bool,
     /// Without a grace period, nobody reclaims.
@@ -143,10 +145,14 @@ impl Session {
         locked(&self.epoch).1
     }
 
+    /// Whether this is still the server's epoch, as far as we have heard.
+    pub fn is_in(&self, epoch: u64) -> bool {
+        self.epoch().id == epoch && !self.connection.epoch_changed.load(SeqCst)
+    }
+
     /// Whether locks may be granted in this epoch, as far as we have heard.
     pub fn grants_in(&self, epoch: u64) -> bool {
-        let known = self.epoch();
-        known.id == epoch && (known.open || self.dsn.grace == Some(0)) && !self.connection.epoch_changed.load(SeqCst)
+        (self.epoch().open || self.dsn.grace == Some(0)) && self.is_in(epoch)
     }
 
     /// The epoch as the server has it at `since` or later. If the server has lost it, this begins a new one.
@@ -192,14 +198,14 @@ impl Session {
             reply => reply,
         };
         let Reply { value, at, sequence } = reply.inspect_err(|failure| self.after_epoch_failure(failure))?;
-        let (stored, left, records, had_grace): (Value, u64, bool, bool) = parse(value)?;
+        let (stored, left, closed_until, records, had_grace): (Value, u64, u64, bool, bool) = parse(value)?;
         let (id, open) = read_epoch(&stored).ok_or_else(|| Failure::Down("its epoch makes no sense".into()))?;
         let known = &mut *locked(&self.epoch);
         if known.0 < sequence {
             if known.1.id != id {
                 self.environment.inbox.attention.raise();
             }
-            *known = (sequence, Epoch { id, open, opens_by: at + left * MILLI, records, had_grace });
+            *known = (sequence, Epoch { id, open, opens_by: at + left * MILLI, closed_until, records, had_grace });
         }
         Ok(known.1)
     }
