@@ -28,6 +28,8 @@ final class RedisCluster
         for ($index = 0; $index < $masters * (1 + $replicas); $index++) {
             $bus = free_port();
             $node = new RedisServer([...$config, "cluster-port {$bus}"]);
+            // Nodes ping each other twice in a timeout, so a short one spreads the news of the set-up sooner.
+            $node->command('CONFIG', 'SET', 'cluster-node-timeout', (int) (min(3.0, $nodeTimeout) * 1000));
             $this->ids[$node->port] = (string) $node->command('CLUSTER', 'MYID');
             $node->command('CLUSTER', 'SET-CONFIG-EPOCH', $index + 1);
             if ($index < $masters) {
@@ -46,6 +48,9 @@ final class RedisCluster
             $replica->command('CLUSTER', 'REPLICATE', $master);
         }
         $this->awaitWhole();
+        foreach ($nodes as $node) {
+            $node->command('CONFIG', 'SET', 'cluster-node-timeout', (int) ($nodeTimeout * 1000));
+        }
     }
 
     /** See redis_dsn() for the arguments. */

@@ -21,6 +21,9 @@ final class Soak
     private const NAMES_PER_REQUEST = 10;
     private const WORKERS = 2;
 
+    /** The one key that stays on each Redis. */
+    private const STATE_KEY = '__slock__state';
+
     /** One request in this many also uses RedLock, flock and MySQL. */
     private const RARELY = 49;
 
@@ -31,11 +34,9 @@ final class Soak
         $redLock = new RedLock();
         $folder = Scratch::dir();
         $usual = [$redis->dsn()];
-        $mysql = Backend::start('mysql');
-        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", $mysql];
+        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", Backend::start('mysql')];
         $fpm = new Fpm(self::WORKERS, ['display_errors' => 0, 'log_errors' => 1]);
-        self::fillReadBuffers($fpm, var_export($mysql, true), $requests);
-        $keys = static fn(RedisServer $node): int => (int) $node->command('DBSIZE');
+        $keys = static fn(RedisServer $node): int => (int) $node->command('DBSIZE') - (int) $node->command('EXISTS', self::STATE_KEY);
 
         $problems = self::phase('FPM requests', $requests, static function (int $from, int $to) use ($fpm, $usual, $all, $redis, $keys): array {
             self::send($from, $to, static fn(int $request): FastCgiRequest => $fpm->request(dirname(__DIR__) . '/requests/soak.php', [
@@ -47,10 +48,10 @@ final class Soak
             return [Proc::children($fpm->process->pid), ', ' . number_format($keys($redis)) . ' Redis keys'];
         });
 
-        // Side keys last seconds; a RedLock node keeps one key for longer.
+        // Side keys last seconds.
         $left = static fn(): array => array_filter([
             'Redis keys' => $keys($redis),
-            'RedLock keys' => array_sum(array_map(static fn(RedisServer $node): int => max(0, $keys($node) - 1), $redLock->nodes)),
+            'RedLock keys' => array_sum(array_map($keys, $redLock->nodes)),
             'lock files' => count(glob("{$folder}/*") ?: []),
             'shared-memory locks' => (int) $fpm->run('echo count((new SLock())->locks());')->finish(),
         ]);
@@ -61,17 +62,6 @@ final class Soak
         say(sprintf('  left after %.0f s: %s', now() - $start, $left() === [] ? 'nothing' : json_encode($left(), JSON_THROW_ON_ERROR)));
 
         return [...$problems, ...array_map(static fn(string $what): string => "{$what} are left", array_keys($left()))];
-    }
-
-    /** The MySQL client works through a 4 MiB buffer before it starts over, which would look like a leak until then. */
-    private static function fillReadBuffers(Fpm $fpm, string $dsnLiteral, int $requests): void
-    {
-        $code = "\$lock = new SLock({$dsnLiteral}); for (\$i = 0; \$i < 5000; \$i++) \$lock->release(\$lock->lock(getmypid()));";
-        for ($round = 0; $round < min(20, intdiv($requests, 50_000)); $round++) {
-            foreach (array_map(static fn(): FastCgiRequest => $fpm->run($code), range(1, self::WORKERS)) as $request) {
-                $request->finish();
-            }
-        }
     }
 
     /** @return list<string> The problems found. */
