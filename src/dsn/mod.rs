@@ -1,6 +1,7 @@
 //! DSNs, as people type them. No error here repeats text that could be a password.
 
 mod display;
+pub mod ini;
 mod options;
 mod single;
 #[cfg(test)]

@@ -64,6 +64,30 @@ fn a_mistake_is_named() {
     }
 }
 
+#[test]
+fn only_what_php_ini_would_change_is_harmful() {
+    for (written, harmful) in [
+        ("redis://a redis://[::1]:7000/2 ; the shop's", None),
+        (r#""redis://:a;b\"@h?db=1&timeout=2";comment"#, None),
+        (r#"'redis://h?db=1'"#, None),
+        (r#"redis://${HOST:-a}"?db=1""#, None),
+        (r#" "redis://a?db=1"#, None),
+        ("redis://a;redis://b", Some(';')),
+        ("redis://ann:12=x@h", Some('=')),
+        ("flock:///run/a~b", Some('~')),
+        ("shm://a!b", Some('!')),
+        ("redis://:a|b@h", Some('|')),
+        ("redis://:a'b@h", Some('\'')),
+        (r#"redis://:a"b@h"#, Some('"')),
+        (r#""redis://h"?db=1"#, Some('=')),
+    ] {
+        for (name, counts) in [("slock.dsn ", true), (" php_value[slock.dsn]", true), (";slock.dsn", false)] {
+            let file = format!("a = b;c\n{name}={written}\r\nd = (e)\n");
+            assert_eq!(ini::first_cut(file.as_bytes()), harmful.filter(|_| counts), "{file}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded(5000))]
 

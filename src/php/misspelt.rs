@@ -1,4 +1,5 @@
-//! Finds `slock.*` settings that don't exist. PHP ignores them, so a typo would leave this host locking elsewhere.
+//! Finds `slock.*` settings that don't exist, and DSNs that lack their quotes. PHP ignores the one and cuts the other
+//! short, so either would leave this host locking elsewhere.
 
 use super::zend::ini;
 use crate::locker::settings::INI;
@@ -40,7 +41,14 @@ thread_local! {
 
 /// Checks php.ini and `-d`, and returns a warning.
 pub fn check_at_start_up() -> Option<&'static str> {
-    let check = || first_unknown(ini::configured_names().iter().map(Vec::as_slice), "php.ini or -d");
+    let _guard = StdioGuard::new();
+    // A pipe would be empty by now, or never end.
+    let in_file =
+        |path: &PathBuf| first_unquoted(&path.is_file().then(|| fs::read(path))?.ok()?, &path.to_string_lossy());
+    let check = || {
+        first_unknown(ini::configured_names().iter().map(Vec::as_slice), "php.ini or -d")
+            .or_else(|| ini::loaded_files().iter().find_map(in_file))
+    };
     START_UP.get_or_init(|| StartUp { time: SystemTime::now(), problem: check() }).problem.as_deref()
 }
 
@@ -75,6 +83,15 @@ fn first_unknown<'a>(mut names: impl Iterator<Item = &'a [u8]>, place: &str) -> 
     Some(format!("The setting {} in {place} is unknown. SLock's settings are {known}.", printable(name)))
 }
 
+fn first_unquoted(text: &[u8], place: &str) -> Option<String> {
+    let harmful = crate::dsn::ini::first_cut(text)?;
+    Some(format!("PHP cuts or changes slock.dsn in {place} at the character {harmful}. Put the DSN in double quotes."))
+}
+
+fn first_in(text: &[u8], place: &str) -> Option<String> {
+    first_unknown(lines(text).map(|(name, _)| name), place).or_else(|| first_unquoted(text, place))
+}
+
 /// Each line's name and value. A section's header is a name without a value.
 fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     text.split(|&byte| byte == b'\n').map(|line| {
@@ -87,7 +104,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
 fn from_web_server() -> Option<String> {
     ["PHP_VALUE", "PHP_ADMIN_VALUE"].into_iter().find_map(|parameter| {
         let text = ini::request_variable(parameter)?;
-        first_unknown(lines(&text).map(|(name, _)| name), &format!("the web server's {parameter}"))
+        first_in(&text, &format!("the web server's {parameter}"))
     })
 }
 
@@ -98,7 +115,7 @@ fn in_user_files(script: &Path) -> Option<String> {
     let (root, own) = (Path::new(OsStr::from_bytes(&root)), script.parent()?);
     own.ancestors().take_while(|&folder| folder == own || folder.starts_with(root)).find_map(|folder| {
         let path = folder.join(OsStr::from_bytes(&file_name));
-        first_unknown(lines(&fs::read(&path).ok()?).map(|(name, _)| name), &path.to_string_lossy())
+        first_in(&fs::read(&path).ok()?, &path.to_string_lossy())
     })
 }
 
@@ -126,7 +143,7 @@ impl PoolSearch {
     fn read(&mut self, path: &Path, depth: usize) -> Option<String> {
         let is_current = fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|time| time <= self.started);
         let text = fs::read(path).ok().filter(|_| depth <= DEEPEST_INCLUDE)?;
-        lines(&text).find_map(|(name, value)| {
+        text.split(|&byte| byte == b'\n').zip(lines(&text)).find_map(|(line, (name, value))| {
             if name.starts_with(b"[") {
                 self.is_inside = name.eq_ignore_ascii_case(self.header.as_bytes());
             } else if name == b"include" {
@@ -134,7 +151,8 @@ impl PoolSearch {
             }
             let setting = name.strip_prefix(b"php_")?.strip_suffix(b"]")?.splitn(2, |&byte| byte == b'[').nth(1)?;
             let setting = Some(unquoted(setting)).filter(|_| self.is_inside && is_current);
-            first_unknown(setting.into_iter(), &path.to_string_lossy())
+            let place = path.to_string_lossy();
+            first_unknown(setting.into_iter(), &place).or_else(|| setting.and_then(|_| first_unquoted(line, &place)))
         })
     }
 }

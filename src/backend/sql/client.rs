@@ -54,31 +54,36 @@ impl Client {
         for turn in turns.iter().flatten() {
             turn.reached().await;
         }
-        self.on_sound_session(async |session| {
+        self.on_sound_session(|session| {
             let start = |turn: &Option<_>| turn.as_ref().map(|turn| Attempt::start(session, Verb::Try, turn));
             let attempts: Vec<_> = turns.iter().map(start).collect();
-            let mut holds = Vec::with_capacity(attempts.len());
-            for attempt in attempts {
-                holds.push(match attempt {
-                    Some(attempt) => attempt.outcome().await?,
-                    None => None,
-                });
+            async move {
+                let mut holds = Vec::with_capacity(attempts.len());
+                for attempt in attempts {
+                    holds.push(match attempt {
+                        Some(attempt) => attempt.outcome().await?,
+                        None => None,
+                    });
+                }
+                Ok(holds)
             }
-            Ok(holds)
         })
         .await
     }
 
     pub async fn is_held(&self, name: Arc<str>) -> Outcome<bool> {
-        self.on_sound_session(async |session| session.ask(Verb::Inspect, &name).await).await
+        self.on_sound_session(|session| session.ask(Verb::Inspect, &name)).await
     }
 
     async fn try_once(&self, turn: &Arc<Turn>) -> Outcome<Option<Hold>> {
-        self.on_sound_session(async |session| Attempt::start(session, Verb::Try, turn).outcome().await).await
+        self.on_sound_session(|session| Attempt::start(session, Verb::Try, turn).outcome()).await
     }
 
     /// Does the work again on a new session if an old one turns out to be closed, or to lead to a demoted server.
-    async fn on_sound_session<T>(&self, work: impl AsyncFn(&Arc<Session>) -> Outcome<T>) -> Outcome<T> {
+    async fn on_sound_session<T, F: Future<Output = Outcome<T>>>(
+        &self,
+        work: impl Fn(&Arc<Session>) -> F,
+    ) -> Outcome<T> {
         loop {
             let session = self.pool.for_command();
             let old = !matches!(session.health(), Health::Connecting);

@@ -14,7 +14,8 @@ mod session;
 mod turns;
 mod wire;
 
-use super::operation::{Operation, Pending, Step, Wait};
+use super::call::Call;
+use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Notice};
 use super::{Grant, Holder, View};
 use crate::dsn;
@@ -29,11 +30,10 @@ use pool::Pool;
 use release::{Notices, Release, verdict};
 use session::Session;
 use slab::Slab;
-use std::cell::RefCell;
 use std::future::{poll_fn, ready};
 use std::pin::{Pin, pin};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 /// For a look that only adds details to an exception.
@@ -51,57 +51,66 @@ fn wake(waiting: &mut Option<Waker>) {
 
 struct Sql {
     dialect: Arc<dyn Dialect>,
-    started: Option<Rc<Core>>,
+    started: Option<(Arc<Core>, Rc<Driver>)>,
 }
 
 /// What the back end shares with its pending operations.
 struct Core {
     /// By grant.
-    holds: RefCell<Slab<Hold>>,
+    holds: Mutex<Slab<Hold>>,
     client: Client,
     notices: Notices,
-    driver: Driver,
 }
 
 impl Sql {
-    /// Starts the background thread, if this is the first use, and then `work`.
-    fn start<T: 'static, F>(&mut self, work: impl FnOnce(Rc<Core>) -> F) -> Operation<T>
+    fn start<T: 'static, F>(&mut self, work: impl FnOnce(Arc<Core>) -> F) -> Operation<T>
     where
-        F: Future<Output = Result<T>> + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
     {
-        let core = match &self.started {
-            Some(core) => core,
-            None => match Core::new(&self.dialect) {
-                Ok(core) => self.started.insert(Rc::new(core)),
-                Err(error) => return Operation::Done(Err(error)),
-            },
+        let (core, driver) = match self.started() {
+            Ok(started) => started,
+            Err(error) => return Operation::Done(Err(error)),
         };
-        Operation::Pending(Box::new(Running { work: Some(Box::pin(work(Rc::clone(core)))), core: Rc::clone(core) }))
+        let (work, watcher) = (work(Arc::clone(&core)), Rc::clone(&driver));
+        Call::new(&driver, work, move |cancelled| {
+            drop(cancelled);
+            watcher.run_tasks();
+            if core.client.pool.any(Session::has_queue) {
+                // A release is queued behind another statement, whose answer the background thread must watch for.
+                let _ = watcher.poll(pin!(ready(())), Waker::noop());
+            }
+        })
+        .start()
     }
-}
 
-impl Core {
-    fn new(dialect: &Arc<dyn Dialect>) -> Result<Self> {
+    /// The first use starts the background thread.
+    fn started(&mut self) -> Result<(Arc<Core>, Rc<Driver>)> {
+        if let Some(started) = &self.started {
+            return Ok(started.clone());
+        }
         let driver = Driver::start().map_err(|error| {
             fail!(
                 Down,
                 "The thread that keeps locks alive can't start: {error}. Raise the limits on processes and files."
             )
         })?;
-        let client = Client::new(Pool::new(Arc::clone(dialect), Arc::clone(driver.reactor())));
-        Ok(Self { holds: RefCell::default(), client, notices: Notices::default(), driver })
+        let client = Client::new(Pool::new(Arc::clone(&self.dialect), Arc::clone(driver.reactor())));
+        let core = Core { holds: Mutex::default(), client, notices: Notices::default() };
+        Ok(self.started.insert((Arc::new(core), Rc::new(driver))).clone())
     }
+}
 
+impl Core {
     fn dialect(&self) -> &dyn Dialect {
         &*self.client.pool.dialect
     }
 
     fn grant(&self, hold: Hold) -> Grant {
-        Grant::new(self.holds.borrow_mut().insert(hold) as u64, 0, false)
+        Grant::new(locked(&self.holds).insert(hold) as u64, 0, false)
     }
 
     fn release(&self, key: Key, grant: Grant) -> Release {
-        let hold = self.holds.borrow_mut().remove(grant.id as usize);
+        let hold = locked(&self.holds).remove(grant.id as usize);
         Release::start(hold, key, &self.client.pool, &self.notices)
     }
 
@@ -120,7 +129,7 @@ fn give_up_at(claim: &Claim) -> Nanos {
 impl Backend for Sql {
     fn acquire(&mut self, key: Key, &claim: &Claim) -> Operation<Option<Grant>> {
         let (name, began, give_up_at) = (self.dialect.lock_name(key), clock::now(), give_up_at(&claim));
-        self.start(async move |core| {
+        self.start(move |core| async move {
             let acquired = core.by(give_up_at, core.client.acquire(name, claim, began)).await?;
             Ok(acquired.map(|acquired| {
                 let grant = core.grant(acquired.hold);
@@ -141,7 +150,7 @@ impl Backend for Sql {
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
         self.start(|core| {
-            let answer = core.holds.borrow()[grant.id as usize].check();
+            let answer = locked(&core.holds)[grant.id as usize].check();
             async move { verdict(answer.await, core.dialect()).map(|()| FOR_EVER) }
         })
     }
@@ -149,7 +158,7 @@ impl Backend for Sql {
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {
         let (name, identity) = (self.dialect.lock_name(key), key.identity.to_vec());
         let deadline = if detail == Detail::Holders { clock::now() + GLANCE } else { FOR_EVER };
-        self.start(async move |core| {
+        self.start(move |core| async move {
             let held = core.by(deadline, core.client.is_held(name)).await?;
             let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, ..Holder::default() };
             Ok(View { identity, holders: held.then_some(unknown).into_iter().collect(), ..View::default() })
@@ -161,22 +170,22 @@ impl Backend for Sql {
     }
 
     fn take_notices(&mut self) -> Vec<Notice> {
-        self.started.as_ref().map(|core| std::mem::take(&mut *locked(&core.notices))).unwrap_or_default()
+        self.started.as_ref().map(|(core, _)| std::mem::take(&mut *locked(&core.notices))).unwrap_or_default()
     }
 
     fn finish(&mut self) {
-        let Some(core) = &self.started else { return };
+        let Some((core, driver)) = &self.started else { return };
         let (pool, end) = (&core.client.pool, clock::now() + self.dialect.timeout().min(SECOND));
         // `block_on` polls again after each answer, so this needs no waker.
         let mut answered = poll_fn(|_| if pool.any(Session::has_commands) { Poll::Pending } else { Poll::Ready(()) });
-        while core.driver.block_on(Pin::new(&mut answered), MILLI).is_pending() && clock::now() < end {}
+        while driver.block_on(Pin::new(&mut answered), MILLI).is_pending() && clock::now() < end {}
     }
 }
 
 impl Batches for Sql {
     fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
         let (names, give_up_at) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), give_up_at(claim));
-        self.start(async move |core| {
+        self.start(move |core| async move {
             let holds = core.by(give_up_at, core.client.try_acquire_all(names)).await?;
             Ok(holds.into_iter().map(|hold| hold.map(|hold| core.grant(hold))).collect())
         })
@@ -192,41 +201,5 @@ impl Batches for Sql {
                 Ok(releases.into_iter().map(Release::into_outcome).collect())
             }
         })
-    }
-}
-
-struct Running<T> {
-    /// `None` once it is done.
-    work: Option<Pin<Box<dyn Future<Output = Result<T>>>>>,
-    core: Rc<Core>,
-}
-
-impl<T> Pending<T> for Running<T> {
-    fn advance(&mut self, wait: Wait) -> Step<T> {
-        let work = self.work.as_mut().expect("an operation isn't advanced once it is done").as_mut();
-        let progress = match wait {
-            Wait::Block(limit) => self.core.driver.block_on(work, limit),
-            Wait::Notify(waker) => self.core.driver.poll(work, waker),
-        };
-        match progress {
-            Poll::Ready(outcome) => {
-                self.work = None;
-                Step::Done(outcome)
-            }
-            Poll::Pending => Step::Pending(FOR_EVER),
-        }
-    }
-}
-
-impl<T> Drop for Running<T> {
-    /// Sends the releases that cancelling the work has submitted.
-    fn drop(&mut self) {
-        if self.work.take().is_some() {
-            self.core.driver.run_tasks();
-        }
-        if self.core.client.pool.any(Session::has_queue) {
-            // Some must wait for an answer, so the background thread has to watch for it from now on.
-            let _ = self.core.driver.poll(pin!(ready(())), Waker::noop());
-        }
     }
 }

@@ -9,10 +9,10 @@
 use super::dialect::Dialect;
 use super::failure::Failure;
 use super::session::{Health, Session};
-use crate::net::Reactor;
+use crate::net::{Reactor, locked};
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
-use std::cell::{Cell, RefCell};
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 const MOST_SESSIONS: usize = 2;
 const SHORT_SLICE: Nanos = 100 * MILLI;
@@ -22,11 +22,11 @@ const LONG_SLICE: Nanos = 10 * SECOND;
 pub struct Pool {
     pub dialect: Arc<dyn Dialect>,
     pub reactor: Arc<Reactor>,
-    sessions: RefCell<Vec<Arc<Session>>>,
+    sessions: Mutex<Vec<Arc<Session>>>,
     /// When a coroutine last had to poll.
-    polled_at: Cell<Nanos>,
+    polled_at: AtomicU64,
     /// Until then coroutines poll, because the second session failed: the server may allow only one.
-    poll_until: Cell<Nanos>,
+    poll_until: AtomicU64,
 }
 
 fn is_free(session: &Session) -> bool {
@@ -39,16 +39,16 @@ fn is_empty(session: &Session) -> bool {
 
 impl Pool {
     pub fn new(dialect: Arc<dyn Dialect>, reactor: Arc<Reactor>) -> Self {
-        Self { dialect, reactor, sessions: RefCell::default(), polled_at: Cell::new(0), poll_until: Cell::new(0) }
+        Self { dialect, reactor, sessions: Mutex::default(), polled_at: 0.into(), poll_until: 0.into() }
     }
 
     pub fn any(&self, test: impl Fn(&Session) -> bool) -> bool {
-        self.sessions.borrow().iter().any(|session| test(session))
+        locked(&self.sessions).iter().any(|session| test(session))
     }
 
     /// The session that will answer soonest. Of two, the one with locks, so that the other stays free for waits.
     pub fn for_command(&self) -> Arc<Session> {
-        let sessions = &mut *self.sessions.borrow_mut();
+        let sessions = &mut *locked(&self.sessions);
         sessions.retain(|session| !matches!(session.health(), Health::Ended(_)));
         if let Some(free) = sessions.iter().filter(|session| is_free(session)).min_by_key(|free| !free.has_locks()) {
             return Arc::clone(free);
@@ -76,16 +76,16 @@ impl Pool {
             let slice = if is_empty(&session) && !one_waits { LONG_SLICE } else { SHORT_SLICE };
             return Some((session, slice));
         }
-        let spare = if one_waits || clock::now() < self.poll_until.get() { None } else { self.spare() };
+        let spare = if one_waits || clock::now() < self.poll_until.load(Relaxed) { None } else { self.spare() };
         if spare.is_none() {
-            self.polled_at.set(clock::now());
+            self.polled_at.store(clock::now(), Relaxed);
         }
         Some((spare?, if self.others_poll() { SHORT_SLICE } else { LONG_SLICE }))
     }
 
     fn spare(&self) -> Option<Arc<Session>> {
         let main = self.for_command();
-        let sessions = &mut *self.sessions.borrow_mut();
+        let sessions = &mut *locked(&self.sessions);
         match sessions.iter().find(|session| !Arc::ptr_eq(session, &main)) {
             Some(other) => (is_free(other) && is_empty(other)).then(|| Arc::clone(other)),
             None => Some(self.open(sessions)),
@@ -94,10 +94,10 @@ impl Pool {
 
     /// Whether coroutines should take turns on the second session.
     pub fn others_poll(&self) -> bool {
-        clock::now() < self.polled_at.get() + SHORT_SLICE
+        clock::now() < self.polled_at.load(Relaxed) + SHORT_SLICE
     }
 
     pub fn suspend_spare(&self) {
-        self.poll_until.set(clock::now() + SECOND);
+        self.poll_until.store(clock::now() + SECOND, Relaxed);
     }
 }

@@ -4,7 +4,7 @@ use super::failure::Failure;
 use super::wake;
 use crate::dsn::Tls;
 use crate::net::{Endpoint, Reactor, Socket, Source, Stream, locked};
-use crate::sys::clock::{self, Nanos};
+use crate::sys::clock::Nanos;
 use rustix::event::PollFlags;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -38,9 +38,7 @@ fn failure(error: &io::Error) -> Failure {
 
 impl Wire {
     pub async fn connect(reactor: &Arc<Reactor>, to: &Endpoint, timeout: Nanos) -> Result<Self, Failure> {
-        // Time for a name look-up, an address that doesn't answer, and one that does.
-        let connected = reactor.within(clock::now() + 3 * timeout, Stream::connect(reactor, to, None, timeout)).await;
-        let stream = connected.ok_or(Failure::Silent)?.map_err(|error| failure(&error))?;
+        let stream = Stream::connect(reactor, to, None, timeout).await.map_err(|error| failure(&error))?;
         let socket = stream.socket().clone();
         let buffers =
             Buffers { stream, input: Vec::new(), output: Vec::new(), blocked: false, failure: None, reader: None };

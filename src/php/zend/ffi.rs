@@ -59,6 +59,8 @@ unsafe extern "C" {
         persistent_id: *const c_char,
         zero_position: bool,
     ) -> *mut php_stream;
+    pub static php_ini_opened_path: *const c_char;
+    pub static php_ini_scanned_path: *const c_char;
     pub fn php_ini_get_configuration_hash() -> *mut HashTable;
     pub fn zend_timeout() -> !;
     pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));

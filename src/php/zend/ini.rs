@@ -5,8 +5,11 @@ use super::ffi;
 use ext_php_rs::flags::IniEntryPermission;
 use ext_php_rs::types::{ArrayKey, ZendHashTable};
 use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::panic::catch_unwind;
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -126,6 +129,22 @@ pub fn configured_names() -> Vec<Vec<u8>> {
     names(unsafe { &*ffi::php_ini_get_configuration_hash() })
 }
 
+/// php.ini, and the files in its scan folders. PHP's own list of those leaves out any with a syntax error.
+pub fn loaded_files() -> Vec<PathBuf> {
+    // SAFETY: the SAPI is static, and each path is null or a C string that is set before any extension starts.
+    let (main, folders) = unsafe {
+        let scans = (*ffi::ext_php_rs_sapi_module()).php_ini_ignore == 0;
+        (copy(ffi::php_ini_opened_path), copy(ffi::php_ini_scanned_path).filter(|path| scans && !path.is_empty()))
+    };
+    let path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
+    let folders = folders.iter().flat_map(|list| list.split(|&byte| byte == b':'));
+    let folders = folders
+        .map(|folder| if folder.is_empty() { path(&constant("PHP_CONFIG_FILE_SCAN_DIR")) } else { path(folder) });
+    let scanned = folders.flat_map(fs::read_dir).flatten().flatten().map(|file| file.path());
+    let scanned = scanned.filter(|file| file.as_os_str().as_bytes().ends_with(b".ini"));
+    main.as_deref().map(path).into_iter().chain(scanned).collect()
+}
+
 /// # Safety
 /// `text` is null or a C string.
 unsafe fn copy(text: *const c_char) -> Option<Vec<u8>> {
@@ -152,8 +171,11 @@ pub fn request_variable(name: &str) -> Option<Vec<u8>> {
 
 /// The constant `PHP_PREFIX`.
 pub fn install_prefix() -> Vec<u8> {
-    const NAME: &str = "PHP_PREFIX";
-    // SAFETY: the table of constants is valid during a request, and the result is null or a zval.
-    let prefix = unsafe { ffi::zend_get_constant_str(NAME.as_ptr().cast(), NAME.len()).as_ref() };
-    prefix.and_then(|prefix| prefix.zend_str()).map(|prefix| prefix.as_bytes().to_vec()).unwrap_or_default()
+    constant("PHP_PREFIX")
+}
+
+fn constant(name: &str) -> Vec<u8> {
+    // SAFETY: the table of constants is valid from before extensions start, and the result is null or a zval.
+    let value = unsafe { ffi::zend_get_constant_str(name.as_ptr().cast(), name.len()).as_ref() };
+    value.and_then(|value| value.zend_str()).map(|text| text.as_bytes().to_vec()).unwrap_or_default()
 }

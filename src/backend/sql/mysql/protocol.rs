@@ -1,4 +1,4 @@
-//! MySQL's packets and text queries. The `mysql` crate can only block, and `mysql_async` needs tokio's threads.
+//! MySQL's packets and text queries. The `mysql` crate can only block, and `mysql_async` runs only on tokio.
 
 use crate::backend::sql::failure::Failure;
 use crate::backend::sql::wire::Wire;
