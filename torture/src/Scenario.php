@@ -65,6 +65,12 @@ enum Scenario: string
         };
     }
 
+    /** Mean seconds between two of one worker's forks and exits. Redis has more workers, and each new one must connect. */
+    public function misbehaveEvery(): float
+    {
+        return $this->isRedis() ? 5.0 : 1.5;
+    }
+
     /** Mean seconds between two kills. A remote name stays taken for a lease after each. */
     public function killEvery(): float
     {

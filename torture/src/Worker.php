@@ -42,7 +42,7 @@ final class Worker
         $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->order->dir}/counters") : new FencedCounter($plan->storePort);
         $this->errorLog = "{$plan->order->dir}/errors." . posix_getpid();
         $this->has = ['shared' => $plan->has('shared'), 'limit' => $plan->has('limit'), 'leases' => $plan->has('leases')];
-        $this->nextMischief = now() + Dice::delay(1.5);
+        $this->nextMischief = now() + Dice::delay($this->plan->scenario->misbehaveEvery());
         ini_set('error_log', $this->errorLog);
         ini_set('display_errors', '0');
     }
@@ -83,11 +83,13 @@ final class Worker
 
     private function quickTurn(int $turn): void
     {
-        $this->favourite = mt_rand(1, in_array($this->favourite, Plan::UNFENCED, true) ? 30 : 10) === 1 ? Dice::some(Plan::QUICK, 1)[0] : $this->favourite;
         $index = $this->favourite;
+        $plain = in_array($index, Plan::UNFENCED, true);
+        $this->favourite = mt_rand(1, $plain ? 40 : 8) === 1 ? Dice::some(Plan::QUICK, 1)[0] : $index;
         $name = Plan::NAMES[$index];
         $timeout = self::TIMEOUTS[mt_rand(0, 3)];
-        $roll = mt_rand(1, 100);
+        // Most turns on an unfenced name are a plain lock or tryLock.
+        $roll = mt_rand($plain && mt_rand(1, 5) > 1 ? 36 : 1, 100);
         if ($roll <= 10 && $this->has['shared']) {
             $this->lock->lockShared($name, $timeout);
             $this->hold(Mode::Shared, $index);
@@ -182,7 +184,7 @@ final class Worker
     /** Forks a child that tries to let go of everything, or else returns true: time to quit while holding. */
     private function misbehave(): bool
     {
-        $this->nextMischief = now() + Dice::delay(1.5);
+        $this->nextMischief = now() + Dice::delay($this->plan->scenario->misbehaveEvery());
         if (PHP_SAPI !== 'cli' || mt_rand(1, 3) === 1) {
             return true;
         }
