@@ -27,7 +27,7 @@ for ($fatalStep = 1, $steps = 1; $steps >= $fatalStep - 1; $fatalStep++) {
     try {
         $lock->synchronized($names, fn() => $lock->holds('a') && $lock->inspect('b'));
     } catch (\DomainException) {
-        // Checked below, while the object still lives.
+        same($fatalStep, $steps, 'steps');
     }
     same([], array_filter($names, $lock->release(...)), "holds after step {$fatalStep}");
     $peer->clean();

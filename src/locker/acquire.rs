@@ -16,6 +16,7 @@ use crate::backend::{Feature, Grant, Mode};
 use crate::error::{Error, Result};
 use crate::stats::{Event, Row};
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// The pause before a back end that was down is asked again.
@@ -63,6 +64,8 @@ pub struct Acquirer<'a, H> {
     locker: &'a Locker,
     session: &'a Session,
     host: &'a H,
+    /// The latest lock was not free at once.
+    has_waited: Cell<bool>,
 }
 
 impl<'a, H: Host> Acquirer<'a, H> {
@@ -70,7 +73,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
         let session = locker.session.notice_fork();
         session.enter_request(host);
-        Self { locker, session, host }
+        Self { locker, session, host, has_waited: Cell::new(false) }
     }
 
     #[inline]
@@ -83,9 +86,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
         Ok(self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
     }
 
-    /// `lock`, for one of several names.
-    pub(super) fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<HoldId> {
-        Ok(self.acquire(name, Mode::Exclusive, timeout, IfBusy::Fail)?.expect("a busy lock is an error"))
+    /// `lock`, for one of several names. Also tells whether it had to wait.
+    pub(super) fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<(HoldId, bool)> {
+        let id = self.acquire(name, Mode::Exclusive, timeout, IfBusy::Fail)?.expect("a busy lock is an error");
+        Ok((id, self.has_waited.take()))
     }
 
     /// Takes a lock of a local back end if nothing at all is in the way.
@@ -202,7 +206,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let outcome = match (outcome, local) {
             (Ok(Some(grant)), _) => {
                 attempt.claim.at = clock::coarse();
-                Ok(Some(self.record(attempt, grant, (progress.contended || grant.waited()).then_some(waited))))
+                self.has_waited.set(progress.contended || grant.waited());
+                Ok(Some(self.record(attempt, grant, self.has_waited.get().then_some(waited))))
             }
             (Ok(None), _) if if_busy == IfBusy::ReturnNothing => Ok(None),
             (Ok(None), Local::Unheld) => {

@@ -33,7 +33,7 @@ pub struct MultiAcquirer<'a, H> {
     deadline: Deadline,
     /// One for each of the first names.
     taken: HoldIds,
-    /// PHP code ran or time passed while some of `taken` were held.
+    /// It waited for a name while some of `taken` were held.
     has_waited: bool,
 }
 
@@ -85,18 +85,19 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
             self.take_in_order(names)?;
             let ended = match self.find_ended(round_began) {
                 Ok(None) => return Ok(()),
-                Ok(Some(index)) => names[index],
+                Ok(Some(index)) => index,
                 Err(error) if matches!(*error, Error::Down(_)) && self.deadline.left() > RETRY => {
                     self.roll_back()?;
                     continue;
                 }
                 Err(error) => return Err(error),
             };
-            if !self.has_waited {
-                return Err(outlasted_lease(ended, names.len()));
+            // Another round would take as long, unless a wait took the time or PHP code took the hold.
+            if !self.has_waited && self.locker.session.registry.borrow().get(self.taken[ended]).is_some() {
+                return Err(outlasted_lease(names[ended], names.len()));
             }
             if self.deadline.has_passed() {
-                return Err(self.timed_out(ended)?);
+                return Err(self.timed_out(names[ended])?);
             }
             self.roll_back()?;
         }
@@ -131,8 +132,8 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
     }
 
     fn take_one(&mut self, name: &[u8]) -> Result<()> {
-        self.has_waited |= !self.taken.is_empty();
-        let id = self.acquirer.lock_exclusive(name, self.time_left())?;
+        let (id, has_waited) = self.acquirer.lock_exclusive(name, self.time_left())?;
+        self.has_waited |= has_waited && !self.taken.is_empty();
         self.taken.push(id);
         Ok(())
     }

@@ -17,7 +17,7 @@ pub use dispatcher::release_php_values;
 /// `None` if the running task has to block. It runs no PHP code.
 pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
     let in_coroutine = tasks::in_coroutine();
-    // PHP forbids it in signal handlers, and before 8.4 in destructors. Swoole doesn't.
+    // Swoole's coroutines are not bound by PHP's rules for fibers.
     if !in_coroutine && !engine::may_switch_fibers() {
         return None;
     }

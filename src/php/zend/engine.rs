@@ -268,9 +268,14 @@ pub fn stream(descriptor: OwnedFd) -> Result<Zval> {
     Ok(value)
 }
 
+/// PHP forbids it in signal handlers, in a fiber that is being destroyed, and before 8.4 in destructors.
 pub fn may_switch_fibers() -> bool {
-    // SAFETY: it reads one counter.
-    !unsafe { ffi::zend_fiber_switch_blocked() }
+    const DESTROYED: u8 = 1 << 2;
+    // SAFETY: the executor globals are valid during a request, and a fiber's flags follow its object.
+    unsafe {
+        let fiber = (*executor()).active_fiber.cast::<ZendObject>();
+        !ffi::zend_fiber_switch_blocked() && (fiber.is_null() || *fiber.add(1).cast::<u8>() & DESTROYED == 0)
+    }
 }
 
 /// Whether `exit` is unwinding the stack.
