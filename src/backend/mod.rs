@@ -56,7 +56,7 @@ impl Mode {
 }
 
 /// A back end's handle on one hold. As two whole words, it travels in registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Grant {
     id: u64,
     /// A number of the back end's, above two flags.

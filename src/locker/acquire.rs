@@ -4,7 +4,7 @@ use super::deadlock::Detector;
 use super::host::Host;
 use super::monitor::Subject;
 use super::object::Locker;
-use super::registry::{Hold, HoldId, HoldIds, Tenure};
+use super::registry::{Hold, HoldId, HoldIds, Tenure, check_name};
 use super::release::Releaser;
 use super::running::Started;
 use super::session::Session;
@@ -14,9 +14,10 @@ use crate::backend::operation::Operation;
 use crate::backend::traits::{Claim, Detail, Key};
 use crate::backend::{Feature, Grant, Mode};
 use crate::error::{Error, Result};
-use crate::stats::{Event, Row};
+use crate::stats::Row;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use std::cell::Cell;
+use std::mem;
 use std::rc::Rc;
 
 /// The pause before a back end that was down is asked again.
@@ -69,19 +70,19 @@ pub struct Acquirer<'a, H> {
 }
 
 impl<'a, H: Host> Acquirer<'a, H> {
-    #[inline]
+    #[inline(always)]
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
         let session = locker.session.notice_fork();
         session.enter_request(host);
         Self { locker, session, host, has_waited: Cell::new(false) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self, name: &[u8], mode: Mode, timeout: Option<Nanos>) -> Result<()> {
         self.acquire(name, mode, timeout.unwrap_or(self.locker.timeout), IfBusy::Fail).map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn try_lock(&self, name: &[u8], mode: Mode) -> Result<bool> {
         Ok(self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
     }
@@ -94,97 +95,109 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     /// Takes a lock of a local back end if nothing at all is in the way.
     pub(super) fn lock_if_free(&self, name: &[u8]) -> Result<Option<HoldId>> {
-        let attempt = self.attempt(name, Mode::Exclusive, 0)?;
-        if self.is_held_here(&attempt) {
-            return Ok(None);
-        }
-        match self.start(&attempt) {
-            Operation::Done(Ok(Some(grant))) => Ok(Some(self.record(attempt, grant, None))),
-            _ => Ok(None),
-        }
+        self.acquire_fast(name, Mode::Exclusive, 0, |_| Ok(None))
     }
 
-    #[inline]
+    #[inline(always)]
     fn acquire(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<Option<HoldId>> {
-        let attempt = self.attempt(name, mode, timeout)?;
-        // A local lock is mostly free, and then it doesn't matter whether the task could yield.
-        if self.locker.kind().is_remote() || self.is_held_here(&attempt) {
-            return self.acquire_contended(attempt, None, if_busy);
-        }
-        match self.start(&attempt) {
-            Operation::Done(Ok(Some(grant))) => Ok(Some(self.record(attempt, grant, None))),
-            operation => self.acquire_contended(attempt, Some(operation), if_busy),
-        }
-    }
-
-    #[inline]
-    pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
         let kind = self.locker.kind();
         match mode {
             Mode::Exclusive => {}
             Mode::READ => kind.require(Feature::Shared, "shared locks")?,
             Mode::Shared(_) => kind.require(Feature::Limit, "shared locks with a limit")?,
         }
-        let claim = self.locker.claim(self.host, mode, timeout);
-        let identity = self.locker.identity(name)?;
-        Ok(Attempt { identity, claim, row: self.session.monitor.row(kind, name, claim.at) })
+        self.acquire_fast(name, mode, timeout, |first| self.acquire_contended(name, mode, timeout, first, if_busy))
     }
 
-    #[inline]
+    /// The hot path: a local lock is mostly free, and then it doesn't matter whether the task could yield. In all other
+    /// cases `otherwise` goes on, and is given the back end's answer if it was asked.
+    #[inline(always)]
+    fn acquire_fast(
+        &self,
+        name: &[u8],
+        mode: Mode,
+        timeout: Nanos,
+        otherwise: impl FnOnce(Option<Operation<Option<Grant>>>) -> Result<Option<HoldId>>,
+    ) -> Result<Option<HoldId>> {
+        let (namespace, kind) = (&self.locker.namespace, self.locker.kind());
+        if kind.is_remote() {
+            return otherwise(None);
+        }
+        check_name(namespace, name)?;
+        let claim = self.locker.claim(self.host, mode, timeout);
+        let row = self.session.monitor.row(kind, name, claim.at);
+        let mut registry = self.session.registry.borrow_mut();
+        let draft = registry.draft(namespace, name);
+        if claim.holds_others && registry.is_held(&draft) {
+            drop(registry);
+            return otherwise(None);
+        }
+        let hold = registry.drafted(&draft);
+        let operation = namespace.handle.backend().acquire(namespace.key(&hold.identity), &claim);
+        let Operation::Done(Ok(Some(grant))) = operation else {
+            drop(registry);
+            return otherwise(Some(operation));
+        };
+        // It owns nothing, which the compiler fails to see.
+        mem::forget(operation);
+        hold.begin(&claim, grant, row);
+        let id = registry.commit(draft, self.locker.id);
+        drop(registry);
+        if self.session.monitor.count_acquire(row, grant, None) {
+            self.session.monitor.log_acquire(self.host, (kind, name), mode.is_shared(), None);
+        }
+        Ok(Some(id))
+    }
+
+    pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
+        let claim = self.locker.claim(self.host, mode, timeout);
+        let identity = self.locker.identity(name)?;
+        Ok(Attempt { identity, claim, row: self.session.monitor.row(self.locker.kind(), name, claim.at) })
+    }
+
     pub(super) fn is_held_here(&self, attempt: &Attempt) -> bool {
         attempt.claim.holds_others
             && self.session.registry.borrow().on(self.locker.handle(), &attempt.identity).next().is_some()
     }
 
-    #[inline]
     pub(super) fn key<'k>(&self, attempt: &'k Attempt) -> Key<'k> {
         self.locker.namespace.key(&attempt.identity)
     }
 
-    #[inline]
     fn subject<'k>(&'k self, attempt: &'k Attempt) -> Subject<'k> {
         Subject { namespace: &self.locker.namespace, identity: &attempt.identity, row: attempt.row }
     }
 
-    #[inline]
     fn start(&self, attempt: &Attempt) -> Operation<Option<Grant>> {
         self.locker.handle().backend().acquire(self.key(attempt), &attempt.claim)
     }
 
     /// `waited` is `None` if the lock was free.
-    #[inline]
-    pub(super) fn record(&self, attempt: Attempt, grant: Grant, waited: Option<Nanos>) -> HoldId {
-        let shared = attempt.claim.mode.is_shared();
-        self.session.monitor.acquired(self.host, self.subject(&attempt), shared, waited);
-        let Attempt { identity, claim, row } = attempt;
-        if grant.recovered() {
-            self.session.monitor.count(row, Event::Recovered);
+    pub(super) fn record(&self, attempt: &Attempt, grant: Grant, waited: Option<Nanos>) -> HoldId {
+        let name = self.key(attempt).name();
+        let mut registry = self.session.registry.borrow_mut();
+        let draft = registry.draft(&self.locker.namespace, name);
+        registry.drafted(&draft).begin(&attempt.claim, grant, attempt.row);
+        let id = registry.commit(draft, self.locker.id);
+        drop(registry);
+        if self.session.monitor.count_acquire(attempt.row, grant, waited) {
+            let shared = attempt.claim.mode.is_shared();
+            self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), shared, waited);
         }
-        let hold = Hold {
-            namespace: Rc::clone(&self.locker.namespace),
-            identity,
-            task: claim.task,
-            grant,
-            depth: 1,
-            since: claim.at,
-            fence: 0,
-            row,
-            shared,
-            renewed: claim.renew,
-            loss_counted: false,
-            tenure: Tenure::Ordinary,
-        };
-        self.session.registry.borrow_mut().insert(self.locker.id, hold)
+        id
     }
 
     /// `first` is a try that didn't get the lock at once.
     #[inline(never)]
     fn acquire_contended(
         &self,
-        mut attempt: Attempt,
+        name: &[u8],
+        mode: Mode,
+        timeout: Nanos,
         first: Option<Operation<Option<Grant>>>,
         if_busy: IfBusy,
     ) -> Result<Option<HoldId>> {
+        let mut attempt = self.attempt(name, mode, timeout)?;
         let (began, deadline) = (clock::now(), Deadline::since(attempt.claim.at, attempt.claim.timeout));
         let mut waiter = Waiter::new(self.session, self.host);
         let mut progress = Progress { contended: first.is_some(), has_asked: false };
@@ -207,7 +220,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
             (Ok(Some(grant)), _) => {
                 attempt.claim.at = clock::coarse();
                 self.has_waited.set(progress.contended || grant.waited());
-                Ok(Some(self.record(attempt, grant, self.has_waited.get().then_some(waited))))
+                Ok(Some(self.record(&attempt, grant, self.has_waited.get().then_some(waited))))
             }
             (Ok(None), _) if if_busy == IfBusy::ReturnNothing => Ok(None),
             (Ok(None), Local::Unheld) => {

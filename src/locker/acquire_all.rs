@@ -5,7 +5,7 @@
 use super::acquire::{Acquirer, RETRY};
 use super::host::Host;
 use super::object::Locker;
-use super::registry::{HoldId, HoldIds};
+use super::registry::{HoldId, HoldIds, check_name};
 use super::release::Releaser;
 use super::verify::Verifier;
 use super::wait::{Deadline, Waiter};
@@ -74,8 +74,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
             self.roll_back()?;
         }
         for name in names.iter() {
-            let identity = self.locker.identity(name)?;
-            self.locker.session.registry.borrow_mut().names.recycle(identity);
+            check_name(&self.locker.namespace, name)?;
         }
         names.sort_unstable();
         names.dedup();
@@ -163,7 +162,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         let out_of_order: Vec<_> =
             keys.iter().zip(&grants).skip(in_order).filter_map(|(&key, &grant)| Some((key, grant?))).collect();
         Releaser::new(self.locker.session, self.host).decline(handle, &out_of_order);
-        for (attempt, grant) in attempts.into_iter().zip(grants.into_iter().map_while(|grant| grant)) {
+        for (attempt, grant) in attempts.iter().zip(grants.into_iter().map_while(|grant| grant)) {
             self.taken.push(self.acquirer.record(attempt, grant, None));
         }
         self.locker.session.monitor.drain_notices(self.host, handle);

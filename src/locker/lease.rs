@@ -92,7 +92,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
                 .run(id, |hold| hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, ttl)));
             self.session.registry.borrow_mut().transfer(id, self.locker.id, task);
             let secret = detached?;
-            let hold = self.session.registry.borrow_mut().remove(id).expect("the verifier has just seen the hold");
+            let hold = self.session.registry.borrow_mut().remove(id).clone();
             self.session.monitor.released(self.host, hold.subject(), hold.since);
             Ok(format!("{secret:032x}{:016x}", hold.fence))
         })
@@ -113,7 +113,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let operation = handle.with_leases(|leases| leases.adopt(acquirer.key(&attempt), secret, &attempt.claim));
         let Some((grant, mode)) = Waiter::run(self.session, self.host, handle, operation)? else { return Ok(false) };
         attempt.claim.mode = mode;
-        let id = acquirer.record(attempt, grant, None);
+        let id = acquirer.record(&attempt, grant, None);
         if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
             hold.fence = fence;
         }

@@ -3,8 +3,8 @@
 use super::host::Host;
 use super::namespace::{Handle, Namespace};
 use super::settings::Settings;
-use crate::backend::Kind;
 use crate::backend::traits::{Context, Notice};
+use crate::backend::{Grant, Kind};
 use crate::error::{Error, Result};
 use crate::stats::log::{self, Log};
 use crate::stats::{Event, Report, Row, Stats};
@@ -88,7 +88,7 @@ impl Monitor {
     }
 
     /// `at` is the coarse clock.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, kind: Kind, name: &[u8], at: Nanos) -> Row {
         self.stats.borrow_mut().row(kind, name, at)
     }
@@ -98,34 +98,46 @@ impl Monitor {
         self.stats.borrow_mut().count(row, event);
     }
 
-    /// `waited` is `None` if the lock was free.
-    #[inline]
-    pub fn acquired(&self, host: &impl Host, subject: Subject, shared: bool, waited: Option<Nanos>) {
-        self.stats.borrow_mut().acquired(subject.row, waited);
-        if self.logs_acquires.get() {
-            let mode = if shared { "shared" } else { "exclusive" };
-            let details = || json!({ "mode": mode, "waited": seconds(waited.unwrap_or(0)) });
-            self.write(host, "acquire", subject.label(), details);
+    /// `waited` is `None` if the lock was free. True if `log_acquire` must follow, which needs nothing borrowed.
+    #[inline(always)]
+    #[must_use]
+    pub fn count_acquire(&self, row: Row, grant: Grant, waited: Option<Nanos>) -> bool {
+        self.stats.borrow().acquired(row, waited);
+        if grant.recovered() {
+            self.count(row, Event::Recovered);
         }
-    }
-
-    /// `since` is the coarse clock.
-    #[inline]
-    pub fn released(&self, host: &impl Host, subject: Subject, since: Nanos) {
-        let held = clock::coarse().saturating_sub(since);
-        self.stats.borrow_mut().released(subject.row, held);
-        if held >= self.logs_holds_from.get() {
-            self.log_release(host, subject, held);
-        }
+        self.logs_acquires.get()
     }
 
     #[cold]
-    fn log_release(&self, host: &impl Host, subject: Subject, held: Nanos) {
+    pub fn log_acquire(&self, host: &impl Host, lock: (Kind, &[u8]), shared: bool, waited: Option<Nanos>) {
+        let mode = if shared { "shared" } else { "exclusive" };
+        self.write(host, "acquire", lock, || json!({ "mode": mode, "waited": seconds(waited.unwrap_or(0)) }));
+    }
+
+    /// `since` is the coarse clock. Returns the hold's length if `log_release` must follow.
+    #[inline(always)]
+    #[must_use]
+    pub fn count_release(&self, row: Row, since: Nanos) -> Option<Nanos> {
+        let held = clock::coarse().saturating_sub(since);
+        self.stats.borrow().released(row, held);
+        (held >= self.logs_holds_from.get()).then_some(held)
+    }
+
+    #[cold]
+    pub fn log_release(&self, host: &impl Host, subject: Subject, held: Nanos) {
         if held >= self.log.borrow().long_hold {
             self.write(host, "long_hold", subject.label(), || json!({ "held": seconds(held) }));
         }
         if self.logs_acquires.get() {
             self.write(host, "release", subject.label(), || json!({ "held": seconds(held) }));
+        }
+    }
+
+    /// Counts and logs.
+    pub fn released(&self, host: &impl Host, subject: Subject, since: Nanos) {
+        if let Some(held) = self.count_release(subject.row, since) {
+            self.log_release(host, subject, held);
         }
     }
 

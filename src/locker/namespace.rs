@@ -67,6 +67,8 @@ impl Handle {
 pub struct Namespace {
     pub handle: Rc<Handle>,
     pub prefix: Vec<u8>,
+    /// Then no marker can begin in the prefix.
+    pub has_plain_prefix: bool,
     source: Source,
     given_prefix: Option<Vec<u8>>,
 }
@@ -138,7 +140,8 @@ impl Namespaces {
         }
         let default_prefix = if handle.kind.is_prefixed() { DEFAULT_PREFIX } else { b"" };
         let (prefix, given_prefix) = (prefix.unwrap_or(default_prefix).to_vec(), prefix.map(<[u8]>::to_vec));
-        let namespace = Rc::new(Namespace { handle, prefix, source, given_prefix });
+        let has_plain_prefix = !prefix.ends_with(b"_") && memchr::memmem::find(&prefix, b"__").is_none();
+        let namespace = Rc::new(Namespace { handle, prefix, has_plain_prefix, source, given_prefix });
         self.all.insert_unique(hash, (hash, Rc::clone(&namespace)), |&(hash, _)| hash);
         Ok(namespace)
     }

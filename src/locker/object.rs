@@ -2,7 +2,7 @@
 
 use super::host::Host;
 use super::namespace::{Handle, Namespace, Source};
-use super::registry::{HoldId, ObjectId, check_len};
+use super::registry::{HoldId, ObjectId, check_len, check_name};
 use super::session::Session;
 use crate::backend::traits::Claim;
 use crate::backend::{Feature, Kind, Mode};
@@ -33,7 +33,7 @@ pub struct Locker {
 }
 
 impl Locker {
-    #[inline]
+    #[inline(always)]
     pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
         session.enter_request(host);
         session.check_setting_names()?;
@@ -71,7 +71,7 @@ impl Locker {
     }
 
     /// For a caller that blocks its thread.
-    #[inline]
+    #[inline(always)]
     pub(super) fn claim(&self, host: &impl Host, mode: Mode, timeout: Nanos) -> Claim {
         Claim {
             mode,
@@ -86,17 +86,16 @@ impl Locker {
     }
 
     /// Checks the name, and puts the prefix before it.
-    #[inline]
     pub(super) fn identity(&self, name: &[u8]) -> Result<Vec<u8>> {
-        self.session.registry.borrow_mut().names.identity(&self.namespace.prefix, name)
+        check_name(&self.namespace, name)?;
+        Ok([&self.namespace.prefix, name].concat())
     }
 
     /// This object's hold on the name, if it is the running task's or a finished task's.
-    #[inline]
     pub(super) fn find_hold(&self, host: &impl Host, name: &[u8]) -> Result<Option<HoldId>> {
         check_len(name)?;
         let (owner, task) = ((self.id, &*self.namespace), host.task());
-        Ok(self.session.registry.borrow_mut().find(owner, name, task, |task| host.finished(task)))
+        Ok(self.session.registry.borrow().find(owner, name, task, |task| host.finished(task)))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::host::Host;
 use super::namespace::Handle;
 use super::object::Locker;
-use super::registry::{Hold, HoldId, HoldIds, ObjectId, Tenure};
+use super::registry::{Hold, HoldId, HoldIds, ObjectId, Registry, Tenure, check_len};
 use super::running::Started;
 use super::session::Session;
 use super::verify::Verifier;
@@ -14,6 +14,8 @@ use crate::backend::traits::{BATCH, Key};
 use crate::error::{Error, Result};
 use crate::stats::Event;
 use crate::sys::clock::{MILLI, Nanos};
+use std::cell::RefMut;
+use std::mem;
 use std::rc::Rc;
 
 /// How long a `lockAll` that failed waits to hear that its releases were done.
@@ -44,22 +46,20 @@ impl<'a, H: Host> Releaser<'a, H> {
     }
 
     /// Undoes one `lock`. False if the name isn't held.
-    #[inline]
+    #[inline(always)]
     pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
-        let Some(id) = locker.find_hold(self.host, name)? else { return Ok(false) };
-        match self.remove_if_last(id) {
-            Some(hold) => self.end(hold, Report::Throw)?,
-            None => self.undo_locks(&[id], Report::Throw)?,
+        let task = self.host.task();
+        let registry = self.session.registry.borrow_mut();
+        let found = registry.find((locker.id, &locker.namespace), name, task, |task| self.host.finished(task));
+        match found {
+            Some(id) if registry.get(id).is_some_and(Hold::is_simple) => self.end(registry, id, Report::Throw)?,
+            Some(id) => {
+                drop(registry);
+                self.undo_locks(&[id], Report::Throw)?;
+            }
+            None => check_len(name)?,
         }
-        Ok(true)
-    }
-
-    /// Removes the hold if one release ends it.
-    #[inline]
-    fn remove_if_last(&self, id: HoldId) -> Option<Hold> {
-        let mut registry = self.session.registry.borrow_mut();
-        registry.get(id).filter(|hold| hold.depth == 1 && hold.tenure == Tenure::Ordinary)?;
-        registry.remove(id)
+        Ok(found.is_some())
     }
 
     /// Releases all the names, and then reports the first loss.
@@ -107,13 +107,13 @@ impl<'a, H: Host> Releaser<'a, H> {
 
     #[inline(never)]
     fn destruct_holder(&self, object: ObjectId, is_request_ending: bool) {
-        // The usual case: one hold.
-        let only = self.session.registry.borrow().only_hold_of(object).filter(|_| !is_request_ending);
-        if let Some(hold) = only.and_then(|id| self.remove_if_last(id)) {
-            let _ = self.end(hold, Report::Later);
+        let registry = self.session.registry.borrow_mut();
+        // The usual case: the thread has one hold.
+        let only = registry.newest_of(object).filter(|(_, hold)| registry.len() == 1 && hold.is_simple());
+        if let Some((id, _)) = only.filter(|_| !is_request_ending) {
+            let _ = self.end(registry, id, Report::Later);
             return;
         }
-        let registry = self.session.registry.borrow();
         let ids = registry.of(object).filter(|(_, hold)| hold.tenure != Tenure::Lingering);
         let ids: HoldIds = ids.map(|(id, _)| id).collect();
         drop(registry);
@@ -195,28 +195,26 @@ impl<'a, H: Host> Releaser<'a, H> {
         let mut outcome = Ok(());
         let mut remote: Vec<Vec<Hold>> = Vec::new();
         for &id in ids {
-            let Some(hold) = self.remove_unless_borrowed(id) else { continue };
-            if !hold.handle().kind.is_remote() {
-                outcome = outcome.and(self.end(hold, report));
+            let mut registry = self.session.registry.borrow_mut();
+            let Some(hold) = registry.get(id) else { continue };
+            if matches!(hold.tenure, Tenure::Borrowed { .. }) {
+                registry.transfer(id, ObjectId::REQUEST, 0);
+                drop(registry);
+                self.linger(&[id]);
                 continue;
             }
+            if !hold.handle().kind.is_remote() {
+                outcome = outcome.and(self.end(registry, id, report));
+                continue;
+            }
+            let hold = registry.remove(id).clone();
             match remote.iter_mut().find(|holds| Rc::ptr_eq(&holds[0].namespace.handle, &hold.namespace.handle)) {
                 Some(holds) => holds.push(hold),
                 None => remote.push(vec![hold]),
             }
         }
+        self.session.registry.borrow_mut().shrink();
         if remote.is_empty() { outcome } else { self.end_remote(&remote, report).and(outcome) }
-    }
-
-    fn remove_unless_borrowed(&self, id: HoldId) -> Option<Hold> {
-        let mut registry = self.session.registry.borrow_mut();
-        if !matches!(registry.get(id)?.tenure, Tenure::Borrowed { .. }) {
-            return registry.remove(id);
-        }
-        registry.transfer(id, ObjectId::REQUEST, 0);
-        drop(registry);
-        self.linger(&[id]);
-        None
     }
 
     /// Each group is one back end's. Every release is started before any is waited for, so that no interruption can
@@ -263,20 +261,28 @@ impl<'a, H: Host> Releaser<'a, H> {
         grants.iter().map(|&(key, grant)| Part::One(operations.track(backend.release(key, grant)))).collect()
     }
 
-    #[inline]
-    fn end(&self, hold: Hold, report: Report) -> Result<()> {
+    /// Ends one hold. It takes over the caller's borrow, and gives it up before anything can wait or log.
+    #[inline(always)]
+    fn end(&self, mut registry: RefMut<Registry>, id: HoldId, report: Report) -> Result<()> {
+        let hold = registry.remove(id);
         let operation = hold.handle().backend().release(hold.key(), hold.grant);
-        self.session.monitor.released(self.host, hold.subject(), hold.since);
-        let outcome = match operation {
-            Operation::Done(Ok(())) if !hold.handle().kind.is_remote() => Ok(()),
-            operation => self.finish(&hold, operation, report),
-        };
-        self.session.registry.borrow_mut().names.recycle(hold.identity);
-        outcome
+        let to_log = self.session.monitor.count_release(hold.row, hold.since);
+        if to_log.is_none() && matches!(operation, Operation::Done(Ok(()))) && !hold.handle().kind.is_remote() {
+            // It owns nothing, which the compiler fails to see.
+            mem::forget(operation);
+            return Ok(());
+        }
+        let hold = copy(hold);
+        drop(registry);
+        self.finish(hold, operation, to_log, report)
     }
 
     #[inline(never)]
-    fn finish(&self, hold: &Hold, operation: Operation<()>, report: Report) -> Result<()> {
+    fn finish(&self, hold: Hold, operation: Operation<()>, to_log: Option<Nanos>, report: Report) -> Result<()> {
+        let hold = &hold;
+        if let Some(held) = to_log {
+            self.session.monitor.log_release(self.host, hold.subject(), held);
+        }
         if report == Report::Later && matches!(operation, Operation::Pending(_)) {
             return Ok(());
         }
@@ -303,6 +309,12 @@ impl<'a, H: Host> Releaser<'a, H> {
         }
         Ok(())
     }
+}
+
+/// Keeps the allocation out of the hot path's code.
+#[inline(never)]
+fn copy(hold: &Hold) -> Hold {
+    hold.clone()
 }
 
 /// One operation's share of the releases on one back end.

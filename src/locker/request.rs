@@ -55,6 +55,7 @@ impl<'a, H: Host> Request<'a, H> {
             handle.backend().finish();
             self.session.monitor.drain_notices(self.host, &handle);
         }
+        self.session.registry.borrow_mut().forget_holds();
         self.session.namespaces.take();
         self.session.monitor.close();
     }

@@ -9,7 +9,7 @@ use super::running::Operations;
 use super::settings::Settings;
 use crate::backend::Caller;
 use crate::backend::traits::Context;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::stats::Report;
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::fork;
@@ -104,7 +104,12 @@ impl Session {
     /// Fails under a misspelt setting, rather than lock somewhere else than was meant.
     #[inline]
     pub(super) fn check_setting_names(&self) -> Result<()> {
-        self.unknown_setting.borrow().as_ref().map_or(Ok(()), |problem| Err(fail!(Invalid, "{problem}")))
+        if self.unknown_setting.borrow().is_none() { Ok(()) } else { Err(self.unknown_setting_error()) }
+    }
+
+    #[cold]
+    fn unknown_setting_error(&self) -> Box<Error> {
+        Box::new(Error::Invalid(self.unknown_setting.borrow().clone().unwrap_or_default()))
     }
 
     /// True if it changed. Back ends copy the caller only then, and most requests are like the last.

@@ -15,7 +15,7 @@ pub struct Name<'a>(pub &'a Zval);
 
 impl<'a> Name<'a> {
     /// The first argument. Unlike PHP's own functions, it refuses null and booleans: they are mistakes, not names.
-    #[inline]
+    #[inline(always)]
     pub fn first(frame: &'a Frame, expected: &str) -> Result<Self> {
         match frame.given(0) {
             Some(value) if scalar(value).is_some() => Ok(Self(value)),
@@ -25,7 +25,7 @@ impl<'a> Name<'a> {
     }
 
     /// `None` for false and null, which the old class returned for a lock that it didn't get.
-    #[inline]
+    #[inline(always)]
     pub fn first_or_nothing(frame: &'a Frame) -> Result<Option<Self>> {
         match frame.given(0) {
             Some(value) if scalar(value).is_some() || !value.is_false() => {
@@ -35,7 +35,7 @@ impl<'a> Name<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes<'b>(self, digits: &'b mut itoa::Buffer) -> &'b [u8]
     where
         'a: 'b,
@@ -91,7 +91,7 @@ fn checked<T>(frame: &Frame, at: usize, value: Result<T>) -> Result<T> {
     value.map_err(|error| frame.value_error(at, error.cause()))
 }
 
-#[inline]
+#[inline(always)]
 pub fn timeout(frame: &Frame, at: usize) -> Result<Option<Nanos>> {
     if at >= frame.count() {
         return Ok(None);

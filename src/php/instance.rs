@@ -26,7 +26,7 @@ fn is_request_ending() -> bool {
 
 impl Instance {
     /// False if the object has been set up before.
-    #[inline]
+    #[inline(always)]
     pub fn construct(&self, options: Options, sleep: Option<Zval>) -> Result<bool> {
         if self.locker.get().is_some() {
             return Ok(false);

@@ -88,14 +88,14 @@ fn misuse(message: &str) -> Box<Error> {
 }
 
 /// Calls `act` for the name in the first argument, and returns that name too.
-#[inline]
+#[inline(always)]
 fn on_name<'a, T>(frame: &'a Frame, act: impl FnOnce(&Locker, &Php, &[u8]) -> Result<T>) -> Result<(T, &'a Zval)> {
     let name = Name::first(frame, NAME_TYPE)?;
     let (locker, host) = instance(frame).parts()?;
     Ok((act(locker, &host, name.bytes(&mut itoa::Buffer::new()))?, name.0))
 }
 
-#[inline]
+#[inline(always)]
 fn construct(frame: &Frame, _: &mut Zval) -> Result<()> {
     let first_time = if frame.count() == 0 {
         instance(frame).construct(Options::default(), None)
@@ -132,7 +132,7 @@ fn destruct(frame: &Frame, _: &mut Zval) -> Result<()> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
     refuse_temporary(frame)?;
     let ((), name) = on_name(frame, |locker, host, name| {
@@ -143,7 +143,7 @@ fn lock(frame: &Frame, result: &mut Zval) -> Result<()> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn try_lock(frame: &Frame, result: &mut Zval) -> Result<()> {
     refuse_temporary(frame)?;
     return_bool(
@@ -212,7 +212,7 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
     let released = match Name::first_or_nothing(frame)? {
         Some(name) => {

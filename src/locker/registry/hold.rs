@@ -1,7 +1,7 @@
 //! What this thread knows about one of its holds.
 
 use crate::backend::Grant;
-use crate::backend::traits::Key;
+use crate::backend::traits::{Claim, Key};
 use crate::locker::monitor::Subject;
 use crate::locker::namespace::{Handle, Namespace};
 use crate::stats::Row;
@@ -40,6 +40,37 @@ pub enum Tenure {
 }
 
 impl Hold {
+    /// `Registry::draft` and `begin` fill it in.
+    pub fn blank(namespace: &Rc<Namespace>) -> Self {
+        Self {
+            namespace: Rc::clone(namespace),
+            identity: namespace.prefix.clone(),
+            task: 0,
+            grant: Grant::default(),
+            depth: 0,
+            since: 0,
+            fence: 0,
+            row: Row::default(),
+            shared: false,
+            renewed: false,
+            loss_counted: false,
+            tenure: Tenure::Ordinary,
+        }
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, claim: &Claim, grant: Grant, row: Row) {
+        (self.task, self.grant, self.since, self.row) = (claim.task, grant, claim.at, row);
+        (self.depth, self.fence, self.loss_counted, self.tenure) = (1, 0, false, Tenure::Ordinary);
+        (self.shared, self.renewed) = (claim.mode.is_shared(), claim.renew);
+    }
+
+    /// Whether one release ends it.
+    #[inline]
+    pub fn is_simple(&self) -> bool {
+        self.depth == 1 && self.tenure == Tenure::Ordinary
+    }
+
     #[inline]
     pub fn handle(&self) -> &Handle {
         &self.namespace.handle

@@ -4,20 +4,20 @@ mod hold;
 mod names;
 
 pub use hold::{Hold, Tenure};
-pub use names::check_len;
+pub use names::{check as check_name, check_len};
 
 use super::namespace::{Handle, Namespace};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use names::Names;
 use slab::Slab;
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::iter::successors;
 use std::ptr;
+use std::rc::Rc;
 
-/// Room for this many holds is kept between requests.
+/// Room for this many holds is kept.
 const KEPT_CAPACITY: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,25 +35,31 @@ pub struct HoldId {
     serial: u64,
 }
 
+/// A hold in the making. It is good only while the registry stays borrowed.
+pub struct Draft(Slot);
+
 pub type HoldIds = SmallVec<[HoldId; 8]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Slot(u32);
 
+/// A vacant entry keeps its last hold's buffer and prefix for the next, so that a steady load allocates nothing.
 struct Entry {
     hold: Hold,
+    /// Zero while the entry is vacant.
     serial: u64,
     /// Meaningless for the `unindexed` entry.
     hash: u64,
     object: ObjectId,
-    /// Its neighbours among its object's holds.
+    /// Its neighbours among its object's holds. Vacant entries are chained by `older`.
     newer: Option<Slot>,
     older: Option<Slot>,
 }
 
 pub struct Registry {
-    pub names: Names,
-    entries: Slab<Entry>,
+    entries: Vec<Entry>,
+    vacant: Option<Slot>,
+    len: usize,
     /// Each object's newest hold.
     objects: Slab<Option<Slot>>,
     /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a name.
@@ -70,8 +76,9 @@ pub struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         Self {
-            names: Names::default(),
-            entries: Slab::new(),
+            entries: Vec::new(),
+            vacant: None,
+            len: 0,
             objects: Slab::from_iter([(ObjectId::REQUEST.0 as usize, None)]),
             index: HashTable::new(),
             unindexed: None,
@@ -99,8 +106,13 @@ impl Registry {
     }
 
     #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.len == 0
     }
 
     #[inline]
@@ -109,21 +121,56 @@ impl Registry {
     }
 
     #[inline]
-    pub fn only_hold_of(&self, object: ObjectId) -> Option<HoldId> {
-        self.newest(object).filter(|&slot| self.entry(slot).older.is_none()).map(|slot| self.with_id(slot).0)
+    pub fn newest_of(&self, object: ObjectId) -> Option<(HoldId, &Hold)> {
+        self.newest(object).map(|slot| self.with_id(slot))
     }
 
     pub fn task_holds_any(&self, task: u64) -> bool {
-        if task == 0 { self.entries.len() > self.in_tasks } else { self.task_counts.contains_key(&task) }
+        if task == 0 { self.len > self.in_tasks } else { self.task_counts.contains_key(&task) }
+    }
+
+    /// Writes an identity into the next vacant entry. It stays vacant unless `commit` follows.
+    #[inline(always)]
+    pub fn draft(&mut self, namespace: &Rc<Namespace>, name: &[u8]) -> Draft {
+        let slot = self.vacant.unwrap_or_else(|| self.grow(namespace));
+        let hold = &mut self.entry_mut(slot).hold;
+        if !Rc::ptr_eq(&hold.namespace, namespace) {
+            move_to(hold, namespace);
+        }
+        hold.identity.truncate(namespace.prefix.len());
+        hold.identity.extend_from_slice(name);
+        Draft(slot)
+    }
+
+    #[cold]
+    fn grow(&mut self, namespace: &Rc<Namespace>) -> Slot {
+        let (hold, object) = (Hold::blank(namespace), ObjectId::REQUEST);
+        self.entries.push(Entry { hold, serial: 0, hash: 0, object, newer: None, older: None });
+        *self.vacant.insert(Slot(self.entries.len() as u32 - 1))
     }
 
     #[inline]
-    pub fn insert(&mut self, object: ObjectId, hold: Hold) -> HoldId {
-        let slot = Slot(self.entries.vacant_key() as u32);
+    pub fn drafted(&mut self, draft: &Draft) -> &mut Hold {
+        &mut self.entry_mut(draft.0).hold
+    }
+
+    /// Whether the thread holds the drafted lock already.
+    #[inline(never)]
+    pub fn is_held(&self, draft: &Draft) -> bool {
+        let hold = &self.entry(draft.0).hold;
+        self.on(hold.handle(), &hold.identity).next().is_some()
+    }
+
+    #[inline(always)]
+    pub fn commit(&mut self, Draft(slot): Draft, object: ObjectId) -> HoldId {
+        self.len += 1;
         self.last_serial += 1;
-        self.count_in(hold.task);
-        let older = self.objects[object.0 as usize].replace(slot);
-        self.entries.insert(Entry { hold, serial: self.last_serial, hash: 0, object, newer: None, older });
+        let (serial, older) = (self.last_serial, self.objects[object.0 as usize].replace(slot));
+        let entry = &mut self.entries[slot.0 as usize];
+        self.vacant = entry.older;
+        (entry.serial, entry.object, entry.newer, entry.older) = (serial, object, None, older);
+        let task = entry.hold.task;
+        self.count_in(task);
         if let Some(older) = older {
             self.entry_mut(older).newer = Some(slot);
         }
@@ -131,21 +178,24 @@ impl Registry {
             None => self.unindexed = Some(slot),
             Some(_) => self.add_to_index(slot),
         }
-        HoldId { slot, serial: self.last_serial }
+        HoldId { slot, serial }
     }
 
-    #[inline]
-    pub fn remove(&mut self, id: HoldId) -> Option<Hold> {
-        self.get(id)?;
-        self.unlink(id.slot);
-        if self.unindexed == Some(id.slot) {
+    /// The hold must be on record. What is returned is its vacant entry.
+    #[inline(always)]
+    pub fn remove(&mut self, HoldId { slot, serial }: HoldId) -> &Hold {
+        assert!(self.entry(slot).serial == serial, "the hold is on record");
+        self.unlink(slot);
+        if self.unindexed == Some(slot) {
             self.unindexed = None;
         } else {
-            self.remove_from_index(id.slot);
+            self.remove_from_index(slot);
         }
-        let hold = self.entries.remove(id.slot.0 as usize).hold;
-        self.count_out(hold.task);
-        Some(hold)
+        self.count_out(self.entry(slot).hold.task);
+        self.len -= 1;
+        let entry = &mut self.entries[slot.0 as usize];
+        (entry.serial, entry.older) = (0, self.vacant.replace(slot));
+        &entry.hold
     }
 
     #[inline]
@@ -172,40 +222,38 @@ impl Registry {
     }
 
     /// The object's hold on the name, if it is the task's or else a finished task's.
-    #[inline]
+    #[inline(always)]
     pub fn find(
-        &mut self,
+        &self,
         (object, namespace): (ObjectId, &Namespace),
         name: &[u8],
         task: u64,
         finished: impl Fn(u64) -> bool,
     ) -> Option<HoldId> {
         // Holds mostly end in the reverse of their order.
-        let slot = self.newest(object)?;
-        let Entry { hold, serial, .. } = self.entry(slot);
-        if hold.task == task && hold.identity.get(namespace.prefix.len()..) == Some(name) {
-            return Some(HoldId { slot, serial: *serial });
+        let (id, hold) = self.newest_of(object)?;
+        if hold.task == task && hold.key().name() == name {
+            return Some(id);
         }
         self.search((object, namespace), name, task, finished)
     }
 
     #[inline(never)]
     fn search(
-        &mut self,
+        &self,
         (object, namespace): (ObjectId, &Namespace),
         name: &[u8],
         task: u64,
         finished: impl Fn(u64) -> bool,
     ) -> Option<HoldId> {
         check_len(name).ok()?;
-        let identity = self.names.join(&namespace.prefix, name);
+        let mut identity = SmallVec::<[u8; 256]>::from_slice(&namespace.prefix);
+        identity.extend_from_slice(name);
         let of_object = |wanted: &dyn Fn(u64) -> bool| {
             let mut holds = self.on(&namespace.handle, &identity);
             holds.find(|&(id, hold)| self.entry(id.slot).object == object && wanted(hold.task)).map(|(id, _)| id)
         };
-        let found = of_object(&|holder| holder == task).or_else(|| of_object(&finished));
-        self.names.recycle(identity);
-        found
+        of_object(&|holder| holder == task).or_else(|| of_object(&finished))
     }
 
     /// The holds on one lock, through any object and prefix.
@@ -228,13 +276,14 @@ impl Registry {
 
     /// Drops all holds without ending them.
     pub fn forget_holds(&mut self) {
-        (self.entries, self.index, self.task_counts, self.unindexed, self.in_tasks) = Default::default();
+        (self.entries, self.vacant, self.len, self.index, self.unindexed) = Default::default();
+        (self.task_counts, self.in_tasks) = Default::default();
         for (_, newest) in &mut self.objects {
             *newest = None;
         }
     }
 
-    /// Gives back the memory that a request with very many holds took.
+    /// Gives back the memory that very many holds took.
     pub fn shrink(&mut self) {
         if self.is_empty() && self.entries.capacity() > KEPT_CAPACITY {
             self.forget_holds();
@@ -251,6 +300,7 @@ impl Registry {
         &mut self.entries[slot.0 as usize]
     }
 
+    #[inline]
     fn with_id(&self, slot: Slot) -> (HoldId, &Hold) {
         let Entry { hold, serial, .. } = self.entry(slot);
         (HoldId { slot, serial: *serial }, hold)
@@ -261,7 +311,7 @@ impl Registry {
         self.objects[object.0 as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, slot: Slot) {
         let &Entry { object, newer, older, .. } = self.entry(slot);
         match newer {
@@ -321,4 +371,10 @@ impl Registry {
             self.task_counts.remove(&task);
         }
     }
+}
+
+#[cold]
+fn move_to(hold: &mut Hold, namespace: &Rc<Namespace>) {
+    hold.namespace = Rc::clone(namespace);
+    hold.identity.clone_from(&namespace.prefix);
 }

@@ -1,12 +1,12 @@
-//! Which names are valid, and the memory for their identities.
+//! Which names are valid.
 
 use crate::backend::MARKER;
 use crate::error::{Error, Result, fail};
-use memchr::memmem::Finder;
+use crate::locker::namespace::Namespace;
 
 const LONGEST: usize = 4096;
-/// As many buffers are kept for later holds, so that a steady load allocates nothing.
-const SPARE_BUFFERS: usize = 128;
+/// Up to this length, a search by words is faster than a call to `memchr`.
+const SHORT: usize = 64;
 
 #[inline]
 pub fn check_len(name: &[u8]) -> Result<()> {
@@ -18,52 +18,58 @@ fn bad_length(len: usize) -> Box<Error> {
     fail!(Invalid, "A lock's name must be 1 to {LONGEST} bytes long, and this one is {len}.")
 }
 
-pub struct Names {
-    spare: Vec<Vec<u8>>,
-    marker: Finder<'static>,
+#[inline(always)]
+pub fn check(namespace: &Namespace, name: &[u8]) -> Result<()> {
+    if (1..=SHORT).contains(&name.len()) && namespace.has_plain_prefix && !may_be_marked(name) {
+        return Ok(());
+    }
+    check_fully(if namespace.has_plain_prefix { &[] } else { &namespace.prefix }, name)
 }
 
-impl Default for Names {
-    fn default() -> Self {
-        Self { spare: Vec::new(), marker: Finder::new(MARKER) }
-    }
+/// Looks for two underscores in one word. The marker has two such pairs, and no word boundary splits both.
+#[inline(always)]
+fn may_be_marked(name: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let has_pair = |word: &[u8; 8]| {
+        let others = u64::from_le_bytes(*word) ^ (ONES * b'_' as u64);
+        let pairs = others | others >> 8 | 1 << 56;
+        pairs.wrapping_sub(ONES) & !pairs & (ONES << 7) != 0
+    };
+    name.len() >= MARKER.len() && (name.last_chunk().is_some_and(has_pair) || name.as_chunks().0.iter().any(has_pair))
 }
 
-impl Names {
-    /// Give the result to `recycle` after use.
-    #[inline]
-    pub fn identity(&mut self, prefix: &[u8], name: &[u8]) -> Result<Vec<u8>> {
-        check_len(name)?;
-        let identity = self.join(prefix, name);
-        if memchr::memchr(MARKER.as_bytes()[0], &identity).is_some() {
-            self.check_unmarked(&identity)?;
-        }
-        Ok(identity)
+#[inline(never)]
+fn check_fully(prefix: &[u8], name: &[u8]) -> Result<()> {
+    check_len(name)?;
+    let is_marked =
+        |text| memchr::memchr(b'_', text).is_some() && memchr::memmem::find(text, MARKER.as_bytes()).is_some();
+    let mut seam = [0; 2 * MARKER.len()];
+    let (end, start) = (&prefix[prefix.len().saturating_sub(MARKER.len())..], &name[..name.len().min(MARKER.len())]);
+    seam[..end.len()].copy_from_slice(end);
+    seam[end.len()..][..start.len()].copy_from_slice(start);
+    if is_marked(name) || (!prefix.is_empty() && (is_marked(prefix) || is_marked(&seam))) {
+        return Err(fail!(Invalid, "A lock's prefix and name must not contain {MARKER}, which SLock uses for itself."));
     }
+    Ok(())
+}
 
-    #[inline(never)]
-    fn check_unmarked(&self, identity: &[u8]) -> Result<()> {
-        if self.marker.find(identity).is_none() {
-            return Ok(());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_marker_is_found_at_every_offset() {
+        for len in MARKER.len()..=SHORT {
+            for at in 0..=len - MARKER.len() {
+                let mut identity = vec![b'a'; len];
+                identity[at..][..MARKER.len()].copy_from_slice(MARKER.as_bytes());
+                assert!(may_be_marked(&identity), "at {at} of {len}");
+                for (prefix, name) in (0..len).map(|cut| identity.split_at(cut)) {
+                    assert!(check_fully(prefix, name).is_err(), "at {at} of {len}, after {}", prefix.len());
+                }
+            }
         }
-        Err(fail!(Invalid, "A lock's prefix and name must not contain {MARKER}, which SLock uses for itself."))
-    }
-
-    /// As `identity`, but unchecked.
-    #[inline]
-    pub fn join(&mut self, prefix: &[u8], name: &[u8]) -> Vec<u8> {
-        let mut identity = self.spare.pop().unwrap_or_default();
-        identity.clear();
-        identity.reserve(prefix.len() + name.len());
-        identity.extend_from_slice(prefix);
-        identity.extend_from_slice(name);
-        identity
-    }
-
-    #[inline]
-    pub fn recycle(&mut self, identity: Vec<u8>) {
-        if self.spare.len() < SPARE_BUFFERS {
-            self.spare.push(identity);
-        }
+        assert!(!may_be_marked(b"user_name_order_123_"));
+        assert!(check_fully(b"a__slo", b"ck_b").is_ok());
     }
 }

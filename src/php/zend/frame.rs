@@ -21,7 +21,7 @@ pub struct Frame<'a> {
 ///
 /// # Safety
 /// Only the engine calls this, with a call's frame and its result.
-#[inline]
+#[inline(always)]
 pub unsafe fn handle(
     data: *mut ExecuteData,
     result: *mut Zval,
