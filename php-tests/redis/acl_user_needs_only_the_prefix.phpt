@@ -26,6 +26,7 @@ foreach (['a', '{a}', 'a}b'] as $name) {
     works($lock, $name);
     hands_over($lock, $waiter, $name);
 }
+same(['a{b', true], [$lock->lock('a{b'), $lock->release('a{b')]);
 $lock->lockShared('shared');
 $lock->lock('b');
 $waiter->lock('c');

@@ -73,7 +73,7 @@ impl Driver {
                 break outcome;
             }
             over = reactor.turn(foreground, end.min(reactor.timers.next())).is_err() || clock::now() >= end;
-            reactor.run_tasks();
+            reactor.poll_tasks();
         };
         calls.fetch_add(1, SeqCst);
         self.leave();

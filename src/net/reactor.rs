@@ -5,17 +5,15 @@
 
 use super::bell::Bell;
 use super::locked;
-use super::timers::{Sleep, Timers};
+use super::timers::{Sleep, Timers, Within};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use futures_util::future::{BoxFuture, FutureExt};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use rustix::event::{PollFd, PollFlags, poll};
 use smallvec::SmallVec;
-use std::future::poll_fn;
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::panic::AssertUnwindSafe;
-use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
@@ -89,13 +87,8 @@ impl Reactor {
     }
 
     /// `None` if the deadline came first. Work that is done counts even if it is looked at late.
-    pub async fn within<T>(&self, deadline: Nanos, work: impl Future<Output = T>) -> Option<T> {
-        let (mut work, mut sleep) = (pin!(work), self.sleep_until(deadline));
-        poll_fn(|context| match work.as_mut().poll(context) {
-            Poll::Ready(done) => Poll::Ready(Some(done)),
-            Poll::Pending => sleep.poll_unpin(context).map(|()| None),
-        })
-        .await
+    pub fn within<F: Future>(&self, deadline: Nanos, work: F) -> Within<'_, F> {
+        self.timers.within(deadline, work)
     }
 
     /// Runs work that blocks, such as a name look-up, on a thread of its own.
@@ -116,13 +109,8 @@ impl Reactor {
     pub(super) fn run_tasks(&self) -> bool {
         let mut ran = false;
         loop {
-            while self.runnable.0.swap(false, SeqCst) {
-                let (mut tasks, waker) = (locked(&self.tasks), Waker::from(Arc::clone(&self.runnable)));
-                tasks.extend(locked(&self.spawned).drain(..));
-                while let Poll::Ready(Some(())) = tasks.poll_next_unpin(&mut Context::from_waker(&waker)) {}
-                ran = true;
-            }
-            for source in self.sources() {
+            ran |= self.poll_tasks();
+            for source in &self.sources() {
                 if !source.flush() {
                     self.interests_changed.store(true, SeqCst);
                 }
@@ -134,8 +122,22 @@ impl Reactor {
         }
     }
 
+    /// Runs the tasks that can run. Returns whether any did.
+    pub(super) fn poll_tasks(&self) -> bool {
+        let mut ran = false;
+        while self.runnable.0.load(SeqCst) && self.runnable.0.swap(false, SeqCst) {
+            let (mut tasks, waker) = (locked(&self.tasks), Waker::from(Arc::clone(&self.runnable)));
+            tasks.extend(locked(&self.spawned).drain(..));
+            while let Poll::Ready(Some(())) = tasks.poll_next_unpin(&mut Context::from_waker(&waker)) {}
+            ran = true;
+        }
+        ran
+    }
+
     fn sources(&self) -> SmallVec<[Arc<dyn Source>; 8]> {
-        locked(&self.sources).iter().filter_map(Weak::upgrade).collect()
+        let mut sources = SmallVec::new();
+        locked(&self.sources).iter().filter_map(Weak::upgrade).for_each(|source| sources.push(source));
+        sources
     }
 
     /// Sleeps until the bell rings, a socket is ready or the time has come. Then does the I/O, and only then fires

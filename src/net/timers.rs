@@ -2,6 +2,7 @@
 
 use super::locked;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
+use pin_project_lite::pin_project;
 use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::Mutex;
@@ -24,6 +25,10 @@ impl Timers {
         Sleep { timers: self, time, id: None }
     }
 
+    pub fn within<F>(&self, deadline: Nanos, work: F) -> Within<'_, F> {
+        Within { work, sleep: self.sleep_until(deadline) }
+    }
+
     pub fn next(&self) -> Nanos {
         locked(&self.0).wakers.first_key_value().map_or(FOR_EVER, |(&(time, _), _)| time)
     }
@@ -44,6 +49,9 @@ impl Future for Sleep<'_> {
     type Output = ();
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<()> {
+        if self.time == FOR_EVER {
+            return Poll::Pending;
+        }
         if clock::now() >= self.time {
             return Poll::Ready(());
         }
@@ -52,6 +60,26 @@ impl Future for Sleep<'_> {
         let id = *self.id.get_or_insert((time, pending.count));
         pending.wakers.insert(id, context.waker().clone());
         Poll::Pending
+    }
+}
+
+pin_project! {
+    pub struct Within<'a, F> {
+        #[pin]
+        work: F,
+        sleep: Sleep<'a>,
+    }
+}
+
+impl<F: Future> Future for Within<'_, F> {
+    type Output = Option<F::Output>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        let this = self.project();
+        match this.work.poll(context) {
+            Poll::Ready(done) => Poll::Ready(Some(done)),
+            Poll::Pending => Pin::new(this.sleep).poll(context).map(|()| None),
+        }
     }
 }
 

@@ -97,7 +97,9 @@ impl Attempt {
         let write = |request: &Request| self.write(request, node, question);
         let answer = match self.client.nodes[node].call(self.lease.key(), Purpose::Grant, deadline, write).await {
             Err(Failure::Grace(until)) => return Ok(Vote::Grace(until)),
-            Err(Failure::NewEpoch) => return Box::pin(self.withdraw(node)).await,
+            Err(Failure::NewEpoch) => {
+                return Box::pin(self.withdraw(node, self.client.nodes[node].dsn.grace != Some(0))).await;
+            }
             answer => answer?,
         };
         // The first copy may still arrive, and give away a vote that we have counted.
@@ -107,8 +109,7 @@ impl Attempt {
         answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
         if answer.recovering && !matches!(answer.value, Value::Array(_)) && answer.number() > 0 {
-            self.lease.state().parts[node].unanswered_since = Some(0);
-            return Box::pin(self.withdraw(node)).await;
+            return Box::pin(self.withdraw(node, true)).await;
         }
         self.read(node, answer, late)
     }
@@ -175,7 +176,8 @@ impl Attempt {
     }
 
     /// Gives back what a node granted just after it forgot its locks or let them expire. We keep our place in the order of arrival.
-    async fn withdraw(&self, node: usize) -> std::result::Result<Vote, Failure> {
+    async fn withdraw(&self, node: usize, leave_placeholder: bool) -> std::result::Result<Vote, Failure> {
+        self.lease.state().parts[node].unanswered_since = leave_placeholder.then_some(0);
         if release::send(&self.client, &self.lease, node, io_deadline(&self.claim, self.deadline)).await?.resent {
             return Err(Failure::NewEpoch);
         }

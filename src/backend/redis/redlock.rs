@@ -79,8 +79,11 @@ impl Election<'_> {
 
     fn due(&mut self, now: Nanos) -> SmallVec<[(usize, Question); 5]> {
         let mut due = SmallVec::new();
+        // While the vote is split, we may be at the head of queues that last told us to poll slowly.
+        let split = self.voters.iter().any(|voter| matches!(voter.next, Some((time, Question::Yield)) if time <= now));
         for (node, voter) in self.voters.iter_mut().enumerate() {
-            let Some((_, question)) = voter.next.take_if(|(time, _)| *time <= now) else { continue };
+            let hurry = split && matches!(voter.vote, Some(Ok(Vote::Busy(_))));
+            let Some((_, question)) = voter.next.take_if(|(time, _)| *time <= now || hurry) else { continue };
             voter.vote.take_if(|vote| matches!(vote, Ok(Vote::Granted { .. })));
             if question != Question::Take {
                 self.attempt.lease.state().parts[node].place = Some(self.place);

@@ -8,7 +8,7 @@ use super::transport::{Answer, Failure, Purpose, Request};
 use crate::backend::Mode;
 use crate::backend::lease::Lease;
 use crate::error::{Result, fail};
-use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::future::join_all;
 use futures_util::{FutureExt, StreamExt};
 use smallvec::{SmallVec, smallvec};
@@ -19,6 +19,9 @@ use std::sync::atomic::Ordering::SeqCst;
 const PAUSES: (Nanos, Nanos) = (25 * MILLI, 500 * MILLI);
 /// An acquire that has had no answer for this long may have gone to a server that has stalled.
 const STALL: Nanos = 100 * MILLI;
+
+/// A receipt takes over the expiry of the hold that it is for, unless that could be further away than this.
+const LONGEST_RECEIPT: Nanos = 10 * SECOND;
 
 /// For each lease: whether one node had the hold until its release.
 type Released = SmallVec<[std::result::Result<bool, Failure>; 1]>;
@@ -163,12 +166,13 @@ pub async fn send(
     node: usize,
     deadline: Nanos,
 ) -> std::result::Result<Answer, Failure> {
-    let (identity, part) = (lease.key().identity, lease.state().parts[node]);
+    let (identity, ttl) = (lease.key().identity, lease.state().ttl);
+    let part = lease.state().parts[node];
     let stalled = part.unanswered_since.is_some_and(|since| since + STALL <= clock::now());
     let write = |request: &Request| {
         let keys = [identity, &keys::side(identity, Side::Queue), &request.global_key(&client.receipt_name)];
         let mut command = request.script(Script::Release, &keys);
-        command.arg(&lease.value);
+        command.arg(&lease.value).arg(ttl > LONGEST_RECEIPT);
         if stalled {
             command.arg(part.place.unwrap_or(0)).arg("stalled");
         } else {

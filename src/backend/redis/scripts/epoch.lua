@@ -7,6 +7,8 @@ local state = KEYS[1]
 -- have this script, so no client of ours has used it since it started. It has been a master for at least `age` ms.
 local new_epoch, run_id, address, unseen = ARGV[1], ARGV[2], ARGV[3], ARGV[4] == '1'
 local age, grace, evicts, roll_call = ARGV[5] + 0, ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
+-- Whether the caller holds any lock.
+local holding = ARGV[9] == '1'
 --include clock
 
 -- Enough for a running holder to notice, even if it can't answer the roll call.
@@ -31,8 +33,8 @@ if begins then
   -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
   local least = another_server and math.max(grace - age, epoch and LEAST_GRACE or 0) or LEAST_GRACE
   local most = least
-  -- Other clients show that it was a flush after all, which took the scripts too.
-  if not another_server or (try('PUBSUB', 'NUMSUB', roll_call)[2] or 0) > 1 then
+  -- Holds or other clients show that it may be a flush after all, which took the scripts too.
+  if not another_server or holding or (try('PUBSUB', 'NUMSUB', roll_call)[2] or 0) > 1 then
     least, most = math.max(least, LEAST_GRACE), grace
   end
   if epoch and not another_server then

@@ -3,20 +3,22 @@
 local key, queue, receipt, records = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 -- `place` is there if the caller may be in the queue. `stalled` says that the server was slow to answer the caller,
 -- so the lock may have expired under a holder that is about to take it back.
-local value, place, stalled = ARGV[1], ARGV[2], ARGV[3]
+local value, lease_is_long, place, stalled = ARGV[1], ARGV[2] == '1', ARGV[3], ARGV[4]
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
 local released = not stalled and try('GET', key) == value
 if released then
-  call('DEL', key)
+  if not queue then
+    return call('DEL', key)
+  end
+  call('RENAME', key, receipt)
+  if lease_is_long then
+    call('PEXPIRE', receipt, '3000')
+  end
   if records then
     call('HDEL', records, key)
   end
-  if not queue then
-    return 1
-  end
-  call('SET', receipt, value, 'PX', '3000')
   if call('EXISTS', queue) == 0 then
     return 1
   end

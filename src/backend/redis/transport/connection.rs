@@ -3,19 +3,20 @@
 
 use super::failure::Failure;
 use super::inbox::Inbox;
+use super::resp::{self, Stop};
 use crate::net::{Reactor, Socket, Source, Stream, locked};
 use crate::sys::clock::{self, Nanos};
 use futures_channel::oneshot;
-use redis::{Cmd, Parser, PushKind, Value};
+use redis::{Cmd, Value};
 use rustix::event::PollFlags;
 use std::collections::VecDeque;
-use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 /// A server that has taken in nothing while this much piled up is given up, so that memory stays bounded.
 const MOST_UNSENT: usize = 1 << 30;
+const KEPT_BUFFER: usize = 64 << 10;
 
 pub struct Connection {
     pub id: u64,
@@ -35,8 +36,7 @@ struct State {
     stream: Stream,
     output: Vec<u8>,
     input: Vec<u8>,
-    parser: Parser,
-    awaited: VecDeque<oneshot::Sender<Reply>>,
+    awaited: VecDeque<oneshot::Sender<Result<Reply, Failure>>>,
     /// How many replies and messages have come.
     sequence: u64,
     /// Why it ended.
@@ -50,7 +50,7 @@ pub struct Reply {
 }
 
 /// A command that has been sent.
-pub struct Sent(oneshot::Receiver<Reply>);
+pub struct Sent(oneshot::Receiver<Result<Reply, Failure>>);
 
 impl Connection {
     pub fn new(reactor: &Arc<Reactor>, inbox: &Arc<Inbox>, stream: Stream) -> Arc<Self> {
@@ -68,7 +68,6 @@ impl Connection {
                 stream,
                 output: Vec::new(),
                 input: Vec::new(),
-                parser: Parser::new(),
                 awaited: VecDeque::new(),
                 sequence: 0,
                 failure: None,
@@ -112,8 +111,7 @@ impl Connection {
         let mut deadline = clock::now() + timeout;
         loop {
             match self.reactor.within(deadline, &mut receiver).await {
-                Some(Ok(Reply { value: Value::ServerError(error), .. })) => return Err(error.into()),
-                Some(Ok(reply)) => return Ok(reply),
+                Some(Ok(reply)) => return reply,
                 Some(Err(_)) => return Err(locked(&self.state).failure.clone().expect("only the end drops a sender")),
                 None => deadline = self.silent_since().unwrap_or_else(clock::now) + timeout,
             }
@@ -142,28 +140,33 @@ impl Connection {
     }
 
     fn receive(&self, state: &mut State) -> Result<(), Failure> {
-        state.input.clear();
         let received = state.stream.receive(&mut state.input);
-        let (mut unread, at) = (Unread(&state.input), clock::now());
-        loop {
-            let value = match state.parser.parse_value(&mut unread) {
-                Ok(value) => value,
-                Err(error) if error.is_io_error() => return Ok(received?),
-                Err(_) => return Err(Failure::Closed("it doesn't speak Redis's protocol".into())),
+        let (mut unread, at) = (&state.input[..], clock::now());
+        while !unread.is_empty() {
+            let reply = match resp::read(&mut unread) {
+                Ok(reply) => reply,
+                Err(Stop::Incomplete) => break,
+                Err(Stop::Malformed) => return Err(Failure::Closed("it doesn't speak Redis's protocol".into())),
             };
             state.sequence += 1;
-            if let Value::Push { kind: PushKind::Message, data } = &value {
-                self.deliver(state.sequence, data);
+            let sequence = state.sequence;
+            if let Ok(Value::Push { data, .. }) = &reply {
+                self.deliver(sequence, data);
                 continue;
             }
-            // The reply to SUBSCRIBE is a push too. Only a server that is about to hang up speaks unasked.
-            match (state.awaited.pop_front(), value) {
-                (Some(sender), value) => drop(sender.send(Reply { value, at, sequence: state.sequence })),
-                (None, Value::ServerError(error)) => return Err(error.into()),
-                (None, _) => return Err(Failure::Closed("it sent a reply to no request".into())),
-            }
+            // Only a server that is about to hang up speaks unasked.
+            let Some(sender) = state.awaited.pop_front() else {
+                return Err(reply.err().unwrap_or_else(|| Failure::Closed("it sent a reply to no request".into())));
+            };
             self.silent_since.store(if state.awaited.is_empty() { 0 } else { at }, SeqCst);
+            let _ = sender.send(reply.map(|value| Reply { value, at, sequence }));
         }
+        let read = state.input.len() - unread.len();
+        state.input.drain(..read);
+        if state.input.is_empty() {
+            state.input.shrink_to(KEPT_BUFFER);
+        }
+        Ok(received?)
     }
 
     fn deliver(&self, sequence: u64, channel_and_message: &[Value]) {
@@ -184,7 +187,7 @@ impl Connection {
         let done = sent.map_err(|error| self.end(state, error.into())).unwrap_or(true);
         self.must_flush.store(!done, SeqCst);
         if state.output.is_empty() {
-            state.output.shrink_to(64 << 10);
+            state.output.shrink_to(KEPT_BUFFER);
         }
         done
     }
@@ -214,14 +217,5 @@ impl Source for Connection {
 
     fn flush(&self) -> bool {
         !self.must_flush.load(SeqCst) || !self.is_open() || self.write(&mut locked(&self.state))
-    }
-}
-
-/// Bytes that have arrived. At their end the parser is told to wait, and keeps what it has of a value.
-struct Unread<'a>(&'a [u8]);
-
-impl Read for Unread<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.0.is_empty() { Err(io::ErrorKind::WouldBlock.into()) } else { self.0.read(buffer) }
     }
 }

@@ -33,15 +33,14 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<redis::ServerError> for Failure {
-    fn from(error: redis::ServerError) -> Self {
-        // Redis repeats the arguments of a command that it doesn't know, which may be a password or a token.
-        let text = error.details().and_then(|text| text.split(", with args").next()).unwrap_or_default();
-        Self::Refused { code: error.code().to_owned(), text: text.trim_end_matches(['.', ' ']).to_owned() }
-    }
-}
-
 impl Failure {
+    pub fn refusal(reply: &str) -> Self {
+        // Redis repeats the arguments of a command that it doesn't know, which may be a password or a token.
+        let reply = reply.split(", with args").next().unwrap_or_default().trim_end_matches(['.', ' ']);
+        let (code, text) = reply.split_once(' ').unwrap_or((reply, ""));
+        Self::Refused { code: code.to_owned(), text: text.to_owned() }
+    }
+
     /// Whether the server refused with this code. Before Redis 7, a script's error only quotes the code.
     pub fn is(&self, wanted: &str) -> bool {
         matches!(self, Self::Refused { code, text } if code == wanted || text.contains(&format!("-{wanted} ")))

@@ -7,6 +7,7 @@ mod connection;
 mod failure;
 mod inbox;
 mod node;
+mod resp;
 mod router;
 mod server;
 mod session;

@@ -5,7 +5,7 @@ use super::router::Router;
 use super::server::Server;
 use super::session::{Epoch, Greeting, LONGEST_DEFAULT_GRACE, Session, read_epoch};
 use super::{Environment, parse};
-use crate::backend::redis::keys;
+use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::scripts::Script;
 use crate::backend::traits::Key;
 use crate::dsn::{self, Address, Route};
@@ -63,7 +63,7 @@ pub struct Request<'a> {
     pub session: &'a Session,
     pub epoch: Epoch,
     identity: &'a [u8],
-    /// The lock's slot is being moved, so a script gets only its first key.
+    /// A script gets only its first key, because the slot is being moved or an ACL forbids the side keys.
     one_key: bool,
 }
 
@@ -186,15 +186,12 @@ impl Node {
         let call = async {
             for _ in 1..MOST_TRIES {
                 match self.try_once(key, purpose, &mut tries, &write).await {
-                    Err(failure) if Box::pin(self.prepare_retry(&failure, &mut tries)).await => {}
+                    Err(failure) if Box::pin(self.prepare_retry(key, &failure, &mut tries)).await => {}
                     outcome => return outcome,
                 }
             }
             Err(Failure::Down("it keeps sending the request elsewhere".into()))
         };
-        if deadline == FOR_EVER {
-            return call.await;
-        }
         let began = clock::now();
         let outcome = self.environment.reactor.within(deadline, call).await;
         outcome.unwrap_or_else(|| {
@@ -280,11 +277,14 @@ impl Node {
     }
 
     /// Whether another try is worth making.
-    async fn prepare_retry(&self, failure: &Failure, tries: &mut Tries) -> bool {
+    async fn prepare_retry(&self, key: Key<'_>, failure: &Failure, tries: &mut Tries) -> bool {
         let Some(server) = &tries.server else { return false };
         server.after(failure);
         if failure.is("NOSCRIPT") {
             return server.open_session().inspect(|session| session.forget_scripts()).is_some();
+        }
+        if failure.is("NOPERM") && !keys::side(key.identity, Side::Queue).starts_with(key.identity) {
+            return !std::mem::replace(&mut tries.one_key, true);
         }
         let reconnects = matches!(failure, Failure::Closed(_)) || failure.is("READONLY");
         if let Routing::Discovered(router) = &self.routing {

@@ -191,6 +191,8 @@ impl Session {
             command.arg(first && with_source).arg((clock::now() - self.serving_since) / MILLI);
             command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
             command
+                .arg(with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().since != 0));
+            command
         };
         self.connection.epoch_changed.store(false, SeqCst);
         let reply = match self.connection.request(&command(false), self.dsn.timeout).await {
@@ -289,7 +291,7 @@ impl Session {
 }
 
 fn eval(script: Script, with_source: bool) -> Cmd {
-    let (source, mut command) = (script.source(), Cmd::with_capacity(12, 512));
+    let (source, mut command) = (script.source(), Cmd::with_capacity(12, 400));
     let (name, script) = if with_source { ("EVAL", &source.text) } else { ("EVALSHA", &source.sha1) };
     command.arg(name).arg(script);
     command
