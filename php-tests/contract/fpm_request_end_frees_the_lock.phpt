@@ -37,7 +37,8 @@ foreach ($endings as $ending => $message) {
     $message === '' ? same('', $output) : contains($message, $output);
     // The response can precede the sweep; the worker's next request cannot.
     same($worker, $fpm->run('say(getmypid());')->read(), "worker after {$ending}");
-    free('a', 'b');
+    // The request's end doesn't wait for a server's reply.
+    new_lock()->synchronized(['a', 'b'], fn() => null, Backend::name() === 'shm' ? 0 : 2);
 }
 done();
 --EXPECT--

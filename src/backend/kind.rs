@@ -45,7 +45,9 @@ macro_rules! backends {
             /// Whether its operations go over a network.
             #[inline]
             pub fn is_remote(self) -> bool {
-                [$($remote),+][self as usize]
+                match self {
+                    $(Self::$kind => $remote),+
+                }
             }
 
             /// Whether names get a prefix by default. They don't where they are shared with code that knows of none.
@@ -55,7 +57,10 @@ macro_rules! backends {
 
             #[inline]
             pub fn can(self, feature: Feature) -> bool {
-                [$(0 $(| 1 << $can as u8)*),+][self as usize] & 1u8 << feature as u8 != 0
+                let features: u8 = match self {
+                    $(Self::$kind => 0 $(| 1 << $can as u8)*),+
+                };
+                features & (1 << feature as u8) != 0
             }
         }
 

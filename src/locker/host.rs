@@ -18,8 +18,8 @@ pub trait Host {
     fn interrupt(&self) -> Result<()>;
     /// Writes to PHP's error log.
     fn warn(&self, message: &str);
-    /// Shows the script's path to `with_script`, and sees to it that `Request::end` will be called.
-    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T;
+    /// Returns the script's path, and sees to it that `Request::end` will be called.
+    fn begin_request(&self) -> &[u8];
     /// The message for a `slock.*` setting that doesn't exist, if the script runs under one.
     fn unknown_setting(&self, script: &[u8]) -> Option<String>;
     fn may_open(&self, path: &Path) -> bool;

@@ -35,12 +35,14 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// The hot path's fields come first.
+#[repr(C)]
 pub struct Monitor {
-    stats: RefCell<Stats>,
-    log: RefCell<Log>,
     /// Whether every acquire is logged, and from what length a hold's end is. Both follow from `log`.
     logs_acquires: Cell<bool>,
     logs_holds_from: Cell<Nanos>,
+    stats: RefCell<Stats>,
+    log: RefCell<Log>,
     /// Said once a request.
     log_failed: Cell<bool>,
     /// The latest second in which releases got no answer, and how many did.

@@ -82,8 +82,6 @@ impl Namespace {
 
 #[derive(Default)]
 pub struct Namespaces {
-    /// The one for `new SLock()`, until a setting changes.
-    pub default: Option<Rc<Namespace>>,
     pub handles: Vec<Rc<Handle>>,
     all: HashTable<(u64, Rc<Namespace>)>,
     hasher: RandomState,
@@ -102,20 +100,15 @@ impl Namespaces {
         if let Some((name, problem)) = settings.broken.first_key_value() {
             return Err(fail!(Invalid, "The setting {name} {problem}."));
         }
-        let is_default = source.is_none() && prefix.is_none();
         let source = source.unwrap_or(Source::Text(&settings.dsn_text));
         let prefix = prefix.or(Some(&settings.prefix[..]).filter(|&prefix| prefix != DEFAULT_PREFIX));
         let hash = self.hasher.hash_one((&source, prefix));
         let known =
             self.all.find(hash, |(_, known)| source.is(&known.source) && known.given_prefix.as_deref() == prefix);
-        let namespace = match known {
-            Some((_, known)) => Rc::clone(known),
-            None => self.add(hash, &source, prefix, context)?,
-        };
-        if is_default {
-            self.default = Some(Rc::clone(&namespace));
+        match known {
+            Some((_, known)) => Ok(Rc::clone(known)),
+            None => self.add(hash, &source, prefix, context),
         }
-        Ok(namespace)
     }
 
     fn add(

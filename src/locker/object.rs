@@ -3,7 +3,7 @@
 use super::host::Host;
 use super::namespace::{Handle, Namespace, Source};
 use super::registry::{HoldId, ObjectId, check_len, check_name};
-use super::session::Session;
+use super::session::{Defaults, Session};
 use crate::backend::traits::Claim;
 use crate::backend::{Feature, Kind, Mode};
 use crate::error::{Result, fail};
@@ -33,13 +33,14 @@ pub struct Locker {
 }
 
 impl Locker {
-    #[inline(always)]
     pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
         session.enter_request(host);
         session.check_setting_names()?;
-        let is_default = options.dsn.is_none() && options.prefix.is_none();
-        let default = if is_default { session.namespaces.borrow().default.clone() } else { None };
-        let namespace = default.map_or_else(|| find_namespace(session, host, options.dsn, options.prefix), Ok)?;
+        let is_from_script = options.dsn.is_some();
+        let namespace = session.find_namespace(options.dsn, options.prefix)?;
+        if is_from_script && namespace.handle.dsn.chosen_path().is_some_and(|path| !host.may_open(path)) {
+            return Err(fail!(Invalid, "The DSN's path must be within open_basedir."));
+        }
         if options.fixed_lease {
             namespace.handle.kind.require(Feature::Leases, "leases (renew: false)")?;
         }
@@ -53,6 +54,17 @@ impl Locker {
             renew: !options.fixed_lease,
             reentrant: options.reentrant,
         })
+    }
+
+    /// The hot path of `new SLock()`. `None` if `new` has to find out what the settings mean.
+    #[inline(always)]
+    pub fn with_defaults(session: &'static Session, host: &impl Host) -> Option<Self> {
+        if !session.in_request.get() {
+            session.begin_request(host);
+        }
+        let Defaults { namespace, timeout, ttl } = session.defaults.borrow().clone()?;
+        let id = session.registry.borrow_mut().add_object();
+        Some(Self { session, namespace, id, timeout, ttl, renew: true, reentrant: false })
     }
 
     #[inline]
@@ -100,24 +112,8 @@ impl Locker {
 }
 
 impl Drop for Locker {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.session.registry.borrow_mut().remove_object(self.id);
     }
-}
-
-#[inline(never)]
-fn find_namespace(
-    session: &Session,
-    host: &impl Host,
-    dsn: Option<Source<&str>>,
-    prefix: Option<&[u8]>,
-) -> Result<Rc<Namespace>> {
-    let from_script = dsn.is_some();
-    let namespace =
-        session.notice_fork().namespaces.borrow_mut().get(dsn, prefix, &session.settings.borrow(), &session.context)?;
-    if from_script && namespace.handle.dsn.chosen_path().is_some_and(|path| !host.may_open(path)) {
-        return Err(fail!(Invalid, "The DSN's path must be within open_basedir."));
-    }
-    Ok(namespace)
 }

@@ -3,7 +3,7 @@
 use super::host::Host;
 use super::namespace::Handle;
 use super::object::Locker;
-use super::registry::{Hold, HoldId, HoldIds, ObjectId, Registry, Tenure, check_len};
+use super::registry::{Hold, HoldId, HoldIds, ObjectId, Registry, Tenure};
 use super::running::Started;
 use super::session::Session;
 use super::verify::Verifier;
@@ -50,16 +50,22 @@ impl<'a, H: Host> Releaser<'a, H> {
     pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
         let task = self.host.task();
         let registry = self.session.registry.borrow_mut();
-        let found = registry.find((locker.id, &locker.namespace), name, task, |task| self.host.finished(task));
-        match found {
-            Some(id) if registry.get(id).is_some_and(Hold::is_simple) => self.end(registry, id, Report::Throw)?,
-            Some(id) => {
-                drop(registry);
-                self.undo_locks(&[id], Report::Throw)?;
+        // Holds mostly end in the reverse of their order.
+        match registry.newest_of(locker.id) {
+            Some((id, hold)) if hold.task == task && hold.is_simple() && hold.key().name() == name => {
+                self.end(registry, id, Report::Throw).map(|()| true)
             }
-            None => check_len(name)?,
+            _ => {
+                drop(registry);
+                self.release_any(locker, name)
+            }
         }
-        Ok(found.is_some())
+    }
+
+    #[inline(never)]
+    fn release_any(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
+        let Some(id) = locker.find_hold(self.host, name)? else { return Ok(false) };
+        self.undo_locks(&[id], Report::Throw).map(|()| true)
     }
 
     /// Releases all the names, and then reports the first loss.
@@ -98,7 +104,7 @@ impl<'a, H: Host> Releaser<'a, H> {
     }
 
     /// Ends all of the object's holds without waiting. If `is_request_ending`, they linger instead.
-    #[inline]
+    #[inline(always)]
     pub fn destruct(&self, locker: &Locker, is_request_ending: impl FnOnce() -> bool) {
         if self.session.registry.borrow().object_holds_any(locker.id) {
             self.destruct_holder(locker.id, is_request_ending());

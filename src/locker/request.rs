@@ -56,6 +56,7 @@ impl<'a, H: Host> Request<'a, H> {
             self.session.monitor.drain_notices(self.host, &handle);
         }
         self.session.registry.borrow_mut().forget_holds();
+        self.session.defaults.take();
         self.session.namespaces.take();
         self.session.monitor.close();
     }

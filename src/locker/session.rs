@@ -2,14 +2,14 @@
 
 use super::host::Host;
 use super::monitor::Monitor;
-use super::namespace::Namespaces;
+use super::namespace::{Namespace, Namespaces, Source};
 use super::queue::Queues;
 use super::registry::Registry;
 use super::running::Operations;
 use super::settings::Settings;
 use crate::backend::Caller;
 use crate::backend::traits::Context;
-use crate::error::{Error, Result, fail};
+use crate::error::{Result, fail};
 use crate::stats::Report;
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::fork;
@@ -22,20 +22,33 @@ const NAMES_TRUSTED: Nanos = 60 * SECOND;
 
 /// PHP code can run between any two steps of an operation, and can call any method. So nothing here stays borrowed
 /// while an operation advances or PHP runs.
+///
+/// What every request uses comes first, to lie on few cache lines.
+#[repr(C, align(64))]
 pub struct Session {
     /// The fork epoch that the rest belongs to.
     epoch: Cell<u64>,
     pub(super) in_request: Cell<bool>,
+    /// The coarse clock until which the script is known to run under no unknown setting.
+    names_trusted_until: Cell<Nanos>,
+    pub(super) context: Rc<Context>,
+    /// Known from their first use until a setting changes.
+    pub(super) defaults: RefCell<Option<Defaults>>,
     pub(super) registry: RefCell<Registry>,
     pub(super) monitor: Monitor,
     pub(super) namespaces: RefCell<Namespaces>,
     pub(super) operations: Operations,
     pub(super) queues: Queues,
-    pub(super) context: Rc<Context>,
     pub(super) settings: RefCell<Settings>,
     unknown_setting: RefCell<Option<String>>,
-    /// The coarse clock.
-    names_trusted_until: Cell<Nanos>,
+}
+
+/// What the settings mean for `new SLock()`.
+#[derive(Clone)]
+pub struct Defaults {
+    pub namespace: Rc<Namespace>,
+    pub timeout: Nanos,
+    pub ttl: Nanos,
 }
 
 impl Default for Session {
@@ -45,6 +58,7 @@ impl Default for Session {
         Self {
             epoch: Cell::new(fork::epoch()),
             in_request: Cell::new(false),
+            defaults: RefCell::default(),
             registry: RefCell::default(),
             monitor: Monitor::new(Rc::clone(&context)),
             namespaces: RefCell::default(),
@@ -82,54 +96,70 @@ impl Session {
     /// Must come before anything that may open a back end or count.
     #[inline]
     pub(super) fn enter_request(&self, host: &impl Host) {
+        #[cold]
+        fn begin(session: &Session, host: &impl Host) {
+            session.begin_request(host);
+        }
         if !self.in_request.get() {
-            self.begin_request(host);
+            begin(self, host);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_request(&self, host: &impl Host) {
+        self.in_request.set(true);
+        let script = host.begin_request();
+        if self.context.caller.borrow().script != script || clock::coarse() >= self.names_trusted_until.get() {
+            self.meet_script(host, script);
         }
     }
 
     #[inline(never)]
-    fn begin_request(&self, host: &impl Host) {
-        self.in_request.set(true);
-        host.begin_request(|script| {
-            let is_new = self.update_caller(|caller| &mut caller.script, script);
-            let now = clock::coarse();
-            if is_new || now >= self.names_trusted_until.get() {
-                let problem = host.unknown_setting(script);
-                self.names_trusted_until.set(if problem.is_some() { 0 } else { now + NAMES_TRUSTED });
-                self.unknown_setting.replace(problem);
-            }
-        });
+    fn meet_script(&self, host: &impl Host, script: &[u8]) {
+        self.update_caller(|caller| &mut caller.script, script);
+        let problem = host.unknown_setting(script);
+        self.names_trusted_until.set(if problem.is_some() { 0 } else { clock::coarse() + NAMES_TRUSTED });
+        if problem.is_some() {
+            self.defaults.take();
+        }
+        self.unknown_setting.replace(problem);
     }
 
     /// Fails under a misspelt setting, rather than lock somewhere else than was meant.
-    #[inline]
     pub(super) fn check_setting_names(&self) -> Result<()> {
-        if self.unknown_setting.borrow().is_none() { Ok(()) } else { Err(self.unknown_setting_error()) }
+        self.unknown_setting.borrow().as_ref().map_or(Ok(()), |problem| Err(fail!(Invalid, "{problem}")))
     }
 
-    #[cold]
-    fn unknown_setting_error(&self) -> Box<Error> {
-        Box::new(Error::Invalid(self.unknown_setting.borrow().clone().unwrap_or_default()))
+    /// `None` stands for the setting.
+    pub(super) fn find_namespace(&self, dsn: Option<Source<&str>>, prefix: Option<&[u8]>) -> Result<Rc<Namespace>> {
+        let is_default = dsn.is_none() && prefix.is_none();
+        if let Some(defaults) = self.defaults.borrow().as_ref().filter(|_| is_default) {
+            return Ok(Rc::clone(&defaults.namespace));
+        }
+        let settings = self.notice_fork().settings.borrow();
+        let namespace = self.namespaces.borrow_mut().get(dsn, prefix, &settings, &self.context)?;
+        if is_default {
+            let (timeout, ttl) = (settings.timeout, settings.ttl);
+            self.defaults.replace(Some(Defaults { namespace: Rc::clone(&namespace), timeout, ttl }));
+        }
+        Ok(namespace)
     }
 
-    /// True if it changed. Back ends copy the caller only then, and most requests are like the last.
-    #[inline]
-    pub(super) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) -> bool {
+    /// Back ends copy the caller only when it has changed, and most requests are like the last.
+    pub(super) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) {
         let mut caller = self.context.caller.borrow_mut();
         let field = field(&mut caller);
-        let is_new = field != value;
-        if is_new {
+        if field != value {
             value.clone_into(field);
             self.context.revision.set(self.context.revision.get() + 1);
         }
-        is_new
     }
 
     /// `change` works on a copy, so it may call PHP.
     pub fn configure<T>(&self, change: impl FnOnce(&mut Settings) -> T) -> T {
         let mut settings = self.settings.borrow().clone();
         let outcome = change(&mut settings);
-        self.notice_fork().namespaces.borrow_mut().default = None;
+        self.notice_fork().defaults.take();
         self.context.files.borrow_mut().clone_from(&settings.table);
         self.monitor.configure(&settings);
         self.settings.replace(settings);

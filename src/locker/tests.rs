@@ -70,8 +70,8 @@ impl Host for Fibers {
         self.warnings.set(self.warnings.get() + 1);
     }
 
-    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T {
-        with_script(b"model.php")
+    fn begin_request(&self) -> &[u8] {
+        b"model.php"
     }
 
     fn unknown_setting(&self, _: &[u8]) -> Option<String> {

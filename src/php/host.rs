@@ -1,25 +1,24 @@
 //! PHP as the locker's host, and each thread's session.
 
+use super::zend::local::php_local;
 use super::zend::{engine, tasks};
 use super::{misspelt, scheduler};
 use crate::error::Result;
 use crate::locker::{Host, Session, Sleeper};
 use ext_php_rs::types::Zval;
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
 pub static LOADED_LATE: AtomicBool = AtomicBool::new(false);
 
-thread_local! {
-    /// Never dropped: thread-local destructors run too late to stop threads.
-    static SESSION: Cell<Option<&'static Session>> = const { Cell::new(None) };
-}
+// Never dropped: thread-local destructors run too late to stop threads.
+php_local!(mod current: crate::locker::Session);
 
 #[inline]
 pub fn existing_session() -> Option<&'static Session> {
-    SESSION.get()
+    current::get()
 }
 
 #[inline]
@@ -27,7 +26,7 @@ pub fn session() -> &'static Session {
     #[cold]
     fn first_use() -> &'static Session {
         let session = &*Box::leak(Box::default());
-        SESSION.set(Some(session));
+        current::set(session);
         session
     }
     existing_session().unwrap_or_else(first_use)
@@ -67,12 +66,12 @@ impl Host for Php<'_> {
         engine::log(message);
     }
 
-    #[inline]
-    fn begin_request<T>(&self, with_script: impl FnOnce(&[u8]) -> T) -> T {
+    #[inline(always)]
+    fn begin_request(&self) -> &[u8] {
         if LOADED_LATE.load(Relaxed) {
             engine::call_all_hooks();
         }
-        engine::with_script(with_script)
+        engine::script(self)
     }
 
     fn unknown_setting(&self, script: &[u8]) -> Option<String> {

@@ -25,8 +25,17 @@ fn is_request_ending() -> bool {
 }
 
 impl Instance {
-    /// False if the object has been set up before.
+    /// `construct` without arguments. True, unless the object has been set up before.
     #[inline(always)]
+    pub fn construct_default(&self) -> Result<bool> {
+        match self.locker.get().is_none().then(|| Locker::with_defaults(session(), &PHP)).flatten() {
+            Some(locker) => Ok(self.locker.set(locker).is_ok()),
+            None => self.construct(Options::default(), None),
+        }
+    }
+
+    /// False if the object has been set up before.
+    #[inline(never)]
     pub fn construct(&self, options: Options, sleep: Option<Zval>) -> Result<bool> {
         if self.locker.get().is_some() {
             return Ok(false);
@@ -67,7 +76,7 @@ impl Instance {
 impl Payload for Instance {
     const CLASS: &'static ObjectClass<Self> = &SLOCK;
 
-    #[inline]
+    #[inline(always)]
     fn destruct(&self) {
         if let Some(locker) = self.locker.get() {
             let lingers = || self.is_ending_with_request.get() || is_request_ending();

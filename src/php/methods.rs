@@ -22,7 +22,7 @@ const NAME_TYPE: &str = "string|int";
 #[rustfmt::skip]
 pub fn register() {
     SLOCK.register("SLock", &[
-        method!(c"__construct" => construct(
+        method!(hot c"__construct" => construct(
             c"dsn": [STRING | ARRAY | NULL] = c"null",
             c"timeout": [FLOAT | NULL] = c"null",
             c"ttl": [FLOAT | NULL] = c"null",
@@ -32,7 +32,7 @@ pub fn register() {
             c"sleep": [CALLABLE | NULL] = c"null"
         ) -> NONE),
         method!(c"__destruct" => destruct() -> NONE),
-        method!(c"lock" => lock(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> NAME | TENTATIVE),
+        method!(hot c"lock" => lock(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> NAME | TENTATIVE),
         method!(c"tryLock" => try_lock(c"mutex": [NAME]) -> BOOL),
         method!(c"lockAll" => lock_all(c"mutexes": [ARRAY], c"timeout": [FLOAT | NULL] = c"null") -> VOID),
         method!(c"lockShared" => lock_shared(
@@ -42,7 +42,7 @@ pub fn register() {
         method!(c"synchronized" => synchronized(
             c"mutex": [NAME | ARRAY], c"callback": [CALLABLE], c"timeout": [FLOAT | NULL] = c"null"
         ) -> MIXED),
-        method!(c"release" => release(c"mutex": [NAME | FALSE | NULL]) -> BOOL | TENTATIVE),
+        method!(hot c"release" => release(c"mutex": [NAME | FALSE | NULL]) -> BOOL | TENTATIVE),
         method!(c"clean" => clean() -> VOID | TENTATIVE),
         method!(static c"releaseAll" => release_all() -> VOID),
         method!(c"holds" => holds(c"mutex": [NAME]) -> BOOL),
@@ -97,11 +97,8 @@ fn on_name<'a, T>(frame: &'a Frame, act: impl FnOnce(&Locker, &Php, &[u8]) -> Re
 
 #[inline(always)]
 fn construct(frame: &Frame, _: &mut Zval) -> Result<()> {
-    let first_time = if frame.count() == 0 {
-        instance(frame).construct(Options::default(), None)
-    } else {
-        construct_with_arguments(frame)
-    };
+    let first_time =
+        if frame.count() == 0 { instance(frame).construct_default() } else { construct_with_arguments(frame) };
     if first_time? { Ok(()) } else { Err(misuse("SLock::__construct() must be called once, before any other method.")) }
 }
 

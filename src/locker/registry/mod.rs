@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::iter::successors;
+use std::num::NonZeroU32;
 use std::ptr;
 use std::rc::Rc;
 
@@ -41,9 +42,21 @@ pub struct Draft(Slot);
 pub type HoldIds = SmallVec<[HoldId; 8]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Slot(u32);
+struct Slot(NonZeroU32);
+
+impl Slot {
+    fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 /// A vacant entry keeps its last hold's buffer and prefix for the next, so that a steady load allocates nothing.
+#[repr(align(64))]
 struct Entry {
     hold: Hold,
     /// Zero while the entry is vacant.
@@ -91,13 +104,13 @@ impl Default for Registry {
 }
 
 impl Registry {
-    #[inline]
+    #[inline(always)]
     pub fn add_object(&mut self) -> ObjectId {
         ObjectId(self.objects.insert(None) as u32)
     }
 
     /// The request inherits whatever the object still holds.
-    #[inline]
+    #[inline(always)]
     pub fn remove_object(&mut self, object: ObjectId) {
         while let Some(slot) = self.newest(object) {
             self.relink(slot, ObjectId::REQUEST);
@@ -146,7 +159,7 @@ impl Registry {
     fn grow(&mut self, namespace: &Rc<Namespace>) -> Slot {
         let (hold, object) = (Hold::blank(namespace), ObjectId::REQUEST);
         self.entries.push(Entry { hold, serial: 0, hash: 0, object, newer: None, older: None });
-        *self.vacant.insert(Slot(self.entries.len() as u32 - 1))
+        *self.vacant.insert(Slot::at(self.entries.len() - 1))
     }
 
     #[inline]
@@ -166,7 +179,7 @@ impl Registry {
         self.len += 1;
         self.last_serial += 1;
         let (serial, older) = (self.last_serial, self.objects[object.0 as usize].replace(slot));
-        let entry = &mut self.entries[slot.0 as usize];
+        let entry = &mut self.entries[slot.index()];
         self.vacant = entry.older;
         (entry.serial, entry.object, entry.newer, entry.older) = (serial, object, None, older);
         let task = entry.hold.task;
@@ -193,19 +206,19 @@ impl Registry {
         }
         self.count_out(self.entry(slot).hold.task);
         self.len -= 1;
-        let entry = &mut self.entries[slot.0 as usize];
+        let entry = &mut self.entries[slot.index()];
         (entry.serial, entry.older) = (0, self.vacant.replace(slot));
         &entry.hold
     }
 
     #[inline]
     pub fn get(&self, id: HoldId) -> Option<&Hold> {
-        self.entries.get(id.slot.0 as usize).filter(|entry| entry.serial == id.serial).map(|entry| &entry.hold)
+        self.entries.get(id.slot.index()).filter(|entry| entry.serial == id.serial).map(|entry| &entry.hold)
     }
 
     #[inline]
     pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Hold> {
-        self.entries.get_mut(id.slot.0 as usize).filter(|entry| entry.serial == id.serial).map(|entry| &mut entry.hold)
+        self.entries.get_mut(id.slot.index()).filter(|entry| entry.serial == id.serial).map(|entry| &mut entry.hold)
     }
 
     pub fn object_of(&self, id: HoldId) -> Option<ObjectId> {
@@ -222,7 +235,6 @@ impl Registry {
     }
 
     /// The object's hold on the name, if it is the task's or else a finished task's.
-    #[inline(always)]
     pub fn find(
         &self,
         (object, namespace): (ObjectId, &Namespace),
@@ -230,7 +242,6 @@ impl Registry {
         task: u64,
         finished: impl Fn(u64) -> bool,
     ) -> Option<HoldId> {
-        // Holds mostly end in the reverse of their order.
         let (id, hold) = self.newest_of(object)?;
         if hold.task == task && hold.key().name() == name {
             return Some(id);
@@ -238,7 +249,6 @@ impl Registry {
         self.search((object, namespace), name, task, finished)
     }
 
-    #[inline(never)]
     fn search(
         &self,
         (object, namespace): (ObjectId, &Namespace),
@@ -292,12 +302,12 @@ impl Registry {
 
     #[inline]
     fn entry(&self, slot: Slot) -> &Entry {
-        &self.entries[slot.0 as usize]
+        &self.entries[slot.index()]
     }
 
     #[inline]
     fn entry_mut(&mut self, slot: Slot) -> &mut Entry {
-        &mut self.entries[slot.0 as usize]
+        &mut self.entries[slot.index()]
     }
 
     #[inline]
@@ -338,7 +348,7 @@ impl Registry {
     fn add_to_index(&mut self, slot: Slot) {
         let hash = self.hasher.hash_one(&self.entry(slot).hold.identity[..]);
         self.entry_mut(slot).hash = hash;
-        self.index.insert_unique(hash, slot, |slot| self.entries[slot.0 as usize].hash);
+        self.index.insert_unique(hash, slot, |slot| self.entries[slot.index()].hash);
     }
 
     #[inline(never)]

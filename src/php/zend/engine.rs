@@ -217,13 +217,14 @@ pub fn within_open_basedir(path: &Path) -> bool {
     is_within
 }
 
-#[inline]
-pub fn with_script<T>(act: impl FnOnce(&[u8]) -> T) -> T {
+/// The path is valid for the whole request, and so for as long as anything that is borrowed during a call.
+#[inline(always)]
+pub fn script<T>(_call: &T) -> &[u8] {
     // SAFETY: the SAPI globals are valid during a request, and the path is null or a C string that lasts as long.
-    act(unsafe {
-        let path = (*ffi::ext_php_rs_sapi_globals()).request_info.path_translated;
+    unsafe {
+        let path = (*ffi::sapi()).request_info.path_translated;
         if path.is_null() { &[] } else { CStr::from_ptr(path).to_bytes() }
-    })
+    }
 }
 
 /// A static property of a class that is loaded already, whatever its visibility. `class` is in lower case.

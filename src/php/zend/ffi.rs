@@ -82,3 +82,14 @@ pub fn executor() -> *mut zend_executor_globals {
         ext_php_rs_executor_globals()
     }
 }
+
+#[inline]
+pub fn sapi() -> *mut sapi_globals_struct {
+    #[cfg(not(php_zts))]
+    return &raw mut sapi_globals;
+    // SAFETY: we are only called on threads that PHP has set up.
+    #[cfg(php_zts)]
+    unsafe {
+        ext_php_rs_sapi_globals()
+    }
+}

@@ -3,8 +3,10 @@
 use super::class::{Class, MethodDef};
 use super::frame::Frame;
 use super::{engine, ffi};
+use ext_php_rs::alloc::emalloc;
 use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::ClassEntry;
+use std::alloc::Layout;
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
 use std::marker::PhantomData;
@@ -81,10 +83,15 @@ fn payload_of<T>(object: *const ZendObject) -> *mut T {
     object.wrapping_byte_sub(offset_of!(Object<T>, engine)).cast_mut().cast()
 }
 
+#[unsafe(link_section = ".text.slock_hot")]
 unsafe extern "C" fn create<T: Payload>(class: *mut ClassEntry) -> *mut ZendObject {
     // SAFETY: the allocation has room for an `Object` and the class's properties, and all of it is set here.
     unsafe {
-        let object = ffi::ext_php_rs_zend_object_alloc(size_of::<Object<T>>(), class).cast::<Object<T>>();
+        // This is `zend_object_alloc`. The engine's part ends with one slot, and magic methods need one for guards.
+        let slots =
+            (*class).default_properties_count as usize + usize::from((*class).ce_flags & ffi::ZEND_ACC_USE_GUARDS != 0);
+        let size = size_of::<Object<T>>() + slots * size_of::<Zval>() - size_of::<Zval>();
+        let object = emalloc(Layout::from_size_align_unchecked(size, align_of::<Object<T>>())).cast::<Object<T>>();
         let engine = &raw mut (*object).engine;
         (&raw mut (*object).payload).write(T::default());
         ffi::zend_object_std_init(engine, class);
@@ -97,6 +104,7 @@ unsafe extern "C" fn create<T: Payload>(class: *mut ClassEntry) -> *mut ZendObje
 }
 
 /// Spares the call to `__destruct` unless a subclass has its own.
+#[unsafe(link_section = ".text.slock_hot")]
 unsafe extern "C" fn destruct<T: Payload>(object: *mut ZendObject) {
     // SAFETY: the engine passes a live object of ours, whose class has or inherits a destructor.
     unsafe {
@@ -110,6 +118,7 @@ unsafe extern "C" fn destruct<T: Payload>(object: *mut ZendObject) {
     }
 }
 
+#[unsafe(link_section = ".text.slock_hot")]
 unsafe extern "C" fn free<T: Payload>(object: *mut ZendObject) {
     // SAFETY: the engine calls this once, for an object of ours that nothing uses any more.
     unsafe {
