@@ -3,11 +3,14 @@
 
 use super::word;
 use crate::error::{Result, fail};
+use crate::sys::cell;
 use crate::text::printable;
 use std::fmt;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const LONGEST_LISTED: usize = 96;
 const LONGEST_WORD: usize = 32;
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The setting `slock.patterns`.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -24,11 +27,7 @@ pub enum Pattern<'a> {
     /// A pattern of the setting, and its position there.
     Listed(usize, &'a Glob),
     /// Leading letters that are placed as a word would be. Only showing the pattern judges whether they are one.
-    Word {
-        letters: &'a [u8],
-        hash: u64,
-        then: Then,
-    },
+    Word(&'a [u8], Then),
     Hidden,
 }
 
@@ -56,6 +55,25 @@ impl Patterns {
         globs.collect::<Result<_>>().map(Self)
     }
 
+    /// A number that names with the same pattern mostly share, and that others don't. It costs less than the pattern.
+    #[inline]
+    pub(super) fn fingerprint(&self, name: &[u8], seed: u8) -> u64 {
+        let usual = if self.0.is_empty() { usual_head(name) } else { None };
+        (usual.unwrap_or_else(|| self.hash(name)).wrapping_mul(GOLDEN_RATIO) ^ u64::from(seed))
+            .wrapping_mul(GOLDEN_RATIO)
+    }
+
+    #[inline(never)]
+    fn hash(&self, name: &[u8]) -> u64 {
+        match self.of(name) {
+            Pattern::Hidden => 0,
+            Pattern::Listed(position, _) => 1 + position as u64,
+            Pattern::Word(letters, Then::Nothing) => xxh3_64_with_seed(letters, 0),
+            Pattern::Word(letters, Then::Number) => xxh3_64_with_seed(letters, 1),
+            Pattern::Word(letters, Then::Separator(separator)) => xxh3_64_with_seed(letters, separator.into()),
+        }
+    }
+
     #[inline]
     pub(super) fn of<'a>(&'a self, name: &'a [u8]) -> Pattern<'a> {
         match self.0.iter().position(|glob| glob.matches(name)) {
@@ -80,32 +98,35 @@ impl Glob {
 impl<'a> Pattern<'a> {
     #[inline]
     fn leading_word(name: &'a [u8]) -> Self {
-        let (mut len, mut hash) = (0, 0u64);
-        for &letter in name.iter().take(LONGEST_WORD).take_while(|c| c.is_ascii_alphabetic()) {
-            (len, hash) = (len + 1, (hash.rotate_left(7) ^ u64::from(letter)).wrapping_add(hash >> 31));
-        }
-        let (letters, rest) = name.split_at(len);
+        let (letters, rest) =
+            name.split_at(name.iter().take(LONGEST_WORD).take_while(|c| c.is_ascii_alphabetic()).count());
         let then = match rest.first() {
             _ if letters.is_empty() => None,
             Some(b':') => Some(Then::Separator(b':')),
             _ => Then::unless_private(letters, rest),
         };
-        then.map_or(Self::Hidden, |then| Self::Word { letters, hash, then })
+        then.map_or(Self::Hidden, |then| Self::Word(letters, then))
     }
+}
 
-    /// Tells patterns apart in a cache, at less cost than showing them.
-    #[inline]
-    pub(super) fn fingerprint(&self, seed: u64) -> u64 {
-        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-        let (hash, variant) = match *self {
-            Self::Hidden => (0, 1),
-            Self::Listed(position, _) => (position as u64, 2),
-            Self::Word { hash, then: Then::Nothing, .. } => (hash, 3),
-            Self::Word { hash, then: Then::Number, .. } => (hash, 4),
-            Self::Word { hash, then: Then::Separator(separator), .. } => (hash, u64::from(separator)),
-        };
-        (hash.wrapping_mul(GOLDEN_RATIO) ^ variant ^ seed << 8).wrapping_mul(GOLDEN_RATIO)
+/// If the name's first eight bytes have a colon, the bytes up to there, which settle its pattern. Zero if it starts
+/// with a digit.
+#[inline]
+fn usual_head(name: &[u8]) -> Option<u64> {
+    const ONES: u64 = u64::MAX / 255;
+    let head = name
+        .first_chunk()
+        .map_or_else(|| if name.is_empty() { 0 } else { cell::word(name) }, |&head| u64::from_le_bytes(head));
+    if (head as u8).is_ascii_digit() {
+        return Some(0);
     }
+    // The lowest bit that is set here is the top bit of the first colon.
+    let others = head ^ (ONES * u64::from(b':'));
+    let colons = others.wrapping_sub(ONES) & !others & (ONES << 7);
+    let up_to_colon = head & (colons ^ colons.wrapping_sub(1));
+    // Digits have this bit clear and letters have it set. An id before the colon would give countless fingerprints.
+    let before_colon = (colons ^ colons.wrapping_sub(1)) >> 8 & (ONES << 6);
+    (colons != 0 && head & before_colon == before_colon).then_some(up_to_colon)
 }
 
 impl Then {
@@ -137,7 +158,7 @@ impl fmt::Display for Pattern<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Listed(_, glob) => out.write_str(&glob.text),
-            Self::Word { letters, then, .. } if word::is_plausible(letters) => {
+            Self::Word(letters, then) if word::is_plausible(letters) => {
                 let letters = letters.escape_ascii();
                 match then {
                     Then::Nothing => write!(out, "{letters}"),
@@ -215,6 +236,15 @@ mod tests {
             let kept = pattern.strip_suffix('*').unwrap_or(&pattern);
             prop_assert!(name.starts_with(kept));
             prop_assert!(kept.bytes().rev().skip(1).all(|c| c.is_ascii_alphabetic()));
+        }
+
+        #[test]
+        fn names_with_one_fingerprint_have_one_pattern(head in "[aoN_1:@.]{0,9}", ends in ["[aoN_1:@.]{0,4}"; 2]) {
+            let [one, other] = ends.map(|end| format!("{head}{end}").into_bytes());
+            let patterns = Patterns::default();
+            if patterns.fingerprint(&one, 0) == patterns.fingerprint(&other, 0) {
+                prop_assert_eq!(shown("", &one), shown("", &other));
+            }
         }
     }
 }

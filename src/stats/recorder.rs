@@ -78,7 +78,7 @@ impl Stats {
     /// Where a name, without its prefix, is counted. `at` is the coarse clock.
     #[inline]
     pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
-        let fingerprint = self.patterns.of(name).fingerprint(kind as u64);
+        let fingerprint = self.patterns.fingerprint(name, kind as u8);
         let cached = &self.cache[cache_slot(fingerprint)];
         if cached.fingerprint == fingerprint && at < cached.expires { cached.row } else { self.look_up(kind, name, at) }
     }
@@ -89,8 +89,7 @@ impl Stats {
             self.check_at = at + watchdog::INTERVAL;
             self.check();
         }
-        let pattern = self.patterns.of(name);
-        let fingerprint = pattern.fingerprint(kind as u64);
+        let fingerprint = self.patterns.fingerprint(name, kind as u8);
         // A pattern that is pushed out of its slot moves next door, so that two that share a slot both stay cached.
         let slot = cache_slot(fingerprint);
         if self.cache[slot].fingerprint != fingerprint {
@@ -103,7 +102,7 @@ impl Stats {
         let now = clock::wall();
         let row = match &self.open {
             Some(open) if cached.fingerprint == fingerprint && open.file.touch(cached.row, now) => cached.row,
-            Some(open) => open.file.find_or_insert(kind, &pattern.to_string(), now),
+            Some(open) => open.file.find_or_insert(kind, &self.patterns.of(name).to_string(), now),
             None => Row::default(),
         };
         *cached = CachedRow { fingerprint, row, expires: self.check_at };

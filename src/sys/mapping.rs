@@ -6,13 +6,20 @@
 use super::fork;
 use memmap2::{MmapOptions, MmapRaw};
 use std::fs::File;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
 use std::{io, iter, mem, ptr, slice};
 
+/// Clones share the memory. Each has its address, which spares the hot path a load.
+#[derive(Clone)]
 pub struct Mapping {
-    map: MmapRaw,
+    address: usize,
     cells: usize,
+    _memory: Arc<Memory>,
+}
+
+struct Memory {
+    _map: MmapRaw,
     guard: &'static Guard,
 }
 
@@ -20,18 +27,19 @@ impl Mapping {
     pub fn new(file: &File, cells: usize) -> io::Result<Self> {
         fork::get_or_init(&PREVIOUS, install_handler);
         let map = MmapOptions::new().len(cells * size_of::<u64>()).map_raw(file)?;
-        Ok(Self { guard: Guard::claim(map.as_ptr() as usize, map.len()), map, cells })
+        let address = map.as_ptr().expose_provenance();
+        Ok(Self { address, cells, _memory: Arc::new(Memory { guard: Guard::claim(address, map.len()), _map: map }) })
     }
 
     #[inline]
     pub fn cells(&self) -> &[AtomicU64] {
         // SAFETY: the mapping is page-aligned and lives as long as `self`; any bits are a valid `AtomicU64`, and
         // atomics may change under us.
-        unsafe { slice::from_raw_parts(self.map.as_ptr().cast(), self.cells) }
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(self.address), self.cells) }
     }
 }
 
-impl Drop for Mapping {
+impl Drop for Memory {
     fn drop(&mut self) {
         self.guard.len.store(0, SeqCst);
         self.guard.start.store(0, SeqCst);

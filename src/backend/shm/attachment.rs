@@ -34,7 +34,7 @@ struct Shared {
     pins: AtomicUsize,
     /// The thread is present even without a pin.
     trusted: AtomicBool,
-    file: Arc<TableFile>,
+    file: TableFile,
     presence: Presence,
 }
 
@@ -62,10 +62,10 @@ impl Check for Shared {
 
 impl Attachment {
     /// `None` if the table has no room for another owner.
-    pub fn new(file: &Arc<TableFile>) -> Result<Option<Self>> {
+    pub fn new(file: &TableFile) -> Result<Option<Self>> {
         let Some(table) = Linux::join(file)? else { return Ok(None) };
         let presence = Presence::new(file)?;
-        let shared = Arc::new(Shared { pins: 0.into(), trusted: false.into(), file: Arc::clone(file), presence });
+        let shared = Arc::new(Shared { pins: 0.into(), trusted: false.into(), file: file.clone(), presence });
         Ok(Some(Self { table, shared, watch: None, pid: std::process::id(), host: sys::host_name() }))
     }
 

@@ -13,7 +13,6 @@ use crate::text::printable;
 use slab::Slab;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::task::Waker;
 
 /// A script that uses the table less often than this is better off without a watchdog's thread.
@@ -128,7 +127,7 @@ impl Client {
 
     #[cold]
     fn attach(&mut self) -> Result<()> {
-        let file = Arc::new(TableFile::open(&self.path, &self.context.files.borrow())?);
+        let file = TableFile::open(&self.path, &self.context.files.borrow())?;
         let began = clock::now();
         if began >= self.crowded_until {
             self.attachment = Attachment::new(&file)?;
@@ -164,16 +163,26 @@ impl Client {
     /// Ends a hold, and its pin.
     #[inline]
     pub fn release(&self, grant: Grant) -> Result<()> {
-        let released = self.table().is_some_and(|table| Release(table).release(hold(grant)));
-        if !self.sleepers.is_empty() {
-            self.wake_sleepers();
+        if self.table().is_some_and(|table| Release(table).try_release_fast(hold(grant))) {
+            self.unpin();
+            return Ok(());
         }
+        self.release_slow(grant)
+    }
+
+    #[inline(never)]
+    fn release_slow(&self, grant: Grant) -> Result<()> {
+        let released = self.table().is_some_and(|table| Release(table).release(hold(grant)));
+        self.wake_sleepers();
         self.unpin();
         if released { Ok(()) } else { Err(self.lost()) }
     }
 
-    #[cold]
+    /// Wakes the tasks whose records have been unparked.
     pub fn wake_sleepers(&self) {
+        if self.sleepers.is_empty() {
+            return;
+        }
         let queue = Queue(&self.attachment().table);
         for (_, sleeper) in
             self.sleepers.iter().filter(|(_, sleeper)| queue.wake_ups(sleeper.record) != sleeper.wake_ups)

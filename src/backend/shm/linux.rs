@@ -13,11 +13,10 @@ use crate::sys::{byte_lock, futex};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 pub struct Linux {
-    pub file: Arc<TableFile>,
+    pub file: TableFile,
     locks: Private<File>,
     clock_offset: i64,
 }
@@ -34,8 +33,8 @@ fn life_byte(owner: u16) -> Range<u64> {
 
 impl Linux {
     /// Becomes one of the table's owners. `None` if all numbers are taken.
-    pub fn join(file: &Arc<TableFile>) -> Result<Option<Table<Self>>> {
-        let machine = Self { locks: file.reopen()?, file: Arc::clone(file), clock_offset: clock::namespace_offset() };
+    pub fn join(file: &TableFile) -> Result<Option<Table<Self>>> {
+        let machine = Self { locks: file.reopen()?, file: file.clone(), clock_offset: clock::namespace_offset() };
         let mut table = Table { machine, me: NOBODY };
         let Some(number) = Self::claim_number(&table).map_err(|error| no_locks(file, &error))? else { return Ok(None) };
         table.me = number.id;

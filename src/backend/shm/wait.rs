@@ -115,9 +115,7 @@ impl LockWait {
         if let Some(watch) = client.attachment().watch().filter(|_| self.times.is_some()) {
             watch.resume();
         }
-        if !client.sleepers.is_empty() {
-            client.wake_sleepers();
-        }
+        client.wake_sleepers();
     }
 }
 

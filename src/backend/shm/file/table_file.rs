@@ -20,6 +20,7 @@ use std::sync::atomic::AtomicU64;
 const ALL_BYTES: Range<u64> = 0..1 << 32;
 const LAST_BYTE: Range<u64> = ALL_BYTES.end - 1..ALL_BYTES.end;
 
+#[derive(Clone)]
 pub struct TableFile {
     mapping: Mapping,
     pub layout: Layout,

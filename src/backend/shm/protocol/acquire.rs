@@ -27,20 +27,27 @@ impl<M: Machine> Acquire<'_, M> {
     /// it has made a compare-and-swap.
     #[inline]
     pub fn try_lock_fast(&self, name: &Name, request: Request) -> Option<Hold> {
-        let table = self.0;
-        let hold = match Names(table).find(name) {
-            Some((index, word)) => {
-                let held = word.next(Kind::Held, table.me);
-                let acquired = word.kind() == Kind::Free && table.cas(index, word, held);
-                acquired.then_some(Hold { index, word: held, recovered: word.has(ORPHANED) })?
-            }
-            None => match Names(table).bind(name, Kind::Held, table.me) {
-                Bind::Bound(index, word) => Hold { index, word, recovered: false },
-                Bind::Raced | Bind::Full => return None,
-            },
-        };
-        table.describe_hold(hold.index, hold.word, request);
-        Some(hold)
+        let (table, names) = (self.0, Names(self.0));
+        let Some(index) = names.guess(name) else { return self.lock_new_name(name, request) };
+        let word = names.word_if_bound(index, name).filter(|word| word.kind() == Kind::Free)?;
+        let held = word.next(Kind::Held, table.me);
+        if !table.cas(index, word, held) {
+            return None;
+        }
+        table.describe_hold(index, held, request);
+        Some(Hold { index, word: held, recovered: word.has(ORPHANED) })
+    }
+
+    /// Binds the name and takes its lock with one commit.
+    #[inline(never)]
+    fn lock_new_name(&self, name: &Name, request: Request) -> Option<Hold> {
+        let (table, names) = (self.0, Names(self.0));
+        if names.has_spilled(name) && names.find(name).is_some() {
+            return None;
+        }
+        let Bind::Bound(index, word) = names.bind(name, Kind::Held, table.me) else { return None };
+        table.describe_hold(index, word, request);
+        Some(Hold { index, word, recovered: false })
     }
 
     /// Takes the lock unless it is busy.
@@ -59,6 +66,9 @@ impl<M: Machine> Acquire<'_, M> {
                 Bind::Full => return Outcome::Full,
             };
             let handed_to_us = word.kind() == Kind::HandedOff && waiter.is_some_and(|ours| ours.record == word.who());
+            if word.kind() == Kind::Free && waiter.is_some_and(|ours| self.defers(name, index, ours, liveness)) {
+                return Outcome::Busy;
+            }
             let open = handed_to_us || word.kind() == Kind::Free;
             // A waiter may have been unparked in place of others, so its release must unpark them.
             let flags = if waiter.is_some() { PARKED } else { 0 };
@@ -76,6 +86,22 @@ impl<M: Machine> Acquire<'_, M> {
                 return outcome;
             }
         }
+    }
+
+    /// Whether a waiter leaves a free lock to an older one whose turn has come, and has unparked that one. Only
+    /// newcomers may barge: a waiter that happens to be awake must not jump the queue.
+    fn defers(&self, name: &Name, index: usize, waiter: &Waiter, liveness: Liveness) -> bool {
+        let queue = Queue(self.0);
+        while let Some(oldest) = queue.oldest(name.tag, liveness) {
+            if oldest.record == waiter.record || oldest.since.saturating_add(TURN) > self.0.machine.now() {
+                break;
+            }
+            if queue.unpark(oldest.record) {
+                queue.set_entry(waiter, index);
+                return true;
+            }
+        }
+        false
     }
 
     /// Swaps `word` for an exclusive hold. `None` if the entry changed meanwhile.

@@ -3,10 +3,11 @@
 
 use super::heartbeat::Heartbeat;
 use super::names::{Bind, Names};
+use super::release::TURN;
 use super::word::Kind;
 use super::{Acquire, Hold, Leases, Liveness, Machine, Name, Outcome, Queue, Release, Request, Table, Tokens, Waiter};
 use crate::backend::Mode;
-use crate::backend::shm::file::layout::{BUCKET, Layout, waiter};
+use crate::backend::shm::file::layout::{BUCKET, Layout, entry, waiter};
 use crate::backend::traits::Claim;
 use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
@@ -163,7 +164,7 @@ impl Actor {
     fn write_and_release(&self, hold: Hold) {
         let guarded = &self.table.machine.0.guarded;
         guarded.set(guarded.get() + 1);
-        assert!(Release(&self.table).release(hold));
+        assert!(Release(&self.table).try_release_fast(hold) || Release(&self.table).release(hold));
     }
 
     fn try_write(&self) {
@@ -174,7 +175,7 @@ impl Actor {
 
     fn read_and_release(&self, hold: Hold) {
         self.table.machine.0.guarded.get();
-        assert!(Release(&self.table).release(hold));
+        assert!(Release(&self.table).try_release_fast(hold) || Release(&self.table).release(hold));
     }
 
     fn writes(&self) -> u32 {
@@ -332,6 +333,24 @@ fn a_lock_that_is_handed_over_cannot_be_taken_back() {
         first.write_and_release(hold);
         assert!(first.try_lock(Mode::Exclusive).is_none());
         first.write_and_release(waiter.join().unwrap());
+    });
+}
+
+#[test]
+fn a_waiter_that_is_awake_leaves_a_free_lock_to_an_older_one() {
+    check(2, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let (older, younger) = (first.other(1), first.other(2));
+        let queued = older.queue_up(LONG_AGO);
+        first.table.entry(hold.index)[entry::BARGING_UNTIL].set(NOW + TURN);
+        let older = older.spawn(move |older| older.write_and_release(older.wait(Mode::Exclusive, &queued)));
+        let younger = younger.spawn(|younger| {
+            let hold = younger.lock(Mode::Exclusive, LONG_AGO + 1);
+            assert_eq!(younger.writes(), 2);
+            younger.write_and_release(hold);
+        });
+        first.write_and_release(hold);
+        [older, younger].into_iter().for_each(|thread| thread.join().unwrap());
     });
 }
 

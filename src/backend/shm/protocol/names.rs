@@ -38,7 +38,6 @@ impl<M: Machine> Names<'_, M> {
     }
 
     /// Visits the entries that have the name's tag, until `visit` has an answer.
-    #[inline]
     fn find_tagged<T>(&self, name: &Name, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
         let mut distance = 0;
         loop {
@@ -59,7 +58,8 @@ impl<M: Machine> Names<'_, M> {
 
     /// The version at which the entry got this name, if it has it. The entry may be rebound meanwhile, so the answer
     /// holds only if a word that was read before this is still there afterwards.
-    #[inline]
+    // Called, it costs a lock a tenth more instructions.
+    #[inline(always)]
     fn bound_at(&self, index: usize, name: &Name) -> Option<u64> {
         let entry = self.0.entry(index);
         let binding = entry[entry::BINDING].get();
@@ -70,13 +70,29 @@ impl<M: Machine> Names<'_, M> {
         same.then_some(binding >> LEN_BITS)
     }
 
-    #[inline]
+    /// The entry's word if it has this name.
+    #[inline(always)]
+    pub fn word_if_bound(&self, index: usize, name: &Name) -> Option<Word> {
+        let word = self.0.word(index);
+        // A binding that is newer than the word belongs to another name, whose text is yet to be written.
+        (word.is_named() && self.bound_at(index, name)? < word.version()).then_some(word)
+    }
+
     pub fn find(&self, name: &Name) -> Option<(usize, Word)> {
-        self.find_tagged(name, |index| {
-            let word = self.0.word(index);
-            // A binding that is newer than the word belongs to another name, whose text is yet to be written.
-            (word.is_named() && self.bound_at(index, name)? < word.version()).then_some((index, word))
-        })
+        self.find_tagged(name, |index| Some((index, self.word_if_bound(index, name)?)))
+    }
+
+    /// The first entry of the name's home bucket that has its tag. A name that has an entry is nearly always there.
+    #[inline]
+    pub fn guess(&self, name: &Name) -> Option<usize> {
+        let way = self.0.tags(name.home()).iter().position(|tag| tag.get() == name.tag)?;
+        Some(self.0.index(name.home(), way))
+    }
+
+    /// Whether any name lies beyond this one's home bucket that has the same home.
+    #[inline]
+    pub fn has_spilled(&self, name: &Name) -> bool {
+        self.probe_distance(name).get() != 0
     }
 
     /// Whether the entry still has the name that it had when its word was `word`.
@@ -85,22 +101,35 @@ impl<M: Machine> Names<'_, M> {
     }
 
     /// Gives a name that `find` didn't find an entry, whose first state is `kind` and `who`.
+    #[inline]
     pub fn bind(&self, name: &Name, kind: Kind, who: u16) -> Bind {
         let Some((index, writing)) = self.allocate(name) else { return Bind::Full };
         self.write_name(index, name, writing);
         self.0.tag(index).set(name.tag);
         self.0.machine.barrier();
-        let winner = self.find_tagged(name, |other| (other != index && !self.defeat(other, name)).then_some(other));
         let bound = writing.next(kind, who);
-        if winner.is_none() && self.0.cas(index, writing, bound) {
+        if (self.is_only_candidate(index, name) || self.defeat_rivals(index, name)) && self.0.cas(index, writing, bound)
+        {
             return Bind::Bound(index, bound);
         }
         self.0.abort_writing(index);
         Bind::Raced
     }
 
-    /// Makes sure that another entry with the same tag doesn't end up with the name. False if it has it already.
+    /// Whether no other entry that could have the name has its tag.
+    #[inline]
+    fn is_only_candidate(&self, index: usize, name: &Name) -> bool {
+        let is_rival = |(way, tag): (usize, &M::Cell)| tag.get() == name.tag && self.0.index(name.home(), way) != index;
+        !self.0.tags(name.home()).iter().enumerate().any(is_rival) && !self.has_spilled(name)
+    }
+
+    /// False if another entry has the name already.
     #[cold]
+    fn defeat_rivals(&self, index: usize, name: &Name) -> bool {
+        self.find_tagged(name, |other| (other != index && !self.defeat(other, name)).then_some(other)).is_none()
+    }
+
+    /// Makes sure that another entry with the same tag doesn't end up with the name. False if it has it already.
     fn defeat(&self, other: usize, name: &Name) -> bool {
         loop {
             let word = self.0.word(other);
@@ -164,12 +193,17 @@ impl<M: Machine> Names<'_, M> {
         entry[entry::BINDING].set(writing.version() << LEN_BITS | name.identity.len() as u64);
         write_bytes(&entry[entry::NAME], name.stored);
         if name.identity.len() > INLINE {
-            let (ring, cells) = (self.ring(), name.identity.len().div_ceil(8));
-            let offset = self.0.header(header::RING_END).add(cells as u64) as usize % ring.len();
-            let offset = if offset + cells > ring.len() { 0 } else { offset };
-            write_bytes(&ring[offset..], name.identity);
-            entry[RING_OFFSET].set(offset as u64);
+            self.write_to_ring(index, name);
         }
+    }
+
+    #[inline(never)]
+    fn write_to_ring(&self, index: usize, name: &Name) {
+        let (ring, cells) = (self.ring(), name.identity.len().div_ceil(8));
+        let offset = self.0.header(header::RING_END).add(cells as u64) as usize % ring.len();
+        let offset = if offset + cells > ring.len() { 0 } else { offset };
+        write_bytes(&ring[offset..], name.identity);
+        self.0.entry(index)[RING_OFFSET].set(offset as u64);
     }
 
     /// The entry's identity, for people, and whether it is whole: newer long names push older ones out of the ring.

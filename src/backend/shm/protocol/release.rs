@@ -25,16 +25,14 @@ enum Unlock {
 }
 
 impl<M: Machine> Release<'_, M> {
-    /// False if the hold had been lost.
+    /// The usual case of `release`: an exclusive hold with no lease and no waiter. False says nothing about the hold.
     #[inline]
-    pub fn release(&self, hold: Hold) -> bool {
-        let Hold { index, word, .. } = hold;
-        let plain = word.kind() == Kind::Held && !word.has(PARKED | LEASED);
-        (plain && self.0.cas(index, word, word.next(Kind::Free, 0))) || self.release_slow(index, word)
+    pub fn try_release_fast(&self, Hold { index, word, .. }: Hold) -> bool {
+        word.kind() == Kind::Held && !word.has(PARKED | LEASED) && self.0.cas(index, word, word.next(Kind::Free, 0))
     }
 
-    #[inline(never)]
-    fn release_slow(&self, index: usize, word: Word) -> bool {
+    /// False if the hold had been lost.
+    pub fn release(&self, Hold { index, word, .. }: Hold) -> bool {
         let in_time = Leases(self.0).time_left(index, word).is_some();
         self.end(index, word, 0, Liveness::Assume) && in_time
     }

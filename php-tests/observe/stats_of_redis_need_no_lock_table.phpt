@@ -1,5 +1,5 @@
 --TEST--
-With Redis in slock.dsn, the statistics are in the host's default table
+With Redis in slock.dsn, the statistics have a small file, and no lock table is made
 --SKIPIF--
 <?php
 
@@ -22,6 +22,8 @@ $peer = $shm->peer(ini: ['slock.dsn' => (new RedisServer())->dsn()]);
 $peer->lock('order:1');
 $peer->finish();
 same(1, $shm->peer()->stats()['redis']['order:*']['acquired']);
+same(['slock+stats'], $shm->files());
+between(1, 1 << 20, (int) $shm->stat('slock+stats', '%s'), 'size');
 done();
 --EXPECT--
 ok
