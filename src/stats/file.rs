@@ -23,7 +23,7 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Any change to the layout needs a new signature.
@@ -207,7 +207,7 @@ impl StatsFile {
             return self.key(index).get() == row.0;
         }
         let mut moved = [0; ROW_CELLS + 2];
-        self.add_up(index, &mut moved, |cell| cell.swap(0, Relaxed));
+        self.add_up(index, &mut moved, |cell| Cell::swap(cell, 0));
         if let Some(other) = old.kind().map(|kind| self.other(kind).index()) {
             for (at, cell) in self.row(other).iter().enumerate().skip(EVENTS) {
                 if is_max(at) { cell.raise(moved[at]) } else { _ = cell.add(moved[at]) }

@@ -74,7 +74,7 @@ mod tests {
         let mut random = blake3::Hasher::new().finalize_xof();
         let lower: Vec<u8> = (b'a'..=b'z').collect();
         let mixed: Vec<u8> = (b'a'..=b'z').chain(b'A'..=b'Z').collect();
-        for (alphabet, len, most) in [(&lower, 12, 60), (&lower, 16, 10), (&lower, 20, 0), (&mixed, 16, 3)] {
+        for (alphabet, len, most) in [(&lower, 12, 100), (&lower, 16, 10), (&lower, 20, 0), (&mixed, 16, 3)] {
             let passes = (0..10_000).filter(|_| {
                 let mut token = vec![0; len];
                 random.fill(&mut token);

@@ -8,6 +8,7 @@ pub trait Cell {
     fn set(&self, value: u64);
     /// `compare_exchange`: whether the cell was `old`, and so is `new` now.
     fn cas(&self, old: u64, new: u64) -> bool;
+    fn swap(&self, value: u64) -> u64;
     /// `fetch_add`: returns the value before.
     fn add(&self, amount: u64) -> u64;
 
@@ -76,6 +77,11 @@ macro_rules! atomic_cell {
             fn cas(&self, old: u64, new: u64) -> bool {
                 before_write();
                 self.compare_exchange(old, new, Ordering::AcqRel, Ordering::Acquire).is_ok()
+            }
+
+            fn swap(&self, value: u64) -> u64 {
+                before_write();
+                self.swap(value, Ordering::AcqRel)
             }
 
             #[inline]

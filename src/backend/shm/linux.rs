@@ -90,6 +90,10 @@ impl Machine for Linux {
         self.file.id
     }
 
+    fn crowd(&self) -> usize {
+        if cfg!(test) { 1 } else { 16 }
+    }
+
     #[inline]
     fn barrier(&self) {
         fence(Ordering::SeqCst);

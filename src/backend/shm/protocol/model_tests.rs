@@ -31,6 +31,8 @@ struct World {
     sleepers: (Mutex<Vec<usize>>, Condvar),
     /// Makes each reading of the clock differ, as a real clock's nanoseconds do.
     ticks: std::cell::Cell<Nanos>,
+    /// By default no queue is a crowd, which keeps the search small.
+    crowd: std::cell::Cell<usize>,
     exited: AtomicU64,
     /// What the lock guards: loom fails a write that isn't ordered with every other access.
     guarded: loom::cell::Cell<u32>,
@@ -52,6 +54,10 @@ impl Machine for Model {
 
     fn id(&self) -> u64 {
         0x5eed_0000_0000_0001
+    }
+
+    fn crowd(&self) -> usize {
+        self.0.crowd.get()
     }
 
     fn barrier(&self) {
@@ -204,6 +210,7 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
             layout,
             sleepers: Default::default(),
             ticks: 0.into(),
+            crowd: usize::MAX.into(),
             exited: AtomicU64::new(0),
             guarded: loom::cell::Cell::new(0),
         });
@@ -214,6 +221,14 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
             assert!(first.try_lock(Mode::Exclusive).is_some(), "the lock is stuck");
         });
         finished.join().unwrap();
+    });
+}
+
+/// As `check`, where two waiters are a crowd.
+fn check_crowd(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) {
+    check(preemptions, move |first| {
+        first.table.machine.0.crowd.set(1);
+        scenario(first);
     });
 }
 
@@ -447,7 +462,7 @@ fn a_detached_hold_is_adopted_once() {
 
 #[test]
 fn no_waiter_stays_dormant_when_the_watcher_leaves() {
-    check(3, |first| {
+    check_crowd(3, |first| {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let (watcher, next) = (first.other(1), first.other(2));
         let (watching, queued) = (watcher.queue_up(LONG_AGO), next.queue_up(JUST_NOW));
@@ -466,7 +481,7 @@ fn no_waiter_stays_dormant_when_the_watcher_leaves() {
 #[test]
 fn a_dormant_waiter_that_is_stopped_is_passed_over() {
     for since in [LONG_AGO, JUST_NOW] {
-        check(3, move |first| {
+        check_crowd(3, move |first| {
             let hold = first.try_lock(Mode::Exclusive).unwrap();
             let stopped = first.other(1).queue_up(since - 1);
             first.heartbeat(stopped.record).set(Heartbeat::dormant(NOW + SECOND).0);
@@ -479,7 +494,7 @@ fn a_dormant_waiter_that_is_stopped_is_passed_over() {
 
 #[test]
 fn lowering_the_count_of_records_hides_no_waiter() {
-    check(2, |first| {
+    check_crowd(2, |first| {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let quitter = Actor { identity: b"other".to_vec(), ..first.other(1) };
         let [low, high] = [(); 2].map(|()| quitter.enqueue(Mode::Exclusive, JUST_NOW));
@@ -494,7 +509,7 @@ fn lowering_the_count_of_records_hides_no_waiter() {
 
 #[test]
 fn a_waiter_that_moves_to_a_lower_record_still_gets_the_lock() {
-    check(3, |first| {
+    check_crowd(3, |first| {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let (quitter, straggler) = (first.other(1), first.other(2));
         let (low, mut high) = (quitter.queue_up(JUST_NOW), straggler.queue_up(LONG_AGO));
@@ -511,7 +526,7 @@ fn a_waiter_that_moves_to_a_lower_record_still_gets_the_lock() {
 
 #[test]
 fn the_records_of_dead_waiters_are_cleared_and_those_of_stopped_ones_kept() {
-    check(0, |first| {
+    check_crowd(0, |first| {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let [quitter, stopped, dead, also_dead] = [1, 2, DEAD, DEAD].map(|me| first.other(me).queue_up(JUST_NOW));
         for silent in [stopped, dead, also_dead] {
@@ -520,5 +535,18 @@ fn the_records_of_dead_waiters_are_cleared_and_those_of_stopped_ones_kept() {
         first.other(1).cancel_wait(&quitter);
         assert_eq!(Queue(&first.table).used(), 2);
         first.write_and_release(hold);
+    });
+}
+
+#[test]
+fn a_dormant_waiter_gets_the_lock_after_the_watcher() {
+    check_crowd(2, |first| {
+        let hold = first.try_lock(Mode::Exclusive).unwrap();
+        let (watcher, next) = (first.other(1), first.other(2));
+        let (watching, queued) = (watcher.queue_up(LONG_AGO), next.queue_up(LONG_AGO + 1));
+        let next = next.spawn(move |next| next.write_and_release(next.wait(Mode::Exclusive, &queued)));
+        first.write_and_release(hold);
+        watcher.write_and_release(watcher.wait(Mode::Exclusive, &watching));
+        next.join().unwrap();
     });
 }

@@ -17,17 +17,8 @@ use crate::sys::cell::Cell;
 use crate::sys::clock::{MILLI, Nanos};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// With no more records in use than this, nobody lies dormant, and `WAITERS_USED` isn't worth lowering.
-#[cfg(not(test))]
-const CROWD: usize = 16;
-#[cfg(not(test))]
-const WATCHERS: usize = 3;
-// Tests must reach every state with two or three waiters.
-#[cfg(test)]
-const CROWD: usize = 1;
-#[cfg(test)]
-const WATCHERS: usize = 1;
-
+/// How many waiters for a name check on its holder. Tests must reach every state with two or three waiters.
+const WATCHERS: usize = if cfg!(test) { 1 } else { 3 };
 /// The tick of all watchers but the first.
 const SLOW_TICK: Nanos = 25 * MILLI;
 /// On average, one of a table's dormant waiters wakes this often.
@@ -111,7 +102,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     pub(super) fn publish(&self, waiter: &Waiter) -> u64 {
         let wake_ups = self.wake_ups(waiter.record);
         self.0.header(header::WAITERS_USED).raise(u64::from(waiter.record) + 1);
-        self.beat(waiter, Heartbeat::running(self.0.machine.now()));
+        self.beat(waiter.record, Heartbeat::running(self.0.machine.now()));
         self.0.machine.barrier();
         wake_ups
     }
@@ -120,8 +111,9 @@ impl<'a, M: Machine> Queue<'a, M> {
         self.record(record)[waiter::FUTEX].get()
     }
 
-    fn beat(&self, waiter: &Waiter, heartbeat: Heartbeat) {
-        self.record(waiter.record)[waiter::HEARTBEAT].set(heartbeat.0);
+    /// A store would do, but loom doesn't order one with another thread's compare-and-swap of the same cell.
+    fn beat(&self, record: u16, heartbeat: Heartbeat) {
+        self.record(record)[waiter::HEARTBEAT].swap(heartbeat.0);
     }
 
     /// Tells those who look for cycles which entry this waiter waits for.
@@ -134,22 +126,22 @@ impl<'a, M: Machine> Queue<'a, M> {
         let (now, ahead) = (self.0.machine.now(), self.watchers_ahead(waiter));
         let dormancy = self.try_lie_dormant(waiter, ahead, now, timeout);
         let time = dormancy.unwrap_or_else(|| {
-            self.beat(waiter, Heartbeat::parked(now));
+            self.beat(waiter.record, Heartbeat::parked(now));
             (last_check + if ahead == 0 { TICK } else { SLOW_TICK }).saturating_sub(now).min(timeout)
         });
         self.0.machine.futex_wait(&self.record(waiter.record)[waiter::FUTEX], wake_ups, time);
-        self.beat(waiter, Heartbeat::running(self.0.machine.now()));
+        self.beat(waiter.record, Heartbeat::running(self.0.machine.now()));
     }
 
     /// Returns for how long.
     fn try_lie_dormant(&self, waiter: &Waiter, watchers_ahead: usize, now: Nanos, timeout: Nanos) -> Option<Nanos> {
         let used = self.used();
-        if watchers_ahead < WATCHERS || used <= CROWD {
+        if watchers_ahead < WATCHERS || used <= self.0.machine.crowd() {
             return None;
         }
         let longest = (2 * DORMANT_TICK * used as u64).min(LONGEST_DORMANCY);
         let time = (xxh3_64_with_seed(&now.to_le_bytes(), waiter.record.into()) % longest).min(timeout);
-        self.beat(waiter, Heartbeat::dormant(now + time));
+        self.beat(waiter.record, Heartbeat::dormant(now + time));
         // A watcher that leaves meanwhile either sees that we are dormant, or is missing from the second count.
         self.0.machine.barrier();
         (self.watchers_ahead(waiter) == WATCHERS).then_some(time)
@@ -212,7 +204,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     pub(super) fn vacate(&self, record: u16) {
-        self.record(record)[waiter::HEARTBEAT].set(Heartbeat::SILENT.0);
+        self.beat(record, Heartbeat::SILENT);
         self.keys()[usize::from(record)].set(0);
     }
 
@@ -221,7 +213,7 @@ impl<'a, M: Machine> Queue<'a, M> {
         let (mark, keys) = (self.0.header(header::WAITERS_USED), self.keys());
         let (before, mut reaped) = (mark.get(), 0);
         let used = (before as usize).min(keys.len());
-        if used <= CROWD {
+        if used <= self.0.machine.crowd() {
             return;
         }
         let mut stays = |record: usize| {
@@ -258,8 +250,8 @@ impl<'a, M: Machine> Queue<'a, M> {
 
     /// Whether this waiter is all that keeps `WAITERS_USED` high, and could move to a much lower record.
     pub(super) fn is_straggler(&self, waiter: &Waiter) -> bool {
-        let record = usize::from(waiter.record);
-        record >= CROWD && record + 1 == self.used() && self.keys()[..CROWD].iter().any(|key| key.get() == 0)
+        let (record, crowd) = (usize::from(waiter.record), self.0.machine.crowd());
+        record >= crowd && record + 1 == self.used() && self.keys()[..crowd].iter().any(|key| key.get() == 0)
     }
 
     #[inline]

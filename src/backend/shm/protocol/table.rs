@@ -16,6 +16,8 @@ pub trait Machine {
     fn layout(&self) -> &Layout;
     /// The table's random id.
     fn id(&self) -> u64;
+    /// With no more waiter records in use than this, nobody lies dormant, and their count isn't worth lowering.
+    fn crowd(&self) -> usize;
     /// A full memory barrier: of two threads that each write, call this and read, one sees the other's write.
     fn barrier(&self);
     /// Doubt counts as alive.
