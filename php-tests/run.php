@@ -22,6 +22,7 @@ const USAGE = <<<'TEXT'
       MYSQLD                    MySQL's mysqld, to test on instead of MariaDB
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
       REVOLT_AUTOLOAD           An autoloader for revolt/event-loop and amphp/amp, without which their tests skip
+      SLOCK_OLD_SO              A build of SLock 0.1.0, without which the upgrade tests skip
       SLOCK_TEST_SLOW           Set to also run the tests with thousands of processes
       SLOCK_TEST_NO_GRACE       Set to leave grace=0 out of the test servers' DSNs, for a library that lacks that option
     TEXT;

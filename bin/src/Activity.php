@@ -59,7 +59,7 @@ final class Activity
             foreach ($patterns as $name => $counts) {
                 $earlier = $before[$backend][$name] ?? null;
                 if ($earlier !== $counts) {
-                    // Counts fall only when the table is new.
+                    // Counts fall only when the file is new, or a pattern lost its row.
                     $restarted = $counts['acquired'] < ($earlier['acquired'] ?? 0);
                     $all[] = new self($backend, (string) $name, $restarted ? null : $earlier, $counts, $seconds);
                 }

@@ -242,21 +242,19 @@ impl StatsFile {
     }
 
     /// The index under which to count.
-    #[inline]
     fn resolve(&self, row: Row) -> Option<usize> {
-        if self.key(row.index()).get() == row.0 && row.0 != 0 { Some(row.index()) } else { self.resolve_evicted(row) }
+        let kind = row.kind()?;
+        Some(if self.key(row.index()).get() == row.0 { row.index() } else { self.other(kind).index() })
     }
 
-    #[cold]
-    fn resolve_evicted(&self, row: Row) -> Option<usize> {
-        Some(self.other(row.kind()?).index())
-    }
-
-    /// Counts a lock that was free, or a hold too short to time.
+    /// Counts a lock that was free, or a hold too short to time. Either comes so soon after the row was last used that
+    /// it isn't worth a cache line to check for an eviction.
     #[inline]
     pub fn count_zero(&self, row: Row, time: Time) {
-        let Some(index) = self.resolve(row) else { return };
-        let cell = self.zeros(self.shard, index, time);
+        if row == Row::default() {
+            return;
+        }
+        let cell = self.zeros(self.shard, row.index(), time);
         if self.shard < OWNED_SHARDS { cell.set(cell.get().wrapping_add(1)) } else { _ = cell.add(1) }
     }
 

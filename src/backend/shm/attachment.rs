@@ -73,7 +73,6 @@ impl Attachment {
         Owners(&self.table).describe(self.pid, &self.host, caller);
     }
 
-    #[inline]
     pub fn is_intact(&self) -> bool {
         self.table.machine.file.is_intact()
     }
@@ -145,7 +144,7 @@ impl Attachment {
         let hold = Acquire(&self.table).try_lock_fast(name, request);
         barrier_after_cas();
         // A table that was cut short meanwhile reads as private zeros, where any lock is free.
-        if hold.is_some() && self.shared.trusted.load(Relaxed) && self.is_intact() {
+        if hold.is_some() && self.shared.trusted.load(Relaxed) && self.table.machine.file.has_tags() {
             return hold;
         }
         self.undo_fast(hold);

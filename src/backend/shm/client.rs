@@ -64,7 +64,6 @@ impl Client {
     }
 
     /// The pinned table, unless it has been written over.
-    #[inline]
     pub fn table(&self) -> Option<&Table<Linux>> {
         Some(self.attachment()).filter(|attachment| attachment.is_intact()).map(|attachment| &attachment.table)
     }
@@ -163,7 +162,8 @@ impl Client {
     /// Ends a hold, and its pin.
     #[inline]
     pub fn release(&self, grant: Grant) -> Result<()> {
-        if self.table().is_some_and(|table| Release(table).try_release_fast(hold(grant))) {
+        let table = &self.attachment().table;
+        if table.machine.file.has_tags() && Release(table).try_release_fast(hold(grant)) {
             self.unpin();
             return Ok(());
         }

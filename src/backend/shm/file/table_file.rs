@@ -102,11 +102,16 @@ impl TableFile {
         self.mapping.cells()
     }
 
-    /// Whether the mapping still holds this table: false after the file was truncated or written over. The tags'
-    /// seal is checked too, since a held name whose tag is lost could be bound a second time.
-    #[inline]
+    /// Whether the mapping still holds this table: false after the file was truncated or written over.
     pub fn is_intact(&self) -> bool {
-        self.cells()[self.layout.tags.end].get() == self.id && self.cells()[header::ID].get() == self.id
+        self.has_tags() && self.cells()[header::ID].get() == self.id
+    }
+
+    /// The half of `is_intact` that the fast paths need, since a held name whose tag is lost could be bound a second
+    /// time. Damage to an entry sends them to the slow path by itself.
+    #[inline]
+    pub fn has_tags(&self) -> bool {
+        self.cells()[self.layout.tags.end].get() == self.id
     }
 
     /// Whether a process that opened the path now would get this table.

@@ -58,7 +58,7 @@ impl<M: Machine> Names<'_, M> {
 
     /// The version at which the entry got this name, if it has it. The entry may be rebound meanwhile, so the answer
     /// holds only if a word that was read before this is still there afterwards.
-    // Called, it costs a lock a tenth more instructions.
+    // As calls, this and `word_if_bound` each find the entry anew.
     #[inline(always)]
     fn bound_at(&self, index: usize, name: &Name) -> Option<u64> {
         let entry = self.0.entry(index);
