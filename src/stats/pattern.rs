@@ -101,7 +101,7 @@ impl<'a> Pattern<'a> {
         let (letters, rest) =
             name.split_at(name.iter().take(LONGEST_WORD).take_while(|c| c.is_ascii_alphabetic()).count());
         let then = match rest.first() {
-            _ if letters.is_empty() => None,
+            _ if letters.is_empty() || letters.len() == LONGEST_WORD => None,
             Some(b':') => Some(Then::Separator(b':')),
             _ => Then::unless_private(letters, rest),
         };

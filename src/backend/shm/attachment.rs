@@ -1,6 +1,6 @@
 //! One thread's attachment to one table, and its `Presence` there.
 //!
-//! Each hold, wait and other operation *pins* the attachment, and a pinned attachment is always present. At first the
+//! Each hold, wait and other operation *pins* the attachment, and no hold is granted unless it is present. At first the
 //! thread enters and leaves with its first and last pin, which costs system calls. Once it has a watchdog it stays
 //! present, and the watchdog leaves for it if the table is deleted while nothing is pinned:
 //!
@@ -16,6 +16,7 @@ use crate::backend::Caller;
 use crate::error::Result;
 use crate::sys;
 use crate::sys::watchdog::{Check, Watch};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire as Acquiring, Relaxed, Release as Releasing, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence, fence};
@@ -24,6 +25,10 @@ pub struct Attachment {
     pub table: Table<Linux>,
     shared: Arc<Shared>,
     watch: Option<Watch>,
+    /// Whether this thread has entered and not left. The watchdog may have left for it.
+    present: Cell<bool>,
+    /// The file has only just been opened, and needs no second check.
+    fresh: Cell<bool>,
     pid: u32,
     host: Vec<u8>,
 }
@@ -66,7 +71,15 @@ impl Attachment {
         let Some(table) = Linux::join(file)? else { return Ok(None) };
         let presence = Presence::new(file)?;
         let shared = Arc::new(Shared { pins: 0.into(), trusted: false.into(), file: file.clone(), presence });
-        Ok(Some(Self { table, shared, watch: None, pid: std::process::id(), host: sys::host_name() }))
+        Ok(Some(Self {
+            table,
+            shared,
+            watch: None,
+            present: false.into(),
+            fresh: true.into(),
+            pid: std::process::id(),
+            host: sys::host_name(),
+        }))
     }
 
     pub fn describe_owner(&self, caller: &Caller) {
@@ -87,15 +100,14 @@ impl Attachment {
 
     /// A thread that has pins stays with its table, even a deleted one: its presence keeps any other from serving.
     pub fn pin(&self) -> Result<Pin> {
-        let pinned_before = self.add_pin() > 0;
-        let pin = match pinned_before {
-            true if self.is_intact() => Ok(Pin::Pinned),
-            true => Ok(Pin::Damaged),
-            false if self.watch.is_some() => {
+        let pin = match self.add_pin() {
+            0 if self.watch.is_some() => {
                 fence(SeqCst);
                 Ok(if self.shared.trusted.load(Relaxed) && self.is_intact() { Pin::Pinned } else { Pin::Outdated })
             }
-            false => self.enter(),
+            0 if !self.fresh.take() && !self.shared.file.is_current() => Ok(Pin::Outdated),
+            _ if !self.is_intact() => Ok(Pin::Damaged),
+            _ => self.enter().map(|alone| if alone { Pin::Pinned } else { Pin::Blocked }),
         };
         if !matches!(pin, Ok(Pin::Pinned)) {
             self.shared.pins.store(self.shared.pins.load(Relaxed) - 1, Releasing);
@@ -103,16 +115,27 @@ impl Attachment {
         pin
     }
 
-    fn enter(&self) -> Result<Pin> {
+    /// Makes a pinned attachment present, if it isn't. False if another table of the path is in use, or may have been.
+    pub fn enter(&self) -> Result<bool> {
         let Shared { file, presence, .. } = &*self.shared;
-        if !file.is_current() {
-            return Ok(Pin::Outdated);
+        if !self.present.get() && presence.try_enter().map_err(|error| file.unusable(&error))? {
+            // A successor's detached holds have no presence, so a table that was deleted while we were away is lost.
+            if !file.is_at_path() {
+                presence.leave();
+                return Ok(false);
+            }
+            Owners(&self.table).set_active();
+            self.present.set(true);
         }
-        if !presence.try_enter().map_err(|error| file.unusable(&error))? {
-            return Ok(Pin::Blocked);
+        Ok(self.present.get())
+    }
+
+    /// Leaves, if the caller's wait has the only pin. The wait must `enter` again before it reports a hold. The kernel
+    /// walks all of a folder's locks in each call, so thousands of present waiters would slow each other.
+    pub fn step_aside(&self) {
+        if self.watch.is_none() && self.shared.pins.load(Relaxed) == 1 && self.present.take() {
+            self.shared.presence.leave();
         }
-        Owners(&self.table).set_active();
-        Ok(Pin::Pinned)
     }
 
     #[inline]
@@ -129,7 +152,9 @@ impl Attachment {
         if self.is_intact() {
             Owners(&self.table).set_idle();
         }
-        self.shared.presence.leave();
+        if self.present.take() {
+            self.shared.presence.leave();
+        }
     }
 
     /// Pins the attachment and takes a free or new name exclusively, with no system call. `None` says nothing about
@@ -163,7 +188,7 @@ impl Attachment {
         self.watch.as_ref()
     }
 
-    /// Stays present from now on, if a watchdog can be had. The attachment must be pinned.
+    /// Stays present from now on, if a watchdog can be had. It must come right after `pin`.
     pub fn start_watch(&mut self) {
         self.shared.trusted.store(true, Relaxed);
         self.watch = Watch::start(Arc::clone(&self.shared) as _);

@@ -159,6 +159,13 @@ impl Client {
         self.blocked_since.is_some_and(|since| clock::now() < since + TIME_TO_LEAVE)
     }
 
+    /// Confirms a grant that came after `Attachment::step_aside`, or else releases it and keeps the wait's pin.
+    pub fn confirm(&self, grant: Grant) -> Result<Grant> {
+        let attachment = self.attachment();
+        let entered = attachment.enter().and_then(|alone| if alone { Ok(grant) } else { Err(self.superseded()) });
+        entered.inspect_err(|_| _ = Release(&attachment.table).release(hold(grant)))
+    }
+
     /// Ends a hold, and its pin.
     #[inline]
     pub fn release(&self, grant: Grant) -> Result<()> {
@@ -222,6 +229,10 @@ impl Client {
 
     fn blocked(&mut self) -> Box<Error> {
         self.blocked_since.get_or_insert_with(clock::now);
+        self.superseded()
+    }
+
+    fn superseded(&self) -> Box<Error> {
         fail!(
             Down,
             "The lock table {} was deleted or replaced, and a process still uses the old one. Locking resumes once \

@@ -340,3 +340,21 @@ fn a_table_deleted_at_any_point_of_the_fast_path_gives_no_second_holder() {
         assert_ne!(grant.is_some(), newcomer.borrow().1, "deleted after {writes}");
     }
 }
+
+#[test]
+fn a_waiter_in_a_deleted_table_gets_no_lock_that_is_held_in_the_new_one() {
+    let (_folder, path) = scratch();
+    let [mut holder, mut first, mut second, mut third, mut newcomer] = [(); 5].map(|()| join(&path));
+    let grant = take(&mut holder, NAME, claim(Mode::Exclusive)).unwrap();
+    // The third finds a crowd, and so leaves the folder while it waits.
+    let ahead = [&mut first, &mut second].map(|shm| queue_up(shm, Mode::Exclusive).unwrap());
+    let mut waiting = queue_up(&mut third, Mode::Exclusive).unwrap();
+    drop(ahead);
+    std::fs::remove_file(&path).unwrap();
+    assert!(release(&mut holder, NAME, grant));
+    let grant = take(&mut newcomer, NAME, claim(Mode::Exclusive)).unwrap();
+    done(leases(&mut newcomer).detach(key(NAME), grant, 60 * SECOND)).unwrap();
+    assert!(matches!(waiting.advance(Wait::Block(0)), Step::Done(Err(_))));
+    drop(waiting);
+    assert!(take(&mut third, NAME, claim(Mode::Exclusive)).is_none());
+}

@@ -68,9 +68,11 @@ impl LockWait {
         }
         if self.waiter.is_none() {
             self.waiter = Queue(table).enqueue(name.tag, &self.claim, times.began);
-            // Our pin leaves the watchdog nothing to do.
-            if let Some(watch) = client.attachment().watch() {
-                watch.pause();
+            match client.attachment().watch() {
+                // Our pin leaves the watchdog nothing to do.
+                Some(watch) => watch.pause(),
+                None if Queue(table).is_crowded() => client.attachment().step_aside(),
+                None => {}
             }
         }
         let (acquire, block) = (Acquire(table), block.min(left));
@@ -91,7 +93,8 @@ impl LockWait {
         }
         Ok(match client.conclude(outcome)? {
             None if left > 0 => Step::Pending(left),
-            ended => Step::Done(Ok(ended)),
+            None => Step::Done(Ok(None)),
+            Some(grant) => Step::Done(Ok(Some(client.confirm(grant)?))),
         })
     }
 

@@ -114,12 +114,15 @@ impl TableFile {
         self.cells()[self.layout.tags.end].get() == self.id
     }
 
+    pub fn is_at_path(&self) -> bool {
+        self.file_id.is_at(&self.path, self.layout.bytes())
+    }
+
     /// Whether a process that opened the path now would get this table.
     pub fn is_current(&self) -> bool {
         let fixed = [(header::SIGNATURE, SIGNATURE), (header::FORMAT, FORMAT), (header::ID, self.id)];
         let seals = self.layout.seals().map(|at| (at, self.id));
-        self.file_id.is_at(&self.path, self.layout.bytes())
-            && fixed.iter().chain(&seals).all(|&(at, value)| self.cells()[at].get() == value)
+        self.is_at_path() && fixed.iter().chain(&seals).all(|&(at, value)| self.cells()[at].get() == value)
     }
 
     pub fn shown(&self) -> String {

@@ -81,6 +81,10 @@ impl<'a, M: Machine> Queue<'a, M> {
         (self.0.header(header::WAITERS_USED).get() as usize).min(self.keys().len())
     }
 
+    pub fn is_crowded(&self) -> bool {
+        self.used() > self.0.machine.crowd()
+    }
+
     pub(super) fn record(&self, record: u16) -> &'a [M::Cell; waiter::CELLS] {
         self.0.record(self.0.machine.layout().waiters.start, record.into())
     }
