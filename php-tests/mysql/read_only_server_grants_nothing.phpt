@@ -24,7 +24,8 @@ foreach (MariaDb::isMySql() ? ['read_only', 'super_read_only'] : ['read_only'] a
     $lock = new_lock();
     $lock->lockAll(['a', 'b']);
     $connected = new Peer();
-    $connected->release($connected->lock('c'));
+    // After a few locks, a connection turns to prepared statements.
+    array_map(fn() => same(true, $connected->release($connected->lock('c'))), range(1, 40));
     $waiter = (new Peer())->queue('lock', 'a', 1.5);
     $server->query("SET GLOBAL {$variable} = 1");
     throws(LostException::class, fn() => $lock->release('a'), 'read-only');

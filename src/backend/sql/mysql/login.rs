@@ -1,6 +1,6 @@
 //! The exchange that opens a MySQL session: greeting, TLS and password.
 
-use super::protocol::{EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
+use super::protocol::{Bytes, EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
 use crate::backend::sql::failure::Failure;
 use crate::dsn::{self, Tls};
 use crate::net::Reactor;
@@ -60,10 +60,10 @@ impl Login<'_> {
             let switch: AuthSwitchRequest = ParseBuf(&reply).parse(()).map_err(|_| garbled())?;
             nonce = switch.plugin_data().to_vec();
             nonce.resize(NONCE_LENGTH, 0);
-            self.packets.send(&[&self.scramble(&switch.auth_plugin(), &nonce)?]);
+            self.packets.send(&self.scramble(&switch.auth_plugin(), &nonce)?);
             reply = self.receive().await?;
         }
-        if reply == [MORE, SEND_PASSWORD] {
+        if reply[..] == [MORE, SEND_PASSWORD] {
             self.send_password(&nonce).await?;
         }
         if let [MORE, CACHED | SEND_PASSWORD] = reply[..] {
@@ -94,25 +94,25 @@ impl Login<'_> {
     async fn send_password(&mut self, nonce: &[u8]) -> Result<(), Fault> {
         let mut password = [self.server.login.password.as_deref().unwrap_or_default().as_bytes(), b"\0"].concat();
         if self.server.ca.is_none() && self.server.socket.is_none() {
-            self.packets.send(&[&[SEND_KEY]]);
-            let key = self.receive().await?;
+            self.packets.send(&[SEND_KEY]);
+            let key = &self.receive().await?[1..];
             password.iter_mut().zip(nonce.iter().cycle()).for_each(|(byte, mask)| *byte ^= mask);
             // It panics on a malformed key, and on a password that is too long for the key.
-            password = catch_unwind(|| mysql_common::crypto::encrypt(&password, &key[1..])).map_err(|_| {
+            password = catch_unwind(|| mysql_common::crypto::encrypt(&password, key)).map_err(|_| {
                 Failure::Refused("its RSA key can't encrypt the password. Use TLS, with the DSN option ca".to_owned())
             })?;
         }
-        self.packets.send(&[&password]);
+        self.packets.send(&password);
         Ok(())
     }
 
     fn send(&mut self, packet: &impl MySerialize) {
         let mut bytes = Vec::new();
         packet.serialize(&mut bytes);
-        self.packets.send(&[&bytes]);
+        self.packets.send(&bytes);
     }
 
-    async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
+    async fn receive(&mut self) -> Result<Bytes, Fault> {
         self.reactor.within(clock::now() + self.server.timeout, self.packets.receive()).await.ok_or(Failure::Silent)?
     }
 }

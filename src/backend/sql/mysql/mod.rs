@@ -13,12 +13,14 @@ use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use futures_util::future::{BoxFuture, FutureExt};
 use login::Login;
 use mysql_common::constants::Command::COM_QUIT;
-use protocol::{Fault, Packets, Row, garbled};
+use protocol::{Bytes, Fault, Packets, Row, StatementId, garbled};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
 const LONGEST_PLAIN: usize = 64;
+/// Preparing costs two round trips, which a process that locks only a few times would not win back.
+const TRIES_BEFORE_PREPARING: u64 = 16;
 
 /// The server's error codes.
 mod code {
@@ -47,9 +49,10 @@ impl MySql {
         let mut packets = Packets::new(Wire::connect(reactor, &endpoint, server.timeout).await?);
         let login = Login { server, reactor, packets: &mut packets }.run().await;
         login.map_err(|fault| failure(fault, "Check the DSN's user, password and database"))?;
-        let mut connection = MySqlConnection { packets, is_mariadb: false, idle_limit: IDLE_LIMIT };
-        let prepared = reactor.within(clock::now() + 2 * server.timeout, connection.prepare()).await;
-        prepared.ok_or(Failure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
+        let mut connection =
+            MySqlConnection { packets, is_mariadb: false, idle_limit: IDLE_LIMIT, tries: 0, prepared: None };
+        let set_up = reactor.within(clock::now() + 2 * server.timeout, connection.set_up()).await;
+        set_up.ok_or(Failure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
         Ok(connection)
     }
 }
@@ -98,10 +101,14 @@ struct MySqlConnection {
     packets: Packets,
     is_mariadb: bool,
     idle_limit: Nanos,
+    /// How many `Verb::Try` have come alone.
+    tries: u64,
+    /// The statements for a lone `Verb::Try` and `Verb::Release`. They take the server half the time that text does.
+    prepared: Option<[StatementId; 2]>,
 }
 
 impl MySqlConnection {
-    async fn prepare(&mut self) -> Result<(), Fault> {
+    async fn set_up(&mut self) -> Result<(), Fault> {
         // A replica on shared storage, such as Aurora's, has only innodb_read_only, which changes only at a restart.
         let mut row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only, @@innodb_read_only").await;
         if let Err(Fault::Server { .. }) = row {
@@ -150,8 +157,32 @@ impl MySqlConnection {
         sql + "@@read_only a"
     }
 
+    async fn prepare(&mut self) -> Result<[StatementId; 2], Fault> {
+        Ok([
+            self.packets.prepare("SELECT GET_LOCK(?,0) a,@@read_only a").await?,
+            self.packets.prepare("SELECT RELEASE_LOCK(?) a,@@read_only a").await?,
+        ])
+    }
+
     async fn run(&mut self, commands: &[Command]) -> Result<Reply, Fault> {
-        let row = match (self.packets.query(&self.statement(commands)).await, commands) {
+        if let [Command { verb: Verb::Try, .. }] = commands {
+            self.tries += 1;
+            if self.tries == TRIES_BEFORE_PREPARING {
+                self.prepared = match self.prepare().await {
+                    // Text still works where the server has no room for more, or a proxy has no prepared statements.
+                    Err(Fault::Server { .. }) => None,
+                    prepared => Some(prepared?),
+                };
+            }
+        }
+        let row = match (commands, self.prepared) {
+            ([Command { verb: Verb::Try, name }], Some([statement, _]))
+            | ([Command { verb: Verb::Release, name }], Some([_, statement])) => {
+                self.packets.execute(statement, name).await
+            }
+            _ => self.packets.query(&self.statement(commands)).await,
+        };
+        let row = match (row, commands) {
             // The lock may have been granted just before the time limit struck.
             (Err(Fault::Server { code: code::TIME_LIMIT, .. }), [Command { verb: Verb::Wait(_), name }]) => {
                 let check = Command { verb: Verb::Check, name: Arc::clone(name) };
@@ -165,7 +196,7 @@ impl MySqlConnection {
 
 fn reply(commands: &[Command], row: &Row) -> Option<Reply> {
     let (read_only, values) = row.split_last().filter(|(_, values)| values.len() == commands.len())?;
-    let answer = |(command, value): (&Command, &Option<Vec<u8>>)| match (command.verb, value) {
+    let answer = |(command, value): (&Command, &Option<Bytes>)| match (command.verb, value) {
         (Verb::Try | Verb::Wait(_), None) => {
             Err(Failure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
         }
@@ -197,6 +228,6 @@ impl Connection for MySqlConnection {
 impl Drop for MySqlConnection {
     /// Spares the server's log a warning about an aborted connection.
     fn drop(&mut self) {
-        self.packets.send_command(COM_QUIT, "");
+        self.packets.send_command(COM_QUIT, &[]);
     }
 }

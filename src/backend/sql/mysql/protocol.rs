@@ -1,10 +1,11 @@
-//! MySQL's packets and text queries. The `mysql` crate can only block, and `mysql_async` runs only on tokio.
+//! MySQL's packets, queries and prepared statements. The `mysql` crate can only block, and `mysql_async` runs only on tokio.
 
 use crate::backend::sql::failure::Failure;
 use crate::backend::sql::wire::Wire;
 use crate::text::printable;
-use mysql_common::constants::Command;
+use mysql_common::constants::{ColumnType, Command};
 use mysql_common::io::ParseBuf;
+use smallvec::SmallVec;
 use std::future::poll_fn;
 use std::task::{Context, Poll, ready};
 
@@ -17,7 +18,9 @@ pub const EOF: u8 = 0xfe;
 const ERROR: u8 = 0xff;
 
 /// The values of a result's last row, as text.
-pub type Row = Vec<Option<Vec<u8>>>;
+pub type Row = SmallVec<[Option<Bytes>; 2]>;
+pub type Bytes = SmallVec<[u8; 32]>;
+pub type StatementId = [u8; 4];
 
 pub enum Fault {
     Server { code: u16, message: String },
@@ -45,29 +48,34 @@ impl Packets {
         Self { wire, sequence: 0 }
     }
 
-    pub fn send(&mut self, parts: &[&[u8]]) {
-        let length = parts.iter().map(|part| part.len()).sum::<usize>() as u32;
+    pub fn send(&mut self, payload: &[u8]) {
+        self.send_parts(payload, &[]);
+    }
+
+    pub fn send_command(&mut self, command: Command, arguments: &[&[u8]]) {
+        self.sequence = 0;
+        self.send_parts(&[command as u8], arguments);
+    }
+
+    fn send_parts(&mut self, first: &[u8], more: &[&[u8]]) {
+        let parts = || [&first].into_iter().chain(more);
+        let length = parts().map(|part| part.len()).sum::<usize>() as u32;
         self.wire.write(|output| {
             output.extend((length | u32::from(self.sequence) << 24).to_le_bytes());
-            parts.iter().for_each(|part| output.extend_from_slice(part));
+            parts().for_each(|part| output.extend_from_slice(part));
         });
         self.sequence = self.sequence.wrapping_add(1);
     }
 
-    pub fn send_command(&mut self, command: Command, text: &str) {
-        self.sequence = 0;
-        self.send(&[&[command as u8], text.as_bytes()]);
-    }
-
     /// The next packet, which is not empty and not an error.
-    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Vec<u8>, Fault>> {
+    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Bytes, Fault>> {
         let packet = ready!(self.wire.poll_read(context, |input| {
             let header = u32::from_le_bytes(*input.first_chunk()?);
             let length = (header & 0xff_ffff) as usize;
             if length == 0 || length > LONGEST_PACKET {
                 return Some(None);
             }
-            let packet = input.get(HEADER..HEADER + length)?.to_vec();
+            let packet = Bytes::from_slice(input.get(HEADER..HEADER + length)?);
             input.drain(..HEADER + length);
             self.sequence = ((header >> 24) as u8).wrapping_add(1);
             Some(Some(packet))
@@ -80,35 +88,87 @@ impl Packets {
         })
     }
 
-    pub async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
+    pub async fn receive(&mut self) -> Result<Bytes, Fault> {
         poll_fn(|context| self.poll_receive(context)).await
     }
 
     pub async fn query(&mut self, sql: &str) -> Result<Row, Fault> {
-        let is_end = |packet: &[u8]| packet[0] == EOF && packet.len() < 9;
-        self.send_command(Command::COM_QUERY, sql);
+        self.send_command(Command::COM_QUERY, &[sql.as_bytes()]);
+        self.result(|_, packet| text_values(packet)).await
+    }
+
+    /// The statement must have one parameter and some columns.
+    pub async fn prepare(&mut self, sql: &str) -> Result<StatementId, Fault> {
+        self.send_command(Command::COM_STMT_PREPARE, &[sql.as_bytes()]);
+        let id = *self.receive().await?[1..].first_chunk().ok_or_else(garbled)?;
+        for _ in ["parameters", "columns"] {
+            self.column_types().await?;
+        }
+        Ok(id)
+    }
+
+    pub async fn execute(&mut self, statement: StatementId, name: &str) -> Result<Row, Fault> {
+        // No cursor, one run, no NULL, and the parameter's type.
+        const TERMS: [u8; 9] = [0, 1, 0, 0, 0, 0, 1, ColumnType::MYSQL_TYPE_VAR_STRING as u8, 0];
+        debug_assert!(name.len() < NULL.into(), "its length must fit one byte");
+        self.send_command(Command::COM_STMT_EXECUTE, &[&statement, &TERMS, &[name.len() as u8], name.as_bytes()]);
+        self.result(binary_values).await
+    }
+
+    async fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<Row>) -> Result<Row, Fault> {
         let mut row = Row::new();
         if self.receive().await?[0] == OK {
             return Ok(row);
         }
-        // The columns' descriptions.
-        while !is_end(&self.receive().await?) {}
+        let types = self.column_types().await?;
         loop {
             let packet = self.receive().await?;
             if is_end(&packet) {
                 return Ok(row);
             }
-            row = values(&packet).ok_or_else(garbled)?;
+            row = values(&types, &packet).ok_or_else(garbled)?;
+        }
+    }
+
+    async fn column_types(&mut self) -> Result<Bytes, Fault> {
+        let mut types = Bytes::new();
+        loop {
+            match self.receive().await?[..] {
+                ref packet if is_end(packet) => return Ok(types),
+                [.., kind, _, _, _, _, _] => types.push(kind),
+                _ => return Err(garbled()),
+            }
         }
     }
 }
 
-fn values(packet: &[u8]) -> Option<Row> {
+fn is_end(packet: &[u8]) -> bool {
+    packet[0] == EOF && packet.len() < 9
+}
+
+fn binary_values(types: &[u8], packet: &[u8]) -> Option<Row> {
+    // After the header, a bit for each column that is NULL; the first two bits are unused.
+    let mut rest = ParseBuf(&packet[1..]);
+    let nulls = rest.checked_eat((types.len() + 2).div_ceil(8))?;
+    let value = |(bit, &kind): (usize, &u8)| {
+        let number = match ColumnType::try_from(kind).ok()? {
+            _ if nulls[bit / 8] & 1 << (bit % 8) != 0 => return Some(None),
+            ColumnType::MYSQL_TYPE_TINY => rest.checked_eat_u8()?.into(),
+            ColumnType::MYSQL_TYPE_LONG => rest.checked_eat_u32_le()?.into(),
+            ColumnType::MYSQL_TYPE_LONGLONG => rest.checked_eat_u64_le()?,
+            _ => return Some(Some(Bytes::from_slice(rest.checked_eat_lenenc_str()?))),
+        };
+        Some(Some(Bytes::from_slice(itoa::Buffer::new().format(number).as_bytes())))
+    };
+    (2..).zip(types).map(value).collect()
+}
+
+fn text_values(packet: &[u8]) -> Option<Row> {
     let (mut rest, mut row) = (ParseBuf(packet), Row::new());
     while let Some(&first) = rest.0.first() {
         row.push(match first {
             NULL => rest.checked_eat(1).and(None),
-            _ => Some(rest.checked_eat_lenenc_str()?.to_vec()),
+            _ => Some(Bytes::from_slice(rest.checked_eat_lenenc_str()?)),
         });
     }
     Some(row)
