@@ -1,6 +1,6 @@
 //! The exchange that opens a MySQL session: greeting, TLS and password.
 
-use super::protocol::{Bytes, EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
+use super::protocol::{EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
 use crate::backend::sql::failure::Failure;
 use crate::dsn::{self, Tls};
 use crate::net::Reactor;
@@ -112,7 +112,7 @@ impl Login<'_> {
         self.packets.send(&bytes);
     }
 
-    async fn receive(&mut self) -> Result<Bytes, Fault> {
+    async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
         self.reactor.within(clock::now() + self.server.timeout, self.packets.receive()).await.ok_or(Failure::Silent)?
     }
 }

@@ -214,9 +214,11 @@ impl Connection for MySqlConnection {
     }
 
     fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure> {
-        self.packets.poll_receive(context).map(|unasked| match unasked.err().unwrap_or_else(garbled) {
-            Fault::Server { message, .. } => Failure::Closed(message),
-            Fault::Other(failure) => failure,
+        self.packets.poll_read(context, |reader| reader.packet().map(drop)).map(|unasked| {
+            match unasked.err().unwrap_or_else(garbled) {
+                Fault::Server { message, .. } => Failure::Closed(message),
+                Fault::Other(failure) => failure,
+            }
         })
     }
 

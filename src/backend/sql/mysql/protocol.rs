@@ -7,9 +7,8 @@ use mysql_common::constants::{ColumnType, Command};
 use mysql_common::io::ParseBuf;
 use smallvec::SmallVec;
 use std::future::poll_fn;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
-const HEADER: usize = 4;
 /// Our statements and their replies are far shorter, so none is split into several packets.
 pub const LONGEST_PACKET: usize = 1 << 20;
 pub const OK: u8 = 0x00;
@@ -19,7 +18,7 @@ const ERROR: u8 = 0xff;
 
 /// The values of a result's last row, as text.
 pub type Row = SmallVec<[Option<Bytes>; 2]>;
-pub type Bytes = SmallVec<[u8; 32]>;
+pub type Bytes = SmallVec<[u8; 16]>;
 pub type StatementId = [u8; 4];
 
 pub enum Fault {
@@ -67,44 +66,49 @@ impl Packets {
         self.sequence = self.sequence.wrapping_add(1);
     }
 
-    /// The next packet, which is not empty and not an error.
-    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Bytes, Fault>> {
-        let packet = ready!(self.wire.poll_read(context, |input| {
-            let header = u32::from_le_bytes(*input.first_chunk()?);
-            let length = (header & 0xff_ffff) as usize;
-            if length == 0 || length > LONGEST_PACKET {
-                return Some(None);
-            }
-            let packet = Bytes::from_slice(input.get(HEADER..HEADER + length)?);
-            input.drain(..HEADER + length);
-            self.sequence = ((header >> 24) as u8).wrapping_add(1);
-            Some(Some(packet))
-        }))?;
-        Poll::Ready(match packet.as_deref() {
-            Some(
-                &[ERROR, low, high, b'#', _, _, _, _, _, ref message @ ..] | &[ERROR, low, high, ref message @ ..],
-            ) => Err(Fault::Server { code: u16::from_le_bytes([low, high]), message: printable(message) }),
-            _ => packet.ok_or_else(garbled),
-        })
+    /// Ready once `read` has all the packets that it wants. It starts again whenever more have come.
+    pub fn poll_read<T>(
+        &mut self,
+        context: &Context,
+        read: impl Fn(&mut Reader) -> Result<T, Stop>,
+    ) -> Poll<Result<T, Fault>> {
+        let outcome = self.wire.poll_read(context, |input| {
+            let mut reader = Reader { rest: input, sequence: self.sequence };
+            let outcome = match read(&mut reader) {
+                Err(Stop::Incomplete) => return None,
+                Err(Stop::Fault(fault)) => Err(fault),
+                Ok(value) => Ok(value),
+            };
+            let used = input.len() - reader.rest.len();
+            self.sequence = reader.sequence;
+            input.drain(..used);
+            Some(outcome)
+        });
+        outcome.map(|outcome| outcome?)
     }
 
-    pub async fn receive(&mut self) -> Result<Bytes, Fault> {
-        poll_fn(|context| self.poll_receive(context)).await
+    async fn read<T>(&mut self, read: impl Fn(&mut Reader) -> Result<T, Stop>) -> Result<T, Fault> {
+        poll_fn(|context| self.poll_read(context, &read)).await
+    }
+
+    pub async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
+        self.read(|reader| Ok(reader.packet()?.to_vec())).await
     }
 
     pub async fn query(&mut self, sql: &str) -> Result<Row, Fault> {
         self.send_command(Command::COM_QUERY, &[sql.as_bytes()]);
-        self.result(|_, packet| text_values(packet)).await
+        self.read(|reader| reader.result(|_, packet| text_values(packet))).await
     }
 
     /// The statement must have one parameter and some columns.
     pub async fn prepare(&mut self, sql: &str) -> Result<StatementId, Fault> {
         self.send_command(Command::COM_STMT_PREPARE, &[sql.as_bytes()]);
-        let id = *self.receive().await?[1..].first_chunk().ok_or_else(garbled)?;
-        for _ in ["parameters", "columns"] {
-            self.column_types().await?;
-        }
-        Ok(id)
+        self.read(|reader| {
+            let id = *reader.packet()?[1..].first_chunk().ok_or_else(garbled)?;
+            let _parameters_and_columns = (reader.types()?, reader.types()?);
+            Ok(id)
+        })
+        .await
     }
 
     pub async fn execute(&mut self, statement: StatementId, name: &str) -> Result<Row, Fault> {
@@ -112,31 +116,67 @@ impl Packets {
         const TERMS: [u8; 9] = [0, 1, 0, 0, 0, 0, 1, ColumnType::MYSQL_TYPE_VAR_STRING as u8, 0];
         debug_assert!(name.len() < NULL.into(), "its length must fit one byte");
         self.send_command(Command::COM_STMT_EXECUTE, &[&statement, &TERMS, &[name.len() as u8], name.as_bytes()]);
-        self.result(binary_values).await
+        self.read(|reader| reader.result(binary_values)).await
+    }
+}
+
+/// Walks through the packets that have come so far.
+pub struct Reader<'a> {
+    rest: &'a [u8],
+    sequence: u8,
+}
+
+pub enum Stop {
+    Incomplete,
+    Fault(Fault),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The next packet, which is not empty and not an error.
+    pub fn packet(&mut self) -> Result<&'a [u8], Stop> {
+        let (&[low, middle, high, sequence], rest) = self.rest.split_first_chunk().ok_or(Stop::Incomplete)?;
+        let length = u32::from_le_bytes([low, middle, high, 0]) as usize;
+        if length == 0 || length > LONGEST_PACKET {
+            return Err(garbled().into());
+        }
+        let (packet, rest) = rest.split_at_checked(length).ok_or(Stop::Incomplete)?;
+        (self.rest, self.sequence) = (rest, sequence.wrapping_add(1));
+        match *packet {
+            [ERROR, low, high, b'#', _, _, _, _, _, ref message @ ..] | [ERROR, low, high, ref message @ ..] => {
+                Err(Fault::Server { code: u16::from_le_bytes([low, high]), message: printable(message) }.into())
+            }
+            _ => Ok(packet),
+        }
     }
 
-    async fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<Row>) -> Result<Row, Fault> {
+    fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<Row>) -> Result<Row, Stop> {
         let mut row = Row::new();
-        if self.receive().await?[0] == OK {
+        if self.packet()?[0] == OK {
             return Ok(row);
         }
-        let types = self.column_types().await?;
+        let types = self.types()?;
         loop {
-            let packet = self.receive().await?;
-            if is_end(&packet) {
-                return Ok(row);
+            match self.packet()? {
+                end if is_end(end) => return Ok(row),
+                packet => row = values(&types, packet).ok_or_else(garbled)?,
             }
-            row = values(&types, &packet).ok_or_else(garbled)?;
         }
     }
 
-    async fn column_types(&mut self) -> Result<Bytes, Fault> {
+    /// Reads a list of descriptions of columns or parameters.
+    fn types(&mut self) -> Result<Bytes, Stop> {
         let mut types = Bytes::new();
         loop {
-            match self.receive().await?[..] {
-                ref packet if is_end(packet) => return Ok(types),
-                [.., kind, _, _, _, _, _] => types.push(kind),
-                _ => return Err(garbled()),
+            match self.packet()? {
+                end if is_end(end) => return Ok(types),
+                &[.., kind, _, _, _, _, _] => types.push(kind),
+                _ => return Err(garbled().into()),
             }
         }
     }
