@@ -9,6 +9,8 @@ mod client;
 mod hold;
 mod inspect;
 mod keys;
+#[cfg(test)]
+mod model_tests;
 mod reclaim;
 mod redlock;
 mod release;
