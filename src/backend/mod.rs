@@ -88,6 +88,12 @@ impl Grant {
         self.place_and_flags & Self::RECOVERED != 0
     }
 
+    /// A copy of a grant that has just been returned. A plain one is one wide load, which stalls on two fresh stores.
+    #[inline]
+    pub fn copy_by_words(self) -> Self {
+        Self { id: std::hint::black_box(self.id), ..self }
+    }
+
     pub fn waited(self) -> bool {
         self.place_and_flags & Self::WAITED != 0
     }

@@ -133,7 +133,9 @@ impl<'a, H: Host> Acquirer<'a, H> {
             return otherwise(None);
         }
         let hold = registry.drafted(&draft);
-        let operation = namespace.handle.backend().acquire(namespace.key(&hold.identity), &claim);
+        // Reading back the length that was just stored would stall the processor.
+        let key = namespace.key(&hold.identity[..namespace.prefix.len() + name.len()]);
+        let operation = namespace.handle.backend().acquire(key, &claim);
         let Operation::Done(Ok(Some(grant))) = operation else {
             drop(registry);
             return otherwise(Some(operation));

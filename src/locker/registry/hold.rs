@@ -60,7 +60,8 @@ impl Hold {
 
     #[inline(always)]
     pub fn begin(&mut self, claim: &Claim, grant: Grant, row: Row) {
-        (self.task, self.grant, self.since, self.row) = (claim.task, grant, claim.at, row);
+        self.grant = grant.copy_by_words();
+        (self.task, self.since, self.row) = (claim.task, claim.at, row);
         (self.depth, self.fence, self.loss_counted, self.tenure) = (1, 0, false, Tenure::Ordinary);
         (self.shared, self.renewed) = (claim.mode.is_shared(), claim.renew);
     }
