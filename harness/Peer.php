@@ -38,7 +38,9 @@ final class Peer extends Child
     /** Whether a process that holds nothing can take the name just now. */
     public static function canTake(int|string $name): bool
     {
-        $probe = self::$probes[(string) env('SLOCK_TEST_DSN')] ??= new self();
+        $dsn = (string) env('SLOCK_TEST_DSN');
+        self::$probes[$dsn] ??= new self();
+        $probe = self::$probes[$dsn];
 
         return $probe->tryLock($name) && $probe->release($name);
     }

@@ -37,8 +37,8 @@ final class Runner
     {
         $tests = array_values(array_unique(array_merge(...array_map(self::find(...), $paths))));
         $alone = $this->jobs === 1 ? $tests : array_values(array_filter($tests, self::runsAlone(...)));
-        $this->runBatches($this->batches(array_values(array_diff($tests, $alone)), self::BATCH), $this->jobs);
-        $this->runBatches($this->batches($alone, PHP_INT_MAX), 1);
+        $this->runBatches($this->batches(array_values(array_diff($tests, $alone)), $this->jobs), $this->jobs);
+        $this->runBatches($this->batches($alone, 1), 1);
         arsort($this->times);
         foreach ($showTimes ? array_slice($this->times, 0, 40) : [] as $test => $seconds) {
             say(sprintf('%6.1f s  %s', $seconds, $test));
@@ -73,10 +73,10 @@ final class Runner
      * @param list<string> $tests
      * @return list<array{?string, list<string>}> Each with its back end.
      */
-    private function batches(array $tests, int $size): array
+    private function batches(array $tests, int $jobs): array
     {
         $contract = array_values(array_filter($tests, static fn(string $test): bool => str_starts_with($test, Batch::contractFolder() . '/')));
-        $batches = array_map(static fn(array $chunk): array => [null, $chunk], array_chunk(array_diff($tests, $contract), $size));
+        $batches = array_map(static fn(array $chunk): array => [null, $chunk], self::deal(array_values(array_diff($tests, $contract)), $jobs));
         foreach ($contract === [] ? [] : $this->backends as $backend) {
             $program = Backend::PROGRAMS[$backend];
             if ($program !== null && which($program) === null) {
@@ -84,7 +84,24 @@ final class Runner
                 $this->totals['skipped'] += count($contract);
                 continue;
             }
-            array_push($batches, ...array_map(static fn(array $chunk): array => [$backend, $chunk], array_chunk($contract, $size)));
+            array_push($batches, ...array_map(static fn(array $chunk): array => [$backend, $chunk], self::deal($contract, $jobs)));
+        }
+
+        return $batches;
+    }
+
+    /**
+     * Deals the tests out in turn, because slow ones tend to be neighbours.
+     *
+     * @param list<string> $tests
+     * @return list<list<string>>
+     */
+    private static function deal(array $tests, int $jobs): array
+    {
+        $count = $jobs === 1 ? 1 : max($jobs, (int) ceil(count($tests) / self::BATCH));
+        $batches = [];
+        foreach ($tests as $index => $test) {
+            $batches[$index % $count][] = $test;
         }
 
         return $batches;
