@@ -1,5 +1,5 @@
 --TEST--
-200 tasks that want one name are all served, one at a time, and in order where the back end queues
+200 tasks that want one name are all served, one at a time and in order
 --FILE--
 <?php
 
@@ -23,7 +23,8 @@ $code = <<<'PHP'
     PHP;
 foreach (Tasks::children($code) as $scheduler => $child) {
     $served = json_decode($child->finish()) ?? [];
-    if (in_array(Backend::name(), ['shm', 'flock'], true)) {
+    // There the tasks poll, and a newcomer may be first.
+    if ($scheduler === 'sleep' && in_array(Backend::name(), ['shm', 'flock'], true)) {
         sort($served);
     }
     same(range(1, 200), $served, "tasks under {$scheduler}");

@@ -323,8 +323,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
     ) -> Result<Option<Grant>> {
         let may_wait = attempt.claim.timeout > 0;
         self.refresh(&mut attempt.claim, waiter);
-        // A task with other locks goes straight to the server, where a cycle through its wait can be seen.
-        let queues = may_wait && self.locker.kind().is_remote() && !attempt.claim.holds_others;
+        // A task with other locks goes straight to the back end, where a cycle through its wait can be seen.
+        let may_queue = may_wait && first.is_none() && !attempt.claim.holds_others;
+        // A task that polls anyway might as well poll a local back end, which passes over a fiber that nobody resumes.
+        let queues = may_queue && (self.locker.kind().is_remote() || !waiter.polls());
         let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
         let position = waiter.waker().filter(|_| queues).map(join);
         while waiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {

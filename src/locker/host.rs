@@ -28,6 +28,10 @@ pub trait Host {
 /// Suspends one task.
 pub trait Sleeper {
     fn waker(&self) -> &Waker;
+    /// Whether it ignores its waker, and returns every few milliseconds instead.
+    fn polls(&self) -> bool {
+        false
+    }
     /// Runs other tasks until the waker is woken or `time` has passed. It may return sooner.
     /// False if the task turns out unable to yield, so that it must block from now on.
     fn sleep(&mut self, time: Nanos) -> Result<bool>;

@@ -1,4 +1,4 @@
-//! Tasks that want one lock on a remote back end queue in the process, so that the server hears from one at a time.
+//! Tasks that want one lock queue in the process, so that only one at a time asks the server or polls.
 
 use super::namespace::Handle;
 use crate::backend::Mode;

@@ -74,6 +74,10 @@ impl<'a, H: Host> Waiter<'a, H> {
         self.sleeper.as_ref().map(|sleeper| sleeper.waker())
     }
 
+    pub fn polls(&self) -> bool {
+        self.sleeper.as_ref().is_some_and(|sleeper| sleeper.polls())
+    }
+
     pub fn finish<T: 'static>(&mut self, operation: Operation<T>) -> Result<T> {
         self.finish_started(self.session.operations.track(operation))
     }

@@ -39,6 +39,10 @@ impl Sleeper for PollingSleeper {
         Waker::noop()
     }
 
+    fn polls(&self) -> bool {
+        true
+    }
+
     fn sleep(&mut self, time: Nanos) -> Result<bool> {
         let interval = ((clock::now() - self.began) / 16).clamp(SHORTEST, LONGEST);
         SLEEPING.with_borrow_mut(|sleeping| sleeping.insert(self.task));
