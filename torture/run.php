@@ -22,9 +22,16 @@ const USAGE = <<<'TEXT'
       --seed=N         Seeds the workload and the faults (default: random)
       --seconds=N      Run each for this long. Default: 60, and shm on to 10 million holds and 10,000 kills
       --broken=DEFECT  Plant a defect, to see it caught on shm-lease: overlap, fence, silence, leak
-      --keep=DIR       Keep each history and its logs in a new folder under DIR
+      --keep=DIR       Keep each history and its logs in a new folder under DIR; history.php prints it
+      --publish        Put each result into torture/results.json and docs/evidence.md
 
     The library is SLOCK_SO (default target/release/libslock.so).
     TEXT;
 
-Options::main(USAGE, static fn(Options $options): bool => Campaign::run(Order::allOf($options), $options->number('jobs') ?? 1));
+Options::main(USAGE, static function (Options $options): bool {
+    if ($options->flag('publish') && ($options->flag('broken') || $options->flag('faults'))) {
+        throw new \RuntimeException('Only the whole workload is published: leave out --broken and --faults.');
+    }
+
+    return Campaign::run(Order::allOf($options), $options->number('jobs') ?? 1, $options->flag('publish') ? new Publication() : null);
+});

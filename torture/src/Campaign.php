@@ -15,7 +15,7 @@ final class Campaign
      * @param list<Order> $waiting
      * @return bool Whether all passed.
      */
-    public static function run(array $waiting, int $jobs): bool
+    public static function run(array $waiting, int $jobs, ?Publication $publication): bool
     {
         /** @var array<int, array{Order, Child}> $running */
         $running = [];
@@ -30,6 +30,7 @@ final class Campaign
             foreach (array_filter($running, static fn(array $run): bool => $run[1]->speaks() || !$run[1]->running()) as $index => [$order, $child]) {
                 $report = self::report($child);
                 say("{$order}\n{$report}");
+                $publication?->publish($order->library, $order->scenario, $report);
                 $passed = $passed && $report->isComplete() && ($report->violations === [] || $order->library !== Library::SLock);
                 $totals[$order->library->name] ??= new Report();
                 $totals[$order->library->name]->add($report);

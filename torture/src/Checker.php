@@ -22,6 +22,9 @@ final class Checker
 
     private readonly Disturbances $faults;
 
+    /** @var array<int, true> The forgetting faults that an overlap followed, by their number. */
+    private array $breached = [];
+
     /** The latest time in the history so far. A record's own time is older if its writer was stopped. */
     private float $now = 0.0;
 
@@ -161,7 +164,8 @@ final class Checker
                 $this->violation($violation, implode(' ', $conflict->holds));
             }
             if ($violation === Violation::Overlap && $conflict->afterFault > 0) {
-                $this->report->breaches[$conflict->afterFault] = true;
+                $this->breached[$conflict->afterFault] = true;
+                $this->report->breaches = count($this->breached);
             }
         }
         $hold->conflicts = [];

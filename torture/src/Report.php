@@ -15,8 +15,8 @@ final class Report implements \Stringable
     /** How many of the faults let the servers forget locks. */
     public int $forgettings = 0;
 
-    /** @var array<int, true> Those of them that an overlap followed, by their number. */
-    public array $breaches = [];
+    /** How many of those an overlap followed. */
+    public int $breaches = 0;
 
     /** Why the run could not go on, if so. */
     public ?string $endedEarly = null;
@@ -32,6 +32,18 @@ final class Report implements \Stringable
 
     /** @var list<string> */
     private array $examples = [];
+
+    /** @param array<string, mixed> $saved Its public properties. */
+    public static function restore(array $saved): self
+    {
+        /** @var array{seconds: float|int, holds: int, forgettings: int, breaches: int, endedEarly: ?string, faults: array<string, int>, violations: array<string, int>, effects: array<string, int>} $saved */
+        $report = new self();
+        [$report->seconds, $report->holds, $report->forgettings] = [(float) $saved['seconds'], $saved['holds'], $saved['forgettings']];
+        [$report->breaches, $report->endedEarly] = [$saved['breaches'], $saved['endedEarly']];
+        [$report->faults, $report->violations, $report->effects] = [$saved['faults'], $saved['violations'], $saved['effects']];
+
+        return $report;
+    }
 
     public function fault(Fault $fault): void
     {
@@ -61,9 +73,7 @@ final class Report implements \Stringable
     public function add(self $other): void
     {
         $this->holds += $other->holds;
-        foreach (array_keys($other->breaches) as $number) {
-            $this->breaches[$this->forgettings + $number] = true;
-        }
+        $this->breaches += $other->breaches;
         $this->forgettings += $other->forgettings;
         foreach ($other->violations as $label => $count) {
             $this->violations[$label] = ($this->violations[$label] ?? 0) + $count;
@@ -91,11 +101,11 @@ final class Report implements \Stringable
 
     private function forgetting(): string
     {
-        return number_format($this->forgettings) . ($this->breaches === [] ? '' : ', ' . count($this->breaches) . ' of them followed by an overlap');
+        return number_format($this->forgettings) . ($this->breaches === 0 ? '' : ", {$this->breaches} of them followed by an overlap");
     }
 
     /** @param array<string, int> $counts */
-    private static function counts(array $counts): string
+    public static function counts(array $counts): string
     {
         arsort($counts);
 
