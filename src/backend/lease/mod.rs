@@ -3,7 +3,7 @@
 mod state;
 mod table;
 
-pub use state::{Part, State};
+pub use state::{Acquisition, Part, State};
 pub use table::LeaseTable;
 
 use super::Mode;

@@ -34,8 +34,9 @@ pub struct Part {
     pub touched: bool,
     /// Our place in the node's queue, if we may have one; zero if we never learnt which.
     pub place: Option<u64>,
-    /// When an acquire was sent that has had no answer in time.
-    pub unanswered_since: Option<Nanos>,
+    pub acquisition: Acquisition,
+    /// The hold was won without this node, which is asked to join in once it is free.
+    pub absent: bool,
     /// The node's epoch in which it was last seen to have the hold.
     pub epoch: Option<u64>,
     /// Counted from before the request that the node confirmed.
@@ -49,6 +50,24 @@ pub struct Part {
     pub refused: bool,
     /// The node no longer has the hold, and won't be asked to take it back.
     pub gone: bool,
+}
+
+/// How the last request for the lock went on one node.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Acquisition {
+    #[default]
+    Settled,
+    /// It has had no answer yet.
+    SentAt(Nanos),
+    /// The node may have granted the lock only because a running holder's lease expired.
+    Suspect,
+}
+
+impl Part {
+    /// Whether the last renewal has yet to succeed.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.asked_at > self.confirmed_at
+    }
 }
 
 impl State {
@@ -76,9 +95,17 @@ impl State {
         *ends.select_nth_unstable((self.parts.len() - 1) / 2).1
     }
 
+    pub fn has_begun(&self) -> bool {
+        self.since != 0
+    }
+
     /// Makes the grants so far a hold.
     pub fn begin(&mut self, renew: bool) {
         self.since = clock::wall() / MICRO;
+        for part in &mut self.parts {
+            (part.acquisition, part.absent) =
+                (Acquisition::Settled, part.epoch.is_none() && (!part.touched || part.place.is_some()));
+        }
         self.ends_at = if renew { FOR_EVER } else { self.valid_until() };
     }
 
@@ -111,14 +138,14 @@ impl State {
 
     /// Whether there is any point in renewing it.
     pub fn is_kept(&mut self, now: Nanos) -> bool {
-        self.since != 0 && (self.left(now).is_ok() || self.guarded) && now < self.ends_at
+        self.has_begun() && (self.left(now).is_ok() || self.guarded) && now < self.ends_at
     }
 
     /// A node had the hold in this epoch, after a request that was sent at `sent`.
     pub fn confirm(&mut self, node: usize, epoch: u64, sent: Nanos, valid_for: Nanos) {
         let part = &mut self.parts[node];
         part.valid_until = part.valid_until.max(sent + valid_for).min(self.ends_at);
-        (part.epoch, part.refused, part.unanswered_since) = (Some(epoch), false, None);
+        (part.epoch, part.acquisition, part.refused, part.absent) = (Some(epoch), Acquisition::Settled, false, false);
         part.current_at = part.current_at.max(sent);
         (part.asked_at, part.confirmed_at) = (part.asked_at.max(sent), part.confirmed_at.max(sent));
     }

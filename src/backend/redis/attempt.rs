@@ -6,12 +6,12 @@ use super::keys::{self, Side};
 use super::release;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Mailbox, Purpose, Request, Session, parse};
-use crate::backend::lease::Lease;
+use crate::backend::lease::{Acquisition, Lease};
 use crate::backend::traits::Claim;
 use crate::backend::{Grant, Mode};
 use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
-use redis::{Cmd, Value};
+use redis::Cmd;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
@@ -96,6 +96,7 @@ impl Attempt {
         let deadline = io_deadline(&self.claim, self.deadline);
         let write = |request: &Request| self.write(request, node, question);
         let answer = match self.client.nodes[node].call(self.lease.key(), Purpose::Grant, deadline, write).await {
+            answer if self.won.load(SeqCst) => return self.read_after_win(node, answer?),
             Err(Failure::Grace(until)) => return Ok(Vote::Grace(until)),
             Err(Failure::NewEpoch) => {
                 return Box::pin(self.withdraw(node, self.client.nodes[node].dsn.grace != Some(0))).await;
@@ -108,18 +109,25 @@ impl Attempt {
         }
         answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
-        if answer.recovering && !matches!(answer.value, Value::Array(_)) && answer.number() > 0 {
+        if answer.recovering && !is_queued(&answer) && answer.number() > 0 {
             return Box::pin(self.withdraw(node, true)).await;
         }
         self.read(node, answer, late)
     }
 
+    /// RedLock has won without this answer. Whatever the node has granted, the first renewal will confirm.
+    fn read_after_win(&self, node: usize, answer: Answer) -> std::result::Result<Vote, Failure> {
+        let part = &mut self.lease.state().parts[node];
+        part.absent |= part.epoch.is_none() && (answer.number() <= 0 || is_queued(&answer));
+        Ok(Vote::Refused)
+    }
+
     fn read(&self, node: usize, answer: Answer, late: bool) -> std::result::Result<Vote, Failure> {
         let mut state = self.lease.state();
         let part = &mut state.parts[node];
-        part.unanswered_since.take_if(|_| !late);
-        match (&answer.value, answer.number()) {
-            (Value::Array(_), _) => {
+        part.acquisition = if late { Acquisition::Suspect } else { Acquisition::Settled };
+        match answer.number() {
+            _ if is_queued(&answer) => {
                 let (place, poll, lease, time): (u64, u64, i64, u64) = parse(answer.value)?;
                 part.place = Some(place);
                 let holder_end = u64::try_from(lease).map_or(FOR_EVER, |lease| answer.sent + (lease + 1) * MILLI);
@@ -129,27 +137,34 @@ impl Attempt {
                 let Answer { session, sequence, .. } = answer;
                 Ok(Vote::Busy(Queued { next_poll, holder_end, session, epoch, sequence, clocks }))
             }
-            (_, 1..) if late => Err(too_late()),
-            (_, 1..) => {
+            1.. if late => Err(Failure::Late),
+            1.. => {
                 part.place = None;
                 state.confirm(node, answer.epoch.id, answer.sent, self.client.validity(self.claim.ttl));
                 Ok(Vote::Granted { epoch: answer.epoch.id, session: answer.session })
             }
-            (_, 0) => Ok(Vote::Refused),
-            (_, pause) => Ok(Vote::Grace(answer.received + pause.unsigned_abs() * MILLI)),
+            0 => Ok(Vote::Refused),
+            pause => Ok(Vote::Grace(answer.received + pause.unsigned_abs() * MILLI)),
         }
     }
 
     fn write(&self, request: &Request, node: usize, question: Question) -> Cmd {
         let (identity, value, ttl) = (self.lease.key().identity, &self.lease.value, millis(self.claim.ttl));
-        let plain = question == Question::Take && !request.epoch.records;
+        if self.won.load(SeqCst) {
+            // It could arrive after the release.
+            return redis::cmd("EXISTS").arg(identity).take();
+        }
         let place = {
             let part = &mut self.lease.state().parts[node];
             (part.touched, part.valid_until, part.epoch) = (true, 0, None);
-            part.unanswered_since.get_or_insert_with(clock::now);
-            if plain { None } else { part.place.replace(part.place.unwrap_or(0)) }
+            if part.acquisition == Acquisition::Settled {
+                part.acquisition = Acquisition::SentAt(clock::now());
+            }
+            if question == Question::Take { None } else { part.place.replace(part.place.unwrap_or(0)) }
         };
-        if plain {
+        if question == Question::Take && request.epoch.records {
+            return request.script(Script::AcquireAll, &[identity]).arg(ttl).arg(value).take();
+        } else if question == Question::Take {
             let mut set = Cmd::with_capacity(6, identity.len() + value.len() + 32);
             set.arg("SET").arg(identity).arg(value).arg("NX").arg("PX").arg(ttl);
             return set;
@@ -177,11 +192,12 @@ impl Attempt {
 
     /// Gives back what a node granted just after it forgot its locks or let them expire. We keep our place in the order of arrival.
     async fn withdraw(&self, node: usize, leave_placeholder: bool) -> std::result::Result<Vote, Failure> {
-        self.lease.state().parts[node].unanswered_since = leave_placeholder.then_some(0);
+        self.lease.state().parts[node].acquisition =
+            if leave_placeholder { Acquisition::Suspect } else { Acquisition::Settled };
         if release::send(&self.client, &self.lease, node, io_deadline(&self.claim, self.deadline)).await?.resent {
             return Err(Failure::NewEpoch);
         }
-        self.lease.state().parts[node].unanswered_since = None;
+        self.lease.state().parts[node].acquisition = Acquisition::Settled;
         Ok(Vote::Grace(clock::now()))
     }
 
@@ -266,6 +282,6 @@ pub fn answered_late(client: &Client, node: usize, answer: &Answer, ttl: Nanos) 
     answer.received.saturating_sub(answer.sent) > (ttl / 2).max(LEAST_IO_TIME).min(client.nodes[node].dsn.timeout)
 }
 
-pub fn too_late() -> Failure {
-    Failure::Down("it took too long to grant the lock, and may have stalled".into())
+fn is_queued(answer: &Answer) -> bool {
+    answer.value.as_sequence().is_some_and(|items| items.len() > 1)
 }

@@ -1,12 +1,12 @@
 //! Tries for many locks in one round trip.
 
-use super::attempt::{answered_late, io_deadline, too_late};
-use super::client::{Answers, Client, Enough, replies};
+use super::attempt::{answered_late, io_deadline};
+use super::client::{Answers, Client, Enough};
 use super::release;
 use super::scripts::{Script, millis};
 use super::transport::{Failure, Purpose, Request, parse};
 use crate::backend::Grant;
-use crate::backend::lease::Lease;
+use crate::backend::lease::{Acquisition, Lease};
 use crate::backend::traits::Claim;
 use crate::error::Result;
 use crate::sys::clock::{self, Nanos};
@@ -21,21 +21,26 @@ struct Batch {
     deadline: Nanos,
 }
 
-pub async fn try_acquire_all(client: Arc<Client>, leases: Vec<Arc<Lease>>, claim: Claim) -> Result<Vec<Option<Grant>>> {
-    let deadline = io_deadline(&claim, clock::now().saturating_add(claim.timeout));
-    let mut batch = Batch { client: Arc::clone(&client), leases, ttl: claim.ttl, deadline };
+pub fn try_acquire_all(
+    client: &Arc<Client>,
+    leases: Vec<Arc<Lease>>,
+    claim: &Claim,
+) -> impl Future<Output = Result<Vec<Option<Grant>>>> + use<> {
+    let deadline = io_deadline(claim, clock::now().saturating_add(claim.timeout));
+    run(Batch { client: Arc::clone(client), leases, ttl: claim.ttl, deadline }, claim.renew)
+}
+
+async fn run(mut batch: Batch, renew: bool) -> Result<Vec<Option<Grant>>> {
+    let client = Arc::clone(&batch.client);
     let won = |lease: &Arc<Lease>| lease.state().valid_until() > clock::now();
     let decided = |answers: &Answers<()>| match client.quorum_answered(answers) {
         Enough::Linger if batch.leases.iter().all(won) => Enough::Yes,
         enough => enough,
     };
-    let answers = client.ask_all(|node| batch.ask(node), decided).await;
-    if replies(&answers).count() < client.quorum() {
-        return Err(client.failure_of(&answers));
-    }
+    client.require_quorum(client.ask_all(|node| batch.ask(node), decided).await)?;
     let mut grants = Vec::with_capacity(batch.leases.len());
     batch.leases.retain(|lease| {
-        let held = client.hold(lease, claim.renew).is_ok();
+        let held = client.hold(lease, renew).is_ok();
         grants.push(held.then(|| Grant::new(lease.serial, 0, false)));
         !held
     });
@@ -63,7 +68,7 @@ impl Batch {
             command.arg(millis(self.ttl));
             for lease in leases {
                 let part = &mut lease.state().parts[node];
-                (part.touched, part.unanswered_since) = (true, Some(now));
+                (part.touched, part.acquisition) = (true, Acquisition::SentAt(now));
                 command.arg(&lease.value);
             }
             command
@@ -74,17 +79,18 @@ impl Batch {
             answer => answer?,
         };
         if answer.recovering {
-            leases.iter().for_each(|lease| lease.state().parts[node].unanswered_since = Some(0));
+            leases.iter().for_each(|lease| lease.state().parts[node].acquisition = Acquisition::Suspect);
             return Ok(());
         }
         if answered_late(&self.client, node, &answer, self.ttl) {
-            return Err(too_late());
+            return Err(Failure::Late);
         }
         let void = !answer.session.grants_in(answer.epoch.id);
         for (lease, granted) in leases.iter().zip(parse::<Vec<bool>>(answer.value)?) {
             let mut state = lease.state();
             // The first copy of a request that was sent twice may have taken the lock.
-            (state.parts[node].touched, state.parts[node].unanswered_since) = (granted || answer.resent, None);
+            (state.parts[node].touched, state.parts[node].acquisition) =
+                (granted || answer.resent, Acquisition::Settled);
             if granted && !void {
                 state.confirm(node, answer.epoch.id, answer.sent, self.client.validity(self.ttl));
             }

@@ -1,6 +1,6 @@
 //! What a back end's operations and its background tasks share: the nodes, and how their answers are counted.
 
-use super::transport::{Environment, Failure, Inbox, Node};
+use super::transport::{Environment, Failure, Inbox, LINGER, Node};
 use crate::backend::Grant;
 use crate::backend::lease::{Lease, LeaseTable};
 use crate::backend::traits::Notice;
@@ -11,11 +11,9 @@ use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use smallvec::{SmallVec, smallvec};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-/// How long a vote that is decided waits for more answers, where they would help.
-pub const LINGER: Nanos = 50 * MILLI;
 /// Even a caller whose time is nearly up allows this much for a network step.
 pub const LEAST_IO_TIME: Nanos = 250 * MILLI;
 const MOST_NOTICES: usize = 200_000;
@@ -35,6 +33,8 @@ pub struct Client {
     pub receipt_name: Vec<u8>,
     /// When the renewer will next look at the leases by itself.
     pub renewal_at: AtomicU64,
+    /// It has taken a lock on RedLock before.
+    pub has_won: AtomicBool,
     /// How many releases have yet to reach a majority.
     pub releasing: AtomicUsize,
     pub released: Signal,
@@ -73,6 +73,7 @@ impl Client {
             environment,
             receipt_name: format!("released:{owner:032x}").into(),
             renewal_at: AtomicU64::new(FOR_EVER),
+            has_won: AtomicBool::new(false),
             releasing: AtomicUsize::new(0),
             released: Signal::default(),
             contended: Default::default(),
@@ -149,6 +150,14 @@ impl Client {
     /// For questions that any quorum can answer, though all nodes answer them better.
     pub fn quorum_answered<T>(&self, answers: &Answers<T>) -> Enough {
         if replies(answers).count() >= self.quorum() { Enough::Linger } else { Enough::No }
+    }
+
+    /// The replies, if a quorum gave one.
+    pub fn require_quorum<T>(&self, answers: Answers<T>) -> Result<Vec<T>> {
+        if replies(&answers).count() < self.quorum() {
+            return Err(self.failure_of(&answers));
+        }
+        Ok(answers.into_iter().flatten().flatten().collect())
     }
 
     /// Why there was no quorum, given each node's failure if it had one.

@@ -20,13 +20,16 @@ pub async fn ask(
 ) -> Result<Vec<(usize, Answer)>> {
     lease.state().left(clock::now())?;
     let ask_node = async |node: usize| {
-        let part = lease.state().parts[node];
+        let (part, version) = {
+            let state = lease.state();
+            (state.parts[node], state.version)
+        };
         if !part.touched || part.gone {
             return Ok(None);
         }
         let call = || client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
         let mut answer = call().await?;
-        if answer.number() == 0 && reclaim::after_miss(client, lease, node, &answer).await? {
+        if answer.number() == 0 && reclaim::after_miss(client, lease, node, version, &answer).await? {
             answer = call().await?;
         }
         Ok(Some((node, answer)).filter(|(_, answer)| answer.number() > 0))

@@ -1,6 +1,6 @@
 //! Reading who holds and who waits, and breaking locks.
 
-use super::client::{Answers, Client, LEAST_IO_TIME, replies};
+use super::client::{Client, LEAST_IO_TIME};
 use super::keys::{self, Side};
 use super::scripts::Script;
 use super::transport::{Answer, Failure, Purpose, Request, parse};
@@ -21,11 +21,7 @@ async fn hear_quorum<T, F: Future<Output = std::result::Result<T, Failure>>>(
     client: &Client,
     ask: impl Fn(usize) -> F,
 ) -> Result<Vec<T>> {
-    let answers: Answers<T> = client.ask_all(ask, |answers| client.quorum_answered(answers)).await;
-    if replies(&answers).count() < client.quorum() {
-        return Err(client.failure_of(&answers));
-    }
-    Ok(answers.into_iter().flatten().flatten().collect())
+    client.require_quorum(client.ask_all(ask, |answers| client.quorum_answered(answers)).await)
 }
 
 /// The holders are those whom a quorum knows. The flag says whether any of them is ours.
@@ -88,10 +84,7 @@ async fn views(client: &Client, identities: BTreeSet<Vec<u8>>, prefix_len: usize
 pub async fn list(client: &Client, prefix: &[u8]) -> Result<Vec<View>> {
     // Every node's keys count, however long its scan takes.
     let answers = client.ask_all(|node| client.nodes[node].scan(prefix), |_| false.into()).await;
-    if replies(&answers).count() < client.quorum() {
-        return Err(client.failure_of(&answers));
-    }
-    let mut identities: BTreeSet<_> = answers.into_iter().flatten().flatten().flatten().collect();
+    let mut identities: BTreeSet<_> = client.require_quorum(answers)?.into_iter().flatten().collect();
     identities.retain(|key| memchr::memmem::find(key, MARKER.as_bytes()).is_none());
     let views = views(client, identities, prefix.len()).await?;
     Ok(views.into_iter().filter_map(|(view, ours)| ours.then_some(view)).collect())

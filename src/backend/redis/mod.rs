@@ -256,7 +256,7 @@ impl Batches for Redis {
     fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
         self.start(|running| {
             let leases = keys.iter().map(|&key| running.track(key, claim)).collect();
-            Ok(running.call(batch::try_acquire_all(Arc::clone(&running.client), leases, *claim)))
+            Ok(running.call(batch::try_acquire_all(&running.client, leases, claim)))
         })
     }
 

@@ -16,12 +16,21 @@ const FORGOTTEN: &str = "Redis forgot it, and it could not be taken back within 
 const EXPIRED: &str = "It expired while Redis did not answer.";
 
 /// Follows an answer that the node doesn't have the hold. Returns whether it has it again, and nobody else had it in
-/// between.
-pub async fn after_miss(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, miss: &Answer) -> Result<bool, Failure> {
+/// between. `version` is the lease's when the question was asked.
+pub async fn after_miss(
+    client: &Arc<Client>,
+    lease: &Arc<Lease>,
+    node: usize,
+    version: u32,
+    miss: &Answer,
+) -> Result<bool, Failure> {
     let epoch = miss.session.refresh(miss.sent).await?;
     let reclaimed_meanwhile = {
         let mut state = lease.state();
         let part = state.parts[node];
+        if part.absent || state.version != version {
+            return Ok(false);
+        }
         let reclaimed_meanwhile = part.confirmed_at > miss.sent;
         if !reclaimed_meanwhile && !state.guarded && part.epoch.is_none_or(|known| known == epoch.id) {
             state.give_up(node, GONE);
@@ -33,7 +42,7 @@ pub async fn after_miss(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, m
         }
         reclaimed_meanwhile
     };
-    Ok(reclaimed_meanwhile || reclaim(client, lease, node).await?)
+    Ok(reclaimed_meanwhile || reclaim(client, lease, node, version).await?)
 }
 
 /// A call to reclaim.lua that takes only a lock that is free.
@@ -45,15 +54,13 @@ pub fn write(request: &Request, lease: &Lease, value: &[u8], ttl: Nanos) -> Cmd 
 }
 
 /// Returns whether the node has the hold, and nobody else had it there in between.
-pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> Result<bool, Failure> {
-    let (ttl, version) = {
-        let state = lease.state();
-        (state.time_to_ask_for(), state.version)
-    };
+pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, version: u32) -> Result<bool, Failure> {
+    let ttl = lease.state().time_to_ask_for();
     // Nobody can have been granted the lock since we last had it, unless the grace period ends before this runs.
     let rightful = AtomicBool::new(false);
     let write = |request: &Request| {
         let (mut state, now) = (lease.state(), clock::now());
+        state.parts[node].touched = true;
         let part = state.parts[node];
         let new_epoch = part.epoch.is_some_and(|known| known != request.epoch.id) && !request.epoch.open;
         // A holder that was away for longer than a grace period may have missed a whole epoch.
@@ -72,7 +79,7 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> R
     // If the request was sent twice, the first copy may have put the hold back.
     let was_there = answer.number() == 1 && !answer.resent;
     let unbroken = was_there || (answer.number() > 0 && rightful.load(Relaxed) && answer.in_grace);
-    if !unbroken {
+    if !unbroken && !part.absent {
         state.guarded = true;
         state.interrupt(node, cause);
     }
@@ -87,6 +94,7 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) -> R
             let _ = state.left(clock::now());
             state.confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
         }
+        0 if part.absent => state.parts[node].confirmed_at = part.asked_at,
         // Whoever is in the way is probably about to give back a grant that is void, so the first tries come quickly.
         0 => {
             let recently_held = answer.sent < part.confirmed_at + state.ttl + client.nodes[node].grace_timeout();

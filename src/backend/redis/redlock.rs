@@ -5,8 +5,7 @@
 //! with the earliest waiter as the winner.
 
 use super::attempt::{Attempt, Question, Vote};
-use super::client::LINGER;
-use super::transport::Failure;
+use super::transport::{Failure, LINGER};
 use crate::backend::Grant;
 use crate::backend::lease::Part;
 use crate::error::Result;
@@ -15,6 +14,8 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use smallvec::SmallVec;
 use std::future::poll_fn;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 
 /// How soon a node that failed is asked again, and the longest between two offers to yield.
@@ -40,6 +41,7 @@ struct Election<'a> {
 }
 
 pub async fn acquire(attempt: Attempt) -> Result<Option<Grant>> {
+    let attempt = Arc::new(attempt);
     let first = Some((0, attempt.first_question()));
     let mut election = Election {
         attempt: &attempt,
@@ -54,10 +56,15 @@ pub async fn acquire(attempt: Attempt) -> Result<Option<Grant>> {
         election.read_mail();
         let now = clock::now();
         if let Some(outcome) = election.outcome(now) {
+            if matches!(outcome, Ok(Some(_))) && !questions.is_empty() {
+                // The other answers tell which nodes have the hold too.
+                attempt.client.reactor().spawn(questions.count().map(drop));
+            }
             return outcome;
         }
         for (node, question) in election.due(now) {
-            questions.push(attempt.ask(node, question).map(move |vote| (node, question, vote)));
+            let attempt = Arc::clone(&attempt);
+            questions.push(async move { (node, question, attempt.ask(node, question).await) });
         }
         // The mailbox exists only once a node has put us in its queue.
         let mut mail = election.holder_end.map(|_| attempt.mailbox().arrived.wait());
@@ -114,8 +121,8 @@ impl Election<'_> {
                 return Err(attempt.client.nodes[node].explain(failure));
             }
             // After a grant that came too late, a poll would find the lock ours.
-            Err(_) if !waits || attempt.lease.state().parts[node].unanswered_since.is_some() => (FOR_EVER, question),
-            Err(_) => (now + RETRY, Question::Poll),
+            Err(Failure::Late) => (FOR_EVER, question),
+            Err(_) => (if waits { now + RETRY } else { FOR_EVER }, Question::Poll),
         };
         self.voters[node] = Voter { vote: Some(vote), next: Some(next) };
         Ok(())
@@ -138,10 +145,14 @@ impl Election<'_> {
         let (attempt, client) = (self.attempt, &self.attempt.client);
         let grants = self.count(|vote| matches!(vote, Vote::Granted { session, epoch } if session.grants_in(*epoch)));
         if grants >= client.quorum() {
-            // A node that is still connecting has not been sent anything yet.
+            // The first lock waits a moment for nodes that are still connecting, and have not been sent anything yet.
             let unasked = |(voter, part): (&Voter, &Part)| voter.vote.is_none() && !part.touched;
             let connecting = self.voters.iter().zip(&attempt.lease.state().parts).any(unasked);
-            return (!connecting || self.has_lingered(now)).then(|| attempt.win(self.holder_end).map(Some));
+            if connecting && !client.has_won.load(Relaxed) && !self.has_lingered(now) {
+                return None;
+            }
+            client.has_won.store(true, Relaxed);
+            return Some(attempt.win(self.holder_end).map(Some));
         }
         let busy = self.count(|vote| matches!(vote, Vote::Busy(_)));
         let answered = self.count(|vote| matches!(vote, Vote::Busy(_) | Vote::Granted { .. }));

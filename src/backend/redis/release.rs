@@ -6,7 +6,8 @@ use super::reclaim;
 use super::scripts::Script;
 use super::transport::{Answer, Failure, Purpose, Request};
 use crate::backend::Mode;
-use crate::backend::lease::Lease;
+use crate::backend::lease::{Acquisition, Lease, State};
+use crate::backend::traits::Key;
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::future::join_all;
@@ -122,7 +123,7 @@ async fn release_many(client: &Arc<Client>, leases: &[Arc<Lease>], node: usize, 
             command
         };
         match client.nodes[node].call(leases[0].key(), Purpose::Other, deadline, write).await {
-            Ok(answer) if answer.number() > 0 => return smallvec![Ok(true); leases.len()],
+            Ok(answer) if is_released(&answer) => return smallvec![Ok(true); leases.len()],
             Ok(_) | Err(Failure::Refused { .. }) => {}
             Err(failure) => {
                 leases.iter().for_each(|lease| keep_trying(client, lease, node));
@@ -147,13 +148,14 @@ async fn release_one(
         if answer.number() == 2 {
             client.note_contended(lease.key().identity);
         }
-        if answer.number() > 0 {
+        if is_released(&answer) {
             return Ok(true);
         }
         // The node may have forgotten the hold, and still be in its grace period.
-        let stood = Box::pin(reclaim::after_miss(client, lease, node, &answer)).await?;
+        let version = lease.state().version;
+        let stood = Box::pin(reclaim::after_miss(client, lease, node, version, &answer)).await?;
         Ok(!lease.state().parts[node].gone
-            && Box::pin(send(client, lease, node, deadline)).await?.number() > 0
+            && is_released(&Box::pin(send(client, lease, node, deadline)).await?)
             && stood)
     };
     released.await.inspect_err(|_| keep_trying(client, lease, node))
@@ -166,21 +168,31 @@ pub async fn send(
     node: usize,
     deadline: Nanos,
 ) -> std::result::Result<Answer, Failure> {
-    let (identity, ttl) = (lease.key().identity, lease.state().ttl);
-    let part = lease.state().parts[node];
-    let stalled = part.unanswered_since.is_some_and(|since| since + STALL <= clock::now());
+    let (identity, (kind, place)) = (lease.key().identity, {
+        let state = lease.state();
+        (kind(&state, node), state.parts[node].place)
+    });
     let write = |request: &Request| {
         let keys = [identity, &keys::side(identity, Side::Queue), &request.global_key(&client.receipt_name)];
-        let mut command = request.script(Script::Release, &keys);
-        command.arg(&lease.value).arg(ttl > LONGEST_RECEIPT);
-        if stalled {
-            command.arg(part.place.unwrap_or(0)).arg("stalled");
-        } else {
-            command.arg(part.place);
-        }
-        command
+        request.script(Script::Release, &keys).arg(&lease.value).arg(kind).arg(place).take()
     };
     client.nodes[node].call(lease.key(), Purpose::Other, deadline, write).await
+}
+
+/// As release.lua describes it.
+fn kind(state: &State, node: usize) -> &'static str {
+    match state.parts[node].acquisition {
+        _ if state.has_begun() && state.ttl <= LONGEST_RECEIPT => "short",
+        _ if state.has_begun() => "long",
+        Acquisition::Suspect => "stalled",
+        Acquisition::SentAt(sent) if sent + STALL <= clock::now() => "stalled",
+        _ => "void",
+    }
+}
+
+/// A receipt proves nothing unless the request was sent twice.
+fn is_released(answer: &Answer) -> bool {
+    matches!(answer.number(), 1 | 2) || (answer.number() == 3 && answer.resent)
 }
 
 /// Ends, in the background, whatever an attempt may have got.
@@ -199,13 +211,15 @@ pub fn keep_trying(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) {
         let client = Arc::clone(&releasing.0);
         // One node of several that stays down is no reason to keep a process from ending.
         let _releasing = Some(releasing).filter(|_| client.nodes.len() == 1);
-        persist(&client, until, || send(&client, &lease, node, FOR_EVER)).await;
+        persist(&client, node, lease.key(), until, || send(&client, &lease, node, FOR_EVER)).await;
     });
 }
 
 /// Repeats a request until it is answered, the time is up, or it is refused for good.
 pub async fn persist<F: Future<Output = std::result::Result<Answer, Failure>>>(
     client: &Client,
+    node: usize,
+    key: Key<'_>,
     until: Nanos,
     request: impl Fn() -> F,
 ) {
@@ -214,7 +228,15 @@ pub async fn persist<F: Future<Output = std::result::Result<Answer, Failure>>>(
         if failure.is("NOPERM") || clock::now() >= until {
             return;
         }
-        client.reactor().sleep_until(clock::now() + pause).await;
-        pause = (2 * pause).min(PAUSES.1);
+        // A connection that is only silent still has the request, so another copy would just pile up.
+        loop {
+            client.reactor().sleep_until(clock::now() + pause).await;
+            pause = (2 * pause).min(PAUSES.1);
+            if !client.nodes[node].reconnect_if_silent_for(key.identity, client.nodes[node].dsn.timeout)
+                || clock::now() >= until
+            {
+                break;
+            }
+        }
     }
 }

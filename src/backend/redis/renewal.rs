@@ -89,15 +89,17 @@ impl<'a> Round<'a> {
         let (epoch, connection) = session.as_ref().map(|session| (session.epoch(), session.connection.id)).unzip();
         let mut state = lease.state();
         let part = state.parts[self.node];
-        if !part.touched || part.gone || !state.is_kept(now) {
+        if part.gone || !state.is_kept(now) {
             return FOR_EVER;
         }
         let outdated = epoch.zip(part.epoch).is_some_and(|(epoch, known)| epoch.id != known);
         if outdated {
             self.reclaiming.extend(connection);
         }
-        if session.as_ref().zip(part.epoch).is_some_and(|(session, known)| session.is_in(known)) {
-            state.parts[self.node].current_at = now;
+        if let Some((session, _)) = session.as_ref().zip(part.epoch).filter(|(session, known)| session.is_in(*known)) {
+            // News of another epoch may be stuck on a connection that is silent.
+            let heard_at = session.connection.silent_since().unwrap_or(now);
+            state.parts[self.node].current_at = part.current_at.max(heard_at);
         }
         if state.ending {
             // A detach can fail, and the roll call must be answered after a release.
@@ -105,7 +107,7 @@ impl<'a> Round<'a> {
         }
         let renews = state.ends_at == FOR_EVER;
         let beats = self.leases.len() <= BATCH || self.beating.insert(connection);
-        let interval = if part.asked_at > part.confirmed_at || outdated {
+        let interval = if part.is_unconfirmed() || outdated {
             (period(state.ttl) / 2)
                 .min(if part.refused { REFUSED } else { FOR_EVER })
                 .max(self.leases.len() as Nanos * 20 * MICRO)
@@ -116,38 +118,41 @@ impl<'a> Round<'a> {
         };
         let due = part.asked_at.saturating_add(interval);
         // Renewing a little early puts leases that began at different times into one batch.
-        let first_news = outdated && part.asked_at == part.confirmed_at;
+        let first_news = outdated && !part.is_unconfirmed();
         if due - interval / 4 > now && !first_news {
             return due;
         }
         (state.parts[self.node].asked_at, state.parts[self.node].refused) = (now, false);
-        let in_danger = renews && part.asked_at > part.confirmed_at && state.valid_until() < now + state.ttl / 3;
+        let in_danger = renews && part.is_unconfirmed() && state.valid_until() < now + state.ttl / 3;
         state.guarded |= in_danger;
-        let must_reclaim = in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
-        let (ttl, failing) = (state.ttl, part.asked_at > part.confirmed_at);
+        let must_reclaim =
+            part.absent || in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
+        let (ttl, version) = (state.ttl, state.version);
         drop(state);
-        if failing {
+        if part.is_unconfirmed() {
+            // The lease may be too short to wait for the request's timeout.
             node.reconnect_if_silent_for(identity, ttl / 4);
         }
         if let Some(session) = &session {
             session.maintain(identity, now, SECOND);
         }
         match session {
-            _ if must_reclaim => self.spawn_reclaim(lease),
-            Some(session) if !session.clustered => self.add_to_batch(&session, lease),
+            _ if must_reclaim => self.spawn_reclaim(lease, version),
+            Some(session) if !session.clustered => {
+                self.batches.entry(session.connection.id).or_default().push(Arc::clone(lease))
+            }
             _ => self.spawn_renewal(vec![Arc::clone(lease)]),
         }
         now + interval.min(period(ttl) / 2).max(MILLI)
     }
 
-    fn add_to_batch(&mut self, session: &Session, lease: &Arc<Lease>) {
-        self.batches.entry(session.connection.id).or_default().push(Arc::clone(lease));
-    }
-
-    fn spawn_reclaim(&self, lease: &Arc<Lease>) {
+    fn spawn_reclaim(&self, lease: &Arc<Lease>, version: u32) {
         let (client, lease, node) = (Arc::clone(self.client), Arc::clone(lease), self.node);
         self.client.reactor().spawn(async move {
-            if let Err(failure) = reclaim::reclaim(&client, &lease, node).await {
+            if lease.state().version != version {
+                return;
+            }
+            if let Err(failure) = reclaim::reclaim(&client, &lease, node, version).await {
                 if failure.is_outage() {
                     lease.state().parts[node].refused = true;
                     client.inbox().attention.raise();
@@ -190,7 +195,7 @@ async fn renew(client: &Arc<Client>, node: usize, batch: &[Arc<Lease>]) -> Resul
         };
         match left {
             _ if !current => {}
-            0 => missing.push(reclaim::after_miss(client, lease, node, &answer)),
+            0 => missing.push(reclaim::after_miss(client, lease, node, version, &answer)),
             left => confirm(client, lease, node, &answer, left),
         }
     }

@@ -52,7 +52,7 @@ impl Drop for Move {
                     false => write_move(request, lease.key(), &lease.value, &detached, 0),
                 };
                 let undo = || client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write);
-                release::persist(&client, clock::now() + ttl.max(LEAST_UNDO_TIME), undo).await;
+                release::persist(&client, node, lease.key(), clock::now() + ttl.max(LEAST_UNDO_TIME), undo).await;
                 // The holder may have released it meanwhile, and found nothing under its value.
                 if detaching && client.leases().get(lease.serial).is_none() {
                     release::keep_trying(&client, &lease, node);

@@ -14,7 +14,6 @@ if not queue or call('EXISTS', key, queue) == 0 then
   end
   if not held then
     put(value, ttl, limit > 0)
-    save()
     return 1
   end
 end
@@ -54,13 +53,9 @@ elseif not granted then
     call('ZREM', queue, entry)
   end
   if not granted then
-    if mine then
-      save()
-    end
     return { place + 0, poll, ours() and call('PTTL', key) or -1, (now()) }
   end
 end
 put(value, ttl, limit > 0)
-serve(true)
-save()
+serve(mine)
 return 1

@@ -19,5 +19,4 @@ for _, holder in ipairs(holders()) do
   end
 end
 serve(forced == 1)
-save()
 return forced

@@ -15,5 +15,4 @@ put(to, ttl > 0 and ttl or math.max(lease(mine), 1), readers)
 if readers and mine ~= to then
   drop(mine)
 end
-save()
 return readers and 2 or 1

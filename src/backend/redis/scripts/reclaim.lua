@@ -34,8 +34,9 @@ if not mine then
         end
       end
     end
-    call('DEL', key)
-    held, readers = false, false
+    for _, holder in ipairs(holders()) do
+      drop(holder)
+    end
   end
 end
 if not mine or lease(mine) < ttl then
@@ -45,5 +46,4 @@ if since and notes then
   call('HSET', notes, 'reclaimed', whole(math.max(call('HGET', notes, 'reclaimed') or 0, since)))
   call('PEXPIRE', notes, 15000)
 end
-save()
 return mine and 1 or 2

@@ -1,19 +1,24 @@
--- Ends a hold, or a wait and whatever it was granted. Returns 0 if the caller held nothing, else 1, or 2 if others
--- were waiting.
+-- Ends a hold, or a wait and whatever it was granted. Returns 0 if the caller held nothing, 1 if it did, 2 if others
+-- were waiting too, and 3 if only the receipt shows that it has been released.
 local key, queue, receipt, records = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
--- `place` is there if the caller may be in the queue. `stalled` says that the server was slow to answer the caller,
--- so the lock may have expired under a holder that is about to take it back.
-local value, lease_is_long, place, stalled = ARGV[1], ARGV[2] == '1', ARGV[3], ARGV[4]
+-- `kind` is one of:
+--   short    a hold whose lease is short enough to serve as its receipt's expiry
+--   long     any other hold
+--   void     an attempt that didn't win, and leaves no receipt
+--   stalled  the same, but the lock may have expired under a holder that is about to take it back
+-- `place` is there if the caller may be in the queue.
+local value, kind, place = ARGV[1], ARGV[2], ARGV[3]
+local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long'
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
-local released = not stalled and try('GET', key) == value
+local released = was_hold and try('GET', key) == value
 if released then
   if not queue then
     return call('DEL', key)
   end
   call('RENAME', key, receipt)
-  if lease_is_long then
+  if kind == 'long' then
     call('PEXPIRE', receipt, '3000')
   end
   if records then
@@ -35,7 +40,7 @@ if not released then
     drop(value)
     if stalled and not held then
       put(PLACEHOLDER, 500)
-    elseif receipt then
+    elseif was_hold and receipt then
       call('SET', receipt, value, 'PX', '3000')
     end
   end
@@ -45,7 +50,6 @@ if place and queue then
 end
 serve(released and not stalled)
 if released then
-  save()
   return held and not readers and 2 or 1
 end
-return receipt and call('GET', receipt) == value and 1 or 0
+return receipt and call('GET', receipt) == value and 3 or 0

@@ -16,11 +16,10 @@ for at = 1, count do
   if mine and (exactly or left[at] < ttl) then
     -- This write comes first, because it is one that a full Redis allows, and it lets the script go on writing.
     call('PEXPIRE', key, whole(ttl))
-    if readers then
-      put(mine, ttl, true)
+    if readers or records then
+      put(mine, ttl, readers)
     end
     left[at] = ttl
-    save()
   end
 end
 return left

@@ -5,11 +5,8 @@ local cursor = ARGV[1]
 
 local fields = call('HSCAN', records, cursor, 'COUNT', 100)[2]
 for at = 1, #fields, 2 do
-  local over = not fields[at]:find('__slock__', 1, true)
-  for ends in ('\n' .. fields[at + 1]):gmatch('\n%a(%d+)') do
-    over = over and ends - now() <= 0
-  end
-  if over then
+  local ends = fields[at + 1]:match('^[wr](%d+) ')
+  if ends and ends - now() <= 0 then
     call('HDEL', records, fields[at])
   end
 end

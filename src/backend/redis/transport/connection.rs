@@ -85,6 +85,10 @@ impl Connection {
         Some(self.silent_since.load(SeqCst)).filter(|&since| since != 0)
     }
 
+    pub fn is_silent_for(&self, time: Nanos) -> bool {
+        self.silent_since().is_some_and(|since| since + time <= clock::now())
+    }
+
     /// Buffers commands, with no other's in between. They go out once the tasks that can run have had their turn.
     pub fn send<const N: usize>(&self, commands: [&Cmd; N]) -> [Sent; N] {
         let state = &mut *locked(&self.state);

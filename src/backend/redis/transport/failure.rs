@@ -19,6 +19,8 @@ pub enum Failure {
     Grace(Nanos),
     /// The server may have forgotten its locks just before it answered, so a grant is void.
     NewEpoch,
+    /// The server took so long to grant a lock that it may have stalled, so the grant is void.
+    Late,
     Down(String),
     /// Trying again won't help. The text has the cause and the mend.
     Unusable(String),
@@ -56,6 +58,9 @@ impl Failure {
         let direct = matches!(dsn.route, Route::Tcp(_) | Route::Unix(_));
         let refusal = match self {
             Self::Closed(cause) | Self::Down(cause) => return fail!(Down, "{dsn} can't answer: {cause}. {REACH}."),
+            Self::Late => {
+                return fail!(Down, "{dsn} took too long to grant the lock, and may have stalled. Try again.");
+            }
             Self::Unusable(cause) => return fail!(Unusable, "{dsn} can't be used: {cause}."),
             Self::Timeout(limit) => {
                 let limit = seconds(*limit);
@@ -74,7 +79,10 @@ impl Failure {
             }
             Self::Refused { code, text } => format!("{code} {text}"),
         };
-        if self.is("NOAUTH") || self.is("WRONGPASS") || refusal.contains("AUTH") || refusal.contains("invalid password")
+        if self.is("NOAUTH")
+            || self.is("WRONGPASS")
+            || (self.is("ERR") && refusal.contains("AUTH"))
+            || refusal.contains("invalid password")
         {
             fail!(Unusable, "{dsn} refuses the login: authentication failed. Check the DSN's user and password.")
         } else if self.is("NOPERM") {

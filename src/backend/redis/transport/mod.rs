@@ -19,9 +19,13 @@ pub use node::{Answer, Node, Purpose, Request};
 pub use session::Session;
 
 use crate::net::Reactor;
+use crate::sys::clock::{MILLI, Nanos};
 use redis::{FromRedisValue, Value};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+
+/// When enough servers have answered a question, the others get this long.
+pub const LINGER: Nanos = 50 * MILLI;
 
 /// What the nodes of one back end share.
 pub struct Environment {

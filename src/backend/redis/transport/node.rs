@@ -92,7 +92,9 @@ impl Request<'_> {
     /// A call to a script with these keys, followed by the records' key on a server that evicts. Arguments come next.
     pub fn script(&self, script: Script, keys: &[&[u8]]) -> Cmd {
         let mut command = self.session.eval(script);
-        if self.one_key {
+        // Without its record, a lock that was evicted would look free, and one that is released would come back.
+        let needs_record = self.epoch.records && self.session.clustered && !matches!(script, Script::Renew);
+        if self.one_key && !needs_record {
             command.arg(1).arg(keys[0]);
         } else {
             let records = self.session.records_key(self.epoch, self.identity);
@@ -156,11 +158,9 @@ impl Node {
         }
     }
 
-    /// For a lease that is too short to wait for a call's timeout.
-    pub fn reconnect_if_silent_for(&self, identity: &[u8], time: Nanos) {
-        if let Some(server) = self.known_server(identity) {
-            server.replace_if_silent_for(time);
-        }
+    /// Starts to replace the connection for this lock if it has been silent for that long, and returns whether it has.
+    pub fn reconnect_if_silent_for(&self, identity: &[u8], time: Nanos) -> bool {
+        self.known_server(identity).is_some_and(|server| server.replace_if_silent_for(time))
     }
 
     /// Sends the command that `write` makes to the server that has `key`. Each network step gets the DSN's timeout, and
@@ -213,7 +213,15 @@ impl Node {
             (None, Routing::Discovered(router)) => Box::pin(router.master(keys::slot(key.identity))).await?,
         };
         let server = &*tries.server.insert(server);
-        let session = match server.open_session() {
+        let mut session = server.open_session();
+        if purpose == Purpose::Grant
+            && session.as_ref().is_some_and(|open| open.connection.is_silent_for(self.dsn.timeout))
+        {
+            // Each request for a lock would have to be followed by one to undo it, and all would pile up.
+            Box::pin(server.until_responsive()).await?;
+            session = server.open_session();
+        }
+        let session = match session {
             Some(open) => open,
             None => Box::pin(self.new_session(server, key.prefix())).await?,
         };

@@ -3,11 +3,11 @@
 //! A deposed master can go on accepting writes for seconds. So its word counts only if others named it a moment ago.
 //! That moment is far shorter than the grace period with which a new master begins.
 
-use super::Environment;
 use super::connection::Connection;
 use super::failure::Failure;
 use super::server::Server;
 use super::topology::Topology;
+use super::{Environment, LINGER};
 use crate::dsn::{self, Address, Route};
 use crate::net::{Endpoint, Flight, SingleFlight, locked};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
@@ -19,8 +19,6 @@ use std::sync::{Arc, Mutex};
 
 /// For how long after it was named a master is trusted.
 const TRUST: Nanos = 500 * MILLI;
-/// How long the others have to answer after the first.
-const LINGER: Nanos = 50 * MILLI;
 const WITNESSES: usize = 3;
 /// `WAIT` holds up all else on the connection.
 const REPLICA_TIMEOUT_MS: u64 = 100;

@@ -107,11 +107,25 @@ impl Server {
         answered_at < self.recovered_at.fetch_min(answered_at, Relaxed).saturating_add(RECOVERY)
     }
 
-    pub fn replace_if_silent_for(self: &Arc<Self>, time: Nanos) {
-        let silent_since = self.open_connection().and_then(|connection| connection.silent_since());
-        if silent_since.is_some_and(|since| since + time <= clock::now()) {
+    /// Returns whether the connection has been silent for that long.
+    pub fn replace_if_silent_for(self: &Arc<Self>, time: Nanos) -> bool {
+        let silent = self.open_connection().is_some_and(|connection| connection.is_silent_for(time));
+        if silent {
             self.connecting.join(&self.environment.reactor, 0, || Arc::clone(self).replace());
         }
+        silent
+    }
+
+    /// Waits, for one timeout at most, until a connection that has been silent for a whole one answers or is replaced.
+    pub async fn until_responsive(self: &Arc<Self>) -> Result<(), Failure> {
+        let (timeout, began) = (self.dsn.timeout, clock::now());
+        while self.replace_if_silent_for(timeout) {
+            if clock::now() >= began + timeout {
+                return Err(Failure::Timeout(timeout));
+            }
+            self.environment.reactor.sleep_until(clock::now() + RECONNECT_PAUSE).await;
+        }
+        Ok(())
     }
 
     async fn replace(self: Arc<Self>) -> Result<Arc<Connection>, Failure> {

@@ -147,7 +147,7 @@ impl Session {
 
     /// Whether this is still the server's epoch, as far as we have heard.
     pub fn is_in(&self, epoch: u64) -> bool {
-        self.epoch().id == epoch && !self.connection.epoch_changed.load(SeqCst)
+        self.epoch().id == epoch && self.connection.is_open() && !self.connection.epoch_changed.load(SeqCst)
     }
 
     /// Whether locks may be granted in this epoch, as far as we have heard.
@@ -191,15 +191,18 @@ impl Session {
             command.arg(first && with_source).arg((clock::now() - self.serving_since) / MILLI);
             command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
             command
-                .arg(with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().since != 0));
+                .arg(with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().has_begun()));
             command
         };
-        self.connection.epoch_changed.store(false, SeqCst);
+        let announced = self.connection.epoch_changed.swap(false, SeqCst);
         let reply = match self.connection.request(&command(false), self.dsn.timeout).await {
             Err(failure) if failure.is("NOSCRIPT") => self.connection.request(&command(true), self.dsn.timeout).await,
             reply => reply,
         };
-        let Reply { value, at, sequence } = reply.inspect_err(|failure| self.after_epoch_failure(failure))?;
+        let Reply { value, at, sequence } = reply.inspect_err(|failure| {
+            self.connection.epoch_changed.fetch_or(announced, SeqCst);
+            self.after_epoch_failure(failure);
+        })?;
         let (stored, left, closed_until, records, had_grace): (Value, u64, u64, bool, bool) = parse(value)?;
         let (id, open) = read_epoch(&stored).ok_or_else(|| Failure::Down("its epoch makes no sense".into()))?;
         let known = &mut *locked(&self.epoch);

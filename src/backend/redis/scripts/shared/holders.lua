@@ -1,5 +1,6 @@
 -- Who holds `key`: a string for a writer, or a sorted set of readers scored by the ends of their leases.
--- On a server that evicts, `records` is a hash without an expiry, which has a copy of that under the key's name.
+-- On a server that evicts, `records` is a hash without an expiry that has a copy of that. Under the key's name it has
+-- `wEND VALUE` for a writer, or `rEND ` for readers, each of whom has `rEND VALUE` in a field of its own.
 local TOKEN_LEN = 55
 local PLACEHOLDER = 'slock1:stalled'
 
@@ -18,11 +19,20 @@ local function lease(holder)
   return readers and call('ZSCORE', key, holder) - now() or call('PTTL', key)
 end
 
+local function reader_field(reader)
+  return key .. '__slock__' .. reader:sub(1, TOKEN_LEN)
+end
+
 -- The sorted set lasts as long as its last reader.
 local function fit_expiry()
   local last = call('ZRANGE', key, -1, -1, 'WITHSCORES')[2]
   if not last or call('PEXPIREAT', key, whole(last)) == 0 or call('EXISTS', key) == 0 then
     held, readers = false, false
+  end
+  if records and held then
+    call('HSET', records, key, 'r' .. whole(last) .. ' ')
+  elseif records then
+    call('HDEL', records, key)
   end
 end
 
@@ -35,9 +45,15 @@ local function put(holder, ttl, shared)
     call('SET', key, holder, 'PX', whole(ttl))
     held, readers = holder, false
   end
+  if records then
+    call('HSET', records, shared and reader_field(holder) or key, (shared and 'r' or 'w') .. whole(now() + ttl) .. ' ' .. holder)
+  end
 end
 
 local function drop(holder)
+  if records then
+    call('HDEL', records, readers and reader_field(holder) or key)
+  end
   if readers then
     call('ZREM', key, holder)
     fit_expiry()
@@ -59,6 +75,16 @@ local function find(wanted, by_token)
   end
 end
 
+-- Puts back what a record stands for, unless its lease is over. Returns whether it stands for readers who have fields
+-- of their own.
+local function restore(record)
+  local mode, ends, holder = record:match('^(%a)(%d+) (.*)')
+  if mode and ends - now() > 0 and holder ~= '' then
+    put(holder, ends - now(), mode == 'r')
+  end
+  return holder == '' and ends - now() > 0
+end
+
 -- Reads the lock, puts it back if it was evicted, and drops readers whose leases are over.
 local function load()
   local value = try('GET', key)
@@ -69,30 +95,13 @@ local function load()
         drop(reader)
       end
     end
-  elseif not held and records then
-    for mode, ends, holder in (call('HGET', records, key) or ''):gmatch('(%a)(%d+) ([^\n]+)') do
-      if ends - now() > 0 then
-        put(holder, ends - now(), mode == 'r')
+  elseif not held and records and restore(call('HGET', records, key) or '') then
+    local fields, start = call('HGETALL', records), reader_field('')
+    for at = 1, #fields, 2 do
+      if fields[at]:sub(1, #start) == start then
+        restore(fields[at + 1])
       end
     end
-  end
-end
-
--- Comes after every change. A record has a line for each holder: w or r, the end of the lease, and the value.
-local function save()
-  if not records then
-    return
-  end
-  local lines = {}
-  for _, holder in ipairs(holders()) do
-    if marked(holder) then
-      lines[#lines + 1] = (readers and 'r' or 'w') .. whole(now() + lease(holder)) .. ' ' .. holder
-    end
-  end
-  if #lines > 0 then
-    try('HSET', records, key, table.concat(lines, '\n'))
-  else
-    call('HDEL', records, key)
   end
 end
 

@@ -1,0 +1,39 @@
+--TEST--
+A node that stays frozen neither slows each lock nor makes requests pile up
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../redis/support/autoload.php';
+
+$nodes = use_redlock('timeout=0.2');
+$lock = new_lock(ttl: 600);
+works($lock);
+$nodes[0]->freeze();
+$cycle = static fn(): bool => $lock->release($lock->lock('a'));
+throughout(0.5, $cycle);
+$fresh = new Peer();
+$fresh->release($fresh->lock('b'));
+usually_within(0.04, 5, static function () use ($fresh): float {
+    $fresh->release($fresh->lock('b'));
+
+    return now() - $fresh->began;
+});
+array_map($cycle, range(1, 500));
+$nodes[0]->thaw();
+until('the node has caught up', static fn(): bool => copies([$nodes[0]], 'a') === 0);
+$sets = [];
+preg_match('/^cmdstat_set:calls=(\d+)/m', $nodes[0]->command('INFO', 'commandstats'), $sets);
+between(1, 250, (int) $sets[1], 'acquires that reached it');
+done();
+--EXPECT--
+ok
