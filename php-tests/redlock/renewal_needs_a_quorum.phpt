@@ -26,7 +26,8 @@ throughout(2, static fn() => held('a'));
 same(true, $lock->holds('a'));
 
 $nodes[2]->freeze();
-until('the minority is no longer renewed', static fn(): bool => copies(array_slice($nodes, 3), 'a') === 0, 4);
+// The holder keeps the rest, so that no waiter has a majority when the others return.
+throughout(1, static fn() => same(2, copies(array_slice($nodes, 3), 'a')));
 same(false, $lock->holds('a'));
 lost($lock, 'a');
 contains('The lock "a" could not be renewed.', file_get_contents($log));

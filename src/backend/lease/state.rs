@@ -35,7 +35,7 @@ pub struct Part {
     /// Our place in the node's queue, if we may have one; zero if we never learnt which.
     pub place: Option<u64>,
     pub acquisition: Acquisition,
-    /// The hold was won without this node, which is asked to join in once it is free.
+    /// The node has not granted the lock. If the hold is won without it, it is asked to join in once it is free.
     pub absent: bool,
     /// The node's epoch in which it was last seen to have the hold.
     pub epoch: Option<u64>,
@@ -46,6 +46,8 @@ pub struct Part {
     pub confirmed_at: Nanos,
     /// When the holder last knew that the node's epoch had not changed.
     pub current_at: Nanos,
+    /// The renewal that is under way: its connection, if one was open, and whether it reclaims.
+    pub outstanding: Option<(Option<u64>, bool)>,
     /// The node has refused to take it back, so it is asked again soon.
     pub refused: bool,
     /// The node no longer has the hold, and won't be asked to take it back.
@@ -103,8 +105,7 @@ impl State {
     pub fn begin(&mut self, renew: bool) {
         self.since = clock::wall() / MICRO;
         for part in &mut self.parts {
-            (part.acquisition, part.absent) =
-                (Acquisition::Settled, part.epoch.is_none() && (!part.touched || part.place.is_some()));
+            (part.acquisition, part.absent) = (Acquisition::Settled, part.absent || !part.touched);
         }
         self.ends_at = if renew { FOR_EVER } else { self.valid_until() };
     }
@@ -113,9 +114,6 @@ impl State {
     pub fn left(&mut self, now: Nanos) -> Result<Nanos> {
         let valid_until = self.valid_until();
         if self.loss.is_none() && valid_until <= now {
-            // Nodes that still answer are a minority, which can't keep anyone out.
-            let healthy = self.parts.iter_mut().filter(|part| part.valid_until > now + self.ttl / 2);
-            healthy.for_each(|part| part.gone = true);
             self.loss = Some(match (&self.trouble, self.guarded) {
                 _ if self.ends_at <= now => "Its lease ran out.".to_owned(),
                 (Some(trouble), _) => format!("Its lease could not be renewed. {trouble}"),

@@ -95,8 +95,15 @@ impl Attempt {
     pub async fn ask(&self, node: usize, question: Question) -> std::result::Result<Vote, Failure> {
         let deadline = io_deadline(&self.claim, self.deadline);
         let write = |request: &Request| self.write(request, node, question);
-        let answer = match self.client.nodes[node].call(self.lease.key(), Purpose::Grant, deadline, write).await {
-            answer if self.won.load(SeqCst) => return self.read_after_win(node, answer?),
+        // If the last request failed or was late, this one may only find what that one got.
+        let follows_doubt = self.lease.state().parts[node].acquisition != Acquisition::Settled;
+        let answer = self.client.nodes[node].call(self.lease.key(), Purpose::Grant, deadline, write).await;
+        {
+            let part = &mut self.lease.state().parts[node];
+            part.absent = part.epoch.is_none();
+        }
+        let answer = match answer {
+            Err(failure) if self.won.load(SeqCst) => return Err(failure),
             Err(Failure::Grace(until)) => return Ok(Vote::Grace(until)),
             Err(Failure::NewEpoch) => {
                 return Box::pin(self.withdraw(node, self.client.nodes[node].dsn.grace != Some(0))).await;
@@ -109,17 +116,10 @@ impl Attempt {
         }
         answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
-        if answer.recovering && !is_queued(&answer) && answer.number() > 0 {
-            return Box::pin(self.withdraw(node, true)).await;
+        if (answer.recovering || follows_doubt) && !is_queued(&answer) && answer.number() > 0 {
+            return if self.won.load(SeqCst) { Ok(Vote::Refused) } else { Box::pin(self.withdraw(node, true)).await };
         }
         self.read(node, answer, late)
-    }
-
-    /// RedLock has won without this answer. Whatever the node has granted, the first renewal will confirm.
-    fn read_after_win(&self, node: usize, answer: Answer) -> std::result::Result<Vote, Failure> {
-        let part = &mut self.lease.state().parts[node];
-        part.absent |= part.epoch.is_none() && (answer.number() <= 0 || is_queued(&answer));
-        Ok(Vote::Refused)
     }
 
     fn read(&self, node: usize, answer: Answer, late: bool) -> std::result::Result<Vote, Failure> {
@@ -151,8 +151,8 @@ impl Attempt {
     fn write(&self, request: &Request, node: usize, question: Question) -> Cmd {
         let (identity, value, ttl) = (self.lease.key().identity, &self.lease.value, millis(self.claim.ttl));
         if self.won.load(SeqCst) {
-            // It could arrive after the release.
-            return redis::cmd("EXISTS").arg(identity).take();
+            // RedLock has won without this node, and a request for the lock could now arrive after the release.
+            return redis::cmd("PING");
         }
         let place = {
             let part = &mut self.lease.state().parts[node];

@@ -106,7 +106,8 @@ impl<'a> Round<'a> {
             return now + period(state.ttl);
         }
         let renews = state.ends_at == FOR_EVER;
-        let beats = self.leases.len() <= BATCH || self.beating.insert(connection);
+        let is_first = self.beating.insert(connection);
+        let beats = is_first || self.leases.len() <= BATCH;
         let interval = if part.is_unconfirmed() || outdated {
             (period(state.ttl) / 2)
                 .min(if part.refused { REFUSED } else { FOR_EVER })
@@ -122,12 +123,20 @@ impl<'a> Round<'a> {
         if due - interval / 4 > now && !first_news {
             return due;
         }
-        (state.parts[self.node].asked_at, state.parts[self.node].refused) = (now, false);
         let in_danger = renews && part.is_unconfirmed() && state.valid_until() < now + state.ttl / 3;
         state.guarded |= in_danger;
         let must_reclaim =
             part.absent || in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
         let (ttl, version) = (state.ttl, state.version);
+        let next = now + interval.min(period(ttl) / 2).max(MILLI);
+        // A second copy would only lengthen the backlog. One lease for each server does ask again, which finds a new master.
+        if !is_first
+            && part.outstanding.is_some_and(|(used, reclaims)| used == connection && (reclaims || !must_reclaim))
+        {
+            return next;
+        }
+        let sent = &mut state.parts[self.node];
+        (sent.asked_at, sent.refused, sent.outstanding) = (now, false, Some((connection, must_reclaim)));
         drop(state);
         if part.is_unconfirmed() {
             // The lease may be too short to wait for the request's timeout.
@@ -143,16 +152,16 @@ impl<'a> Round<'a> {
             }
             _ => self.spawn_renewal(vec![Arc::clone(lease)]),
         }
-        now + interval.min(period(ttl) / 2).max(MILLI)
+        next
     }
 
     fn spawn_reclaim(&self, lease: &Arc<Lease>, version: u32) {
         let (client, lease, node) = (Arc::clone(self.client), Arc::clone(lease), self.node);
         self.client.reactor().spawn(async move {
-            if lease.state().version != version {
-                return;
-            }
-            if let Err(failure) = reclaim::reclaim(&client, &lease, node, version).await {
+            let current = lease.state().version == version;
+            let outcome = if current { reclaim::reclaim(&client, &lease, node, version).await } else { Ok(false) };
+            lease.state().parts[node].outstanding = None;
+            if let Err(failure) = outcome {
                 if failure.is_outage() {
                     lease.state().parts[node].refused = true;
                     client.inbox().attention.raise();
@@ -165,7 +174,11 @@ impl<'a> Round<'a> {
     fn spawn_renewal(&self, batch: Vec<Arc<Lease>>) {
         let (client, node) = (Arc::clone(self.client), self.node);
         self.client.reactor().spawn(async move {
-            if let Err(failure) = renew(&client, node, &batch).await {
+            let outcome = renew(&client, node, &batch).await;
+            for lease in &batch {
+                lease.state().parts[node].outstanding.take_if(|(_, reclaims)| !*reclaims);
+            }
+            if let Err(failure) = outcome {
                 report(&client, node, &batch, &failure);
             }
         });
