@@ -163,7 +163,7 @@ impl StatsFile {
         &self.cells()[ROWS_START + index * ROW_CELLS..][..ROW_CELLS]
     }
 
-    #[inline]
+    #[inline(always)]
     fn zeros(&self, shard: usize, index: usize, time: Time) -> &AtomicU64 {
         &self.cells()[SHARDS_START + 2 * (shard * ROWS + index) + time as usize]
     }
@@ -249,7 +249,7 @@ impl StatsFile {
 
     /// Counts a lock that was free, or a hold too short to time. Either comes so soon after the row was last used that
     /// it isn't worth a cache line to check for an eviction.
-    #[inline]
+    #[inline(always)]
     pub fn count_zero(&self, row: Row, time: Time) {
         if row == Row::default() {
             return;

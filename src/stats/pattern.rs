@@ -58,9 +58,13 @@ impl Patterns {
     /// A number that names with the same pattern mostly share, and that others don't. It costs less than the pattern.
     #[inline]
     pub(super) fn fingerprint(&self, name: &[u8], seed: u8) -> u64 {
-        let usual = if self.0.is_empty() { usual_head(name) } else { None };
-        (usual.unwrap_or_else(|| self.hash(name)).wrapping_mul(GOLDEN_RATIO) ^ u64::from(seed))
-            .wrapping_mul(GOLDEN_RATIO)
+        self.quick_fingerprint(name, seed).unwrap_or_else(|| mix(self.hash(name), seed))
+    }
+
+    /// `fingerprint`, where the name's first eight bytes settle it.
+    #[inline]
+    pub(super) fn quick_fingerprint(&self, name: &[u8], seed: u8) -> Option<u64> {
+        if self.0.is_empty() { Some(mix(usual_head(name)?, seed)) } else { None }
     }
 
     #[inline(never)]
@@ -107,6 +111,11 @@ impl<'a> Pattern<'a> {
         };
         then.map_or(Self::Hidden, |then| Self::Word(letters, then))
     }
+}
+
+#[inline]
+fn mix(hash: u64, seed: u8) -> u64 {
+    hash.wrapping_mul(GOLDEN_RATIO) ^ u64::from(seed) << 58
 }
 
 /// If the name's first eight bytes have a colon, the bytes up to there, which settle its pattern. Zero if it starts

@@ -78,18 +78,30 @@ impl Stats {
     /// Where a name, without its prefix, is counted. `at` is the coarse clock.
     #[inline]
     pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
-        let fingerprint = self.patterns.fingerprint(name, kind as u8);
+        match self.patterns.quick_fingerprint(name, kind as u8).and_then(|fingerprint| self.cached(fingerprint, at)) {
+            Some(row) => row,
+            None => self.row_slow(kind, name, at),
+        }
+    }
+
+    #[inline]
+    fn cached(&self, fingerprint: u64, at: Nanos) -> Option<Row> {
         let cached = &self.cache[cache_slot(fingerprint)];
-        if cached.fingerprint == fingerprint && at < cached.expires { cached.row } else { self.look_up(kind, name, at) }
+        (cached.fingerprint == fingerprint && at < cached.expires).then_some(cached.row)
+    }
+
+    #[inline(never)]
+    fn row_slow(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+        let fingerprint = self.patterns.fingerprint(name, kind as u8);
+        self.cached(fingerprint, at).unwrap_or_else(|| self.look_up(kind, name, fingerprint, at))
     }
 
     #[cold]
-    fn look_up(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+    fn look_up(&mut self, kind: Kind, name: &[u8], fingerprint: u64, at: Nanos) -> Row {
         if at >= self.check_at {
             self.check_at = at + watchdog::INTERVAL;
             self.check();
         }
-        let fingerprint = self.patterns.fingerprint(name, kind as u8);
         // A pattern that is pushed out of its slot moves next door, so that two that share a slot both stay cached.
         let slot = cache_slot(fingerprint);
         if self.cache[slot].fingerprint != fingerprint {
@@ -138,12 +150,12 @@ impl Stats {
         self.record(row, Time::Wait, waited);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn released(&self, row: Row, held: Nanos) {
         self.record(row, Time::Hold, Some(held).filter(|&held| held > 0));
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&self, row: Row, time: Time, length: Option<Nanos>) {
         match (&self.open, length) {
             (Some(open), None) => open.file.count_zero(row, time),

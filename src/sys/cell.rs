@@ -126,6 +126,15 @@ pub fn write_bytes<C: Cell>(cells: &[C], bytes: &[u8]) -> usize {
     bytes.len().min(cells.len() * 8)
 }
 
+/// Whether the cells start with what `write_bytes` would store.
+#[inline(never)]
+pub fn has_bytes<C: Cell>(cells: &[C], bytes: &[u8]) -> bool {
+    let (whole, rest) = bytes.as_chunks();
+    cells.len() * 8 >= bytes.len()
+        && cells.iter().zip(whole).all(|(cell, &chunk)| cell.get() == u64::from_le_bytes(chunk))
+        && (rest.is_empty() || cells[whole.len()].get() == word(rest))
+}
+
 /// The first `len` bytes, or as many as there are.
 pub fn read_bytes<C: Cell>(cells: &[C], len: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(len.min(cells.len() * 8).next_multiple_of(8));

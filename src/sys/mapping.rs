@@ -6,6 +6,7 @@
 use super::fork;
 use memmap2::{MmapOptions, MmapRaw};
 use std::fs::File;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::{io, iter, mem, ptr, slice};
@@ -13,10 +14,15 @@ use std::{io, iter, mem, ptr, slice};
 /// Clones share the memory. Each has its address, which spares the hot path a load.
 #[derive(Clone)]
 pub struct Mapping {
-    address: usize,
+    start: NonNull<AtomicU64>,
     cells: usize,
     _memory: Arc<Memory>,
 }
+
+// SAFETY: the pointer leads only to atomics, which any thread may use for as long as `_memory` lives.
+unsafe impl Send for Mapping {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mapping {}
 
 struct Memory {
     _map: MmapRaw,
@@ -27,15 +33,16 @@ impl Mapping {
     pub fn new(file: &File, cells: usize) -> io::Result<Self> {
         fork::get_or_init(&PREVIOUS, install_handler);
         let map = MmapOptions::new().len(cells * size_of::<u64>()).map_raw(file)?;
-        let address = map.as_ptr().expose_provenance();
-        Ok(Self { address, cells, _memory: Arc::new(Memory { guard: Guard::claim(address, map.len()), _map: map }) })
+        let start = NonNull::new(map.as_mut_ptr().cast()).ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let guard = Guard::claim(map.as_ptr() as usize, map.len());
+        Ok(Self { start, cells, _memory: Arc::new(Memory { _map: map, guard }) })
     }
 
     #[inline]
     pub fn cells(&self) -> &[AtomicU64] {
         // SAFETY: the mapping is page-aligned and lives as long as `self`; any bits are a valid `AtomicU64`, and
         // atomics may change under us.
-        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(self.address), self.cells) }
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.cells) }
     }
 }
 

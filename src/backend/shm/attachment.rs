@@ -11,7 +11,7 @@
 
 use super::file::{Presence, TableFile};
 use super::linux::Linux;
-use super::protocol::{Acquire, Hold, Name, Owners, Release, Request, Table};
+use super::protocol::{Hold, Owners, Release, Table, Word};
 use crate::backend::Caller;
 use crate::error::Result;
 use crate::sys;
@@ -157,31 +157,35 @@ impl Attachment {
         }
     }
 
-    /// Pins the attachment and takes a free or new name exclusively, with no system call. `None` says nothing about
-    /// the lock.
-    #[inline]
-    pub fn try_lock_fast(&self, name: &Name, request: Request) -> Option<Hold> {
-        if !self.shared.trusted.load(Relaxed) {
-            return None;
-        }
+    /// Pins the attachment and runs `lock`, with no system call. If `lock` succeeds, it must have made a compare-and-swap.
+    /// `None` says nothing about the lock.
+    #[inline(always)]
+    pub fn try_lock_fast(&self, lock: impl FnOnce() -> Option<Hold>) -> Option<Hold> {
         self.add_pin();
         compiler_fence(SeqCst);
-        let hold = Acquire(&self.table).try_lock_fast(name, request);
+        let Some(hold) = lock() else {
+            self.unpin();
+            return None;
+        };
         barrier_after_cas();
         // A table that was cut short meanwhile reads as private zeros, where any lock is free.
-        if hold.is_some() && self.shared.trusted.load(Relaxed) && self.table.machine.file.has_tags() {
-            return hold;
+        if self.is_trusted() && self.table.machine.file.has_tags() {
+            return Some(hold);
         }
-        self.undo_fast(hold);
+        self.undo_fast(hold.index, hold.word);
         None
     }
 
     #[cold]
-    fn undo_fast(&self, hold: Option<Hold>) {
-        if let Some(hold) = hold {
-            Release(&self.table).release(hold);
-        }
+    fn undo_fast(&self, index: usize, word: Word) {
+        Release(&self.table).release(Hold { index, word, recovered: false });
         self.unpin();
+    }
+
+    /// Whether we are present even without a pin, so that `try_lock_fast` can succeed.
+    #[inline]
+    pub fn is_trusted(&self) -> bool {
+        self.shared.trusted.load(Relaxed)
     }
 
     pub fn watch(&self) -> Option<&Watch> {

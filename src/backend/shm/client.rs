@@ -3,7 +3,7 @@
 use super::attachment::{Attachment, Pin};
 use super::file::TableFile;
 use super::linux::Linux;
-use super::protocol::{Hold, Name, Outcome, Queue, Release, Request, Table, Word};
+use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Word};
 use crate::backend::traits::{Claim, Context};
 use crate::backend::{Grant, Mode};
 use crate::error::{Error, Result, fail};
@@ -80,11 +80,30 @@ impl Client {
         }
     }
 
-    /// `None` says nothing about the lock. A grant has a pin.
-    #[inline]
-    pub fn try_lock_fast(&self, name: &Name, claim: &Claim) -> Option<Grant> {
+    /// Takes a free or new name with no system call. `None` says nothing about the lock. A grant has a pin.
+    #[inline(always)]
+    pub fn try_lock_fast(&self, name: Name, claim: &Claim) -> Option<Grant> {
         let usual = claim.mode == Mode::Exclusive && claim.renew && self.revision == self.context.revision.get();
-        self.attachment.as_ref().filter(|_| usual)?.try_lock_fast(name, self.request(claim)).map(grant)
+        let attachment = self.attachment.as_ref().filter(|attachment| usual && attachment.is_trusted())?;
+        let acquire = Acquire(&attachment.table);
+        let Some(index) = acquire.guess(&name) else { return self.try_lock_new(name, claim) };
+        attachment
+            .try_lock_fast(
+                #[inline(always)]
+                || acquire.try_lock_known(index, &name, self.request(claim)),
+            )
+            .map(grant)
+    }
+
+    #[inline(never)]
+    fn try_lock_new(&self, name: Name, claim: &Claim) -> Option<Grant> {
+        let attachment = self.attachment.as_ref()?;
+        attachment
+            .try_lock_fast(
+                #[inline(always)]
+                || Acquire(&attachment.table).try_lock_new(&name, self.request(claim)),
+            )
+            .map(grant)
     }
 
     /// Makes sure that our table is the one that everyone else uses, until `unpin`.

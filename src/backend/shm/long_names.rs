@@ -22,8 +22,7 @@ pub struct LongNames {
 
 impl LongNames {
     /// The name for an identity of any length.
-    // Called, it returns the name through memory, which the fast path then has to read back.
-    #[inline(always)]
+    #[inline]
     pub fn name<'a>(&'a mut self, identity: &'a [u8]) -> Name<'a> {
         Name::inline(identity).unwrap_or_else(|| self.get(identity).name(identity))
     }

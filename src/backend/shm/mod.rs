@@ -53,26 +53,33 @@ impl Shm {
             Ok(answer)
         })
     }
-}
 
-#[inline(never)]
-fn acquire_slow(shared: &Rc<RefCell<Client>>, name: Name, claim: &Claim) -> Operation<Option<Grant>> {
-    let mut client = shared.borrow_mut();
-    if let Err(error) = client.pin() {
-        if claim.timeout > 0 || !client.may_be_unblocked_soon() {
-            return Err(error).into();
-        }
-        drop(client);
-        let (name, claim) = (OwnedName::from(name), *claim);
-        return Retry::start(shared, move |client| {
-            try_lock(client, &name.name(), &Claim { at: clock::coarse(), ..claim })
-        });
+    #[inline(never)]
+    fn acquire_any_length(&mut self, identity: &[u8], claim: &Claim) -> Operation<Option<Grant>> {
+        let grant = self.client.borrow().try_lock_fast(self.long_names.name(identity), claim);
+        if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(identity, claim) }
     }
-    match try_lock(&client, &name, claim) {
-        Ok(None) if claim.timeout > 0 => {
-            Operation::Pending(Box::new(LockWait::new(Rc::clone(shared), name.into(), *claim)))
+
+    #[inline(never)]
+    fn acquire_slow(&mut self, identity: &[u8], claim: &Claim) -> Operation<Option<Grant>> {
+        let (shared, name) = (&self.client, self.long_names.name(identity));
+        let mut client = shared.borrow_mut();
+        if let Err(error) = client.pin() {
+            if claim.timeout > 0 || !client.may_be_unblocked_soon() {
+                return Err(error).into();
+            }
+            drop(client);
+            let (name, claim) = (OwnedName::from(name), *claim);
+            return Retry::start(shared, move |client| {
+                try_lock(client, &name.name(), &Claim { at: clock::coarse(), ..claim })
+            });
         }
-        done => done.into(),
+        match try_lock(&client, &name, claim) {
+            Ok(None) if claim.timeout > 0 => {
+                Operation::Pending(Box::new(LockWait::new(Rc::clone(shared), name.into(), *claim)))
+            }
+            done => done.into(),
+        }
     }
 }
 
@@ -89,9 +96,9 @@ fn try_lock(client: &Client, name: &Name, claim: &Claim) -> Result<Option<Grant>
 
 impl Backend for Shm {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let name = self.long_names.name(key.identity);
-        let grant = self.client.borrow().try_lock_fast(&name, claim);
-        if grant.is_some() { Ok(grant).into() } else { acquire_slow(&self.client, name, claim) }
+        let Some(name) = Name::short(key.identity) else { return self.acquire_any_length(key.identity, claim) };
+        let grant = self.client.borrow().try_lock_fast(name, claim);
+        if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(key.identity, claim) }
     }
 
     fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {

@@ -23,30 +23,34 @@ pub enum Outcome {
 }
 
 impl<M: Machine> Acquire<'_, M> {
-    /// The usual case of `try_lock`: an exclusive hold without a lease, on a name that is free or new. If it succeeds,
-    /// it has made a compare-and-swap.
-    #[inline]
-    pub fn try_lock_fast(&self, name: &Name, request: Request) -> Option<Hold> {
-        let (table, names) = (self.0, Names(self.0));
-        let Some(index) = names.guess(name) else { return self.lock_new_name(name, request) };
-        let word = names.word_if_bound(index, name).filter(|word| word.kind() == Kind::Free)?;
-        let held = word.next(Kind::Held, table.me);
-        if !table.cas(index, word, held) {
+    /// The entry that probably has the name, for `try_lock_known`. Without one, `try_lock_new` is worth a try.
+    #[inline(always)]
+    pub fn guess(&self, name: &Name) -> Option<usize> {
+        Names(self.0).guess(name)
+    }
+
+    /// Takes a free name exclusively and without a lease, by a compare-and-swap. `None` says nothing about the lock.
+    #[inline(always)]
+    pub fn try_lock_known(&self, index: usize, name: &Name, request: Request) -> Option<Hold> {
+        let entry = self.0.entry(index);
+        let word = Names::<M>::word_if_bound(entry, name).filter(|word| word.kind() == Kind::Free)?;
+        let held = word.next(Kind::Held, self.0.me);
+        if !entry[entry::WORD].cas(word.0, held.0) {
             return None;
         }
-        table.describe_hold(index, held, request);
+        Table::<M>::describe_hold(entry, held, request);
         Some(Hold { index, word: held, recovered: word.has(ORPHANED) })
     }
 
-    /// Binds the name and takes its lock with one commit.
-    #[inline(never)]
-    fn lock_new_name(&self, name: &Name, request: Request) -> Option<Hold> {
+    /// The same for a name that has no entry: one commit binds it and takes its lock.
+    #[inline(always)]
+    pub fn try_lock_new(&self, name: &Name, request: Request) -> Option<Hold> {
         let (table, names) = (self.0, Names(self.0));
         if names.has_spilled(name) && names.find(name).is_some() {
             return None;
         }
         let Bind::Bound(index, word) = names.bind(name, Kind::Held, table.me) else { return None };
-        table.describe_hold(index, word, request);
+        Table::<M>::describe_hold(table.entry(index), word, request);
         Some(Hold { index, word, recovered: false })
     }
 
@@ -111,7 +115,7 @@ impl<M: Machine> Acquire<'_, M> {
         if !table.cas(index, word, held) {
             return None;
         }
-        table.describe_hold(index, held, request);
+        Table::<M>::describe_hold(table.entry(index), held, request);
         if !claim.renew && !Leases(table).start(index, held, claim.ttl) {
             Release(table).end(index, held, 0, Liveness::Assume);
             return None;
@@ -130,7 +134,7 @@ impl<M: Machine> Acquire<'_, M> {
     /// Takes a slot, and swaps `word` for one that covers it. `None` if either entry changed meanwhile.
     fn lock_shared(&self, lock: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
         let (table, readers) = (self.0, Readers(self.0));
-        let take = |number: u16| Some((number, table.start_writing(readers.slot(lock, number))?));
+        let take = |number: u16| Some((number, table.start_writing(table.entry(readers.slot(lock, number)))?));
         let recover = |&number: &u16| Release(table).recover(readers.slot(lock, number), Liveness::Check);
         let numbers = || 0..readers.most_slots();
         let Some((number, writing)) = numbers().find_map(take).or_else(|| numbers().inspect(recover).find_map(take))

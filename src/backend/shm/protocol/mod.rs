@@ -6,7 +6,8 @@
 //! 3. A hold is taken away only if its owner is dead, its lease is over or someone forces it.
 //! 4. The queue decides who is woken and who goes next, never who may hold.
 //!
-//! Every index read from the table is checked, and every loop over it is bounded.
+//! Every index read from the table is checked, and every loop over it is bounded. `inline(always)` marks the steps of an
+//! uncontended lock, where each call would find the entry anew and pass the name through memory.
 //!
 //! Each type here borrows a `Table` for one job, and uses only those listed before it:
 //!

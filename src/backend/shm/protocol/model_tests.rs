@@ -126,9 +126,17 @@ impl Actor {
         thread::spawn(move || work(self))
     }
 
+    fn try_lock_fast(&self) -> Option<Hold> {
+        let (acquire, name, claim) = (Acquire(&self.table), self.name(), claim(Mode::Exclusive));
+        match acquire.guess(&name) {
+            Some(index) => acquire.try_lock_known(index, &name, request(&claim)),
+            None => acquire.try_lock_new(&name, request(&claim)),
+        }
+    }
+
     fn try_claim(&self, claim: &Claim) -> Option<Hold> {
         let (acquire, usual) = (Acquire(&self.table), claim.mode == Mode::Exclusive && claim.renew);
-        let fast = usual.then(|| acquire.try_lock_fast(&self.name(), request(claim))).flatten();
+        let fast = usual.then(|| self.try_lock_fast()).flatten();
         fast.or_else(|| acquired(acquire.try_lock(&self.name(), request(claim), Liveness::Check)))
     }
 
@@ -248,7 +256,7 @@ fn an_entry_that_is_reused_meanwhile_is_not_taken_for_the_old_name() {
         first.write_and_release(first.try_lock(Mode::Exclusive).unwrap());
         let (index, _) = Names(&first.table).find(&first.name()).unwrap();
         let evictor = first.other(1).spawn(move |evictor| {
-            if evictor.table.start_writing(index).is_some() {
+            if evictor.table.start_writing(evictor.table.entry(index)).is_some() {
                 evictor.table.abort_writing(index);
             }
             evictor.try_write();
@@ -267,9 +275,7 @@ fn a_lock_that_meets_a_rebinding_does_not_take_the_new_name() {
         let fillers: Vec<_> =
             (1..BUCKET).map(|number| named(number.to_string()).try_lock(Mode::Exclusive).unwrap()).collect();
         first.write_and_release(hold);
-        let locker = first
-            .other(2)
-            .spawn(|locker| Acquire(&locker.table).try_lock_fast(&locker.name(), request(&claim(Mode::Exclusive))));
+        let locker = first.other(2).spawn(|locker| locker.try_lock_fast());
         let bound = Names(&first.table).bind(&named("same".into()).name(), Kind::Free, 0);
         if let Some(hold) = locker.join().unwrap() {
             assert_eq!(Names(&first.table).read_name(hold.index).0, first.identity);

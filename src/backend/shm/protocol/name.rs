@@ -1,6 +1,7 @@
 //! An identity in the form that entries store.
 
 use crate::backend::shm::file::layout::entry;
+use std::ops::RangeInclusive;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// An identity of up to this many bytes is stored as it is.
@@ -8,6 +9,8 @@ pub const INLINE: usize = (entry::NAME.end - entry::NAME.start) * 8;
 /// A longer one is stored as its head, a 192-bit digest, and a cell that says where the ring has its full text.
 pub const HEAD: usize = 48;
 const DIGEST: usize = 24;
+/// The lengths that take two cells, such as that of `sl:order:123456`.
+const SHORT: RangeInclusive<usize> = 9..=16;
 
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
@@ -37,6 +40,24 @@ impl<'a> Name<'a> {
     #[inline]
     pub fn inline(identity: &'a [u8]) -> Option<Self> {
         (identity.len() <= INLINE).then(|| Self { identity, stored: identity, tag: tag_of(identity) })
+    }
+
+    /// As `inline`, for the fast path's usual length, which spares it every loop and most branches.
+    #[inline(always)]
+    pub fn short(identity: &'a [u8]) -> Option<Self> {
+        if SHORT.contains(&identity.len()) {
+            Some(Self { identity, stored: identity, tag: tag_of(identity) })
+        } else {
+            None
+        }
+    }
+
+    /// The cells of a name that takes exactly two.
+    #[inline]
+    pub(super) fn two_cells(&self) -> Option<[u64; 2]> {
+        let (&first, &last) = self.stored.first_chunk().zip(self.stored.last_chunk())?;
+        let len = Some(self.stored.len()).filter(|len| SHORT.contains(len))?;
+        Some([u64::from_le_bytes(first), u64::from_le_bytes(last) >> (8 * (16 - len))])
     }
 
     /// The first bucket where it may lie.
@@ -79,7 +100,7 @@ impl OwnedName {
 }
 
 /// Never zero, in its top bits either.
-#[inline]
+#[inline(always)]
 pub(super) fn tag_of(identity: &[u8]) -> u64 {
     xxh3_64(identity) | 1 << 63
 }

@@ -6,10 +6,10 @@
 
 use super::name::{HEAD, INLINE, Name, tag_of};
 use super::release::Release;
-use super::table::{Liveness, Machine, Table};
+use super::table::{Entry, Liveness, Machine, Table};
 use super::word::{Kind, Word};
 use crate::backend::shm::file::layout::{BUCKET, entry, header};
-use crate::sys::cell::{Cell, read_bytes, word, write_bytes};
+use crate::sys::cell::{Cell, has_bytes, read_bytes, write_bytes};
 
 /// How many buckets past its home a name may lie.
 const LONGEST_PROBE: usize = 64;
@@ -58,35 +58,39 @@ impl<M: Machine> Names<'_, M> {
 
     /// The version at which the entry got this name, if it has it. The entry may be rebound meanwhile, so the answer
     /// holds only if a word that was read before this is still there afterwards.
-    // As calls, this and `word_if_bound` each find the entry anew.
     #[inline(always)]
-    fn bound_at(&self, index: usize, name: &Name) -> Option<u64> {
-        let entry = self.0.entry(index);
-        let binding = entry[entry::BINDING].get();
-        let (cells, (whole, rest)) = (&entry[entry::NAME], name.stored.as_chunks());
+    fn bound_at(entry: &Entry<M>, name: &Name) -> Option<u64> {
+        let (binding, cells) = (entry[entry::BINDING].get(), &entry[entry::NAME]);
         let same = binding % (1 << LEN_BITS) == name.identity.len() as u64
-            && cells.iter().zip(whole).all(|(cell, &chunk)| cell.get() == u64::from_le_bytes(chunk))
-            && (rest.is_empty() || cells[whole.len()].get() == word(rest));
+            && match name.two_cells() {
+                Some([first, second]) => cells[0].get() == first && cells[1].get() == second,
+                None => has_bytes(cells, name.stored),
+            };
         same.then_some(binding >> LEN_BITS)
     }
 
     /// The entry's word if it has this name.
     #[inline(always)]
-    pub fn word_if_bound(&self, index: usize, name: &Name) -> Option<Word> {
-        let word = self.0.word(index);
+    pub fn word_if_bound(entry: &Entry<M>, name: &Name) -> Option<Word> {
+        let word = Word(entry[entry::WORD].get());
         // A binding that is newer than the word belongs to another name, whose text is yet to be written.
-        (word.is_named() && self.bound_at(index, name)? < word.version()).then_some(word)
+        (word.is_named() && Self::bound_at(entry, name)? < word.version()).then_some(word)
     }
 
     pub fn find(&self, name: &Name) -> Option<(usize, Word)> {
-        self.find_tagged(name, |index| Some((index, self.word_if_bound(index, name)?)))
+        self.find_tagged(name, |index| Some((index, Self::word_if_bound(self.0.entry(index), name)?)))
     }
 
     /// The first entry of the name's home bucket that has its tag. A name that has an entry is nearly always there.
-    #[inline]
+    #[inline(always)]
     pub fn guess(&self, name: &Name) -> Option<usize> {
-        let way = self.0.tags(name.home()).iter().position(|tag| tag.get() == name.tag)?;
-        Some(self.0.index(name.home(), way))
+        let (tags, first) = (self.0.tags(name.home()), self.0.index(name.home(), 0));
+        if tags[0].get() == name.tag {
+            return Some(first);
+        }
+        // A new name mostly gets the first entry. Reading it now overlaps its cache miss with that of the tags.
+        self.0.word(first);
+        Some(self.0.index(name.home(), tags.iter().position(|tag| tag.get() == name.tag)?))
     }
 
     /// Whether any name lies beyond this one's home bucket that has the same home.
@@ -101,14 +105,16 @@ impl<M: Machine> Names<'_, M> {
     }
 
     /// Gives a name that `find` didn't find an entry, whose first state is `kind` and `who`.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&self, name: &Name, kind: Kind, who: u16) -> Bind {
         let Some((index, writing)) = self.allocate(name) else { return Bind::Full };
-        self.write_name(index, name, writing);
+        let entry = self.0.entry(index);
+        self.write_name(entry, name, writing);
         self.0.tag(index).set(name.tag);
         self.0.machine.barrier();
         let bound = writing.next(kind, who);
-        if (self.is_only_candidate(index, name) || self.defeat_rivals(index, name)) && self.0.cas(index, writing, bound)
+        if (self.is_only_candidate(name) || self.defeat_rivals(index, name))
+            && entry[entry::WORD].cas(writing.0, bound.0)
         {
             return Bind::Bound(index, bound);
         }
@@ -116,11 +122,12 @@ impl<M: Machine> Names<'_, M> {
         Bind::Raced
     }
 
-    /// Whether no other entry that could have the name has its tag.
-    #[inline]
-    fn is_only_candidate(&self, index: usize, name: &Name) -> bool {
-        let is_rival = |(way, tag): (usize, &M::Cell)| tag.get() == name.tag && self.0.index(name.home(), way) != index;
-        !self.0.tags(name.home()).iter().enumerate().any(is_rival) && !self.has_spilled(name)
+    /// Whether our own is the only entry with the name's tag. If ours lies beyond the home bucket, that has spilled.
+    #[inline(always)]
+    fn is_only_candidate(&self, name: &Name) -> bool {
+        let (tags, ours) = (self.0.tags(name.home()), name.tag);
+        let same_tag: u8 = tags.iter().map(|tag| u8::from(tag.get() == ours)).sum();
+        same_tag == 1 && !self.has_spilled(name)
     }
 
     /// False if another entry has the name already.
@@ -134,7 +141,7 @@ impl<M: Machine> Names<'_, M> {
         loop {
             let word = self.0.word(other);
             if word.kind() != Kind::Writing {
-                return !word.is_named() || self.bound_at(other, name).is_none();
+                return !word.is_named() || Self::bound_at(self.0.entry(other), name).is_none();
             }
             if self.0.cas(other, word, word.next(Kind::Cancelled, word.who())) {
                 return true;
@@ -143,22 +150,23 @@ impl<M: Machine> Names<'_, M> {
     }
 
     /// Takes an entry as near the name's home as it can.
-    #[inline]
+    #[inline(always)]
     fn allocate(&self, name: &Name) -> Option<(usize, Word)> {
         self.take_unwanted(name.home(), name).or_else(|| self.allocate_slow(name))
     }
 
     /// Takes an entry that has no name, or whose name has been held only once, as names with ids mostly are.
-    #[inline]
+    #[inline(always)]
     fn take_unwanted(&self, bucket: usize, name: &Name) -> Option<(usize, Word)> {
         for (way, tag) in self.0.tags(bucket).iter().enumerate() {
             let index = self.0.index(bucket, way);
-            let version = self.0.word(index).version();
-            let held_once = version <= (self.0.entry(index)[entry::BINDING].get() >> LEN_BITS) + 3;
+            let entry = self.0.entry(index);
+            let version = Word(entry[entry::WORD].get()).version();
+            let held_once = version <= (entry[entry::BINDING].get() >> LEN_BITS) + 3;
             // Now and then such a name is spared, or two names that take turns would evict each other for ever.
             let spared = (version ^ name.tag >> 40).is_multiple_of(13);
             if ((held_once && !spared) || tag.get() == 0)
-                && let Some(writing) = self.0.start_writing(index)
+                && let Some(writing) = self.0.start_writing(entry)
             {
                 return Some((index, writing));
             }
@@ -169,7 +177,7 @@ impl<M: Machine> Names<'_, M> {
     /// In each bucket it prefers an unwanted entry to any free one, and that to a dead holder's.
     #[cold]
     fn allocate_slow(&self, name: &Name) -> Option<(usize, Word)> {
-        let take = |index: usize| Some((index, self.0.start_writing(index)?));
+        let take = |index: usize| Some((index, self.0.start_writing(self.0.entry(index))?));
         let recover = |&index: &usize| Release(self.0).recover(index, Liveness::Check);
         (0..=self.longest_probe()).find_map(|distance| {
             let (bucket, first_way) = (name.home() + distance, (name.tag >> 32) as usize % BUCKET);
@@ -187,23 +195,29 @@ impl<M: Machine> Names<'_, M> {
         &self.0.machine.cells()[self.0.machine.layout().ring.clone()]
     }
 
-    #[inline]
-    fn write_name(&self, index: usize, name: &Name, writing: Word) {
-        let entry = self.0.entry(index);
+    #[inline(always)]
+    fn write_name(&self, entry: &Entry<M>, name: &Name, writing: Word) {
         entry[entry::BINDING].set(writing.version() << LEN_BITS | name.identity.len() as u64);
-        write_bytes(&entry[entry::NAME], name.stored);
+        match name.two_cells() {
+            Some([first, second]) => {
+                entry[entry::NAME][0].set(first);
+                entry[entry::NAME][1].set(second);
+            }
+            None => _ = write_bytes(&entry[entry::NAME], name.stored),
+        }
         if name.identity.len() > INLINE {
-            self.write_to_ring(index, name);
+            entry[RING_OFFSET].set(self.write_to_ring(name.identity) as u64);
         }
     }
 
+    /// Returns where the text starts.
     #[inline(never)]
-    fn write_to_ring(&self, index: usize, name: &Name) {
-        let (ring, cells) = (self.ring(), name.identity.len().div_ceil(8));
+    fn write_to_ring(&self, identity: &[u8]) -> usize {
+        let (ring, cells) = (self.ring(), identity.len().div_ceil(8));
         let offset = self.0.header(header::RING_END).add(cells as u64) as usize % ring.len();
         let offset = if offset + cells > ring.len() { 0 } else { offset };
-        write_bytes(&ring[offset..], name.identity);
-        self.0.entry(index)[RING_OFFSET].set(offset as u64);
+        write_bytes(&ring[offset..], identity);
+        offset
     }
 
     /// The entry's identity, for people, and whether it is whole: newer long names push older ones out of the ring.

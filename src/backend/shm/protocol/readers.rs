@@ -65,7 +65,7 @@ impl<M: Machine> Readers<'_, M> {
         let mut reader = writing.next(Kind::Reader, self.0.me);
         self.0.tag(index).set(0);
         self.0.entry(index)[entry::LOCK].set(lock as u64);
-        self.0.describe_hold(index, reader, request);
+        Table::<M>::describe_hold(self.0.entry(index), reader, request);
         if !request.claim.renew {
             reader = reader.with(LEASED);
             self.0.entry(index)[entry::LEASE].set(Leases(self.0).encode(reader, request.claim.ttl));

@@ -118,10 +118,10 @@ impl<M: Machine> Table<M> {
 
     /// Takes an unused entry, to fill it in.
     #[inline]
-    pub(super) fn start_writing(&self, index: usize) -> Option<Word> {
-        let word = self.word(index);
+    pub(super) fn start_writing(&self, entry: &Entry<M>) -> Option<Word> {
+        let word = Word(entry[entry::WORD].get());
         let writing = word.next(Kind::Writing, self.me);
-        (word.is_reusable() && self.cas(index, word, writing)).then_some(writing)
+        (word.is_reusable() && entry[entry::WORD].cas(word.0, writing.0)).then_some(writing)
     }
 
     /// Gives back an entry from `start_writing`, which a rival may be cancelling meanwhile.
@@ -136,9 +136,8 @@ impl<M: Machine> Table<M> {
     }
 
     /// Notes who holds since when. Exclusion never depends on these cells.
-    #[inline]
-    pub(super) fn describe_hold(&self, index: usize, word: Word, Request { claim, trace }: Request) {
-        let entry = self.entry(index);
+    #[inline(always)]
+    pub(super) fn describe_hold(entry: &Entry<M>, word: Word, Request { claim, trace }: Request) {
         let trace_len = if trace.is_empty() { 0 } else { write_bytes(&entry[entry::TRACE], trace) as u64 };
         entry[entry::SINCE].set(claim.at);
         entry[entry::TASK].set(word.stamp() | trace_len << TASK_BITS | (claim.task % (1 << TASK_BITS)));

@@ -45,7 +45,7 @@ impl<M: Machine> Tokens<'_, M> {
             let mut hold =
                 Hold { index, word: word.next(word.kind(), table.me).with(word.0 & PARKED), recovered: false };
             if table.cas(index, word, hold.word) {
-                table.describe_hold(index, hold.word, request);
+                Table::<M>::describe_hold(table.entry(index), hold.word, request);
                 if !request.claim.renew {
                     // Not `Leases::start`: a liveness check may revoke that, and an adopter can't start again.
                     hold.word = leases.attach(hold, request.claim.ttl, |word| word)?;
