@@ -29,7 +29,7 @@ foreach ([[SIGKILL, 0], [SIGKILL, 1], [SIGSTOP, 1], [SIGKILL, 10], [SIGSTOP, 10]
         $killed = now();
         [$pid, $served] = $crowd->next();
         $crowd->stop();
-        check(array_search($pid, $crowd->pids) >= $count, 'a running waiter is served');
+        check(array_search($pid, $crowd->pids, true) >= $count, 'a running waiter is served');
 
         return max(0.0, $served - $killed);
     });

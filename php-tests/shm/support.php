@@ -60,6 +60,12 @@ final class Crowd
         return [(int) $pid, (float) $time];
     }
 
+    /** @return list<array{int, float}> next(), that many times. */
+    public function served(int $count): array
+    {
+        return array_map(fn(int $_): array => $this->next(), range(1, $count));
+    }
+
     /** How often their threads have gone to sleep. */
     public function sleeps(): int
     {

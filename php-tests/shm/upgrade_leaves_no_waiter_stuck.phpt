@@ -25,7 +25,7 @@ foreach ([[old_release(), []], [[], old_release()]] as [$first, $second]) {
     $holder->release('a');
     $released = now();
     foreach ($crowds as $crowd) {
-        $served = array_map(fn() => $crowd->next(), $crowd->pids);
+        $served = $crowd->served(count($crowd->pids));
         same([], array_diff($crowd->pids, array_column($served, 0)));
         lasted(0, 2, max(array_column($served, 1)) - $released);
     }

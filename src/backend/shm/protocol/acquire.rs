@@ -100,7 +100,7 @@ impl<M: Machine> Acquire<'_, M> {
             if oldest.record == waiter.record || oldest.since.saturating_add(TURN) > self.0.machine.now() {
                 break;
             }
-            if queue.unpark(oldest.record) {
+            if queue.unpark(oldest.record, liveness) {
                 queue.set_entry(waiter, index);
                 return true;
             }

@@ -52,8 +52,8 @@ impl Heartbeat {
         self != Self::SILENT && now < time + SILENCE && time < now + ahead
     }
 
-    /// Whether a wake-up would find the waiter on its futex, if it were neither dead nor stopped.
-    pub fn should_be_on_futex(self, now: Nanos) -> bool {
-        self.is_dormant() || (self.0 & ON_FUTEX != 0 && now > self.0 + TIME_TO_PARK)
+    /// Whether the waiter parked so long ago that it must be on its futex, if it can run at all.
+    pub fn has_parked(self, now: Nanos) -> bool {
+        self.0 & ON_FUTEX != 0 && !self.is_dormant() && now > self.0 + TIME_TO_PARK
     }
 }

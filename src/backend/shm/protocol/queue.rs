@@ -158,7 +158,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Wakes a waiter. False if that showed it to be dead or stopped; it is then silent until it runs again.
-    pub(super) fn unpark(&self, record: u16) -> bool {
+    pub(super) fn unpark(&self, record: u16, liveness: Liveness) -> bool {
         let cells = self.record(record);
         let (heartbeat, cooperative) =
             (Heartbeat(cells[waiter::HEARTBEAT].get()), cells[waiter::MODE].get() & COOPERATIVE != 0);
@@ -173,13 +173,15 @@ impl<'a, M: Machine> Queue<'a, M> {
             cells[waiter::HEARTBEAT].cas(heartbeat.0, Heartbeat::running(now).0);
             return true;
         }
-        !(heartbeat.should_be_on_futex(now) && cells[waiter::HEARTBEAT].cas(heartbeat.0, Heartbeat::SILENT.0))
+        // A watcher may only have been preempted beside its futex call, so a plain release leaves it its turn.
+        let missing = heartbeat.is_dormant() || (liveness == Liveness::Check && heartbeat.has_parked(now));
+        !(missing && cells[waiter::HEARTBEAT].cas(heartbeat.0, Heartbeat::SILENT.0))
     }
 
     /// Unparks the oldest waiter that can run, unless `wanted` rejects its mode.
     pub(super) fn unpark_one(&self, tag: u64, liveness: Liveness, wanted: impl Fn(Mode) -> bool) {
         while let Some(oldest) = self.oldest(tag, liveness) {
-            if !wanted(oldest.mode()) || self.unpark(oldest.record) {
+            if !wanted(oldest.mode()) || self.unpark(oldest.record, liveness) {
                 return;
             }
         }
@@ -204,7 +206,10 @@ impl<'a, M: Machine> Queue<'a, M> {
                 oldest[position] = Some(next);
             }
         }
-        oldest.iter().flatten().all(|watcher| !watcher.heartbeat.is_dormant() || self.unpark(watcher.record))
+        oldest
+            .iter()
+            .flatten()
+            .all(|watcher| !watcher.heartbeat.is_dormant() || self.unpark(watcher.record, Liveness::Assume))
     }
 
     pub(super) fn vacate(&self, record: u16) {
@@ -234,7 +239,7 @@ impl<'a, M: Machine> Queue<'a, M> {
         self.0.machine.barrier();
         for record in (lowered..used).filter(|&record| keys[record].get() != 0) {
             mark.raise(record as u64 + 1);
-            self.unpark(record as u16);
+            self.unpark(record as u16, Liveness::Assume);
         }
     }
 

@@ -80,7 +80,7 @@ impl<M: Machine> Release<'_, M> {
         // Read the queue again: a waiter that came or went meanwhile either shows in it, or sees the new word.
         table.machine.barrier();
         match successor {
-            Some(record) if queue.is_waiting(record, tag, Liveness::Assume) && queue.unpark(record) => {}
+            Some(record) if queue.is_waiting(record, tag, Liveness::Assume) && queue.unpark(record, liveness) => {}
             Some(_) => return Unlock::Declined(next),
             None => queue.unpark_one(tag, liveness, |_| true),
         }
@@ -137,7 +137,7 @@ impl<M: Machine> Release<'_, M> {
             Kind::HandedOff => {
                 // A second wake-up shows whether the waiter was stopped just as it parked.
                 let will_take = queue.is_waiting(word.who(), self.0.tag(index).get(), liveness)
-                    && (liveness == Liveness::Assume || queue.unpark(word.who()));
+                    && (liveness == Liveness::Assume || queue.unpark(word.who(), liveness));
                 if !will_take {
                     self.end(index, word, 0, liveness);
                 }
