@@ -12,10 +12,11 @@ class Child extends Process
      * @param list<string|int|float> $args Its $argv, from index 1.
      * @param array<string, string|int|float> $ini
      * @param list<string> $wrapper Runs PHP: Process::asUser(…), say, or ['unshare', …].
+     * @param bool $lean See Php::command().
      */
-    public function __construct(string $code, array $args = [], array $ini = [], array $wrapper = [])
+    public function __construct(string $code, array $args = [], array $ini = [], array $wrapper = [], bool $lean = false)
     {
         $script = Scratch::file('child.php', Php::script($code));
-        parent::__construct([...$wrapper, ...Php::command($ini), $script, ...array_map(strval(...), $args)]);
+        parent::__construct([...$wrapper, ...Php::command($ini, $lean), $script, ...array_map(strval(...), $args)]);
     }
 }

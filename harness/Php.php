@@ -21,11 +21,12 @@ final class Php
      * The command that runs PHP with slock. Append a script and its arguments.
      *
      * @param array<string, string|int|float> $ini
+     * @param bool $lean True loads no other extension but posix and pcntl, which makes a fork much cheaper.
      * @return list<string>
      */
-    public static function command(array $ini = []): array
+    public static function command(array $ini = [], bool $lean = false): array
     {
-        return [self::binary(), ...self::options($ini)];
+        return [self::binary(), ...self::options($ini, $lean)];
     }
 
     /**
@@ -34,14 +35,14 @@ final class Php
      * @param array<string, string|int|float> $ini
      * @return list<string>
      */
-    public static function options(array $ini = []): array
+    public static function options(array $ini = [], bool $lean = false): array
     {
         Backend::prefix();
         $own = (string) ini_get('slock.dsn');
         if (str_starts_with($own, 'shm:///')) {
             $ini += ['slock.dsn' => $own];
         }
-        $options = ['-n', '-c', self::home() . '/php.ini'];
+        $options = ['-n', '-c', self::home() . ($lean ? '/lean.ini' : '/php.ini')];
         foreach ($ini as $name => $value) {
             array_push($options, '-d', "{$name}=\"" . addcslashes((string) $value, '"\\$') . '"');
         }
@@ -113,24 +114,26 @@ final class Php
         foreach ((array) glob(__DIR__ . '/*.php') as $file) {
             copy((string) $file, $home . '/' . basename((string) $file));
         }
-        file_put_contents("{$home}/php.ini", self::ini($home));
+        $table = Scratch::table();
+        file_put_contents("{$home}/php.ini", self::ini($home, $table, self::EXTENSIONS));
+        file_put_contents("{$home}/lean.ini", self::ini($home, $table, 'posix pcntl'));
         Process::run(['chmod', '-R', 'a+rX', $home]);
         putenv("SLOCK_TEST_HOME={$home}");
 
         return $home;
     }
 
-    private static function ini(string $home): string
+    private static function ini(string $home, string $table, string $extensions): string
     {
         [, , $folder, $builtIn] = self::build();
         $lines = ['error_reporting=-1', 'display_errors=1', 'html_errors=0', 'log_errors=0', 'apc.enable_cli=1'];
-        foreach (array_diff(explode(' ', self::EXTENSIONS), array_map(strtolower(...), $builtIn)) as $extension) {
+        foreach (array_diff(explode(' ', $extensions), array_map(strtolower(...), $builtIn)) as $extension) {
             if (is_file("{$folder}/{$extension}.so")) {
                 $lines[] = "extension={$extension}";
             }
         }
         $lines[] = "extension=\"{$home}/libslock.so\"";
-        $lines[] = 'slock.dsn="shm://' . Scratch::table() . '"';
+        $lines[] = "slock.dsn=\"shm://{$table}\"";
 
         return implode("\n", $lines) . "\n";
     }

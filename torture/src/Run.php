@@ -74,7 +74,9 @@ final class Run
 
     private function isDone(): bool
     {
-        if ($this->report->violations !== [] && $this->order->library === Library::SLock) {
+        // A call that failed for no reason fails the run too, but harms nothing that follows.
+        $grave = array_diff_key($this->report->violations, [Violation::NeedlessFailure->label() => true]);
+        if ($grave !== [] && $this->order->library === Library::SLock) {
             return true;
         }
         $short = $this->report->holds < 10_000_000 || ($this->report->faults[Fault::Kill->label()] ?? 0) < 10_000;

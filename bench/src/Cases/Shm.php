@@ -38,8 +38,8 @@ final class Shm
             'shm.all' => static fn(): Benchmark => LockAll::on('Shared memory', Servers::table(), new Solo(100), 1),
             'shm.crowd' => self::crowd(...),
             'shm.fair' => self::fair(...),
-            'shm.queue' => static fn(): Benchmark => self::queue(3000, 6, 3),
-            'shm.long-queue' => static fn(): Benchmark => self::queue(5000, 30, 1),
+            'shm.queue' => static fn(): Benchmark => self::queue(3000, 6),
+            'shm.long-queue' => static fn(): Benchmark => self::queue(5000, 30),
             'shm.idle' => self::idle(...),
         ];
     }
@@ -109,11 +109,11 @@ final class Shm
         );
     }
 
-    private static function queue(int $processes, int $timeout, int $rounds): Benchmark
+    private static function queue(int $processes, int $timeout): Benchmark
     {
         return new Benchmark(
             'Shared memory: ' . number_format($processes) . " processes queue for 1 ms each, with a timeout of {$timeout} s",
-            new Stampede($processes, rounds: $rounds),
+            new Stampede($processes),
             ['SLock' => Contenders::slock(Servers::table(), options: "timeout: {$timeout}"), 'flock' => Contenders::flock(Scratch::file('lock'))],
             [Target::within('flock', 1.2), Target::atMost(0, Metric::TimedOut)],
         );
@@ -123,7 +123,7 @@ final class Shm
     {
         return new Benchmark(
             'Shared memory: 1,000 processes wait for one name',
-            new Stampede(1000, idle: true, rounds: 1),
+            new Stampede(1000, idle: true),
             ['SLock' => Contenders::slock(Servers::table()), 'flock' => Contenders::flock(Scratch::file('lock'))],
             [Target::atMost(0.02, Metric::Cores)],
         );

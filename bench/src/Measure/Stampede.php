@@ -17,14 +17,13 @@ final class Stampede implements Measure
     public function __construct(
         private readonly int $processes,
         private readonly bool $idle = false,
-        private readonly int $rounds = 3,
     ) {}
 
     public function prepare(Contender $contender): \Closure
     {
         $turn = "function (Closure \$work): void { \$name = 'hot'; {$contender->setup} {$contender->turn('$work();')} }";
 
-        return fn(): array => Worker::once(self::class . "::run({$this->processes}, " . var_export($this->idle, true) . ", {$turn});", $contender);
+        return fn(): array => Worker::once(self::class . "::run({$this->processes}, " . var_export($this->idle, true) . ", {$turn});", $contender, lean: true);
     }
 
     public function method(): string
@@ -32,9 +31,10 @@ final class Stampede implements Measure
         return 'queue';
     }
 
+    /** The forks alone take seconds, and one round already averages thousands of hand-overs. */
     public function rounds(): int
     {
-        return $this->rounds;
+        return 1;
     }
 
     public function finish(): void {}

@@ -10,11 +10,14 @@ use SLock\Testing\Child;
 /** A PHP process with OPcache and the benchmark's classes, which reports its figures as lines of JSON. */
 final class Worker extends Child
 {
-    /** @param array<string, string> $ini */
-    public function __construct(string $code, array $ini = [])
+    /**
+     * @param array<string, string> $ini
+     * @param bool $lean True leaves out OPcache and the peers' extensions, for thousands of forks.
+     */
+    public function __construct(string $code, array $ini = [], bool $lean = false)
     {
         $autoload = var_export(dirname(__DIR__, 2) . '/autoload.php', true);
-        parent::__construct("require {$autoload}; {$code}", ini: $ini + self::ini());
+        parent::__construct("require {$autoload}; {$code}", ini: $lean ? $ini : $ini + self::ini(), lean: $lean);
     }
 
     /**
@@ -23,11 +26,11 @@ final class Worker extends Child
      * @param array<string, string> $ini
      * @return array<string, float>
      */
-    public static function once(string $code, Contender $contender, array $ini = []): array
+    public static function once(string $code, Contender $contender, array $ini = [], bool $lean = false): array
     {
-        $worker = new self($contender->load . $code, $ini + $contender->ini);
+        $worker = new self($contender->load . $code, $ini + $contender->ini, $lean);
         try {
-            return $worker->figures();
+            return $worker->figures(120.0);
         } finally {
             $worker->stop();
         }
