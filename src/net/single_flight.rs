@@ -7,9 +7,11 @@ use futures_util::future::{FutureExt, Shared};
 use std::sync::{Arc, Mutex};
 
 pub struct SingleFlight<T> {
-    /// The task under way, if there is one, and when it began.
-    flight: Arc<Mutex<Option<(Nanos, Shared<oneshot::Receiver<T>>)>>>,
+    flight: Arc<Mutex<Option<UnderWay<T>>>>,
 }
+
+/// When a task began, and its outcome.
+type UnderWay<T> = (Nanos, Shared<oneshot::Receiver<T>>);
 
 impl<T> Default for SingleFlight<T> {
     fn default() -> Self {

@@ -85,7 +85,7 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
             Ok(())
         }
     };
-    client.ask_all(|node| spread(node), |_| Enough::Linger).await;
+    client.ask_all(&spread, |_| Enough::Linger).await;
     client.leases().remove(lease.serial);
     moving.done = true;
     Ok(())
