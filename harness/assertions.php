@@ -102,6 +102,15 @@ function free(int|string ...$names): void
     }
 }
 
+/** `free`, after a destructor or a request's end, which don't wait for a server. It waits far less than a lease. */
+function freed(int|string ...$names): void
+{
+    $patience = in_array(Backend::name(), ['shm', 'flock'], true) ? 0.0 : 1.0;
+    foreach ($names as $name) {
+        until("{$name} is free", static fn(): bool => Peer::canTake($name), $patience);
+    }
+}
+
 /** Runs the call and returns what it wrote to PHP's error log. */
 function error_log_of(callable $call): string
 {

@@ -20,7 +20,7 @@ on_back_ends(function () {
     $request->expect('1');
     same(['symfony', 'laravel'], busy('symfony', 'laravel'));
     contains('Allowed memory size', $request->finish());
-    same([], busy('symfony', 'laravel'));
+    soon_free('symfony', 'laravel');
 });
 done();
 --EXPECT--

@@ -27,7 +27,7 @@ on_back_ends(function () {
 
     throws(\DomainException::class, fn() => $lock->get(fn() => throw new \DomainException()));
     same('bye', process('laravel()->lock("job")->get(fn() => exit("bye"));')->finish());
-    same([], busy('job'));
+    soon_free('job');
 
     $other = new Peer();
     $other->lock('job');

@@ -47,6 +47,15 @@ function busy(string ...$names): array
     return $busy;
 }
 
+/** Checks that the names become free, after a destructor or a request's end. Neither waits for a server's reply. */
+function soon_free(string ...$names): void
+{
+    $probe = new Peer();
+    $probe->lockAll($names, in_array(Backend::name(), ['shm', 'flock'], true) ? 0 : 1);
+    $probe->clean();
+    $probe->finish();
+}
+
 function symfony(bool $renew = true): LockFactory
 {
     return new LockFactory(new SLockStore(Backend::dsn(), Backend::prefix(), $renew));

@@ -47,7 +47,7 @@ on_back_ends(function () {
         PHP);
     same("1\n", $request->finish());
     between(20, 31, new_lock()->inspect('kept')['holders'][0]['remaining'], 'lease');
-    same([], busy('auto'));
+    soon_free('auto');
 });
 
 on_back_ends(function () {

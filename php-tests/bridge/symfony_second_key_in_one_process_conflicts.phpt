@@ -24,7 +24,7 @@ on_back_ends(function () {
     $first->release();
     same(true, $second->acquire());
     unset($second);
-    same([], busy('job'));
+    soon_free('job');
 }, 'shm', 'redis', 'redlock', 'flock');
 done();
 --EXPECT--

@@ -20,7 +20,7 @@ same(true, $renewing->adopt('renewed', $lock->detach('renewed', 0.5)));
 throws(TimeoutException::class, fn() => $lock->lock('renewed', 0.8));
 
 $leased->finish();
-free('leased');
+freed('leased');
 $renewing->kill();
 takes(0, 1, fn() => $lock->lock('renewed'));
 done();

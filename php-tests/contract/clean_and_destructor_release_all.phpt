@@ -18,7 +18,7 @@ same(false, $lock->release('a'));
 array_map($lock->lock(...), ['a', 'b']);
 held('a', 'b');
 unset($lock);
-free('a', 'b');
+freed('a', 'b');
 held('kept');
 done();
 --EXPECT--

@@ -35,7 +35,8 @@ same(0, $parent->wait());
 $parent->expect('true');
 held('a');
 same('', $parent->finish());
-free('a');
+// Sooner than the lease would end it.
+until('a is free', fn() => Peer::canTake('a'), 0.25);
 done();
 --EXPECT--
 ok

@@ -18,7 +18,7 @@ foreach ($endings as $ending) {
     $lock->forceRelease('middle');
     lacks('LostException', $child->finish());
     same(1, count(preg_grep('/middle/', file($log))), "log lines after {$ending}");
-    free('a', 'z');
+    freed('a', 'z');
 }
 done();
 --EXPECT--

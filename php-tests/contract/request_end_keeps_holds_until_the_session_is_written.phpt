@@ -48,7 +48,7 @@ foreach (['SLock', 'CallsParent', 'Cleans'] as $class) {
             $child->send();
         }
         same('', $child->finish());
-        free('a');
+        freed('a');
     }
 }
 done();

@@ -46,7 +46,7 @@ foreach ($scripts as $script) {
     free('b');
     $child->send();
     same('', $child->finish());
-    free('a');
+    freed('a');
 }
 done();
 --EXPECT--

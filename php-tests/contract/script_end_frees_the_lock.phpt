@@ -12,7 +12,7 @@ foreach (['', 'exit(1);', 'throw new Exception();', 'ini_set("memory_limit", "8M
     $child->expect('locked');
     held('a');
     $child->finish();
-    free('a');
+    freed('a');
 }
 done();
 --EXPECT--

@@ -38,8 +38,8 @@ foreach ([SIGTERM, SIGUSR1] as $signal) {
     $child->signal($signal);
     takes(0, 0.6, fn() => $signal === SIGTERM ? same(3, $child->wait()) : $child->expect('thrown'));
     $lock->release('busy');
-    free('a', 'busy');
-    same($signal === SIGTERM, Peer::canTake('own'));
+    freed('a', 'busy');
+    $signal === SIGTERM ? freed('own') : held('own');
 }
 done();
 --EXPECT--

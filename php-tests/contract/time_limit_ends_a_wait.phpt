@@ -26,7 +26,7 @@ if ($clock === 'CPU time') {
 }
 contains('Maximum execution time of 1 second exceeded', takes(0, 2, $child->finish(...)));
 $lock->release('busy');
-free('own', 'busy');
+freed('own', 'busy');
 done();
 --EXPECT--
 ok

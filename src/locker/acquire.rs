@@ -4,6 +4,7 @@ use super::deadlock::Detector;
 use super::host::Host;
 use super::monitor::Subject;
 use super::object::Locker;
+use super::queue::Queues;
 use super::registry::{Hold, HoldId, HoldIds, Tenure, check_name};
 use super::release::Releaser;
 use super::running::Started;
@@ -19,9 +20,12 @@ use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use std::cell::Cell;
 use std::mem;
 use std::rc::Rc;
+use std::task::Waker;
 
 /// The pause before a back end that was down is asked again.
 pub const RETRY: Nanos = 20 * MILLI;
+/// How often a task looks whether a borrowed hold is back.
+const BORROWER_POLL: Nanos = 2 * MILLI;
 /// How long a wait lasts before it first looks for a cycle. A look at a server costs more.
 const FIRST_LOCAL_LOOK: Nanos = 5 * MILLI;
 const FIRST_REMOTE_LOOK: Nanos = 30 * MILLI;
@@ -31,6 +35,8 @@ pub struct Attempt {
     pub identity: Vec<u8>,
     pub claim: Claim,
     row: Row,
+    /// A lingering hold was released for it, so its own hold must linger in turn.
+    replaces_lingering: bool,
 }
 
 /// How a wait went, beside its outcome.
@@ -154,7 +160,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
     pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
         let claim = self.locker.claim(self.host, mode, timeout);
         let identity = self.locker.identity(name)?;
-        Ok(Attempt { identity, claim, row: self.session.monitor.row(self.locker.kind(), name, claim.at) })
+        let row = self.session.monitor.row(self.locker.kind(), name, claim.at);
+        Ok(Attempt { identity, claim, row, replaces_lingering: false })
     }
 
     pub(super) fn is_held_here(&self, attempt: &Attempt) -> bool {
@@ -179,7 +186,11 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let name = self.key(attempt).name();
         let mut registry = self.session.registry.borrow_mut();
         let draft = registry.draft(&self.locker.namespace, name);
-        registry.drafted(&draft).begin(&attempt.claim, grant, attempt.row);
+        let hold = registry.drafted(&draft);
+        hold.begin(&attempt.claim, grant, attempt.row);
+        if attempt.replaces_lingering {
+            hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
+        }
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
         if self.session.monitor.count_acquire(attempt.row, grant, waited) {
@@ -206,8 +217,11 @@ impl<'a, H: Host> Acquirer<'a, H> {
         attempt.claim.blocking = waiter.waker().is_none();
         // That try told the back end that the thread would block.
         let first = first.filter(|first| attempt.claim.blocking || matches!(first, Operation::Done(_)));
-        let local =
-            if progress.contended { Local::Unheld } else { self.check_local_holds(&mut waiter, &attempt, if_busy)? };
+        let local = if progress.contended {
+            Local::Unheld
+        } else {
+            self.check_local_holds(&mut waiter, &mut attempt, deadline, if_busy)?
+        };
         let outcome = match local {
             Local::Held(id) => return Ok(Some(id)),
             Local::Blocked { may_fit: false } => Ok(None),
@@ -235,13 +249,17 @@ impl<'a, H: Host> Acquirer<'a, H> {
         outcome
     }
 
-    fn check_local_holds(&self, waiter: &mut Waiter<H>, attempt: &Attempt, if_busy: IfBusy) -> Result<Local> {
+    fn check_local_holds(
+        &self,
+        waiter: &mut Waiter<H>,
+        attempt: &mut Attempt,
+        deadline: Deadline,
+        if_busy: IfBusy,
+    ) -> Result<Local> {
         let Claim { task, mode, timeout, .. } = attempt.claim;
         let verifier = Verifier::new(self.session, self.host);
-        while let Some(id) = self.holds_on(attempt, |hold| hold.tenure == Tenure::Lingering).pop() {
-            if self.borrow(id, attempt)? {
-                return Ok(Local::Held(id));
-            }
+        if let Some(id) = self.borrow_in_turn(waiter, attempt, deadline)? {
+            return Ok(Local::Held(id));
         }
         if let Some(id) = self.own_hold(attempt) {
             let ended = verifier.end_of(id)?;
@@ -277,8 +295,50 @@ impl<'a, H: Host> Acquirer<'a, H> {
                     return Ok(Local::Blocked { may_fit: mode.is_shared() });
                 }
             }
+            // The server would hand the lock to the earlier waiter, which can't run while the thread is blocked.
+            if blocking && timeout > 0 && self.is_awaited_at_server(attempt) {
+                return Ok(Local::Blocked { may_fit: mode.is_shared() });
+            }
         }
         Ok(Local::Unheld)
+    }
+
+    fn is_awaited_at_server(&self, attempt: &Attempt) -> bool {
+        let has_rival = |queues: &Queues| queues.has_rival(self.locker.handle(), &attempt.identity, attempt.claim.mode);
+        self.locker.kind().is_remote() && (has_rival(&self.session.queues) || has_rival(&self.session.unqueued))
+    }
+
+    /// Borrows a lingering hold, if there is one. While another task has it, the wait is here, since the back end
+    /// never sees that hold end.
+    fn borrow_in_turn(
+        &self,
+        waiter: &mut Waiter<H>,
+        attempt: &mut Attempt,
+        deadline: Deadline,
+    ) -> Result<Option<HoldId>> {
+        let Claim { task, mode, timeout, .. } = attempt.claim;
+        if self.host.has_died() {
+            let mut ids = self.holds_on(attempt, |hold| hold.tenure == Tenure::Ordinary);
+            ids.retain(|id| self.session.registry.borrow().predates_error(*id));
+            Releaser::new(self.session, self.host).linger(&ids);
+        }
+        let is_in_the_way = |hold: &Hold| match hold.tenure {
+            Tenure::Borrowed { was_shared } => hold.task != task && !(was_shared && mode == Mode::READ),
+            _ => false,
+        };
+        loop {
+            while let Some(id) = self.holds_on(attempt, |hold| hold.tenure == Tenure::Lingering).pop() {
+                if self.borrow(id, attempt)? {
+                    return Ok(Some(id));
+                }
+                attempt.replaces_lingering = true;
+            }
+            let may_wait = timeout > 0 && waiter.waker().is_some() && !deadline.has_passed();
+            if !may_wait || self.holds_on(attempt, is_in_the_way).is_empty() {
+                return Ok(None);
+            }
+            waiter.sleep(deadline.left().min(BORROWER_POLL))?;
+        }
     }
 
     fn holds_on(&self, attempt: &Attempt, wanted: impl Fn(&Hold) -> bool) -> HoldIds {
@@ -302,7 +362,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let is_valid = Verifier::new(self.session, self.host).end_of(id)?.is_none();
         let (claim, mut registry) = (&attempt.claim, self.session.registry.borrow_mut());
         let Some(hold) = registry.get(id).filter(|hold| hold.tenure == Tenure::Lingering) else { return Ok(false) };
-        let suffices = is_valid && hold.renewed && claim.renew && (!hold.shared || claim.mode.is_shared());
+        // A shared hold doesn't show that the holders are few enough for a limit.
+        let suffices = is_valid && hold.renewed && claim.renew && (!hold.shared || claim.mode == Mode::READ);
         if suffices && let Some(hold) = registry.transfer(id, self.locker.id, claim.task) {
             hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
             (hold.depth, hold.shared, hold.namespace) = (1, claim.mode.is_shared(), Rc::clone(&self.locker.namespace));
@@ -329,6 +390,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let queues = may_queue && (self.locker.kind().is_remote() || !waiter.polls());
         let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
         let position = waiter.waker().filter(|_| queues).map(join);
+        let is_unqueued = may_wait && !queues && waiter.waker().is_some() && self.locker.kind().is_remote();
+        let _listed = is_unqueued.then(|| {
+            self.session.unqueued.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, Waker::noop())
+        });
         while waiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {
             progress.contended = true;
             match deadline.left() {

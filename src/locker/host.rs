@@ -16,6 +16,10 @@ pub trait Host {
     fn sleeper(&self) -> Option<Box<dyn Sleeper>>;
     /// Runs signal handlers and the time limit, if any are due. Fails if PHP has thrown or died, now or before.
     fn interrupt(&self) -> Result<()>;
+    /// Whether a fatal error has ended the script, so that only its shutdown code still runs.
+    fn has_died(&self) -> bool {
+        false
+    }
     /// Writes to PHP's error log.
     fn warn(&self, message: &str);
     /// Returns the script's path, and sees to it that `Request::end` will be called.

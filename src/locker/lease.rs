@@ -84,6 +84,14 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     /// The token is the back end's secret, followed by the hold's fence if it has one.
     pub fn detach(&self, name: &[u8], ttl: Nanos) -> Result<String> {
         self.with_hold(name, "detach()", |id| {
+            if self.session.registry.borrow().get(id).is_some_and(|hold| hold.depth > 1) {
+                return Err(fail!(
+                    Unsupported,
+                    "The lock {} is locked more than once, and the outer section relies on it. Release the inner locks \
+                     before detach().",
+                    quoted(name)
+                ));
+            }
             // Code that runs meanwhile must not release a grant that the back end may have swapped already.
             let task = self.session.registry.borrow().get(id).map_or(0, |hold| hold.task);
             self.session.registry.borrow_mut().transfer(id, ObjectId::REQUEST, task);

@@ -38,6 +38,13 @@ impl Queues {
         Position { queues: self, lock, serial }
     }
 
+    /// Whether a task waits whose hold could keep out one in this mode.
+    pub fn has_rival(&self, handle: &Handle, identity: &[u8], mode: Mode) -> bool {
+        let all = self.all.borrow();
+        let queue = if all.is_empty() { None } else { all.get(&(&raw const *handle, identity.to_vec())) };
+        queue.is_some_and(|queue| mode != Mode::READ || queue.iter().any(|member| !member.reader))
+    }
+
     /// For tasks that will never run again, or whose waits were a parent process's.
     pub fn clear(&self) {
         if !self.all.borrow().is_empty() {

@@ -33,6 +33,7 @@ impl<'a, H: Host> Request<'a, H> {
             // These belong to tasks that a fatal error left suspended.
             session.operations.cancel_all();
             session.queues.clear();
+            session.unqueued.clear();
             if !session.registry.borrow().is_empty() {
                 Releaser::new(session, self.host).end_request();
             }

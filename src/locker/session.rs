@@ -39,6 +39,8 @@ pub struct Session {
     pub(super) namespaces: RefCell<Namespaces>,
     pub(super) operations: Operations,
     pub(super) queues: Queues,
+    /// Lists the tasks that wait at a server without having queued here.
+    pub(super) unqueued: Queues,
     pub(super) settings: RefCell<Settings>,
     unknown_setting: RefCell<Option<String>>,
 }
@@ -64,6 +66,7 @@ impl Default for Session {
             namespaces: RefCell::default(),
             operations: Operations::default(),
             queues: Queues::default(),
+            unqueued: Queues::default(),
             context,
             settings: RefCell::default(),
             unknown_setting: RefCell::default(),
@@ -87,6 +90,7 @@ impl Session {
         self.epoch.set(fork::epoch());
         self.operations.forget_all();
         self.queues.clear();
+        self.unqueued.clear();
         self.namespaces.borrow().reopen(&self.context);
         self.registry.borrow_mut().forget_holds();
         self.monitor.forget_stats();
@@ -173,6 +177,13 @@ impl Session {
         self.notice_fork().enter_request(host);
         self.update_caller(|caller| &mut caller.trace, id);
         Ok(())
+    }
+
+    /// PHP has raised an error that may prove fatal.
+    pub fn note_error(&self) {
+        if let Ok(mut registry) = self.registry.try_borrow_mut() {
+            registry.note_error();
+        }
     }
 
     pub fn stats(&self) -> Result<Vec<Report>> {

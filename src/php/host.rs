@@ -62,6 +62,10 @@ impl Host for Php<'_> {
         engine::run_interrupt()
     }
 
+    fn has_died(&self) -> bool {
+        engine::has_died()
+    }
+
     fn warn(&self, message: &str) {
         engine::log(message);
     }

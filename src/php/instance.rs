@@ -21,7 +21,8 @@ pub struct Instance {
 /// Whether `exit` or the request's end is what destroys an object now. Shutdown functions and destructors are ordinary
 /// code, in which an object may well go out of scope: ReactPHP and Swoole run whole programs there.
 fn is_request_ending() -> bool {
-    engine::exiting() || (engine::shutting_down() && !engine::running_code() && tasks::current() == 0)
+    let is_engine_at_work = || (!engine::running_code() && tasks::current() == 0) || engine::engine_destroys_fiber();
+    engine::exiting() || (engine::shutting_down() && is_engine_at_work())
 }
 
 impl Instance {

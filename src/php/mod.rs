@@ -12,7 +12,7 @@ mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::Request;
+use crate::locker::{Request, Session};
 use ext_php_rs::prelude::*;
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 use host::{LOADED_LATE, PHP, Php, existing_session};
@@ -55,6 +55,8 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         exceptions::register();
         methods::register();
         zend::tasks::watch_fibers();
+        zend::engine::watch_fiber_switches();
+        zend::engine::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
         zend::ini::register::<Ini>(module);
         if let Some(problem) = misspelt::check_at_start_up() {
             zend::ini::warn(problem);

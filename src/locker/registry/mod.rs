@@ -84,6 +84,8 @@ pub struct Registry {
     /// The sum of `task_counts`.
     in_tasks: usize,
     last_serial: u64,
+    /// `last_serial` at the latest error that could be fatal.
+    serial_at_error: u64,
 }
 
 impl Default for Registry {
@@ -99,6 +101,7 @@ impl Default for Registry {
             task_counts: HashMap::default(),
             in_tasks: 0,
             last_serial: 0,
+            serial_at_error: 0,
         }
     }
 }
@@ -219,6 +222,14 @@ impl Registry {
     #[inline]
     pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Hold> {
         self.entries.get_mut(id.slot.index()).filter(|entry| entry.serial == id.serial).map(|entry| &mut entry.hold)
+    }
+
+    pub fn note_error(&mut self) {
+        self.serial_at_error = self.last_serial;
+    }
+
+    pub fn predates_error(&self, id: HoldId) -> bool {
+        id.serial <= self.serial_at_error
     }
 
     pub fn object_of(&self, id: HoldId) -> Option<ObjectId> {

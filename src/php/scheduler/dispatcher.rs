@@ -123,12 +123,18 @@ fn dispatch(_: &Frame, _: &mut Zval) -> Result<()> {
 }
 
 fn watch(event_loop: EventLoop) -> Result<()> {
+    let is_stale = |watcher: &mut Watcher| watcher.is_in(event_loop) && watcher.is_stale();
+    if let Some(stale) = with_dispatcher(|dispatcher| dispatcher.watchers.extract_if(.., is_stale).next()) {
+        stale.cancel()?;
+    }
     if with_dispatcher(|dispatcher| dispatcher.watchers.iter().any(|watcher| watcher.is_in(event_loop))) {
         return Ok(());
     }
-    let callback = engine::closure(&method!(
-        c"SLock\\dispatch" => dispatch(c"first": [ty::MIXED], c"second": [ty::MIXED] = c"null") -> ty::NONE
-    ))?;
+    let callback = || {
+        engine::closure(&method!(
+            c"SLock\\dispatch" => dispatch(c"first": [ty::MIXED], c"second": [ty::MIXED] = c"null") -> ty::NONE
+        ))
+    };
     let watcher = event_loop.watch(&stream()?, callback)?;
     with_dispatcher(|dispatcher| dispatcher.watchers.push(watcher));
     Ok(())
@@ -203,6 +209,9 @@ impl Sleeper for LoopSleeper {
         self.signal.wake_up();
         if self.signal.is_inherited() {
             *self = Self::new(self.event_loop);
+            // Another task forked. If this one tried again, both processes would do its work.
+            outcome?;
+            return Err(fail!(Unusable, "The process forked during this call, which was its parent's."));
         }
         outcome.map(|()| true)
     }

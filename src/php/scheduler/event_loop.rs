@@ -33,14 +33,14 @@ impl EventLoop {
         })
     }
 
-    /// Has the loop call `callback` while the stream is readable. That keeps the loop running.
-    pub fn watch(self, stream: &Zval, callback: Zval) -> Result<Watcher> {
-        let arguments = &mut [stream.shallow_clone(), callback];
+    /// Has the loop call what `callback` makes while the stream is readable. That keeps the loop running.
+    pub fn watch(self, stream: &Zval, callback: impl Fn() -> Result<Zval>) -> Result<Watcher> {
+        let arguments = &mut [stream.shallow_clone(), callback()?];
         match self {
             Self::Swoole if swoole().watch.call(None, arguments)?.is_false() => {
                 Err(fail!(Unusable, "Swoole's event loop refused to watch SLock's descriptor."))
             }
-            Self::Swoole => Ok(Watcher::Swoole(stream.shallow_clone())),
+            Self::Swoole => Ok(Watcher::Swoole { stream: stream.shallow_clone(), witness: Witness::new(callback()?)? }),
             Self::Revolt => {
                 let driver = driver()?;
                 Ok(Watcher::Revolt { id: engine::call_method(&driver, "onReadable", arguments)?, driver })
@@ -49,8 +49,32 @@ impl EventLoop {
     }
 }
 
+/// `Event::exit()` ends Swoole's watchers, though `Event::isset()` goes on listing them. It clears all timers too,
+/// and that shows: a timer lets go of its callback.
+pub struct Witness {
+    timer: Zval,
+    callback: Zval,
+}
+
+impl Witness {
+    fn new(callback: Zval) -> Result<Self> {
+        const DAY_IN_MILLISECONDS: i64 = 86_400_000;
+        let timer = swoole().start_timer.call(None, &mut [zval(DAY_IN_MILLISECONDS), callback.shallow_clone()])?;
+        Ok(Self { timer, callback })
+    }
+
+    fn is_cleared(&self) -> bool {
+        self.callback.object().is_none_or(|callback| callback.gc.refcount == 1)
+    }
+
+    fn clear(self) -> Result<()> {
+        // The id of a cleared timer may be another's by now.
+        if self.is_cleared() { Ok(()) } else { swoole().clear_timer.call(None, &mut [self.timer]).map(drop) }
+    }
+}
+
 pub enum Watcher {
-    Swoole(Zval),
+    Swoole { stream: Zval, witness: Witness },
     Revolt { driver: Zval, id: Zval },
 }
 
@@ -58,7 +82,7 @@ impl Watcher {
     /// Whether it is in the loop that runs now. Revolt's driver can be swapped.
     pub fn is_in(&self, event_loop: EventLoop) -> bool {
         match (self, event_loop) {
-            (Self::Swoole(_), EventLoop::Swoole) => true,
+            (Self::Swoole { .. }, EventLoop::Swoole) => true,
             (Self::Revolt { driver, .. }, EventLoop::Revolt) => {
                 revolt_driver().is_some_and(|current| current.is_identical(driver))
             }
@@ -66,9 +90,16 @@ impl Watcher {
         }
     }
 
+    /// Whether its loop may have ended without a word.
+    pub fn is_stale(&self) -> bool {
+        matches!(self, Self::Swoole { witness, .. } if witness.is_cleared())
+    }
+
     pub fn cancel(self) -> Result<()> {
         match self {
-            Self::Swoole(stream) => swoole().unwatch.call(None, &mut [stream]),
+            Self::Swoole { stream, witness } => {
+                witness.clear().and_then(|()| swoole().unwatch.call(None, &mut [stream]))
+            }
             Self::Revolt { driver, id } => engine::call_method(&driver, "cancel", &mut [id]),
         }
         .map(drop)

@@ -6,17 +6,23 @@ use crate::error::{Error, Result};
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, ClassEntry, ExecuteData, try_catch};
 use std::cell::Cell;
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::iter::successors;
 use std::mem::MaybeUninit;
 use std::os::fd::{IntoRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const INTERNAL_FUNCTION: u8 = 1;
 
 thread_local! {
     static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
+    /// No code was running when a shutdown last switched from the main stack to a fiber.
+    static ENGINE_SWITCHED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Spares the hot path a look at thread-local storage.
@@ -240,7 +246,6 @@ pub fn static_property(class: &str, name: &str) -> Option<Zval> {
 
 /// A `Closure` that calls a handler of ours.
 pub fn closure(definition: &MethodDef) -> Result<Zval> {
-    const INTERNAL_FUNCTION: u8 = 1;
     let mut closure = Zval::new();
     // SAFETY: zeros with a type, a name and a handler are a valid internal function. The closure copies it, and takes
     // its own reference to the name.
@@ -271,12 +276,67 @@ pub fn stream(descriptor: OwnedFd) -> Result<Zval> {
 
 /// PHP forbids it in signal handlers, in a fiber that is being destroyed, and before 8.4 in destructors.
 pub fn may_switch_fibers() -> bool {
+    // SAFETY: it reads one counter.
+    !unsafe { ffi::zend_fiber_switch_blocked() } && !in_destroyed_fiber()
+}
+
+fn in_destroyed_fiber() -> bool {
     const DESTROYED: u8 = 1 << 2;
     // SAFETY: the executor globals are valid during a request, and a fiber's flags follow its object.
     unsafe {
         let fiber = (*executor()).active_fiber.cast::<ZendObject>();
-        !ffi::zend_fiber_switch_blocked() && (fiber.is_null() || *fiber.add(1).cast::<u8>() & DESTROYED == 0)
+        !fiber.is_null() && *fiber.add(1).cast::<u8>() & DESTROYED != 0
     }
+}
+
+/// For start-up only.
+pub fn watch_fiber_switches() {
+    extern "C" fn switching(from: *mut c_void, _: *mut c_void) {
+        // SAFETY: the executor globals are valid during a request.
+        if shutting_down() && from == unsafe { (*executor()).main_fiber_context.cast() } {
+            ENGINE_SWITCHED.set(!running_code());
+        }
+    }
+    // SAFETY: this runs at start-up, and the library is never unmapped.
+    unsafe { ffi::zend_observer_fiber_switch_register(switching) };
+}
+
+/// During shutdown: whether the engine is unwinding a suspended fiber, and not because running code dropped it.
+pub fn engine_destroys_fiber() -> bool {
+    in_destroyed_fiber() && ENGINE_SWITCHED.get()
+}
+
+/// A coroutine has a stack of its own, so this tells a fiber within it from one around it.
+pub fn has_fiber_on_stack() -> bool {
+    // SAFETY: the executor globals are valid during a request, and so are the running frames and their functions.
+    unsafe {
+        let frames = successors((*executor()).current_execute_data.as_ref(), |frame| frame.prev_execute_data.as_ref());
+        // A fiber's first frame is of an internal function without a name. So may a coroutine's be, but it has no caller.
+        let mut called =
+            frames.filter(|frame| !frame.prev_execute_data.is_null()).filter_map(|frame| frame.func.as_ref());
+        called.any(|function| function.type_ == INTERNAL_FUNCTION && function.common.function_name.is_null())
+    }
+}
+
+/// Has `notice` called at each error that is fatal unless a handler takes it. For start-up only.
+pub fn watch_fatal_errors(notice: fn()) {
+    /// `E_FATAL_ERRORS`.
+    const FATAL: c_int = 1 | 4 | 16 | 64 | 256 | 4096;
+    static NOTICE: OnceLock<fn()> = OnceLock::new();
+    extern "C" fn raised(kind: c_int, _: *mut ZendStr, _: u32, _: *mut ZendStr) {
+        if let Some(notice) = NOTICE.get().filter(|_| kind & FATAL != 0) {
+            notice();
+        }
+    }
+    NOTICE.get_or_init(|| notice);
+    // SAFETY: this runs at start-up, and the library is never unmapped.
+    unsafe { ffi::zend_observer_error_register(raised) };
+}
+
+/// Whether a fatal error has ended the script.
+pub fn has_died() -> bool {
+    // SAFETY: the compiler globals are valid during a request.
+    shutting_down() && unsafe { (*ffi::ext_php_rs_compiler_globals()).unclean_shutdown }
 }
 
 /// Whether `exit` is unwinding the stack.

@@ -64,6 +64,8 @@ unsafe extern "C" {
     pub fn php_ini_get_configuration_hash() -> *mut HashTable;
     pub fn zend_timeout() -> !;
     pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));
+    pub fn zend_observer_fiber_switch_register(handler: extern "C" fn(*mut c_void, *mut c_void));
+    pub fn zend_observer_error_register(handler: extern "C" fn(c_int, *mut zend_string, u32, *mut zend_string));
     pub fn zend_unregister_ini_entries(module: c_int);
     pub fn display_ini_entries(module: *mut zend_module_entry);
     pub fn php_log_err_with_severity(message: *const c_char, severity: c_int);

@@ -110,6 +110,11 @@ unsafe extern "C" fn destruct<T: Payload>(object: *mut ZendObject) {
     unsafe {
         let payload = &*payload_of::<T>(object);
         if (*(*(*object).ce).destructor).common.scope == T::CLASS.class.raw() {
+            // Only the cycle collector destroys an object that is still referred to while code runs. Its owner's
+            // destructor may be yet to come, so the work is left to `free`.
+            if (*object).gc.refcount > 1 && engine::running_code() {
+                return;
+            }
             let _ = catch_unwind(AssertUnwindSafe(|| payload.destruct()));
             engine::resume_bailout();
         } else {

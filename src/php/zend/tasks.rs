@@ -1,6 +1,6 @@
 //! Which fiber or coroutine is running. Fibers get odd numbers and coroutines even ones, and none is used twice.
 
-use super::engine::Method;
+use super::engine::{self, Method};
 use super::ffi::{self, executor};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The methods of Swoole's or OpenSwoole's `Coroutine` and `Event` that we call.
+/// The methods of Swoole's or OpenSwoole's `Coroutine`, `Event` and `Timer` that we call.
 pub struct Swoole {
     pub id: Method,
     exists: Method,
@@ -16,6 +16,8 @@ pub struct Swoole {
     pub resume: Method,
     pub watch: Method,
     pub unwatch: Method,
+    pub start_timer: Method,
+    pub clear_timer: Method,
 }
 
 static SWOOLE: OnceLock<Option<Swoole>> = OnceLock::new();
@@ -57,6 +59,7 @@ pub fn forget_fibers() {
 pub fn swoole() -> Option<&'static Swoole> {
     let find = |namespace| {
         let (coroutine, event) = (format!("{namespace}\\coroutine"), format!("{namespace}\\event"));
+        let timer = format!("{namespace}\\timer");
         Some(Swoole {
             id: Method::find(&coroutine, "getcid")?,
             exists: Method::find(&coroutine, "exists")?,
@@ -64,6 +67,8 @@ pub fn swoole() -> Option<&'static Swoole> {
             resume: Method::find(&coroutine, "resume")?,
             watch: Method::find(&event, "add")?,
             unwatch: Method::find(&event, "del")?,
+            start_timer: Method::find(&timer, "tick")?,
+            clear_timer: Method::find(&timer, "clear")?,
         })
     };
     crate::sys::fork::get_or_init(&SWOOLE, || ["swoole", "openswoole"].into_iter().find_map(find)).as_ref()
@@ -95,7 +100,11 @@ fn look_up() -> u64 {
     NO_SWOOLE.store(swoole().is_none(), Relaxed);
     // SAFETY: the executor globals are valid during a request.
     let (active, context) = unsafe { ((*executor()).active_fiber, (*executor()).current_fiber_context) };
-    swoole().and_then(coroutine).unwrap_or_else(|| if active.is_null() { 0 } else { fiber(context.addr()) })
+    match swoole().and_then(coroutine) {
+        Some(task) if active.is_null() || !engine::has_fiber_on_stack() => task,
+        None if active.is_null() => 0,
+        _ => fiber(context.addr()),
+    }
 }
 
 pub fn finished(task: u64) -> bool {
