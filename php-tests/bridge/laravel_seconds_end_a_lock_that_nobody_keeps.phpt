@@ -21,7 +21,8 @@ on_back_ends(function () {
     same(['kept', 'refreshed'], busy('kept', 'refreshed'));
     same([false, false, true], [$unrenewed->refresh(), $unrenewed->release(), $refreshed->release()]);
     unset($kept);
-    same([], busy('kept'));
+    // The destructor doesn't wait for the server's reply. The lease would last longer than this.
+    same('kept', (new Peer())->lock('kept', Backend::name() === 'shm' ? 0 : 0.25));
 });
 done();
 --EXPECT--

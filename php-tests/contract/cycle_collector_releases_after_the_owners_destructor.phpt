@@ -7,30 +7,24 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-final class Owner
-{
-    public ?self $cycle = null;
-
-    public function __construct(
-        public \SLock $lock,
-    ) {}
-
-    public function __destruct()
-    {
-        say(Peer::canTake('a') ? 'free' : 'held');
-    }
+// The collector's order follows which object lost a reference first.
+foreach (['$lock, $owner', '$owner, $lock'] as $order) {
+    $child = new Child(<<<'PHP'
+        class Owner { public $cycle, $lock; function __destruct() { say('destructor'); hear(); } }
+        $lock = new SLock(SLock\Testing\Backend::dsn(), prefix: SLock\Testing\Backend::prefix());
+        $lock->lock('a');
+        $owner = new Owner();
+        $owner->lock = $lock;
+        $owner->cycle = $owner;
+        gc_collect_cycles();
+        PHP . "unset({$order}); gc_collect_cycles(); say('collected'); hear();");
+    $child->expect('destructor');
+    held('a');
+    $child->send();
+    $child->expect('collected');
+    freed('a');
+    same('', $child->finish());
 }
-
-$lock = new_lock();
-$lock->lock('a');
-$owner = new Owner($lock);
-$owner->cycle = $owner;
-$alias = $lock;
-unset($alias, $lock, $owner);
-ob_start();
-gc_collect_cycles();
-same("held\n", ob_get_clean());
-freed('a');
 done();
 --EXPECT--
 ok

@@ -28,7 +28,12 @@ $child = new Child(<<<'PHP'
             say($failure->getMessage());
         }
     });
-    Revolt\EventLoop::delay(0.05, function () { pcntl_fork(); });
+    Revolt\EventLoop::delay(0.05, function () {
+        // The child's first wait resumes those that it inherited.
+        if (pcntl_fork() === 0) {
+            new_lock()->synchronized('a', fn() => null);
+        }
+    });
     Revolt\EventLoop::run();
     pcntl_wait($status);
     PHP);

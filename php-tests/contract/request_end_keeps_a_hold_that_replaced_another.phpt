@@ -8,6 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
+briefly(new_lock(renew: false))->tryLock('probe');
 $child = new Child(<<<'PHP'
     register_shutdown_function(function () {
         say(new_lock(renew: false, ttl: 30)->synchronized('a', fn() => 'released'));
