@@ -106,8 +106,8 @@ pub struct StatsFile {
 }
 
 impl StatsFile {
-    /// Makes the file if there is none, and replaces one that is damaged.
-    pub fn open(path: &Path, group: &str) -> Result<Self> {
+    /// Makes the file if there is none, and replaces one that is damaged. Root gives a new file to `owner`.
+    pub fn open(path: &Path, owner: Option<u32>, group: &str) -> Result<Self> {
         let unusable = |cause: &dyn Display| {
             fail!(
                 Unusable,
@@ -119,7 +119,10 @@ impl StatsFile {
         for _ in 0..8 {
             let file = match shared_file::open(path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
-                    let sign = |file: &File| file.write_all_at(&SIGNATURE, 0);
+                    let sign = |file: &File| {
+                        let _ = std::os::unix::fs::fchown(file, owner, None);
+                        file.write_all_at(&SIGNATURE, 0)
+                    };
                     shared_file::create(path, group, BYTES, "free some space there", sign)
                         .map_err(|error| unusable(&error))?;
                     continue;
@@ -338,7 +341,7 @@ mod tests {
     const NOW: Nanos = 1_000_000 * SECOND;
 
     fn open(folder: &tempfile::TempDir) -> StatsFile {
-        StatsFile::open(&folder.path().join("stats"), "").unwrap()
+        StatsFile::open(&folder.path().join("stats"), None, "").unwrap()
     }
 
     fn lock(file: &StatsFile, pattern: &str, now: Nanos) {

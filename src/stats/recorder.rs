@@ -7,6 +7,7 @@ use crate::backend::{Kind, TableOptions};
 use crate::error::Result;
 use crate::sys::clock::{self, Nanos};
 use crate::sys::watchdog::{self, Check, Watch};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -138,8 +139,10 @@ impl Stats {
         (self.watch, self.open) = (None, None);
         self.cache.fill(CachedRow::default());
         if let Some(mut path) = self.table.clone() {
+            let owner = std::fs::symlink_metadata(&path).ok().map(|table| table.uid());
             path.as_mut_os_string().push(SUFFIX);
-            self.open = Some(Arc::new(Open { file: StatsFile::open(&path, &self.group)?, outdated: false.into() }));
+            self.open =
+                Some(Arc::new(Open { file: StatsFile::open(&path, owner, &self.group)?, outdated: false.into() }));
         }
         Ok(())
     }

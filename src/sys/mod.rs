@@ -40,6 +40,8 @@ pub fn block_signals() -> libc::sigset_t {
     unsafe {
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&raw mut all);
+        // A fault whose signal is blocked kills the process, without running our handler.
+        libc::sigdelset(&raw mut all, libc::SIGBUS);
         libc::pthread_sigmask(libc::SIG_BLOCK, &raw const all, &raw mut before);
         before
     }

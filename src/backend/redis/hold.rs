@@ -34,8 +34,7 @@ pub async fn ask(
         }
         Ok(Some((node, answer)).filter(|(_, answer)| answer.number() > 0))
     };
-    let answers =
-        client.ask_all(&ask_node, |answers| client.tally(answers, Option::is_some).is_some().into()).await;
+    let answers = client.ask_all(&ask_node, |answers| client.tally(answers, Option::is_some).is_some().into()).await;
     lease.state().left(clock::now())?;
     match client.tally(&answers, Option::is_some) {
         Some(true) => {}

@@ -133,7 +133,7 @@ impl Attachment {
     /// Leaves, if the caller's wait has the only pin. The wait must `enter` again before it reports a hold. The kernel
     /// walks all of a folder's locks in each call, so thousands of present waiters would slow each other.
     pub fn step_aside(&self) {
-        if self.watch.is_none() && self.shared.pins.load(Relaxed) == 1 && self.present.take() {
+        if self.watch.is_none() && self.has_one_pin() && self.present.take() {
             self.shared.presence.leave();
         }
     }
@@ -186,6 +186,19 @@ impl Attachment {
     #[inline]
     pub fn is_trusted(&self) -> bool {
         self.shared.trusted.load(Relaxed)
+    }
+
+    pub fn has_one_pin(&self) -> bool {
+        self.shared.pins.load(Relaxed) == 1
+    }
+
+    /// Does at once what the watchdog would do within its interval. False if the table is no longer the path's.
+    pub fn recheck(&self) -> bool {
+        let current = self.shared.file.is_at_path();
+        if !current {
+            self.shared.trusted.store(false, Relaxed);
+        }
+        current
     }
 
     pub fn watch(&self) -> Option<&Watch> {

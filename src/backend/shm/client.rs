@@ -185,6 +185,10 @@ impl Client {
         entered.inspect_err(|_| _ = Release(&attachment.table).release(hold(grant)))
     }
 
+    pub fn require_current(&self) -> Result<()> {
+        if self.attachment().recheck() { Ok(()) } else { Err(self.superseded()) }
+    }
+
     /// Ends a hold, and its pin.
     #[inline]
     pub fn release(&self, grant: Grant) -> Result<()> {
@@ -255,7 +259,7 @@ impl Client {
         fail!(
             Down,
             "The lock table {} was deleted or replaced, and a process still uses the old one. Locking resumes once \
-             the locks in it are released. If systemd deleted it, set RemoveIPC=no in logind.conf.",
+             the locks in it are released, and no process that has used it is stopped. If systemd deleted it, set RemoveIPC=no in logind.conf.",
             self.shown()
         )
     }

@@ -138,7 +138,10 @@ impl traits::Leases for Shm {
 
     fn detach(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<u128> {
         let client = self.client.borrow();
-        client.with_hold(grant, |table, hold| Tokens(table).detach(hold, ttl)).inspect(|_| client.unpin()).into()
+        // A detached hold has no presence, so in a deleted table it would keep nobody out.
+        let standing = client.with_hold(grant, |_, _| Some(())).and_then(|()| client.require_current());
+        let detach = |()| client.with_hold(grant, |table, hold| Tokens(table).detach(hold, ttl));
+        standing.and_then(detach).inspect(|_| client.unpin()).into()
     }
 
     fn adopt(&mut self, key: Key, secret: u128, claim: &Claim) -> Operation<Option<(Grant, Mode)>> {

@@ -37,6 +37,8 @@ struct Times {
     began: Nanos,
     /// When it last asked the kernel whether the holder lives.
     checked: Nanos,
+    /// When it last made sure that the table has not been deleted.
+    saw_table: Nanos,
 }
 
 impl LockWait {
@@ -60,11 +62,19 @@ impl LockWait {
         }
         let now = table.machine.now();
         // The first check comes early, for a holder that died long ago.
-        let times = self.times.get_or_insert(Times { began: now, checked: now.saturating_sub(TICK - MILLI) });
+        let times =
+            self.times.get_or_insert(Times { began: now, checked: now.saturating_sub(TICK - MILLI), saw_table: now });
         let left = times.began.saturating_add(self.claim.timeout).saturating_sub(now);
         let liveness = if left == 0 || now >= times.checked + TICK { Liveness::Check } else { Liveness::Assume };
         if liveness == Liveness::Check {
             times.checked = now;
+        }
+        // Nobody may be left to release a lock in a deleted table, and our wait would keep its successor from serving.
+        if now >= times.saw_table + sys::watchdog::INTERVAL {
+            times.saw_table = now;
+            if client.attachment().has_one_pin() {
+                client.require_current()?;
+            }
         }
         if self.waiter.is_none() {
             self.waiter = Queue(table).enqueue(name.tag, &self.claim, times.began);

@@ -21,7 +21,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 const WATCHERS: usize = if cfg!(test) { 1 } else { 3 };
 /// The tick of all watchers but the first.
 const SLOW_TICK: Nanos = 25 * MILLI;
-/// On average, one of a table's dormant waiters wakes this often.
+/// On average, one of a name's dormant waiters wakes this often.
 const DORMANT_TICK: Nanos = 4 * MILLI;
 /// Each dead waiter's record costs two system calls, so one `shrink` clears only this many.
 const MOST_REAPED: usize = 256;
@@ -143,7 +143,8 @@ impl<'a, M: Machine> Queue<'a, M> {
         if watchers_ahead < WATCHERS || used <= self.0.machine.crowd() {
             return None;
         }
-        let longest = (2 * DORMANT_TICK * used as u64).min(LONGEST_DORMANCY);
+        let same_name = self.keys()[..used].iter().filter(|key| is_for(key.get(), waiter.tag)).count().max(1);
+        let longest = (2 * DORMANT_TICK * same_name as u64).min(LONGEST_DORMANCY);
         let time = (xxh3_64_with_seed(&now.to_le_bytes(), waiter.record.into()) % longest).min(timeout);
         self.beat(waiter.record, Heartbeat::dormant(now + time));
         // A watcher that leaves meanwhile either sees that we are dormant, or is missing from the second count.
