@@ -23,6 +23,8 @@ foreach (['slock.dsn' => 'rediz://:hunter2@host.invalid', 'slock.ttl' => '-1', '
     check(preg_match("/Warning.*{$setting}.*refused: .*{$setting}/s", $output) === 1, "a warning and a refusal are in: {$output}");
     lacks('hunter2', $output);
 }
+$output = (new Child($code, ini: ['slock.dsn' => 'shm://', 'slock.patterns[]' => 'order:*'], wrapper: $shm->wrapper()))->finish();
+contains('refused: The setting slock.patterns[] must be one value', $output);
 same([], $shm->files());
 done();
 --EXPECT--

@@ -7,7 +7,11 @@ use crate::text::quoted;
 const FREE_TEXT: [&str; 8] = ["user", "password", "sentinel_user", "sentinel_password", "ca", "cert", "key", "socket"];
 
 /// The options that haven't been taken yet.
-pub struct Options(Vec<Entry>);
+pub struct Options {
+    entries: Vec<Entry>,
+    /// The names that this kind of DSN has been searched for.
+    known: Vec<&'static str>,
+}
 
 struct Entry {
     name: String,
@@ -25,7 +29,7 @@ impl Options {
             after_password |= name.ends_with("password");
             Entry { name, value: value.into_owned(), follows_password }
         });
-        Self(entries.collect())
+        Self { entries: entries.collect(), known: Vec::new() }
     }
 
     /// Whether an `@` stands where no option has one.
@@ -33,12 +37,13 @@ impl Options {
         let is_stray = |Entry { name, value, .. }: &Entry| {
             name.contains('@') || (value.contains('@') && !FREE_TEXT.contains(&name.as_str()))
         };
-        self.0.iter().any(is_stray)
+        self.entries.iter().any(is_stray)
     }
 
-    pub fn take(&mut self, name: &str) -> Result<Option<String>> {
+    pub fn take(&mut self, name: &'static str) -> Result<Option<String>> {
+        self.known.push(name);
         let mut found = None;
-        for Entry { value, .. } in self.0.extract_if(.., |entry| entry.name == name) {
+        for Entry { value, .. } in self.entries.extract_if(.., |entry| entry.name == name) {
             if value.is_empty() {
                 return Err(fail!(
                     Invalid,
@@ -53,16 +58,17 @@ impl Options {
 
     /// Fails if an option is left.
     pub fn finish(self, scheme: &str) -> Result<()> {
-        self.0.first().map_or(Ok(()), |entry| Err(entry.unknown(scheme)))
+        self.entries.first().map_or(Ok(()), |entry| Err(entry.unknown(scheme, &self.known)))
     }
 }
 
 impl Entry {
-    fn unknown(&self, scheme: &str) -> Box<Error> {
+    fn unknown(&self, scheme: &str, known: &[&str]) -> Box<Error> {
         if self.follows_password {
             fail!(Invalid, "Unknown option after the password in a {scheme}:// DSN; write any & in a password as %26.")
         } else {
-            fail!(Invalid, "Unknown option {} in a {scheme}:// DSN.", quoted(self.name.as_bytes()))
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            fail!(Invalid, "Unknown option {} in a {scheme}:// DSN, which takes {known}.", quoted(self.name.as_bytes()))
         }
     }
 }

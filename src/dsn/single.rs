@@ -118,7 +118,8 @@ impl<'a> Parts<'a> {
             self.hosts.trim_end_matches(',').split(',').map(address).collect::<Option<Vec<_>>>().ok_or_else(|| {
                 fail!(
                     Invalid,
-                    "The DSN needs HOST or HOST:PORT, with IPv6 in brackets and a port up to 65535; {ESCAPE}; {QUOTE}."
+                    "The DSN needs HOST or HOST:PORT, with IPv6 in brackets and a port up to 65535; {ESCAPE}; {QUOTE}. \
+                     A Redis socket is redis+unix:///PATH, and RedLock's DSNs have spaces between them."
                 )
             })?;
         all.sort();
@@ -141,7 +142,7 @@ impl<'a> Parts<'a> {
         })
     }
 
-    fn seconds(&mut self, name: &str, least: f64) -> Result<Option<Nanos>> {
+    fn seconds(&mut self, name: &'static str, least: f64) -> Result<Option<Nanos>> {
         let Some(text) = self.options.take(name)? else { return Ok(None) };
         match text.trim().parse() {
             Ok(seconds) if (least..=3600.0).contains(&seconds) => Ok(Some(clock::from_seconds(seconds))),

@@ -75,7 +75,7 @@ fn seconds(text: &str) -> Result<f64> {
         .trim()
         .parse::<f64>()
         .map(|number| number / unit)
-        .map_err(|_| fail!(Invalid, "must be a number of seconds, such as 2.5"))
+        .map_err(|_| fail!(Invalid, "must be a number of seconds, such as 2.5 or 250ms"))
 }
 
 fn size(text: &str) -> Result<u64> {

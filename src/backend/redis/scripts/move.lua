@@ -12,6 +12,12 @@ if not mine then
 end
 -- The key must not vanish in between, because a slot that is being moved would refuse to make it again.
 put(to, ttl > 0 and ttl or math.max(lease(mine), 1), readers)
+local evicted = records and detached(to) and evictions()
+if evicted then
+  call('HSET', records, evictions_field(to), 'e' .. whole(now() + lease(to)) .. ' ' .. evicted)
+elseif records then
+  call('HDEL', records, evictions_field(mine))
+end
 if readers and mine ~= to then
   drop(mine)
 end

@@ -29,7 +29,7 @@ if not mine then
         return -1
       end
       for _, holder in ipairs(holders()) do
-        if holder:sub(TOKEN_LEN + 2, TOKEN_LEN + 2) == '-' then
+        if detached(holder) then
           return 0 -- A detached hold couldn't take its lock back.
         end
       end

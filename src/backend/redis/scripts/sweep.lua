@@ -5,7 +5,7 @@ local cursor = ARGV[1]
 
 local fields = call('HSCAN', records, cursor, 'COUNT', 100)[2]
 for at = 1, #fields, 2 do
-  local ends = fields[at + 1]:match('^[wr](%d+) ')
+  local ends = fields[at + 1]:match('^[wre](%d+) ')
   if ends and ends - now() <= 0 then
     call('HDEL', records, fields[at])
   end

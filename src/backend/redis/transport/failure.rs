@@ -63,18 +63,18 @@ impl Failure {
             }
             Self::Unusable(cause) => return fail!(Unusable, "{dsn} can't be used: {cause}."),
             Self::Timeout(limit) => {
-                let limit = seconds(*limit);
+                let (limit, tls) = (seconds(*limit), if dsn.tls.is_some() { " with TLS" } else { "" });
                 return fail!(
                     Down,
-                    "{dsn} did not answer within {limit:.3} s. {REACH}, or raise the DSN option timeout."
+                    "{dsn} did not answer within {limit:.3} s. {REACH}{tls}, or raise the DSN option timeout."
                 );
             }
             Self::Grace(_) | Self::NewEpoch => {
                 return fail!(
                     Down,
                     "{dsn} is in a grace period: it has just started, failed over, stalled or been flushed, and \
-                     earlier holders are taking their locks back. Try again in a few seconds. For a test server, add \
-                     the DSN option grace=0."
+                     earlier holders are taking their locks back. Try again in a few seconds. If it keeps evicting, \
+                     give it more memory or a volatile-* policy. For a test server, add the DSN option grace=0."
                 );
             }
             Self::Refused { code, text } => format!("{code} {text}"),
@@ -97,6 +97,8 @@ impl Failure {
             fail!(Down, "{dsn} is moving this lock's slot to another node. Try again.")
         } else if refusal.contains("No such master") {
             fail!(Unusable, "{dsn} can't be used: the Sentinels know no master of that name. Correct the DSN.")
+        } else if refusal.contains("cluster support disabled") || refusal.to_lowercase().contains("command 'sentinel") {
+            fail!(Unusable, "{dsn} is a plain Redis: {refusal}. Use redis://, or name the right ports.")
         } else if refusal.contains("DB index") || refusal.contains("SELECT") {
             fail!(Unusable, "{dsn} has no such database: {refusal}. Correct the DSN.")
         } else if refusal.contains("max number of clients") {

@@ -23,6 +23,21 @@ local function reader_field(reader)
   return key .. '__slock__' .. reader:sub(1, TOKEN_LEN)
 end
 
+local function detached(holder)
+  return holder:sub(TOKEN_LEN + 2, TOKEN_LEN + 2) == '-'
+end
+
+-- Changes whenever the server evicts anything; nil if INFO is refused. A detached hold has a field with this text. While
+-- that is unchanged, its key can only have been deleted on purpose, as version 0.1.0 does without knowing of records.
+local function evictions()
+  local server, stats = try('INFO', 'server'), try('INFO', 'stats')
+  return type(stats) == 'string' and server:match('run_id:(%x+)') .. stats:match('evicted_keys:(%d+)') or nil
+end
+
+local function evictions_field(holder)
+  return key .. '__slock__evictions' .. holder:sub(1, TOKEN_LEN)
+end
+
 -- The sorted set lasts as long as its last reader.
 local function fit_expiry()
   local last = call('ZRANGE', key, -1, -1, 'WITHSCORES')[2]
@@ -52,7 +67,7 @@ end
 
 local function drop(holder)
   if records then
-    call('HDEL', records, readers and reader_field(holder) or key)
+    call('HDEL', records, readers and reader_field(holder) or key, evictions_field(holder))
   end
   if readers then
     call('ZREM', key, holder)
@@ -79,8 +94,13 @@ end
 -- of their own.
 local function restore(record)
   local mode, ends, holder = record:match('^(%a)(%d+) (.*)')
-  if mode and ends - now() > 0 and holder ~= '' then
-    put(holder, ends - now(), mode == 'r')
+  if (mode == 'w' or mode == 'r') and ends - now() > 0 and holder ~= '' then
+    local noted = detached(holder) and call('HGET', records, evictions_field(holder))
+    if noted and noted:match(' (.*)') == evictions() then
+      call('HDEL', records, mode == 'r' and reader_field(holder) or key, evictions_field(holder))
+    else
+      put(holder, ends - now(), mode == 'r')
+    end
   end
   return holder == '' and ends - now() > 0
 end
