@@ -79,6 +79,10 @@ pub fn check(script: &[u8]) -> Option<String> {
 fn first_unknown<'a>(mut names: impl Iterator<Item = &'a [u8]>, place: &str) -> Option<String> {
     let is_ours = |name: &[u8]| name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"slock."));
     let name = names.find(|name| is_ours(name) && INI.iter().all(|(known, _)| known.to_bytes() != *name))?;
+    if name.ends_with(b"[]") {
+        let name = printable(name);
+        return Some(format!("The setting {name} must be one value, not an array. Put spaces between a list's items."));
+    }
     let known = INI.map(|(known, _)| known.to_string_lossy()).join(", ");
     Some(format!("The setting {} in {place} is unknown. SLock's settings are {known}.", printable(name)))
 }

@@ -14,13 +14,7 @@ impl ini::Settings for Ini {
     const ENTRIES: &'static [(&'static CStr, &'static CStr)] = &INI;
     const SECRET: &'static CStr = c"slock.dsn";
 
-    fn change(name: &str, value: Option<&[u8]>, change: Change) -> Option<String> {
-        let Some(value) = value else {
-            // It is noted under another name, because PHP goes on to set the default, which is no correction.
-            let (name, problem) = (format!("{name}[]"), "must be one value, with spaces between the items of a list");
-            session().configure(|settings| settings.broken.insert(name.clone(), problem.to_owned()));
-            return Some(format!("{name} {problem}"));
-        };
+    fn change(name: &str, value: &[u8], change: Change) -> Option<String> {
         session().configure(|settings| {
             let may_open = |path: &_| change == Change::ByConfiguration || engine::within_open_basedir(path);
             let problem = settings.set(name, value, may_open).err()?.cause().to_owned();

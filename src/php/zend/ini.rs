@@ -23,8 +23,8 @@ pub trait Settings {
     /// The setting that phpinfo shows through `show_secret`.
     const SECRET: &'static CStr;
 
-    /// Returns what is wrong with the value, if anything is. `None` stands for an array.
-    fn change(name: &str, value: Option<&[u8]>, change: Change) -> Option<String>;
+    /// Returns what is wrong with the value, if anything is.
+    fn change(name: &str, value: &[u8], change: Change) -> Option<String>;
     fn show_secret(value: &[u8]) -> String;
     /// The rows that phpinfo shows above the settings.
     fn summary() -> Vec<(&'static CStr, String)>;
@@ -62,15 +62,17 @@ unsafe extern "C" fn modified<S: Settings>(
     // SAFETY: the engine passes our entry, and a string or null. For `name[] = …` in php.ini it passes an array in the
     // string's place, which the type in their common header tells apart.
     let (name, value) = unsafe {
-        let is_array = !value.is_null() && (*value).gc.u.type_info & 0xf == ffi::IS_ARRAY;
-        ((*(*entry).name).as_bytes(), (!is_array).then(|| value.as_ref().map_or(&[][..], |value| value.as_bytes())))
+        if !value.is_null() && (*value).gc.u.type_info & 0xf == ffi::IS_ARRAY {
+            return -1;
+        }
+        ((*(*entry).name).as_bytes(), value.as_ref().map_or(&[][..], |value| value.as_bytes()))
     };
     let change = match stage {
         ffi::ZEND_INI_STAGE_RUNTIME => Change::ByScript,
         _ => Change::ByConfiguration,
     };
     let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, change)).ok().flatten();
-    let is_refused = problem.is_some() && (change == Change::ByScript || value.is_none());
+    let is_refused = problem.is_some() && change == Change::ByScript;
     if let Some(problem) = problem.filter(|_| stage != ffi::ZEND_INI_STAGE_DEACTIVATE) {
         warn(&problem);
     }
@@ -116,7 +118,8 @@ pub unsafe extern "C" fn phpinfo<S: Settings>(module: *mut ModuleEntry) {
     }
 }
 
-/// The names in php.ini, its `[PATH=]` and `[HOST=]` sections and `-d`, whether or not any extension has them.
+/// The names in php.ini, its `[PATH=]` and `[HOST=]` sections and `-d`, whether or not any extension has them. The name
+/// of an array ends in `[]`.
 pub fn configured_names() -> Vec<Vec<u8>> {
     fn names(table: &ZendHashTable) -> Vec<Vec<u8>> {
         let mut found = Vec::new();
