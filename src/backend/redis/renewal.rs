@@ -5,7 +5,7 @@
 use super::client::Client;
 use super::reclaim;
 use super::scripts::{Script, millis};
-use super::transport::{Answer, Failure, Purpose, Request, Session, parse};
+use super::transport::{Answer, Failure, Purpose, Request, parse};
 use crate::backend::lease::Lease;
 use crate::backend::traits::Notice;
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos, SECOND};
