@@ -7,23 +7,28 @@ namespace SLock\Testing;
 /**
  * This process's temporary files and process groups.
  *
- * A janitor waits on a pipe and removes them all when it closes, so they go even after SIGKILL.
+ * A janitor waits on a pipe and removes them all when it closes, so they go even after SIGKILL. PHP closes the pipe
+ * before its last releases have been answered, so the janitor first gives the process up to 3 seconds to end.
  */
 final class Scratch
 {
     private const JANITOR = <<<'SH'
-        read -r _
+        read -r _ || for _ in $(seq 60); do grep -qs '^State:.[^Z]' "/proc/$PPID/status" || break; sleep 0.05; done
         for group in $(ls "$1/groups"); do kill -s KILL -- "-$group"; done
         rm -rf "$@" || { sleep 1; rm -rf "$@"; }
         SH;
 
     private static ?self $current = null;
 
-    /** @param resource $janitor */
+    /**
+     * @param resource $janitor
+     * @param resource $pipe
+     */
     private function __construct(
         private readonly string $disk,
         private readonly string $memory,
         private readonly mixed $janitor,
+        private readonly mixed $pipe,
     ) {}
 
     /** A new empty folder that every user can write. */
@@ -66,6 +71,7 @@ final class Scratch
     public static function sweep(): void
     {
         if (self::$current !== null) {
+            fwrite(self::$current->pipe, "now\n");
             proc_close(self::$current->janitor);
             self::$current = null;
         }
@@ -87,7 +93,7 @@ final class Scratch
             throw new \RuntimeException('Cannot run setsid: install util-linux.');
         }
 
-        return self::$current = new self($disk, $memory, $janitor);
+        return self::$current = new self($disk, $memory, $janitor, $pipes[0]);
     }
 
     private static function make(string $path, int $mode): string

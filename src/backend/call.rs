@@ -5,6 +5,7 @@ use crate::backend::{Party, Ticket};
 use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use std::rc::Rc;
 use std::task::Poll;
@@ -12,16 +13,17 @@ use std::task::Poll;
 /// A signal that comes just before a sleep begins doesn't end it, and waits this long at most.
 const LONGEST_BLOCK: Nanos = 100 * MILLI;
 
-pub struct Call<T, C: FnOnce(BoxFuture<'static, Result<T>>)> {
+pub struct Call<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>)> {
     driver: Rc<Driver>,
     /// The future, and what gets it if the call is dropped before it is done.
     unfinished: Option<(BoxFuture<'static, Result<T>>, C)>,
+    is_muted: bool,
     pub waiter: Option<(Party, Ticket)>,
 }
 
 impl<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>) + 'static> Call<T, C> {
     pub fn new(driver: &Rc<Driver>, work: impl Future<Output = Result<T>> + Send + 'static, on_drop: C) -> Self {
-        Self { driver: Rc::clone(driver), unfinished: Some((Box::pin(work), on_drop)), waiter: None }
+        Self { driver: Rc::clone(driver), unfinished: Some((Box::pin(work), on_drop)), is_muted: false, waiter: None }
     }
 
     pub fn start(self) -> Operation<T> {
@@ -41,6 +43,10 @@ impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Pending<T> for Call<T, C> {
         Step::Done(result)
     }
 
+    fn mute(&mut self) {
+        self.is_muted = true;
+    }
+
     fn waiter(&self) -> Option<(Party, Ticket)> {
         self.waiter
     }
@@ -49,7 +55,11 @@ impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Pending<T> for Call<T, C> {
 impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Drop for Call<T, C> {
     fn drop(&mut self) {
         if let Some((work, on_drop)) = self.unfinished.take() {
-            on_drop(work);
+            if self.is_muted {
+                self.driver.reactor().spawn(work.map(drop));
+            } else {
+                on_drop(work);
+            }
             self.driver.run_tasks();
         }
     }

@@ -22,6 +22,9 @@ pub trait Pending<T> {
     /// Must not be called again after `Step::Done`.
     fn advance(&mut self, wait: Wait<'_>) -> Step<T>;
 
+    /// For a release: if it is dropped, it gives no `Notice`.
+    fn mute(&mut self) {}
+
     /// How views show this operation, once it waits in a lock's queue.
     fn waiter(&self) -> Option<(Party, Ticket)> {
         None

@@ -164,7 +164,7 @@ impl<'a, H: Host> Releaser<'a, H> {
 
     /// Gives back exclusive grants that never became holds.
     pub(super) fn decline(&self, handle: &Handle, grants: &[(Key, Grant)]) {
-        drop(self.start(handle, grants));
+        drop(self.start(handle, grants, Report::Never));
     }
 
     /// Undoes one `lock` of each hold.
@@ -227,7 +227,8 @@ impl<'a, H: Host> Releaser<'a, H> {
     /// keep one from being sent.
     fn end_remote(&self, groups: &[Vec<Hold>], report: Report) -> Result<()> {
         let start = |holds: &Vec<Hold>| {
-            self.start(holds[0].handle(), &holds.iter().map(|hold| (hold.key(), hold.grant)).collect::<Vec<_>>())
+            let grants: Vec<_> = holds.iter().map(|hold| (hold.key(), hold.grant)).collect();
+            self.start(holds[0].handle(), &grants, report)
         };
         let started: Vec<_> = groups.iter().map(start).collect();
         for hold in groups.iter().flatten() {
@@ -256,15 +257,22 @@ impl<'a, H: Host> Releaser<'a, H> {
         outcome
     }
 
-    fn start(&self, handle: &Handle, grants: &[(Key, Grant)]) -> Vec<Part<'a>> {
-        let (mut backend, operations) = (handle.backend(), &self.session.operations);
+    fn start(&self, handle: &Handle, grants: &[(Key, Grant)], report: Report) -> Vec<Part<'a>> {
+        let mut backend = handle.backend();
         if let Some(batches) = backend.batches().filter(|_| grants.len() > 1) {
             return grants
                 .chunks(BATCH)
-                .map(|batch| Part::Batch(operations.track(batches.release_all(batch))))
+                .map(|batch| Part::Batch(self.track(batches.release_all(batch), report)))
                 .collect();
         }
-        grants.iter().map(|&(key, grant)| Part::One(operations.track(backend.release(key, grant)))).collect()
+        grants.iter().map(|&(key, grant)| Part::One(self.track(backend.release(key, grant), report))).collect()
+    }
+
+    fn track<T: 'static>(&self, mut release: Operation<T>, report: Report) -> Started<'a, T> {
+        if let (Operation::Pending(pending), Report::Never) = (&mut release, report) {
+            pending.mute();
+        }
+        self.session.operations.track(release)
     }
 
     /// Ends one hold. It takes over the caller's borrow, and gives it up before anything can wait or log.
