@@ -20,7 +20,10 @@ $lock = new_lock(ttl: 600);
 works($lock);
 $nodes[0]->freeze();
 $cycle = static fn(): bool => $lock->release($lock->lock('a'));
-throughout(0.5, $cycle);
+// Until the node has been silent for the timeout, it is sent every request.
+for ($early = 0, $end = now() + 0.5; now() < $end; $early++) {
+    $cycle();
+}
 $fresh = new Peer();
 $fresh->release($fresh->lock('b'));
 usually_within(0.04, 5, static function () use ($fresh): float {
@@ -33,7 +36,7 @@ $nodes[0]->thaw();
 until('the node has caught up', static fn(): bool => copies([$nodes[0]], 'a') === 0);
 $sets = [];
 preg_match('/^cmdstat_set:calls=(\d+)/m', $nodes[0]->command('INFO', 'commandstats'), $sets);
-between(1, 250, (int) $sets[1], 'acquires that reached it');
+between(1, $early + 20, (int) $sets[1], 'acquires that reached it');
 done();
 --EXPECT--
 ok
