@@ -143,7 +143,10 @@ impl Attempt {
                 state.confirm(node, answer.epoch.id, answer.sent, self.client.validity(self.claim.ttl));
                 Ok(Vote::Granted { epoch: answer.epoch.id, session: answer.session })
             }
-            0 => Ok(Vote::Refused),
+            0 => {
+                self.client.note_contended(self.lease.key().identity);
+                Ok(Vote::Refused)
+            }
             pause => Ok(Vote::Grace(answer.received + pause.unsigned_abs() * MILLI)),
         }
     }

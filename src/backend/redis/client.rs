@@ -38,7 +38,7 @@ pub struct Client {
     /// How many releases have yet to reach a majority.
     pub releasing: AtomicUsize,
     pub released: Signal,
-    /// The hash of the last name that had waiters, and the coarse clock then.
+    /// The hash of the last name that was busy or had waiters, and the coarse clock then.
     contended: [AtomicU64; 2],
     notices: Mutex<Vec<Notice>>,
 }
@@ -207,7 +207,7 @@ impl Client {
         self.contended[1].store(clock::coarse(), SeqCst);
     }
 
-    /// Whether the name had waiters a moment before `at`, by the coarse clock.
+    /// Whether the name was busy or had waiters a moment before `at`, by the coarse clock.
     pub fn likely_contended(&self, identity: &[u8], at: Nanos) -> bool {
         at < self.contended[1].load(SeqCst) + SECOND / 10
             && self.contended[0].load(SeqCst) == xxhash_rust::xxh3::xxh3_64(identity)
