@@ -189,7 +189,8 @@ final class Checker
     {
         $this->report->tally($what);
         $ranOut = !$this->scenario->renews() && ($promise ?? $since + $this->scenario->lease()) <= $this->now;
-        if (!$ranOut && !$this->faults->touched($pid, $since)) {
+        $wasClosed = $what === 'errors' && $this->faults->mayBeClosed($since);
+        if (!$ranOut && !$wasClosed && !$this->faults->touched($pid, $since)) {
             $this->violation(Violation::NeedlessFailure, "among the {$what}, by {$pid} between {$since} and {$this->now}");
         }
     }

@@ -25,6 +25,7 @@ final class Disturbances
     /** @var array<int, float> When each was last disturbed. */
     private array $disturbed = [];
 
+    private float $lastResumed = -INF;
     private float $outageBegan = INF;
     private float $outages = 0.0;
 
@@ -52,6 +53,7 @@ final class Disturbances
     public function resume(int $pid, float $now): void
     {
         $this->restored[$pid] = $now;
+        $this->lastResumed = $now;
         $this->runsSince[$pid] = min($this->runsSince[$pid] ?? -INF, $now);
     }
 
@@ -85,6 +87,12 @@ final class Disturbances
     {
         return ($this->restored[$pid] ?? -INF) >= $since - $this->scenario->lease()
             || ($this->restored[self::SERVERS] ?? -INF) >= $since - $this->scenario->recovery();
+    }
+
+    /** A worker that was stopped in a call takes the delay for a stall of Redis, and closes that name for 0.5 s. */
+    public function mayBeClosed(float $since): bool
+    {
+        return $this->scenario->isRedis() && $this->lastResumed >= $since - 0.6;
     }
 
     /** Whether the holder has been stopped or cut off for a lease during the hold, or between its grant and its Enter. */
