@@ -1,6 +1,6 @@
 //! Shows where the locks are, without credentials.
 
-use super::{Address, DEFAULT_TABLE, Dsn, MySql, Redis, Route, is_named_table};
+use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, Sql, is_named_table};
 use std::fmt;
 
 impl fmt::Display for Dsn {
@@ -13,7 +13,7 @@ impl fmt::Display for Dsn {
             Self::Flock(path) => write!(out, "flock://{}", path.display()),
             Self::Redis(redis) => redis.fmt(out),
             Self::RedLock(nodes) => out.write_str(&joined(nodes, " ")),
-            Self::MySql(mysql) => mysql.fmt(out),
+            Self::MySql(sql) => sql.fmt(out),
         }
     }
 }
@@ -34,9 +34,13 @@ impl fmt::Display for Redis {
     }
 }
 
-impl fmt::Display for MySql {
+impl fmt::Display for Sql {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "mysql://{}", self.address)?;
+        write!(out, "{}://{}", self.scheme, self.address)?;
+        // MySQL's locks belong to the server, and PostgreSQL's to one database.
+        if let ("postgresql", Some(database)) = (self.scheme, &self.database) {
+            write!(out, "/{database}")?;
+        }
         self.socket.iter().try_for_each(|socket| write!(out, "?socket={socket}"))
     }
 }

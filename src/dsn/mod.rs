@@ -21,7 +21,7 @@ pub enum Dsn {
     Redis(Redis),
     RedLock(Vec<Redis>),
     Flock(PathBuf),
-    MySql(MySql),
+    MySql(Sql),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,12 +44,16 @@ pub enum Route {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct MySql {
+pub struct Sql {
+    /// `mysql` or `postgresql`.
+    pub scheme: &'static str,
     pub address: Address,
+    /// The socket file to use instead of the address.
     pub socket: Option<String>,
     pub database: Option<String>,
     pub login: Login,
-    pub ca: Option<PathBuf>,
+    /// `None` on a socket.
+    pub tls: Option<Tls>,
     pub timeout: Nanos,
 }
 
@@ -71,6 +75,19 @@ pub struct Tls {
     pub ca: Option<PathBuf>,
     /// The client's certificate and key.
     pub identity: Option<(PathBuf, PathBuf)>,
+    pub verify: Verify,
+    /// Whether to go on in plain text with an SQL server that offers no TLS.
+    pub optional: bool,
+}
+
+/// What the server's certificate must prove.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verify {
+    Nothing,
+    /// That a trusted authority signed it, for whatever name.
+    Authority,
+    /// That a trusted authority signed it for the host.
+    Host,
 }
 
 impl Dsn {

@@ -1,7 +1,7 @@
 //! Parses one DSN.
 
 use super::options::{Options, agreed};
-use super::{Address, DEFAULT_TABLE, Dsn, Login, MySql, Redis, Route, Tls};
+use super::{Address, DEFAULT_TABLE, Dsn, Login, Redis, Route, Sql, Tls, Verify};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::text::quoted;
@@ -21,7 +21,7 @@ pub fn parse(text: &str) -> Result<Dsn> {
     let dsn = match scheme.as_str() {
         "shm" => Dsn::Shm(parts.table()?),
         "flock" => Dsn::Flock(parts.local_path("flock:///DIR")?),
-        "mysql" => Dsn::MySql(parts.mysql()?),
+        "mysql" => Dsn::MySql(parts.sql("mysql")?),
         "redis" | "rediss" | "redis+unix" | "redis+sentinel" | "rediss+sentinel" | "redis+cluster"
         | "rediss+cluster" => Dsn::Redis(parts.redis()?),
         _ => {
@@ -160,7 +160,7 @@ impl<'a> Parts<'a> {
             (None, None) => None,
             _ => return Err(fail!(Invalid, "The DSN options cert and key go together.")),
         };
-        Ok(Tls { ca: self.options.take("ca")?.map(Into::into), identity })
+        Ok(Tls { ca: self.options.take("ca")?.map(Into::into), identity, verify: Verify::Host, optional: false })
     }
 
     fn redis(&mut self) -> Result<Redis> {
@@ -207,26 +207,45 @@ impl<'a> Parts<'a> {
         Ok(Redis { route, db: db.into(), login, tls, timeout: self.timeout()?, grace: self.seconds("grace", 0.0)? })
     }
 
-    fn mysql(&mut self) -> Result<MySql> {
-        let socket = self.options.take("socket")?;
-        if socket.is_some() && self.hosts.is_empty() {
+    fn sql(&mut self, scheme: &'static str) -> Result<Sql> {
+        let is_postgresql = scheme == "postgresql";
+        let mut socket = self.options.take("socket")?;
+        let folder = if is_postgresql { self.options.take("host")? } else { None };
+        if (socket.is_some() || folder.is_some()) && self.hosts.is_empty() {
             self.hosts = "localhost";
         }
-        let (address, mut segments) = (self.address(3306)?, self.segments());
+        let (address, mut segments) = (self.address(if is_postgresql { 5432 } else { 3306 })?, self.segments());
+        socket = socket.or(folder.map(|folder| format!("{folder}/.s.PGSQL.{}", address.port)));
         if segments.len() > 1 {
             return Err(fail!(
                 Invalid,
-                "A MySQL DSN names one database, as in mysql://HOST/DB, and a socket as ?socket=PATH."
+                "The DSN names one database, as in {scheme}://HOST/DB, and a socket as ?socket=PATH."
             ));
         }
-        Ok(MySql {
-            address,
-            socket,
-            database: segments.pop(),
-            login: self.login()?,
-            ca: self.options.take("ca")?.map(Into::into),
-            timeout: self.timeout()?,
-        })
+        let login = self.login()?;
+        let database = segments.pop().or(login.user.clone().filter(|_| is_postgresql));
+        let mut tls = self.tls()?;
+        tls.ca = agreed("ca", tls.ca, self.options.take("sslrootcert")?.map(Into::into))?;
+        let default = match (&tls.ca, is_postgresql) {
+            (Some(_), _) => "verify-full",
+            (None, true) => "prefer",
+            (None, false) => "disable",
+        };
+        let tls = match self.options.take("sslmode")?.as_deref().unwrap_or(default) {
+            "disable" => None,
+            "allow" | "prefer" => Some(Tls { verify: Verify::Nothing, optional: true, ..tls }),
+            "require" => Some(Tls { verify: Verify::Nothing, ..tls }),
+            "verify-ca" => Some(Tls { verify: Verify::Authority, ..tls }),
+            "verify-full" => Some(tls),
+            _ => {
+                return Err(fail!(
+                    Invalid,
+                    "The DSN option sslmode is disable, prefer, require, verify-ca or verify-full."
+                ));
+            }
+        };
+        let tls = tls.filter(|_| socket.is_none());
+        Ok(Sql { scheme, address, socket, database, login, tls, timeout: self.timeout()? })
     }
 }
 

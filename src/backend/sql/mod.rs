@@ -39,7 +39,7 @@ use std::task::{Poll, Waker};
 /// For a look that only adds details to an exception.
 const GLANCE: Nanos = 250 * MILLI;
 
-pub fn open_mysql(server: &dsn::MySql, _: Rc<Context>) -> Box<dyn Backend> {
+pub fn open_mysql(server: &dsn::Sql, _: Rc<Context>) -> Box<dyn Backend> {
     Box::new(Sql { dialect: Arc::new(mysql::MySql::new(server)), started: None })
 }
 

@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use super::wake;
-use crate::dsn::Tls;
+use crate::dsn;
 use crate::net::{Endpoint, Reactor, Socket, Source, Stream, locked};
 use crate::sys::clock::Nanos;
 use rustix::event::PollFlags;
@@ -47,13 +47,19 @@ impl Wire {
         Ok(Self(shared))
     }
 
-    /// Encrypts all that follows. What has been written before must fit the socket's buffer.
-    pub fn start_tls(&self, tls: &Tls, host: &str) -> Result<(), Failure> {
+    /// Encrypts all that follows, if the DSN asks for TLS and the server has `offered` it, and returns whether it does.
+    /// What has been written before must fit the socket's buffer.
+    pub fn start_tls(&self, server: &dsn::Sql, offered: bool) -> Result<bool, Failure> {
+        let Some(tls) = server.tls.as_ref().filter(|tls| offered || !tls.optional) else { return Ok(false) };
+        if !offered {
+            return Err(Failure::Refused("it offers no TLS. Turn that on, or remove the DSN's TLS options".to_owned()));
+        }
         let mut buffers = locked(&self.0.buffers);
         buffers.send();
         // Anything that came early came unencrypted, and must not pass for the server's answer.
         buffers.input.clear();
-        buffers.stream.start_tls(tls, host).map_err(|error| failure(&error))
+        buffers.stream.start_tls(tls, &server.address.host).map_err(|error| failure(&error))?;
+        Ok(true)
     }
 
     /// The reactor sends what `write` appends.

@@ -2,7 +2,7 @@
 
 use super::protocol::{EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
 use crate::backend::sql::failure::Failure;
-use crate::dsn::{self, Tls};
+use crate::dsn;
 use crate::net::Reactor;
 use crate::sys::clock;
 use crate::text::printable;
@@ -25,7 +25,7 @@ const CACHED: u8 = 3;
 const SEND_PASSWORD: u8 = 4;
 
 pub struct Login<'a> {
-    pub server: &'a dsn::MySql,
+    pub server: &'a dsn::Sql,
     pub reactor: &'a Reactor,
     pub packets: &'a mut Packets,
 }
@@ -39,10 +39,12 @@ impl Login<'_> {
         }
         let mut flags = NEEDED | CapabilityFlags::CLIENT_LONG_PASSWORD | CapabilityFlags::CLIENT_TRANSACTIONS;
         flags.set(CapabilityFlags::CLIENT_CONNECT_WITH_DB, self.server.database.is_some());
-        if self.server.ca.is_some() && self.server.socket.is_none() {
+        let offered = greeting.capabilities().contains(CapabilityFlags::CLIENT_SSL);
+        if offered && self.server.tls.is_some() {
             flags |= CapabilityFlags::CLIENT_SSL;
-            self.start_tls(&greeting, flags)?;
+            self.send(&SslRequest::new(flags, LONGEST_PACKET as u32, CollationId::UTF8MB4_GENERAL_CI as u8));
         }
+        let encrypted = self.packets.wire.start_tls(self.server, offered)?;
         let plugin = greeting.auth_plugin().filter(|plugin| *plugin == AuthPlugin::CachingSha2Password);
         let (plugin, mut nonce) = (plugin.unwrap_or(AuthPlugin::MysqlNativePassword), greeting.nonce());
         self.send(&HandshakeResponse::new(
@@ -64,20 +66,12 @@ impl Login<'_> {
             reply = self.receive().await?;
         }
         if reply[..] == [MORE, SEND_PASSWORD] {
-            self.send_password(&nonce).await?;
+            self.send_password(&nonce, encrypted).await?;
         }
         if let [MORE, CACHED | SEND_PASSWORD] = reply[..] {
             reply = self.receive().await?;
         }
         if reply[0] == OK { Ok(()) } else { Err(garbled()) }
-    }
-
-    fn start_tls(&mut self, greeting: &HandshakePacket, flags: CapabilityFlags) -> Result<(), Failure> {
-        if !greeting.capabilities().contains(CapabilityFlags::CLIENT_SSL) {
-            return Err(Failure::Refused("it offers no TLS. Turn that on, or remove the DSN option ca".to_owned()));
-        }
-        self.send(&SslRequest::new(flags, LONGEST_PACKET as u32, CollationId::UTF8MB4_GENERAL_CI as u8));
-        self.packets.wire.start_tls(&Tls { ca: self.server.ca.clone(), identity: None }, &self.server.address.host)
     }
 
     fn scramble(&self, plugin: &AuthPlugin, nonce: &[u8]) -> Result<Vec<u8>, Failure> {
@@ -91,9 +85,9 @@ impl Login<'_> {
     }
 
     /// Over plain TCP the password is encrypted with the server's RSA key.
-    async fn send_password(&mut self, nonce: &[u8]) -> Result<(), Fault> {
+    async fn send_password(&mut self, nonce: &[u8], encrypted: bool) -> Result<(), Fault> {
         let mut password = [self.server.login.password.as_deref().unwrap_or_default().as_bytes(), b"\0"].concat();
-        if self.server.ca.is_none() && self.server.socket.is_none() {
+        if !encrypted && self.server.socket.is_none() {
             self.packets.send(&[SEND_KEY]);
             let key = &self.receive().await?[1..];
             password.iter_mut().zip(nonce.iter().cycle()).for_each(|(byte, mask)| *byte ^= mask);

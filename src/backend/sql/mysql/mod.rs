@@ -33,10 +33,10 @@ mod code {
     pub const PASSING: [u16; 4] = [1317, 1969, TIME_LIMIT, 1047];
 }
 
-pub struct MySql(dsn::MySql);
+pub struct MySql(dsn::Sql);
 
 impl MySql {
-    pub fn new(server: &dsn::MySql) -> Self {
+    pub fn new(server: &dsn::Sql) -> Self {
         Self(server.clone())
     }
 
