@@ -34,14 +34,14 @@ final class Hold
         $this->locker = $settings->locker(self::lease($lifetime));
     }
 
-    /** False if the name stays busy for $timeout seconds, or would for ever. */
-    public function take(float $timeout, bool $shared = false): bool
+    /** False if the name stays busy for $timeout seconds, or would for ever. $limit is that of lockShared(). */
+    public function take(float $timeout, bool $shared = false, ?int $limit = null): bool
     {
         try {
             if ($timeout <= 0) {
-                $taken = $shared ? $this->locker->tryLockShared($this->name) : $this->locker->tryLock($this->name);
+                $taken = $shared ? $this->locker->tryLockShared($this->name, $limit) : $this->locker->tryLock($this->name);
             } else {
-                $shared ? $this->locker->lockShared($this->name, $timeout) : $this->locker->lock($this->name, $timeout);
+                $shared ? $this->locker->lockShared($this->name, $timeout, $limit) : $this->locker->lock($this->name, $timeout);
                 $taken = true;
             }
         } catch (TimeoutException|DeadlockException) {
@@ -93,6 +93,18 @@ final class Hold
         return $this->deadline <= microtime(true);
     }
 
+    /** Leaves the hold to the back end for the rest of its lifetime, or for a new one if it is overdue. False if it was gone. */
+    public function detachAs(#[\SensitiveParameter] string $token): bool
+    {
+        try {
+            $this->locker->detachAs($this->name, $token, self::lease($this->overdue() ? $this->lifetime : $this->deadline - microtime(true)));
+        } catch (LostException) {
+            return false;
+        }
+
+        return true;
+    }
+
     /**
      * Leaves the hold to the back end for the rest of its lifetime, or for a new one if it is overdue.
      *
@@ -120,7 +132,8 @@ final class Hold
         return 'slock bridge ' . hash('xxh128', $this->name);
     }
 
-    private static function lease(float $seconds): float
+    /** The nearest lease that the extension accepts. */
+    public static function lease(float $seconds): float
     {
         return min(max($seconds, self::SHORTEST), self::LONGEST);
     }

@@ -26,6 +26,7 @@ final class Settings
     /** @param float $lifetime The lease if there is no renewal. With it, slock.ttl frees a dead holder's lock sooner. */
     public function locker(float $lifetime): \SLock
     {
+        Extension::assertLoaded();
         $ttl = $this->renew ? null : $lifetime;
 
         return new class($this->dsn, null, $ttl, $this->renew, $this->prefix, false, $this->sleep) extends \SLock {
