@@ -106,6 +106,18 @@ namespace {
         /** Lets the hold outlive the request for $ttl seconds. Returns the token for adopt(). */
         public function detach(int|string $mutex, float $ttl): string {}
 
+        /** The same under a token that the caller chooses, of 1 to 4,096 bytes. */
+        public function detachAs(int|string $mutex, #[\SensitiveParameter] string $token, float $ttl): void {}
+
+        /** Seconds that the detached hold with this token has left; null if there is none. */
+        public function remainingDetached(int|string $mutex, #[\SensitiveParameter] string $token): ?float {}
+
+        /** Restarts the lease of the detached hold with this token. False if there is none. */
+        public function extendDetached(int|string $mutex, #[\SensitiveParameter] string $token, float $ttl): bool {}
+
+        /** Ends the detached hold with this token. False if there is none. */
+        public function releaseDetached(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
+
         /** Takes over a detached hold. Succeeds once per token. */
         public function adopt(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
 

@@ -56,17 +56,30 @@ pub trait Leases {
     /// A number above all that earlier holds of the name were given.
     fn fence(&mut self, key: Key, grant: Grant) -> Operation<u64>;
 
-    /// Swaps the grant for a secret. After a failure the grant must still be released.
-    fn detach(&mut self, key: Key, grant: Grant, ttl: Nanos) -> Operation<u128>;
+    /// Swaps the grant for a secret, which is a new one unless it is `chosen`. After a failure the grant must still be
+    /// released.
+    fn detach(&mut self, key: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128>;
 
     /// Swaps the secret for a grant, once, and tells the hold's mode.
     fn adopt(&mut self, key: Key, secret: u128, claim: &Claim) -> Operation<Option<(Grant, Mode)>>;
+
+    /// Acts, in one atomic step, on the detached hold that has this secret. Returns the lease that the hold has
+    /// afterwards, or `None` if there is no such hold.
+    fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>>;
 
     /// Our locks whose identities start with `prefix`.
     fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>>;
 
     /// Ends every hold on the name. False if there was none.
     fn force(&mut self, key: Key) -> Operation<bool>;
+}
+
+#[derive(Clone, Copy)]
+pub enum DetachedAction {
+    Ask,
+    /// Restarts the lease at this length.
+    Extend(Nanos),
+    Release,
 }
 
 /// The caller passes at most `BATCH` names at once.

@@ -6,8 +6,10 @@ use super::object::Locker;
 use super::registry::{HoldId, ObjectId};
 use super::release::Releaser;
 use super::session::Session;
+use super::token::Token;
 use super::verify::Verifier;
 use super::wait::Waiter;
+use crate::backend::traits::DetachedAction;
 use crate::backend::{Feature, Mode};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::Nanos;
@@ -81,8 +83,16 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         Ok(hold.fence)
     }
 
-    /// The token is the back end's secret, followed by the hold's fence if it has one.
+    /// Returns a new token.
     pub fn detach(&self, name: &[u8], ttl: Nanos) -> Result<String> {
+        self.detach_under(name, None, ttl).map(Token::text)
+    }
+
+    pub fn detach_as(&self, name: &[u8], token: &[u8], ttl: Nanos) -> Result<()> {
+        self.detach_under(name, Some(Token::chosen(token)?.secret), ttl).map(drop)
+    }
+
+    fn detach_under(&self, name: &[u8], chosen: Option<u128>, ttl: Nanos) -> Result<Token> {
         self.with_hold(name, "detach()", |id| {
             if self.session.registry.borrow().get(id).is_some_and(|hold| hold.depth > 1) {
                 return Err(fail!(
@@ -97,12 +107,12 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
             self.session.registry.borrow_mut().transfer(id, ObjectId::REQUEST, task);
             let detached = self
                 .verifier
-                .run(id, |hold| hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, ttl)));
+                .run(id, |hold| hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, chosen, ttl)));
             self.session.registry.borrow_mut().transfer(id, self.locker.id, task);
             let secret = detached?;
             let hold = self.session.registry.borrow_mut().remove(id).clone();
             self.session.monitor.released(self.host, hold.subject(), hold.since);
-            Ok(format!("{secret:032x}{:016x}", hold.fence))
+            Ok(Token { secret, fence: hold.fence })
         })
     }
 
@@ -110,7 +120,6 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         self.locker.kind().require(Feature::Leases, "adopt()")?;
         let (acquirer, handle) = (Acquirer::new(self.locker, self.host), self.locker.handle());
         let mut attempt = acquirer.attempt(name, Mode::Exclusive, 0)?;
-        let Some((secret, fence)) = read_token(token) else { return Ok(false) };
         // An object and task have one hold on a name; a second would take the first one's release.
         if let Some(own) = acquirer.own_hold(&attempt) {
             if self.verifier.end_of(own)?.is_none() {
@@ -118,8 +127,11 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
             }
             Releaser::new(self.session, self.host).discard(own)?;
         }
-        let operation = handle.with_leases(|leases| leases.adopt(acquirer.key(&attempt), secret, &attempt.claim));
-        let Some((grant, mode)) = Waiter::run(self.session, self.host, handle, operation)? else { return Ok(false) };
+        let adopted = Token::find(token, |Token { secret, fence }| {
+            let operation = handle.with_leases(|leases| leases.adopt(acquirer.key(&attempt), secret, &attempt.claim));
+            Ok(Waiter::run(self.session, self.host, handle, operation)?.map(|(grant, mode)| (grant, mode, fence)))
+        })?;
+        let Some((grant, mode, fence)) = adopted else { return Ok(false) };
         attempt.claim.mode = mode;
         let id = acquirer.record(&attempt, grant, None);
         if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
@@ -127,9 +139,16 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         }
         Ok(true)
     }
-}
 
-fn read_token(token: &[u8]) -> Option<(u128, u64)> {
-    let (secret, fence) = str::from_utf8(token).ok().filter(|token| token.len() == 48)?.split_at_checked(32)?;
-    Some((u128::from_str_radix(secret, 16).ok()?, u64::from_str_radix(fence, 16).ok()?))
+    /// Acts on a detached hold without taking it over. Returns its lease, or `None` if no hold has that token.
+    pub fn on_detached(&self, name: &[u8], token: &[u8], action: DetachedAction) -> Result<Option<Nanos>> {
+        self.locker.kind().require(Feature::Leases, "detached holds")?;
+        self.session.enter_request(self.host);
+        let (identity, handle) = (self.locker.identity(name)?, self.locker.handle());
+        let key = self.locker.namespace.key(&identity);
+        Token::find(token, |Token { secret, .. }| {
+            let operation = handle.with_leases(|leases| leases.on_detached(key, secret, action));
+            Waiter::run(self.session, self.host, handle, operation)
+        })
+    }
 }

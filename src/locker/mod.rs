@@ -4,6 +4,7 @@
 //! - `wait`: drives a back end's operations, by blocking or by yielding.
 //! - `object`: one `SLock` object.
 //! - `session`: one thread's state, made of `registry`, `queue`, `running`, `monitor`, `namespace` and `settings`.
+//! - `token`: the text that stands for a detached hold.
 //! - `host`: what all of these need of PHP.
 
 mod acquire;
@@ -24,10 +25,12 @@ mod session;
 pub mod settings;
 #[cfg(test)]
 mod tests;
+mod token;
 mod verify;
 mod wait;
 
 pub use crate::backend::Mode;
+pub use crate::backend::traits::DetachedAction;
 pub use acquire::Acquirer;
 pub use acquire_all::{MOST_NAMES, MultiAcquirer, NameList};
 pub use host::{Host, Sleeper};

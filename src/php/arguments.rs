@@ -132,6 +132,14 @@ pub fn secret(frame: &Frame, at: usize, expected: &str) -> Result<Option<Zval>> 
     Ok(Some(value))
 }
 
+/// A detached hold's token, kept out of the traces of exceptions.
+pub fn token(frame: &Frame, at: usize) -> Result<Vec<u8>> {
+    let token = frame.bytes(at)?.to_vec();
+    #[cfg(not(php82))]
+    frame.hide(at);
+    Ok(token)
+}
+
 pub fn source<'a>(frame: &Frame, dsn: &'a Zval) -> Result<Source<&'a str>> {
     let text = |value: &'a Zval| match scalar(value) {
         Some(Scalar::Bytes(bytes)) => {

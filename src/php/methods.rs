@@ -11,9 +11,11 @@ use super::zend::frame::Frame;
 use super::zend::object::Payload;
 use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
-use crate::locker::{Acquirer, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser};
+use crate::locker::{
+    Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser,
+};
 use crate::stats::prometheus;
-use crate::sys::clock::seconds;
+use crate::sys::clock::{Nanos, seconds};
 use ext_php_rs::types::Zval;
 
 const NAME: u32 = INT | STRING;
@@ -50,6 +52,10 @@ pub fn register() {
         method!(c"extend" => extend(c"mutex": [NAME], c"ttl": [FLOAT | NULL] = c"null") -> VOID),
         method!(c"fence" => fence(c"mutex": [NAME]) -> INT),
         method!(c"detach" => detach(c"mutex": [NAME], c"ttl": [FLOAT]) -> STRING),
+        method!(c"detachAs" => detach_as(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> VOID),
+        method!(c"remainingDetached" => remaining_detached(c"mutex": [NAME], c"token": [STRING]) -> FLOAT | NULL),
+        method!(c"extendDetached" => extend_detached(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> BOOL),
+        method!(c"releaseDetached" => release_detached(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
         method!(c"adopt" => adopt(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
         method!(c"inspect" => inspect(c"mutex": [NAME]) -> ARRAY | NULL),
         method!(c"locks" => locks() -> ARRAY),
@@ -59,8 +65,11 @@ pub fn register() {
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
     ]);
     #[cfg(php82)]
-    for (method, parameter) in [("__construct", 0), ("adopt", 1)] {
-        SLOCK.class.mark_sensitive(method, parameter);
+    {
+        SLOCK.class.mark_sensitive("__construct", 0);
+        for method in ["detachAs", "remainingDetached", "extendDetached", "releaseDetached", "adopt"] {
+            SLOCK.class.mark_sensitive(method, 1);
+        }
     }
 }
 
@@ -267,10 +276,33 @@ fn detach(frame: &Frame, result: &mut Zval) -> Result<()> {
     Ok(())
 }
 
+fn detach_as(frame: &Frame, _: &mut Zval) -> Result<()> {
+    let (token, ttl) = (arguments::token(frame, 1)?, arguments::ttl(frame, 2, frame.float(2)?)?);
+    on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).detach_as(name, &token, ttl)).map(drop)
+}
+
+fn on_detached(frame: &Frame, token: &[u8], action: DetachedAction) -> Result<Option<Nanos>> {
+    Ok(on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).on_detached(name, token, action))?.0)
+}
+
+fn remaining_detached(frame: &Frame, result: &mut Zval) -> Result<()> {
+    *result = zval(on_detached(frame, &arguments::token(frame, 1)?, DetachedAction::Ask)?.map(seconds));
+    Ok(())
+}
+
+fn extend_detached(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let (token, ttl) = (arguments::token(frame, 1)?, arguments::ttl(frame, 2, frame.float(2)?)?);
+    return_bool(result, on_detached(frame, &token, DetachedAction::Extend(ttl))?.is_some());
+    Ok(())
+}
+
+fn release_detached(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, on_detached(frame, &arguments::token(frame, 1)?, DetachedAction::Release)?.is_some());
+    Ok(())
+}
+
 fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
-    let token = frame.bytes(1)?.to_vec();
-    #[cfg(not(php82))]
-    frame.hide(1);
+    let token = arguments::token(frame, 1)?;
     refuse_temporary(frame)?;
     return_bool(result, on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).adopt(name, &token))?.0);
     Ok(())

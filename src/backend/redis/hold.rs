@@ -6,6 +6,7 @@ use super::scripts::{Script, millis};
 use super::transport::{Answer, Purpose, Request};
 use super::{reclaim, renewal};
 use crate::backend::lease::Lease;
+use crate::backend::traits::Key;
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use redis::Cmd;
@@ -47,14 +48,17 @@ pub async fn ask(
     Ok(confirmed)
 }
 
-pub fn write_renewal<'a>(lease: &'a Lease, how: &'a str, ttl: Nanos) -> impl Fn(&Request) -> Cmd + Sync + 'a {
-    move |request| {
-        request.script(Script::Renew, &[lease.key().identity]).arg(how).arg(&lease.value).arg(millis(ttl)).take()
-    }
+pub fn write_renewal<'a>(
+    key: Key<'a>,
+    value: &'a [u8],
+    how: &'a str,
+    ttl: Nanos,
+) -> impl Fn(&Request) -> Cmd + Sync + 'a {
+    move |request| request.script(Script::Renew, &[key.identity]).arg(how).arg(value).arg(millis(ttl)).take()
 }
 
 pub async fn remaining(client: Arc<Client>, lease: Arc<Lease>) -> Result<Nanos> {
-    let confirmed = ask(&client, &lease, write_renewal(&lease, "at-least", 0)).await?;
+    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, "at-least", 0)).await?;
     let theirs = (confirmed[client.quorum() - 1].1.number() as u64).saturating_mul(MILLI);
     Ok(lease.state().left(clock::now())?.min(theirs))
 }
@@ -64,7 +68,7 @@ pub async fn extend(client: Arc<Client>, lease: Arc<Lease>, ttl: Nanos) -> Resul
     lease.state().left(began)?;
     lease.state().shorten(ttl, began + client.validity(ttl));
     client.renew_by(began + renewal::period(ttl));
-    let confirmed = ask(&client, &lease, write_renewal(&lease, "exactly", ttl)).await?;
+    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, "exactly", ttl)).await?;
     let mut state = lease.state();
     (state.ttl, state.version) = (ttl, state.version + 1);
     if state.ends_at != FOR_EVER {

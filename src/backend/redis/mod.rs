@@ -6,6 +6,7 @@
 mod attempt;
 mod batch;
 mod client;
+mod detached;
 mod hold;
 mod inspect;
 mod keys;
@@ -24,7 +25,7 @@ mod value;
 use super::call::Call;
 use super::lease::{Lease, State};
 use super::operation::Operation;
-use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Leases, Notice};
+use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
 use super::{Grant, Mode, Party, Ticket, View};
 use crate::dsn;
 use crate::error::{Result, fail};
@@ -224,9 +225,9 @@ impl Leases for Redis {
         self.on_hold(grant, hold::fence)
     }
 
-    fn detach(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<u128> {
+    fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
         self.start(|running| {
-            let (secret, lease) = (crate::sys::random(), running.client.lease(grant)?);
+            let (secret, lease) = (chosen.unwrap_or_else(crate::sys::random), running.client.lease(grant)?);
             let detach = transfer::detach(Arc::clone(&running.client), lease, running.signer.detached(secret), ttl);
             Ok(running.call(detach.map(move |detached| detached.map(|()| secret))))
         })
@@ -239,6 +240,11 @@ impl Leases for Redis {
             let detached = running.signer.detached(secret);
             Ok(running.call(transfer::adopt(Arc::clone(&running.client), candidates, detached, *claim)))
         })
+    }
+
+    fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>> {
+        let hold = detached::Hold::new(key, secret);
+        self.on_client(|client| detached::act(client, hold, action))
     }
 
     fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {

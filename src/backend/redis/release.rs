@@ -12,6 +12,7 @@ use crate::error::{Result, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::future::join_all;
 use futures_util::{FutureExt, StreamExt};
+use redis::Cmd;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -168,15 +169,18 @@ pub async fn send(
     node: usize,
     deadline: Nanos,
 ) -> std::result::Result<Answer, Failure> {
-    let (identity, (kind, place)) = (lease.key().identity, {
+    let (kind, place) = {
         let state = lease.state();
         (kind(&state, node), state.parts[node].place)
-    });
-    let write = |request: &Request| {
-        let keys = [identity, &keys::side(identity, Side::Queue), &request.global_key(&client.receipt_name)];
-        request.script(Script::Release, &keys).arg(&lease.value).arg(kind).arg(place).take()
     };
+    let write = |request: &Request| write(request, client, lease.key(), &lease.value).arg(kind).arg(place).take();
     client.nodes[node].call(lease.key(), Purpose::Other, deadline, write).await
+}
+
+/// The release script, up to its argument `kind`.
+pub fn write(request: &Request, client: &Client, Key { identity, .. }: Key, value: &[u8]) -> Cmd {
+    let keys = [identity, &keys::side(identity, Side::Queue), &request.global_key(&client.receipt_name)];
+    request.script(Script::Release, &keys).arg(value).take()
 }
 
 /// As release.lua describes it.
@@ -191,7 +195,7 @@ fn kind(state: &State, node: usize) -> &'static str {
 }
 
 /// A receipt proves nothing unless the request was sent twice.
-fn is_released(answer: &Answer) -> bool {
+pub fn is_released(answer: &Answer) -> bool {
     matches!(answer.number(), 1 | 2) || (answer.number() == 3 && answer.resent)
 }
 

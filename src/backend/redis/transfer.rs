@@ -1,10 +1,11 @@
 //! Detaching a hold and adopting it. Both give the hold another value, and give it back its old one if they fail.
 
-use super::attempt::GRACE_POLL;
 use super::client::{Client, Enough, replies};
+use super::detached::call_after_grace;
 use super::release::{self, Releasing};
 use super::scripts::{Script, millis};
-use super::transport::{Answer, Failure, Purpose, Request};
+use super::transport::{Answer, Purpose, Request};
+use super::value::TOKEN_LEN;
 use super::{hold, reclaim};
 use crate::backend::lease::{Lease, State};
 use crate::backend::traits::{Claim, Key};
@@ -105,7 +106,8 @@ pub async fn adopt(
         let Move { client, lease, .. } = &moving;
         let yes = |answer: &Answer| answer.number() > 0;
         let decided = |answers: &_| if client.tally(answers, yes).is_some() { Enough::Linger } else { Enough::No };
-        let answers = client.ask_all(|node| take_over(client, lease, &detached, node), decided).await;
+        let write = |request: &Request| write_move(request, lease.key(), &detached[..TOKEN_LEN], &lease.value, 0);
+        let answers = client.ask_all(|node| call_after_grace(client, node, lease.key(), write), decided).await;
         let found = replies(&answers).map(Answer::number).max().unwrap_or(0);
         let mode = if found == 2 { Mode::READ } else { Mode::Exclusive };
         let mut state = State::new(claim.ttl, client.nodes.len());
@@ -134,29 +136,10 @@ pub async fn adopt(
     Ok(None)
 }
 
-/// Waits out a grace period, because a replica that was behind may show a hold as detached that has been adopted.
-async fn take_over(
-    client: &Client,
-    lease: &Lease,
-    detached: &[u8],
-    node: usize,
-) -> std::result::Result<Answer, Failure> {
-    let write = |request: &Request| write_move(request, lease.key(), detached, &lease.value, 0);
-    let deadline = clock::now() + client.nodes[node].grace_timeout();
-    loop {
-        match client.nodes[node].call(lease.key(), Purpose::Grant, FOR_EVER, write).await {
-            Err(Failure::Grace(until)) if clock::now() < deadline => {
-                client.reactor().sleep_until(until.min(clock::now() + GRACE_POLL)).await;
-            }
-            outcome => return outcome,
-        }
-    }
-}
-
 /// Gives an adopted hold its adopter's lease. This is a step of its own, so that the move alone can be undone.
 async fn start_lease(client: &Client, lease: &Lease) -> Result<bool> {
     let ttl = lease.state().ttl;
-    let write = hold::write_renewal(lease, "exactly", ttl);
+    let write = hold::write_renewal(lease.key(), &lease.value, "exactly", ttl);
     let yes = |answer: &Answer| answer.number() > 0;
     let ask = |node: usize| client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
     let answers = client.ask_all(ask, |answers| client.tally(answers, yes).is_some().into()).await;

@@ -43,12 +43,16 @@ impl Signer {
         (self.serial, [self.head.as_bytes(), &serial, b" ", task, b" ", since, b" ", self.about.as_bytes()].concat())
     }
 
-    /// A detached hold has no process or task, and its token is a digest of the secret.
+    /// A detached hold has no process or task.
     pub fn detached(&self, secret: u128) -> Vec<u8> {
-        let digest = blake3::hash(&secret.to_le_bytes()).to_hex();
         let request = &self.about[self.process.len()..];
-        format!("{MARK}{} - {} - {request}", &digest[..TOKEN_LEN - MARK.len()], clock::wall() / MILLI).into_bytes()
+        format!("{} - {} - {request}", detached_token(secret), clock::wall() / MILLI).into_bytes()
     }
+}
+
+/// A detached hold's token is a digest of its secret.
+pub fn detached_token(secret: u128) -> String {
+    format!("{MARK}{}", &blake3::hash(&secret.to_le_bytes()).to_hex()[..TOKEN_LEN - MARK.len()])
 }
 
 /// Reads back what `Signer` wrote; a foreign value gives nothing.

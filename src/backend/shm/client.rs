@@ -3,7 +3,7 @@
 use super::attachment::{Attachment, Pin};
 use super::file::TableFile;
 use super::linux::Linux;
-use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Word};
+use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Tokens, Word};
 use crate::backend::traits::{Claim, Context};
 use crate::backend::{Grant, Mode};
 use crate::error::{Error, Result, fail};
@@ -187,6 +187,20 @@ impl Client {
 
     pub fn require_current(&self) -> Result<()> {
         if self.attachment().recheck() { Ok(()) } else { Err(self.superseded()) }
+    }
+
+    pub fn make_room_to_detach(&self) -> Result<()> {
+        let tokens = Tokens(&self.attachment().table);
+        if tokens.make_room_to_detach() {
+            return Ok(());
+        }
+        Err(fail!(
+            Unusable,
+            "The lock table {} has {} detached holds, and keeps the rest of its room for running processes. Release \
+             some of them, keep them on Redis, or raise slock.shm_size and delete the table while no lock is held.",
+            self.shown(),
+            tokens.most_detached()
+        ))
     }
 
     /// Ends a hold, and its pin.

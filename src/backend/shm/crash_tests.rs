@@ -138,7 +138,7 @@ fn crowd(path: &Path) -> Option<bool> {
 fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     let grant = take(shm, NAME, claim(mode))?;
     done(leases(shm).fence(key(NAME), grant)).ok()?;
-    let secret = done(leases(shm).detach(key(NAME), grant, 2 * MILLI)).ok()?;
+    let secret = done(leases(shm).detach(key(NAME), grant, None, 2 * MILLI)).ok()?;
     let (grant, _) = done(leases(shm).adopt(key(NAME), secret, &leased(mode, SECOND))).unwrap()?;
     let _ = done(leases(shm).extend(key(NAME), grant, SECOND));
     Some(release(shm, NAME, grant))
@@ -286,7 +286,7 @@ fn a_table_of_another_format_is_replaced_only_when_nothing_holds_it() {
     TableFile::open(&path, &options()).unwrap().cells()[header::FORMAT].set(FORMAT + 1);
     let refusal = || done(join(&path).acquire(key(NAME), &claim(Mode::Exclusive))).err();
     assert!(refusal().unwrap().cause().contains("has format 2"));
-    done(leases(&mut old).detach(key(NAME), grant, 300 * MILLI)).unwrap();
+    done(leases(&mut old).detach(key(NAME), grant, None, 300 * MILLI)).unwrap();
     drop(old);
     assert!(refusal().is_some(), "a detached hold is still there");
     nap(350 * MILLI);
@@ -353,7 +353,7 @@ fn a_waiter_in_a_deleted_table_gets_no_lock_that_is_held_in_the_new_one() {
     std::fs::remove_file(&path).unwrap();
     assert!(release(&mut holder, NAME, grant));
     let grant = take(&mut newcomer, NAME, claim(Mode::Exclusive)).unwrap();
-    done(leases(&mut newcomer).detach(key(NAME), grant, 60 * SECOND)).unwrap();
+    done(leases(&mut newcomer).detach(key(NAME), grant, None, 60 * SECOND)).unwrap();
     assert!(matches!(waiting.advance(Wait::Block(0)), Step::Done(Err(_))));
     drop(waiting);
     assert!(take(&mut third, NAME, claim(Mode::Exclusive)).is_none());

@@ -17,7 +17,7 @@ mod wait;
 pub use file::layout::FORMAT;
 
 use super::operation::Operation;
-use super::traits::{self, Backend, Claim, Context, Detail, Key};
+use super::traits::{self, Backend, Claim, Context, DetachedAction, Detail, Key};
 use super::{Grant, Mode, View};
 use crate::error::Result;
 use crate::sys::clock::{self, MICRO, Nanos};
@@ -49,6 +49,7 @@ impl Shm {
     fn with_table<T>(&self, work: impl Fn(&Table<Linux>) -> T + 'static) -> Operation<T> {
         Retry::start(&self.client, move |client| {
             let answer = work(&client.attachment().table);
+            client.wake_sleepers();
             client.unpin();
             Ok(answer)
         })
@@ -136,12 +137,12 @@ impl traits::Leases for Shm {
         self.client.borrow().with_hold(grant, |table, hold| Tokens(table).fence(hold, clock::wall() / MICRO)).into()
     }
 
-    fn detach(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<u128> {
+    fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
         let client = self.client.borrow();
         // A detached hold has no presence, so in a deleted table it would keep nobody out.
         let standing = client.with_hold(grant, |_, _| Some(())).and_then(|()| client.require_current());
-        let detach = |()| client.with_hold(grant, |table, hold| Tokens(table).detach(hold, ttl));
-        standing.and_then(detach).inspect(|_| client.unpin()).into()
+        let detach = |()| client.with_hold(grant, |table, hold| Tokens(table).detach(hold, chosen, ttl));
+        standing.and_then(|()| client.make_room_to_detach()).and_then(detach).inspect(|_| client.unpin()).into()
     }
 
     fn adopt(&mut self, key: Key, secret: u128, claim: &Claim) -> Operation<Option<(Grant, Mode)>> {
@@ -153,6 +154,11 @@ impl traits::Leases for Shm {
             }
             Ok(adopted.map(|(hold, mode)| (client::grant(hold), mode)))
         })
+    }
+
+    fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>> {
+        let name = self.owned_name(key);
+        self.with_table(move |table| Tokens(table).act(&name.name(), secret, action))
     }
 
     fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {

@@ -6,16 +6,13 @@ local from, to, ttl = ARGV[1], ARGV[2], ARGV[3] + 0
 --include holders
 
 load()
-local mine = find(from, true) or find(to, true)
+local mine = find(from) or find(to)
 if not mine then
   return 0
 end
 -- The key must not vanish in between, because a slot that is being moved would refuse to make it again.
 put(to, ttl > 0 and ttl or math.max(lease(mine), 1), readers)
-local evicted = records and detached(to) and evictions()
-if evicted then
-  call('HSET', records, evictions_field(to), 'e' .. whole(now() + lease(to)) .. ' ' .. evicted)
-elseif records then
+if records and not detached(to) then
   call('HDEL', records, evictions_field(mine))
 end
 if readers and mine ~= to then

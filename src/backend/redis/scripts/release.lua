@@ -37,7 +37,7 @@ if not released then
   load()
   released = find(value)
   if released then
-    drop(value)
+    drop(released)
     if stalled and not held then
       put(PLACEHOLDER, 500)
     elseif was_hold and receipt then

@@ -28,6 +28,8 @@ pub mod header {
     pub const OWNER_CURSOR: usize = 10;
     /// Optional: where the search for an unused owner number starts.
     pub const OWNER_HINT: usize = 11;
+    /// Optional: the detached holds when they were last counted, plus those detached since.
+    pub const DETACHED_ESTIMATE: usize = 12;
     /// No waiter record from this one on is in use.
     pub const WAITERS_USED: usize = 16;
     pub const CELLS: usize = 24;
@@ -51,6 +53,8 @@ pub mod entry {
     /// A reader's slot has no name, but the index of its lock.
     pub const LOCK: usize = NAME.start;
     pub const TRACE: Range<usize> = 16..24;
+    /// Optional: a digest of the secret that was chosen for a detached hold. It takes the trace id's last cell.
+    pub const CHOSEN_SECRET: usize = TRACE.end - 1;
     pub const CELLS: usize = 24;
 }
 

@@ -295,7 +295,7 @@ fn a_reader_that_detaches_and_exits_still_keeps_a_writer_out() {
         let reader = first.other(EXITING);
         let hold = reader.try_lock(Mode::READ).unwrap();
         let reader = reader.spawn(move |reader| {
-            Tokens(&reader.table).detach(hold, SECOND).unwrap();
+            Tokens(&reader.table).detach(hold, None, SECOND).unwrap();
             reader.table.machine.0.exited.set(1);
         });
         assert!(first.try_lock(Mode::Exclusive).is_none());
@@ -307,7 +307,7 @@ fn a_reader_that_detaches_and_exits_still_keeps_a_writer_out() {
 #[test]
 fn a_rival_cannot_spoil_an_adoption() {
     check(3, |first| {
-        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
+        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), None, SECOND).unwrap();
         let rival = first.other(1).spawn(|rival| assert!(rival.try_lock(Mode::Exclusive).is_none()));
         let claim = Claim { renew: false, ..claim(Mode::Exclusive) };
         let (hold, _) = Tokens(&first.table).adopt(&first.name(), secret, request(&claim)).unwrap();
@@ -455,7 +455,7 @@ fn a_lease_is_either_extended_or_taken_over() {
 #[test]
 fn a_detached_hold_is_adopted_once() {
     check(3, |first| {
-        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), SECOND).unwrap();
+        let secret = Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), None, SECOND).unwrap();
         let adopt = move |adopter: Actor| {
             Tokens(&adopter.table).adopt(&adopter.name(), secret, request(&claim(Mode::Exclusive)))
         };

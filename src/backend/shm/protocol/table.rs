@@ -143,6 +143,15 @@ impl<M: Machine> Table<M> {
         entry[entry::TASK].set(word.stamp() | trace_len << TASK_BITS | (claim.task % (1 << TASK_BITS)));
     }
 
+    /// Shows at most `longest` bytes of the hold's trace id.
+    pub(super) fn shorten_trace(entry: &Entry<M>, word: Word, longest: usize) {
+        let old = entry[entry::TASK].get();
+        let excess = word.unstamp(old).map_or(0, |cell| (cell >> TASK_BITS).saturating_sub(longest as u64));
+        if excess > 0 {
+            entry[entry::TASK].cas(old, old - (excess << TASK_BITS));
+        }
+    }
+
     /// Call it after reading the cell that names the owner, since its number may be given to a new process.
     pub(super) fn is_dead(&self, owner: u16, liveness: Liveness) -> bool {
         liveness == Liveness::Check && owner != self.me && !self.machine.is_alive(owner)

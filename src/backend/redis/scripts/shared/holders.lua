@@ -62,6 +62,10 @@ local function put(holder, ttl, shared)
   end
   if records then
     call('HSET', records, shared and reader_field(holder) or key, (shared and 'r' or 'w') .. whole(now() + ttl) .. ' ' .. holder)
+    local evicted = detached(holder) and evictions()
+    if evicted then
+      call('HSET', records, evictions_field(holder), 'e' .. whole(now() + ttl) .. ' ' .. evicted)
+    end
   end
 end
 
@@ -78,13 +82,13 @@ local function drop(holder)
   end
 end
 
--- The holder with the same token as `wanted`. Only a detached reader is known by its token alone.
-local function find(wanted, by_token)
-  if readers and not by_token then
-    return call('ZSCORE', key, wanted) and wanted
+-- `wanted` is a holder's whole value, or the token alone of a detached hold.
+local function find(wanted)
+  if #wanted > TOKEN_LEN then
+    return (held == wanted or readers and call('ZSCORE', key, wanted)) and wanted
   end
   for _, holder in ipairs(holders()) do
-    if holder:sub(1, TOKEN_LEN) == wanted:sub(1, TOKEN_LEN) then
+    if holder:sub(1, TOKEN_LEN) == wanted then
       return holder
     end
   end
