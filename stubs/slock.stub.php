@@ -15,7 +15,7 @@ namespace {
      * @phpstan-type Times array{count: int, sum: float, max: float, buckets: array<array-key, int>}
      * @phpstan-type Counts array{acquired: int, contended: int, timed_out: int, deadlocks: int, lost: int, recovered: int, abandoned: int, wait: Times, hold: Times}
      */
-    class SLock
+    class SLock implements SLock\Locker
     {
         /**
          * @param string|list<string>|null $dsn The back end; a list is RedLock. Default: slock.dsn.
@@ -25,6 +25,7 @@ namespace {
          * @param ?string $prefix Put before every name. Default: slock.prefix.
          * @param bool $reentrant True: locking again counts, and needs as many releases.
          * @param ?callable(float): mixed $sleep Waits that many seconds through an event loop. Swoole and Revolt need none.
+         * @throws \SLock\UnsupportedException|\ValueError
          */
         public function __construct(
             #[\SensitiveParameter] string|array|null $dsn = null,
@@ -43,24 +44,37 @@ namespace {
          * Waits for the name and returns it as given.
          *
          * @tentative-return-type
-         * @throws SLock\TimeoutException|SLock\DeadlockException|SLock\BackendException
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
          */
         public function lock(int|string $mutex, ?float $timeout = null): int|string {}
 
-        /** Takes the name if it is free. False means busy; an outage throws. */
+        /**
+         * Takes the name if it is free. False means busy; an outage throws.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\ValueError
+         */
         public function tryLock(int|string $mutex): bool {}
 
         /**
          * Takes all the names or none, within one timeout. There may be 100,000 at most.
          *
          * @param array<int|string> $mutexes
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
          */
         public function lockAll(array $mutexes, ?float $timeout = null): void {}
 
-        /** Joins the readers of a name; with $limit, only while fewer than $limit hold it. */
+        /**
+         * Joins the readers of a name; with $limit, only while fewer than $limit hold it.
+         *
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function lockShared(int|string $mutex, ?float $timeout = null, ?int $limit = null): int|string {}
 
-        /** Joins the readers of a name if that needs no wait. */
+        /**
+         * Joins the readers of a name if that needs no wait.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function tryLockShared(int|string $mutex, ?int $limit = null): bool {}
 
         /**
@@ -70,6 +84,7 @@ namespace {
          * @param int|string|array<int|string> $mutex
          * @param callable(): T $callback
          * @return T
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
          */
         public function synchronized(int|string|array $mutex, callable $callback, ?float $timeout = null): mixed {}
 
@@ -77,7 +92,7 @@ namespace {
          * Ends the hold. False if this object does not hold the name.
          *
          * @tentative-return-type
-         * @throws SLock\LostException
+         * @throws \SLock\LostException|\ValueError
          */
         public function release(int|string|false|null $mutex): bool {}
 
@@ -91,57 +106,227 @@ namespace {
         /** Does clean() on every object: for use between the jobs of a long-lived worker. */
         public static function releaseAll(): void {}
 
-        /** Asks the back end whether the hold still stands. */
+        /**
+         * Asks the back end whether the hold still stands.
+         *
+         * @throws \SLock\BackendException|\ValueError
+         */
         public function holds(int|string $mutex): bool {}
 
-        /** Seconds of lease left; INF without a lease; null if not held. */
+        /**
+         * Seconds of lease left; INF without a lease; null if not held.
+         *
+         * @throws \SLock\BackendException|\ValueError
+         */
         public function remaining(int|string $mutex): ?float {}
 
-        /** Restarts the lease at $ttl seconds from now. */
+        /**
+         * Restarts the lease at $ttl seconds from now.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function extend(int|string $mutex, ?float $ttl = null): void {}
 
-        /** A number that is fixed for one exclusive hold and above that of every earlier hold. */
+        /**
+         * A number that is fixed for one exclusive hold and above that of every earlier hold.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function fence(int|string $mutex): int {}
 
-        /** Lets the hold outlive the request for $ttl seconds. Returns the token for adopt(). */
+        /**
+         * Lets the hold outlive the request for $ttl seconds. Returns the token for adopt().
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function detach(int|string $mutex, float $ttl): string {}
 
-        /** The same under a token that the caller chooses, of 1 to 4,096 bytes. */
+        /**
+         * The same under a token that the caller chooses, of 1 to 4,096 bytes.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function detachAs(int|string $mutex, #[\SensitiveParameter] string $token, float $ttl): void {}
 
-        /** Seconds that the detached hold with this token has left; null if there is none. */
+        /**
+         * Seconds that the detached hold with this token has left; null if there is none.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function remainingDetached(int|string $mutex, #[\SensitiveParameter] string $token): ?float {}
 
-        /** Restarts the lease of the detached hold with this token. False if there is none. */
+        /**
+         * Restarts the lease of the detached hold with this token. False if there is none.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function extendDetached(int|string $mutex, #[\SensitiveParameter] string $token, float $ttl): bool {}
 
-        /** Ends the detached hold with this token. False if there is none. */
+        /**
+         * Ends the detached hold with this token. False if there is none.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function releaseDetached(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
 
-        /** Takes over a detached hold. Succeeds once per token. */
+        /**
+         * Takes over a detached hold. Succeeds once per token.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function adopt(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
 
-        /** @return Lock|null Null if the name is free. */
+        /**
+         * @return Lock|null Null if the name is free.
+         * @throws \SLock\BackendException|\ValueError
+         */
         public function inspect(int|string $mutex): ?array {}
 
-        /** @return list<Lock> All that is held under the prefix, by name. */
+        /**
+         * @return list<Lock> All that is held under the prefix, by name.
+         * @throws \SLock\BackendException|\SLock\UnsupportedException
+         */
         public function locks(): array {}
 
-        /** Ends every hold on the name, whoever has it. False if there was none. */
+        /**
+         * Ends every hold on the name, whoever has it. False if there was none.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
         public function forceRelease(int|string $mutex): bool {}
 
-        /** @return array<string, array<array-key, Counts>> The host's counts, by back end and name pattern. */
+        /**
+         * @return array<string, array<array-key, Counts>> The host's counts, by back end and name pattern.
+         * @throws \SLock\BackendException|\ValueError
+         */
         public static function stats(): array {}
 
-        /** The same counts in the Prometheus text format. */
+        /**
+         * The same counts in the Prometheus text format.
+         *
+         * @throws \SLock\BackendException|\ValueError
+         */
         public static function metrics(): string {}
 
-        /** Tags the holds and log lines that follow in this request. */
+        /**
+         * Tags the holds and log lines that follow in this request.
+         *
+         * @throws \ValueError
+         */
         public static function trace(?string $id): void {}
     }
 }
 
 namespace SLock {
+    /** Taking, releasing, leases and fences: the type to ask for in code that a test may give a fake. */
+    interface Locker
+    {
+        /**
+         * Waits for the name and returns it as given.
+         *
+         * @tentative-return-type
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
+         */
+        public function lock(int|string $mutex, ?float $timeout = null): int|string;
+
+        /**
+         * Takes the name if it is free. False means busy; an outage throws.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\ValueError
+         */
+        public function tryLock(int|string $mutex): bool;
+
+        /**
+         * Takes all the names or none, within one timeout. There may be 100,000 at most.
+         *
+         * @param array<int|string> $mutexes
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
+         */
+        public function lockAll(array $mutexes, ?float $timeout = null): void;
+
+        /**
+         * Joins the readers of a name; with $limit, only while fewer than $limit hold it.
+         *
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function lockShared(int|string $mutex, ?float $timeout = null, ?int $limit = null): int|string;
+
+        /**
+         * Joins the readers of a name if that needs no wait.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function tryLockShared(int|string $mutex, ?int $limit = null): bool;
+
+        /**
+         * Runs the callback under the lock and releases however it ends.
+         *
+         * @template T
+         * @param int|string|array<int|string> $mutex
+         * @param callable(): T $callback
+         * @return T
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
+         */
+        public function synchronized(int|string|array $mutex, callable $callback, ?float $timeout = null): mixed;
+
+        /**
+         * Ends the hold. False if this object does not hold the name.
+         *
+         * @tentative-return-type
+         * @throws \SLock\LostException|\ValueError
+         */
+        public function release(int|string|false|null $mutex): bool;
+
+        /**
+         * Releases all that the object holds, except the holds of other running fibers.
+         *
+         * @tentative-return-type
+         */
+        public function clean(): void;
+
+        /**
+         * Asks the back end whether the hold still stands.
+         *
+         * @throws \SLock\BackendException|\ValueError
+         */
+        public function holds(int|string $mutex): bool;
+
+        /**
+         * Seconds of lease left; INF without a lease; null if not held.
+         *
+         * @throws \SLock\BackendException|\ValueError
+         */
+        public function remaining(int|string $mutex): ?float;
+
+        /**
+         * Restarts the lease at $ttl seconds from now.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function extend(int|string $mutex, ?float $ttl = null): void;
+
+        /**
+         * A number that is fixed for one exclusive hold and above that of every earlier hold.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function fence(int|string $mutex): int;
+
+        /**
+         * Lets the hold outlive the request for $ttl seconds. Returns the token for adopt().
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function detach(int|string $mutex, float $ttl): string;
+
+        /**
+         * Takes over a detached hold. Succeeds once per token.
+         *
+         * @throws \SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function adopt(int|string $mutex, #[\SensitiveParameter] string $token): bool;
+    }
+
     class Exception extends \RuntimeException {}
 
     /** The wait ran out. */

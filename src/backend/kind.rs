@@ -107,6 +107,10 @@ backends! {
         cargo_feature: "sql",
         open: super::sql::open_mysql,
     }
+    Memory {
+        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        open: super::shm::open_private,
+    }
 }
 
 impl Kind {

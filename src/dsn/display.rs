@@ -10,6 +10,7 @@ impl fmt::Display for Dsn {
                 write!(out, "shm://{}", path.to_string_lossy().get(DEFAULT_TABLE.len() + 1..).unwrap_or_default())
             }
             Self::Shm(path) => write!(out, "shm://{}", path.display()),
+            Self::Memory(()) => out.write_str("memory://"),
             Self::Flock(path) => write!(out, "flock://{}", path.display()),
             Self::Redis(redis) => redis.fmt(out),
             Self::RedLock(nodes) => out.write_str(&joined(nodes, " ")),

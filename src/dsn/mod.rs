@@ -21,6 +21,8 @@ pub enum Dsn {
     Redis(Redis),
     RedLock(Vec<Redis>),
     Flock(PathBuf),
+    /// Like every variant it has one part, which is what opening it takes.
+    Memory(()),
     MySql(Sql),
 }
 

@@ -20,6 +20,8 @@ pub fn parse(text: &str) -> Result<Dsn> {
     let scheme = parts.url.scheme().to_owned();
     let dsn = match scheme.as_str() {
         "shm" => Dsn::Shm(parts.table()?),
+        "memory" if parts.hosts.is_empty() && parts.segments().is_empty() => Dsn::Memory(()),
+        "memory" => return Err(fail!(Invalid, "memory:// takes no name or path; use a prefix to keep locks apart.")),
         "flock" => Dsn::Flock(parts.local_path("flock:///DIR")?),
         "mysql" => Dsn::MySql(parts.sql("mysql")?),
         "redis" | "rediss" | "redis+unix" | "redis+sentinel" | "rediss+sentinel" | "redis+cluster"
@@ -27,7 +29,7 @@ pub fn parse(text: &str) -> Result<Dsn> {
         _ => {
             return Err(fail!(
                 Invalid,
-                "Unknown DSN scheme {}; use shm, redis, rediss, redis+unix, redis+sentinel, redis+cluster, flock \
+                "Unknown DSN scheme {}; use shm, memory, redis, rediss, redis+unix, redis+sentinel, redis+cluster, flock \
                      or mysql.",
                 quoted(scheme.as_bytes())
             ));

@@ -16,9 +16,4 @@ pub use signal::Signal;
 pub use single_flight::{Flight, SingleFlight};
 pub use stream::{Endpoint, Socket, Stream};
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic is reported where it happens, and must not spread to everyone who shares the mutex.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use crate::sys::locked;

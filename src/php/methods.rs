@@ -5,7 +5,7 @@ use super::exceptions::throw;
 use super::host::{PHP, Php, session};
 use super::instance::{Instance, SLOCK};
 use super::values::{self, list, string, zval};
-use super::zend::class::{method, ty::*};
+use super::zend::class::{Class, method, ty::*};
 use super::zend::engine::{self, Method};
 use super::zend::frame::Frame;
 use super::zend::object::Payload;
@@ -21,19 +21,11 @@ use ext_php_rs::types::Zval;
 const NAME: u32 = INT | STRING;
 const NAME_TYPE: &str = "string|int";
 
+static LOCKER: Class = Class::unregistered();
+
 #[rustfmt::skip]
 pub fn register() {
-    SLOCK.register("SLock", &[
-        method!(hot c"__construct" => construct(
-            c"dsn": [STRING | ARRAY | NULL] = c"null",
-            c"timeout": [FLOAT | NULL] = c"null",
-            c"ttl": [FLOAT | NULL] = c"null",
-            c"renew": [BOOL] = c"true",
-            c"prefix": [STRING | NULL] = c"null",
-            c"reentrant": [BOOL] = c"false",
-            c"sleep": [CALLABLE | NULL] = c"null"
-        ) -> NONE),
-        method!(c"__destruct" => destruct() -> NONE),
+    let interface = [
         method!(hot c"lock" => lock(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> NAME | TENTATIVE),
         method!(c"tryLock" => try_lock(c"mutex": [NAME]) -> BOOL),
         method!(c"lockAll" => lock_all(c"mutexes": [ARRAY], c"timeout": [FLOAT | NULL] = c"null") -> VOID),
@@ -46,26 +38,42 @@ pub fn register() {
         ) -> MIXED),
         method!(hot c"release" => release(c"mutex": [NAME | FALSE | NULL]) -> BOOL | TENTATIVE),
         method!(c"clean" => clean() -> VOID | TENTATIVE),
-        method!(static c"releaseAll" => release_all() -> VOID),
         method!(c"holds" => holds(c"mutex": [NAME]) -> BOOL),
         method!(c"remaining" => remaining(c"mutex": [NAME]) -> FLOAT | NULL),
         method!(c"extend" => extend(c"mutex": [NAME], c"ttl": [FLOAT | NULL] = c"null") -> VOID),
         method!(c"fence" => fence(c"mutex": [NAME]) -> INT),
         method!(c"detach" => detach(c"mutex": [NAME], c"ttl": [FLOAT]) -> STRING),
+        method!(c"adopt" => adopt(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
+    ];
+    let others = [
+        method!(hot c"__construct" => construct(
+            c"dsn": [STRING | ARRAY | NULL] = c"null",
+            c"timeout": [FLOAT | NULL] = c"null",
+            c"ttl": [FLOAT | NULL] = c"null",
+            c"renew": [BOOL] = c"true",
+            c"prefix": [STRING | NULL] = c"null",
+            c"reentrant": [BOOL] = c"false",
+            c"sleep": [CALLABLE | NULL] = c"null"
+        ) -> NONE),
+        method!(c"__destruct" => destruct() -> NONE),
+        method!(static c"releaseAll" => release_all() -> VOID),
         method!(c"detachAs" => detach_as(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> VOID),
         method!(c"remainingDetached" => remaining_detached(c"mutex": [NAME], c"token": [STRING]) -> FLOAT | NULL),
         method!(c"extendDetached" => extend_detached(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> BOOL),
         method!(c"releaseDetached" => release_detached(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
-        method!(c"adopt" => adopt(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
         method!(c"inspect" => inspect(c"mutex": [NAME]) -> ARRAY | NULL),
         method!(c"locks" => locks() -> ARRAY),
         method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
         method!(static c"stats" => stats() -> ARRAY),
         method!(static c"metrics" => metrics() -> STRING),
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
-    ]);
+    ];
+    LOCKER.register_interface("SLock\\Locker", &interface);
+    SLOCK.register("SLock", &[&interface[..], &others].concat());
+    SLOCK.class.implement(&LOCKER);
     #[cfg(php82)]
     {
+        LOCKER.mark_sensitive("adopt", 1);
         SLOCK.class.mark_sensitive("__construct", 0);
         for method in ["detachAs", "remainingDetached", "extendDetached", "releaseDetached", "adopt"] {
             SLOCK.class.mark_sensitive(method, 1);

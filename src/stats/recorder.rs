@@ -99,6 +99,10 @@ impl Stats {
 
     #[cold]
     fn look_up(&mut self, kind: Kind, name: &[u8], fingerprint: u64, at: Nanos) -> Row {
+        // These locks are one process's own, and a test must not show in the host's figures.
+        if kind == Kind::Memory {
+            return Row::default();
+        }
         if at >= self.check_at {
             self.check_at = at + watchdog::INTERVAL;
             self.check();

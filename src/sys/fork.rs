@@ -7,6 +7,7 @@
 //! process-wide table that a fork could copy while another thread has it locked.
 
 use super::descriptor::above_stdio;
+use super::locked;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::io;
@@ -14,7 +15,7 @@ use std::mem::{self, ManuallyDrop};
 use std::ops::{Deref, DerefMut};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Mutex, Once, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 /// Locked for writing during a fork, and for reading by `postponed`.
@@ -56,10 +57,6 @@ pub fn get_or_init<T>(cell: &OnceLock<T>, init: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| postponed(|| cell.get_or_init(init)))
 }
 
-fn private() -> MutexGuard<'static, BTreeSet<RawFd>> {
-    PRIVATE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 extern "C" fn close_gate() {
     FORKING.set(Some(ManuallyDrop::new(GATE.write().unwrap_or_else(PoisonError::into_inner))));
 }
@@ -70,7 +67,7 @@ extern "C" fn open_gate() {
 
 extern "C" fn in_child() {
     EPOCH.fetch_add(1, Relaxed);
-    for fd in mem::take(&mut *private()) {
+    for fd in mem::take(&mut *locked(&PRIVATE)) {
         // SAFETY: the descriptor's `Private` doesn't close it again, and isn't used, now that the epoch has changed.
         unsafe { libc::close(fd) };
     }
@@ -89,7 +86,7 @@ impl<T: AsRawFd + From<OwnedFd> + Into<OwnedFd>> Private<T> {
     pub fn open<E: Into<io::Error>>(open: impl FnOnce() -> Result<T, E>) -> io::Result<Self> {
         postponed(|| {
             let inner = above_stdio(open().map_err(Into::into)?)?;
-            private().insert(inner.as_raw_fd());
+            locked(&PRIVATE).insert(inner.as_raw_fd());
             Ok(Self { inner: ManuallyDrop::new(inner), epoch: epoch() })
         })
     }
@@ -100,7 +97,7 @@ impl<T: AsRawFd> Drop for Private<T> {
         // In a child the number is closed already, and may have been given to another file.
         if self.epoch == epoch() {
             postponed(|| {
-                private().remove(&self.inner.as_raw_fd());
+                locked(&PRIVATE).remove(&self.inner.as_raw_fd());
                 // SAFETY: `inner` is not used after this.
                 unsafe { ManuallyDrop::drop(&mut self.inner) };
             });

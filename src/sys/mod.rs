@@ -13,7 +13,13 @@ pub mod mapping;
 pub mod shared_file;
 pub mod watchdog;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
+
+/// A panic is reported where it happens, and must not spread to everyone who shares the mutex.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub fn host_name() -> Vec<u8> {
     rustix::system::uname().nodename().to_bytes().to_vec()

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -129,7 +129,7 @@ impl Drop for Watchdog {
 
 impl Shared {
     fn checks(&self) -> MutexGuard<'_, Vec<Arc<dyn Check>>> {
-        self.checks.lock().unwrap_or_else(PoisonError::into_inner)
+        super::locked(&self.checks)
     }
 
     fn run(&self) {

@@ -5,7 +5,7 @@ use super::file::TableFile;
 use super::linux::Linux;
 use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Tokens, Word};
 use crate::backend::traits::{Claim, Context};
-use crate::backend::{Grant, Mode};
+use crate::backend::{Grant, Mode, TableOptions};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, MILLI, Nanos};
 use crate::sys::watchdog;
@@ -34,7 +34,10 @@ pub struct Client {
     /// Until this time the table counts as having no owner number left, without another search.
     crowded_until: Nanos,
     path: PathBuf,
+    open_file: OpenFile,
 }
+
+pub type OpenFile = fn(&Path, &TableOptions) -> Result<TableFile>;
 
 pub struct Sleeper {
     pub record: u16,
@@ -43,7 +46,7 @@ pub struct Sleeper {
 }
 
 impl Client {
-    pub fn new(path: &Path, context: Rc<Context>) -> Self {
+    pub fn new(path: &Path, open_file: OpenFile, context: Rc<Context>) -> Self {
         Self {
             attachment: None,
             revision: 0,
@@ -54,6 +57,7 @@ impl Client {
             blocked_since: None,
             crowded_until: 0,
             path: path.to_owned(),
+            open_file,
         }
     }
 
@@ -145,7 +149,7 @@ impl Client {
 
     #[cold]
     fn attach(&mut self) -> Result<()> {
-        let file = TableFile::open(&self.path, &self.context.files.borrow())?;
+        let file = (self.open_file)(&self.path, &self.context.files.borrow())?;
         let began = clock::now();
         if began >= self.crowded_until {
             self.attachment = Attachment::new(&file)?;

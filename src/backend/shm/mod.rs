@@ -22,6 +22,7 @@ use super::{Grant, Mode, View};
 use crate::error::Result;
 use crate::sys::clock::{self, MICRO, Nanos};
 use client::Client;
+use file::TableFile;
 use linux::Linux;
 use long_names::LongNames;
 use protocol::{Acquire, Leases, Liveness, Name, OwnedName, Table, Tokens, Views};
@@ -32,7 +33,11 @@ use std::rc::Rc;
 use wait::LockWait;
 
 pub fn open(path: &Path, context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Shm { client: Rc::new(RefCell::new(Client::new(path, context))), long_names: LongNames::default() })
+    Box::new(Shm::new(Client::new(path, TableFile::open, context)))
+}
+
+pub fn open_private(_: &(), context: Rc<Context>) -> Box<dyn Backend> {
+    Box::new(Shm::new(Client::new(Path::new("memory://"), TableFile::open_private, context)))
 }
 
 struct Shm {
@@ -41,6 +46,10 @@ struct Shm {
 }
 
 impl Shm {
+    fn new(client: Client) -> Self {
+        Self { client: Rc::new(RefCell::new(client)), long_names: LongNames::default() }
+    }
+
     fn owned_name(&mut self, key: Key) -> OwnedName {
         self.long_names.name(key.identity).into()
     }

@@ -257,16 +257,6 @@ impl Registry {
         if hold.task == task && hold.key().name() == name {
             return Some(id);
         }
-        self.search((object, namespace), name, task, finished)
-    }
-
-    fn search(
-        &self,
-        (object, namespace): (ObjectId, &Namespace),
-        name: &[u8],
-        task: u64,
-        finished: impl Fn(u64) -> bool,
-    ) -> Option<HoldId> {
         check_len(name).ok()?;
         let mut identity = SmallVec::<[u8; 256]>::from_slice(&namespace.prefix);
         identity.extend_from_slice(name);

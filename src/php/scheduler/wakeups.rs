@@ -3,10 +3,11 @@
 use crate::sys::alarm::Alarm;
 use crate::sys::clock::Nanos;
 use crate::sys::fork;
+use crate::sys::locked;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::Wake;
 use std::{io, mem};
 
@@ -38,12 +39,12 @@ impl Wakeups {
         if self.is_inherited() {
             return T::default();
         }
-        act(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner))
+        act(&mut locked(&self.state))
     }
 
     /// A descriptor that is readable while a task is due.
     pub fn watchable(&self) -> io::Result<OwnedFd> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.state);
         let alarm = state.alarm.take().map_or_else(Alarm::new, Ok)?;
         state.alarm.insert(alarm).watchable()
     }

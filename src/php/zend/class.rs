@@ -53,6 +53,7 @@ pub const fn returning(mask: u32, required: usize) -> ArgInfo {
     ArgInfo { name: std::ptr::without_provenance(required), type_: type_of(mask), default_value: null() }
 }
 
+#[derive(Clone, Copy)]
 pub struct MethodDef {
     pub name: &'static CStr,
     pub handler: unsafe extern "C" fn(*mut ExecuteData, *mut Zval),
@@ -125,13 +126,38 @@ impl Class {
     }
 
     pub fn register(&self, name: &str, parent: Option<&ClassEntry>, methods: &[MethodDef]) {
+        let parent = parent.map_or(null_mut(), |parent| (&raw const *parent).cast_mut());
+        // SAFETY: `declare` passes a complete draft.
+        self.declare(name, methods, 0, |draft| unsafe { ffi::zend_register_internal_class_ex(draft, parent) });
+    }
+
+    /// An interface with these methods' signatures.
+    pub fn register_interface(&self, name: &str, methods: &[MethodDef]) {
+        // SAFETY: `declare` passes a complete draft.
+        self.declare(name, methods, ffi::ZEND_ACC_ABSTRACT, |draft| unsafe {
+            ffi::zend_register_internal_interface(draft)
+        });
+    }
+
+    pub fn implement(&self, interface: &Self) {
+        // SAFETY: both were just registered.
+        unsafe { ffi::zend_do_implement_interface(self.raw(), interface.raw()) };
+    }
+
+    fn declare(
+        &self,
+        name: &str,
+        methods: &[MethodDef],
+        flags: u32,
+        register: impl FnOnce(*mut ClassEntry) -> *mut ClassEntry,
+    ) {
         let entry = |method: &MethodDef| {
             let mut entry = FunctionEntry::end();
             entry.fname = method.name.as_ptr();
-            entry.handler = Some(method.handler);
+            entry.handler = (flags & ffi::ZEND_ACC_ABSTRACT == 0).then_some(method.handler);
             entry.arg_info = method.signature.as_ptr();
             entry.num_args = method.signature.len() as u32 - 1;
-            entry.flags = (ffi::ZEND_ACC_PUBLIC | if method.is_static { ffi::ZEND_ACC_STATIC } else { 0 }) as _;
+            entry.flags = (flags | ffi::ZEND_ACC_PUBLIC | if method.is_static { ffi::ZEND_ACC_STATIC } else { 0 }) as _;
             entry
         };
         let entries: Vec<_> = methods.iter().map(entry).chain([FunctionEntry::end()]).collect();
@@ -141,10 +167,7 @@ impl Class {
             let mut draft: ClassEntry = std::mem::zeroed();
             draft.name = interned(name);
             draft.info.internal.builtin_functions = entries.as_ptr();
-            let class = ffi::zend_register_internal_class_ex(
-                &raw mut draft,
-                parent.map_or(null_mut(), |parent| (&raw const *parent).cast_mut()),
-            );
+            let class = register(&raw mut draft);
             (*class).info.internal.builtin_functions = null();
             self.0.store(class, Relaxed);
         }

@@ -4,6 +4,7 @@ mod boot;
 mod header;
 pub mod layout;
 mod presence;
+mod private;
 mod table_file;
 
 pub use presence::Presence;

@@ -28,7 +28,9 @@ pub struct Presence {
 
 impl Presence {
     pub fn new(table: &TableFile) -> Result<Self> {
-        let folders = open_folders(&table.path).map_err(|error| table.unusable(&error))?;
+        // Nobody can delete a private table.
+        let folders = if table.is_private() { Ok(Vec::new()) } else { open_folders(&table.path) };
+        let folders = folders.map_err(|error| table.unusable(&error))?;
         Ok(Self { folders, byte: 1 + (table.file_id.inode ^ table.id) % (SPAN - 2) })
     }
 

@@ -2,6 +2,7 @@
 
 use super::header::{Contents, Header};
 use super::layout::{FORMAT, Layout, SIGNATURE, header};
+use super::private::PrivateFile;
 use crate::error::{Error, Result, fail};
 use crate::sys::cell::Cell;
 use crate::sys::clock::{self, MILLI};
@@ -27,6 +28,8 @@ pub struct TableFile {
     pub id: u64,
     pub path: PathBuf,
     pub file_id: FileId,
+    /// For `memory://`, where `path` is only for messages.
+    private: Option<PrivateFile>,
 }
 
 impl TableFile {
@@ -44,6 +47,23 @@ impl TableFile {
             }
         }
         Err(keeps_changing(path))
+    }
+
+    pub fn open_private(path: &Path, options: &TableOptions) -> Result<Self> {
+        let open = || {
+            let private = PrivateFile::of_this_process(options.size)?;
+            let (file, metadata) = (&**private.file, private.file.metadata()?);
+            let Contents::Table(layout, id) = Header::read(file, &metadata).contents(file, &metadata) else {
+                return Err(ErrorKind::InvalidData.into());
+            };
+            let (mapping, file_id) = (Mapping::new(file, layout.cells())?, FileId::of(&metadata));
+            Ok(Self { mapping, layout, id, path: path.to_owned(), file_id, private: Some(private) })
+        };
+        open().map_err(|error| unusable(path, &error))
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.private.is_some()
     }
 
     /// `None` if the path must be opened again. Removing a table is safe even while it has holders, because
@@ -73,7 +93,7 @@ impl TableFile {
         match header.contents(file, &metadata) {
             Contents::Table(layout, id) => {
                 let mapping = Mapping::new(file, layout.cells()).map_err(|error| unusable(path, &error))?;
-                Ok(Some(Self { mapping, layout, id, path: path.to_owned(), file_id }))
+                Ok(Some(Self { mapping, layout, id, path: path.to_owned(), file_id, private: None }))
             }
             Contents::OtherFormat { format, detached_until } => match lock_if_unused(path, file_id) {
                 Some(_locked) if detached_until <= clock::host_now() => remove(),
@@ -94,7 +114,10 @@ impl TableFile {
 
     /// A second description of the file, for kernel locks: the mapping would keep those of its own alive in a child.
     pub fn reopen(&self) -> Result<Private<File>> {
-        reopen(&self.path, self.file_id)
+        match &self.private {
+            Some(private) => private.reopen().map_err(|error| self.unusable(&error)),
+            None => reopen(&self.path, self.file_id),
+        }
     }
 
     #[inline]
@@ -115,7 +138,7 @@ impl TableFile {
     }
 
     pub fn is_at_path(&self) -> bool {
-        self.file_id.is_at(&self.path, self.layout.bytes())
+        self.is_private() || self.file_id.is_at(&self.path, self.layout.bytes())
     }
 
     /// Whether a process that opened the path now would get this table.
