@@ -1,0 +1,45 @@
+--TEST--
+Eight parallel FPM requests on one session lose no update, whatever handler is wrapped
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support.php';
+
+Skip::unlessFpm();
+Skip::unlessExtension('redis');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support.php';
+
+$redis = new RedisServer();
+$fpm = new Fpm(workers: 8, ini: session_ini());
+$phpredis = "ini_set('session.save_handler', 'redis'); session_save_path('tcp://{$redis->address()}');";
+$stores = [['', 'new SLock\Testing\PlainHandler()'], ['', 'new SLock\Testing\StrictHandler()'], ['', 'new SessionHandler()'], [$phpredis, 'new SessionHandler()']];
+
+/** Sends 24 requests that each add one, and returns the total. */
+$count = function (string $setup, int $strict) use ($fpm): int {
+    same('', $fpm->run($setup . 'session_start(); $_SESSION["n"] = 0; session_write_close();')->finish());
+    $add = Scratch::file('add.php', "<?php {$setup} session_start(['use_strict_mode' => {$strict}]); usleep(3000); \$_SESSION['n']++;");
+    foreach (array_map(fn() => $fpm->request($add), range(1, 24)) as $request) {
+        same('', $request->finish());
+    }
+
+    return (int) $fpm->run($setup . 'session_start(["read_and_close" => true]); echo $_SESSION["n"];')->finish();
+};
+
+check($count($phpredis . register('new SessionHandler()'), 0) < 24, 'without the lock, updates are lost');
+on_shm_and_redis(function () use ($stores, $count): void {
+    foreach ($stores as [$settings, $handler]) {
+        foreach ([0, 1] as $strict) {
+            same(24, $count($settings . wrap($handler, 'timeout: 30'), $strict), "{$settings} {$handler}, strict mode {$strict}");
+        }
+    }
+});
+done();
+--EXPECT--
+ok
