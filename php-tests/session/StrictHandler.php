@@ -10,7 +10,6 @@ final class StrictHandler extends PlainHandler implements \SessionIdInterface, \
     private ?string $fetched = null;
     private int $created = 0;
 
-    /** @mago-expect lint:method-name */
     public function create_sid(): string
     {
         $this->announce('create_sid');

@@ -17,7 +17,7 @@ require __DIR__ . '/support.php';
 $spy = <<<'PHP'
     ob_start();
     function locks(): array { return array_column(briefly(new_lock())->locks(), 'mutex'); }
-    function name(string $id): string { return 'session:' . substr(hash('sha256', $id), 0, 32); }
+    function name(string $id): string { return 'session/' . substr(hash('sha256', $id), 0, 32); }
     $spy = function (string $method, ?string $id) use ($argv): void {
         say("{$method} " . preg_replace('/^(?!Secret|created).+/', 'random', $id ?? ''));
         $needsLock = in_array($method, ['read', 'write', 'updateTimestamp', 'destroy', 'close']) || $method === 'validateId' && str_starts_with($id, 'Secret');

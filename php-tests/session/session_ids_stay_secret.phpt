@@ -21,7 +21,7 @@ foreach (['shm' => (string) ini_get('slock.dsn'), 'redis' => $redis->dsn()] as $
     $holder = new Child(wrap() . 'session_start(); say("started"); hear(); var_dump($handler); $_SESSION["card"] = "Secret";', ini: $ini);
     $holder->expect('started');
     $texts = [
-        'session:' => Process::run([...Php::command(), dirname(__DIR__, 2) . '/bin/slock', 'list', "--dsn={$dsn}", '--prefix=' . Backend::prefix()]),
+        lock_of() => Process::run([...Php::command(), dirname(__DIR__, 2) . '/bin/slock', 'list', "--dsn={$dsn}", '--prefix=' . Backend::prefix()]),
         'lock timeout.' => (new Child(wrap(arguments: 'timeout: 0') . 'session_start();', ini: $ini))->finish(),
         'TimeoutException' => (new Child(wrap(arguments: 'timeout: 0') . 'session_start(["use_strict_mode" => 1]);', ini: $ini))->finish(),
     ];
@@ -33,7 +33,7 @@ foreach (['shm' => (string) ini_get('slock.dsn'), 'redis' => $redis->dsn()] as $
     $failing = 'new SLock\Testing\PlainHandler(fn($method) => $method === "read" && throw new Exception("store is down"))';
     $texts['store is down'] = (new Child(wrap($failing) . 'session_start();', ini: $ini))->finish();
     $texts['"timeout"'] = file_get_contents($log);
-    $texts['name="session:*"'] = \SLock::metrics();
+    $texts['name="session/*"'] = \SLock::metrics();
     foreach ($texts as $expected => $text) {
         contains($expected, $text);
         lacks('Secret', $text);

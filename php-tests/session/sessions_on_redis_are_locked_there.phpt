@@ -24,10 +24,10 @@ $databases = [
     "tcp://{$redis->address()}?{$auth}&persistent=1&prefix=app:&weight=2, tcp://{$redis->address()}?{$auth}&database=1" => 0,
     "tcp://{$redis->address()}?auth[]=app&auth[]=pw&database=2" => 2,
     "unix://{$redis->socket}?auth[user]=app&auth[pass]=pw&database=3" => 3,
-    "tls://127.0.0.1:{$redis->tlsPort}?{$auth}&stream[cafile]={$tls->ca}" => 0,
+    "tls://127.0.0.1:{$redis->tlsPort}?{$auth}" => 0,
 ];
 foreach ($databases as $path => $database) {
-    $child = $start($path);
+    $child = $start($path, ['openssl.cafile' => $tls->ca]);
     $child->expect('started');
     same($child->pid, (new \SLock($redis->dsn(database: $database)))->inspect(lock_of())['holders'][0]['pid'] ?? null, $path);
     same('', $child->finish());

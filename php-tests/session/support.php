@@ -25,7 +25,7 @@ function on_shm_and_redis(callable $test): void
 /** The name that the manual gives to a session's lock. */
 function lock_of(string $id = SESSION_ID): string
 {
-    return 'session:' . substr(hash('sha256', $id), 0, 32);
+    return 'session/' . substr(hash('sha256', $id), 0, 32);
 }
 
 /** Code that registers a LockingHandler on the test's back end, around the handler that this expression makes. */

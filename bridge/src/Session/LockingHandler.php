@@ -126,7 +126,6 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
         return $deleted === false ? false : (int) $deleted;
     }
 
-    /** @mago-expect lint:method-name */
     public function create_sid(): string
     {
         $id = (string) (method_exists($this->handler, 'create_sid') ? $this->handler->create_sid() : session_create_id());

@@ -80,25 +80,30 @@ final class SaveModule
     /** The first server of phpredis's session.save_path, without the options that concern only phpredis. */
     private static function redisDsn(#[\SensitiveParameter] string $savePath): string
     {
-        [$address, $query] = explode('?', preg_split('/[\s,]+/', $savePath, flags: PREG_SPLIT_NO_EMPTY)[0] ?? '', 2) + [1 => ''];
-        [$scheme, $server] = str_contains($address, '://') ? explode('://', $address, 2) : [str_starts_with($address, '/') ? 'unix' : 'tcp', $address];
+        $parts = [];
+        preg_match('~^[\s,]*(?:(\w+)://)?([^\s,?]*)\??([^\s,]*)~', $savePath, $parts);
+        /** @var array{string, string, string, string} $parts */
+        [, $scheme, $server, $query] = $parts;
         $options = [];
         parse_str($query, $options);
         /** @var array{database?: string, auth?: string|array<string>, stream?: array<string, string>} $options */
-        $auth = (array) ($options['auth'] ?? []);
+        $auth = $options['auth'] ?? [];
+        // It is a password, a list of the password or of the user and the password, or has the keys "user" and "pass".
+        $auth = is_array($auth) ? $auth : ['pass' => $auth];
         $kept = [
             'db' => $options['database'] ?? '',
             'user' => $auth['user'] ?? (isset($auth[1]) ? $auth[0] : ''),
             'password' => $auth['pass'] ?? $auth[1] ?? $auth[0] ?? '',
-            'ca' => $options['stream']['cafile'] ?? '',
-            'cert' => $options['stream']['local_cert'] ?? '',
-            'key' => $options['stream']['local_pk'] ?? '',
         ];
-        $scheme = match (strtolower($scheme)) {
-            'unix', 'file' => 'redis+unix',
-            'tls', 'ssl' => 'rediss',
+        $scheme = match (true) {
+            str_starts_with($server, '/') => 'redis+unix',
+            in_array($scheme, ['tls', 'ssl'], true) => 'rediss',
             default => 'redis',
         };
+        if ($scheme === 'rediss') {
+            $tls = $options['stream'] ?? [];
+            $kept += ['ca' => $tls['cafile'] ?? (string) ini_get('openssl.cafile'), 'cert' => $tls['local_cert'] ?? '', 'key' => $tls['local_pk'] ?? ''];
+        }
 
         return rtrim("{$scheme}://{$server}?" . http_build_query(array_diff($kept, ['']), '', '&', PHP_QUERY_RFC3986), '?');
     }

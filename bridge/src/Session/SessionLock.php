@@ -40,10 +40,13 @@ final class SessionLock
         $this->locker->lock($name);
     }
 
-    /** Lock names are listed and logged, and whoever knows a session id can use the session. So the name is a hash. */
+    /**
+     * Lock names are listed and logged, and whoever knows a session id can use the session. So the name is a hash.
+     * The slash makes the flock back end remove the lock's file on release.
+     */
     public static function name(#[\SensitiveParameter] string $id): string
     {
-        return 'session:' . substr(hash('sha256', $id), 0, 32);
+        return 'session/' . substr(hash('sha256', $id), 0, 32);
     }
 
     public static function notHeld(string $name): LostException
