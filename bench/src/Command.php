@@ -60,6 +60,7 @@ final class Command
             ...Cases\RedLock::all(),
             ...Cases\Legacy::all(),
             ...Cases\Bridges::all(),
+            ...Cases\Sessions::all(),
             ...Cases\OneLock::all(),
         ];
     }

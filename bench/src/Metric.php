@@ -13,6 +13,9 @@ enum Metric: string
     case Holds = 'holds';
     case P99 = 'p99 wait';
     case Worst = 'worst wait';
+    case RequestP99 = 'p99 request';
+    case RequestMedian = 'median request';
+    case LostUpdates = 'lost updates';
     case Share = 'least/most served';
     case Stall = 'longest stall';
     case TimedOut = 'timed out';
@@ -27,7 +30,7 @@ enum Metric: string
 
     public function countsFailures(): bool
     {
-        return $this === self::TimedOut || $this === self::Overtook;
+        return in_array($this, [self::TimedOut, self::Overtook, self::LostUpdates], true);
     }
 
     public function format(float $value): string

@@ -33,9 +33,9 @@ final class Requests implements Measure
     }
 
     /** phpredis is at its best: it keeps a cluster's slots, and sends no ECHO to test a persistent connection. */
-    public static function pool(): Fpm
+    public static function pool(int $workers = 1): Fpm
     {
-        return new Fpm(1, Worker::ini() + ['redis.pconnect.echo_check_liveness' => '0', 'redis.clusters.cache_slots' => '1']);
+        return new Fpm($workers, Worker::ini() + ['redis.pconnect.echo_check_liveness' => '0', 'redis.clusters.cache_slots' => '1']);
     }
 
     /** Returns the number that the script printed. */
