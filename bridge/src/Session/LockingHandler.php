@@ -33,7 +33,8 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
     /** What validateId() could not throw, and read() will. */
     private ?\Throwable $postponed = null;
 
-    private bool $isOpen = false;
+    /** PHP closes a handler even if open() returned false. */
+    private bool $needsClose = false;
 
     /**
      * @param string|list<string>|null $dsn Default: slock.dsn, or the Redis on which phpredis keeps the sessions if slock.dsn is local to this host.
@@ -52,7 +53,10 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
 
     public function open(#[\SensitiveParameter] string $path, string $name): bool
     {
-        return $this->isOpen = $this->orClose(fn(): bool => $this->handler->open($path, $name));
+        $succeeded = $this->orClose(fn(): bool => $this->handler->open($path, $name));
+        $this->needsClose = true;
+
+        return $succeeded;
     }
 
     /**
@@ -106,11 +110,11 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
     /** @throws LostException */
     public function close(): bool
     {
-        [$locks, $wasOpen] = [$this->locks, $this->isOpen];
-        [$this->locks, $this->isOpen, $this->created, $this->postponed] = [[], false, null, null];
+        [$locks, $needsClose] = [$this->locks, $this->needsClose];
+        [$this->locks, $this->needsClose, $this->created, $this->postponed] = [[], false, null, null];
         try {
             // Some handlers commit only here, so the lock is released after it.
-            return !$wasOpen || $this->handler->close();
+            return !$needsClose || $this->handler->close();
         } finally {
             foreach ($locks as $lock) {
                 $lock->release();
