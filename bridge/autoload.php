@@ -1,14 +1,16 @@
 <?php
 
-// Loads the bridges where Composer is not used.
+// Loads the package where Composer is not used.
 
 declare(strict_types=1);
 
-namespace SLock\Bridge;
-
 spl_autoload_register(static function (string $class): void {
-    $file = __DIR__ . '/src' . strtr(substr($class, strlen(__NAMESPACE__)), '\\', '/') . '.php';
-    if (str_starts_with($class, __NAMESPACE__ . '\\') && is_file($file)) {
-        require $file;
+    foreach (['SLock\\Bridge\\' => 'src', 'SLock\\' => 'polyfill'] as $namespace => $folder) {
+        $file = __DIR__ . "/{$folder}/" . strtr(substr($class, strlen($namespace)), '\\', '/') . '.php';
+        if (str_starts_with($class, $namespace) && is_file($file)) {
+            require $file;
+
+            return;
+        }
     }
 });

@@ -1,0 +1,9 @@
+<?php
+
+// Loaded only where the extension is missing. A test compares it with the extension.
+
+declare(strict_types=1);
+
+namespace SLock;
+
+class Exception extends \RuntimeException {}
