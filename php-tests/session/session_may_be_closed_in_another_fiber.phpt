@@ -35,6 +35,10 @@ on_shm_and_redis(function () use ($inFiber, $start, $close): void {
         }
     }
 });
+
+Backend::choose('flock', Backend::start('flock'));
+store($ini = session_ini(), 'n|i:1;');
+same(["started\nclosed\n", 'n|i:2;'], [(new Child(wrap() . $start . $inFiber($close), ini: $ini))->finish(), stored($ini)], 'on flock');
 done();
 --EXPECT--
 ok

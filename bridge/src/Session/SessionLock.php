@@ -69,10 +69,10 @@ final class SessionLock
         if (self::currentFiber() === $this->fiber) {
             return false;
         }
-        // holds() answers only for the calling fiber.
+        // holds() answers only for the calling fiber. flock gives no host, because it knows only this host's pids.
         $holder = $this->locker->inspect($this->name)['holders'][0] ?? null;
 
-        return $holder !== null && $holder['pid'] === getmypid() && $holder['host'] === gethostname();
+        return $holder !== null && $holder['pid'] === getmypid() && in_array($holder['host'], [null, gethostname()], true);
     }
 
     /**
