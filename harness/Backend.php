@@ -16,11 +16,12 @@ final class Backend
         'redlock' => 'redis-server',
         'flock' => null,
         'mysql' => 'mariadbd',
+        'postgresql' => 'postgres',
     ];
 
     /** The contract's table: which back ends have which feature. */
     private const FEATURES = [
-        'shared' => ['shm', 'redis', 'sentinel', 'cluster', 'flock'],
+        'shared' => ['shm', 'redis', 'sentinel', 'cluster', 'flock', 'postgresql'],
         'limit' => ['shm', 'redis', 'sentinel', 'cluster'],
         'leases' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock'],
         'fairness' => ['shm', 'redis', 'sentinel', 'cluster'],
@@ -95,7 +96,7 @@ final class Backend
     public static function checkRecovery(callable $measure): void
     {
         $ttl = 0.6;
-        [$bound, $rounds] = self::has('expiry') ? [$ttl + 0.3, 1] : [self::name() === 'mysql' ? 0.5 : 0.05, 3];
+        [$bound, $rounds] = self::has('expiry') ? [$ttl + 0.3, 1] : [in_array(self::name(), ['mysql', 'postgresql'], true) ? 0.5 : 0.05, 3];
         usually_within($bound, $rounds, static fn(int $round): float => $measure("name{$round}", $ttl));
     }
 
@@ -122,6 +123,7 @@ final class Backend
             'redlock' => implode(' ', (new RedLock())->dsn()),
             'flock' => 'flock://' . Scratch::dir(),
             'mysql' => (new MariaDb())->dsn(),
+            'postgresql' => (new PostgreSql())->dsn(),
         };
     }
 }

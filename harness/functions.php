@@ -108,10 +108,10 @@ function quietly(callable $call): mixed
     }
 }
 
-/** The path of a program on PATH or in an sbin folder. */
+/** The path of a program on PATH, in an sbin folder, or where Debian keeps PostgreSQL's. */
 function which(string $program): ?string
 {
-    $folders = [...explode(':', (string) getenv('PATH')), '/usr/local/sbin', '/usr/sbin'];
+    $folders = [...explode(':', (string) getenv('PATH')), '/usr/local/sbin', '/usr/sbin', ...(glob('/usr/lib/postgresql/*/bin') ?: [])];
     foreach (str_contains($program, '/') ? [dirname($program)] : $folders as $folder) {
         $path = $folder . '/' . basename($program);
         if (is_file($path) && is_executable($path)) {

@@ -11,7 +11,7 @@ const USAGE = <<<'TEXT'
 
     Runs the phpt files under each PATH (default: all): contract/ once on each back end, the rest once.
 
-      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, redlock, flock, mysql
+      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, redlock, flock, mysql, postgresql
       --valgrind     Run each test's own process under Valgrind
       --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all" runs alone, at the end
       --times        End with the slowest tests
@@ -20,6 +20,7 @@ const USAGE = <<<'TEXT'
       SLOCK_SO                  The library (default target/release/libslock.so)
       PHP, PHP_FPM, PHP_CONFIG  The PHP build to test (default: the one running this script)
       MYSQLD                    MySQL's mysqld, to test on instead of MariaDB
+      POSTGRES                  The postgres program of the PostgreSQL to test on (default: Debian's)
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
       REVOLT_AUTOLOAD           An autoloader for revolt/event-loop and amphp/amp, without which their tests skip
       SLOCK_OLD_SO              A build of SLock 0.1.0, without which the upgrade tests skip

@@ -107,6 +107,11 @@ backends! {
         cargo_feature: "sql",
         open: super::sql::open_mysql,
     }
+    PostgreSql {
+        name: "postgresql", remote: true, prefixed: false, can: [Shared],
+        cargo_feature: "sql",
+        open: super::sql::open_postgresql,
+    }
     Memory {
         name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
         open: super::shm::open_private,

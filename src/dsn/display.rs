@@ -14,7 +14,7 @@ impl fmt::Display for Dsn {
             Self::Flock(path) => write!(out, "flock://{}", path.display()),
             Self::Redis(redis) => redis.fmt(out),
             Self::RedLock(nodes) => out.write_str(&joined(nodes, " ")),
-            Self::MySql(sql) => sql.fmt(out),
+            Self::MySql(sql) | Self::PostgreSql(sql) => sql.fmt(out),
         }
     }
 }

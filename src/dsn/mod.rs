@@ -24,6 +24,7 @@ pub enum Dsn {
     /// Like every variant it has one part, which is what opening it takes.
     Memory(()),
     MySql(Sql),
+    PostgreSql(Sql),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

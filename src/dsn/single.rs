@@ -24,6 +24,7 @@ pub fn parse(text: &str) -> Result<Dsn> {
         "memory" => return Err(fail!(Invalid, "memory:// takes no name or path; use a prefix to keep locks apart.")),
         "flock" => Dsn::Flock(parts.local_path("flock:///DIR")?),
         "mysql" => Dsn::MySql(parts.sql("mysql")?),
+        "postgresql" => Dsn::PostgreSql(parts.sql("postgresql")?),
         "redis" | "rediss" | "redis+unix" | "redis+sentinel" | "rediss+sentinel" | "redis+cluster"
         | "rediss+cluster" => Dsn::Redis(parts.redis()?),
         _ => {

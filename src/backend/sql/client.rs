@@ -1,11 +1,12 @@
 //! Takes and inspects locks through a pool of sessions.
 
-use super::dialect::Verb;
+use super::dialect::{Name, Request, Verb};
 use super::failure::Failure;
 use super::hold::{Attempt, Hold};
 use super::pool::Pool;
 use super::session::{Health, Session};
 use super::turns::{Turn, Turns};
+use crate::backend::View;
 use crate::backend::traits::Claim;
 use crate::sys::clock::{self, MILLI, Nanos};
 use std::ops::RangeInclusive;
@@ -33,8 +34,8 @@ impl Client {
         Self { pool, turns: Arc::default() }
     }
 
-    pub async fn acquire(&self, name: Arc<str>, claim: Claim, began: Nanos) -> Outcome<Option<Acquired>> {
-        let (turn, deadline) = (self.turns.join(name), began.saturating_add(claim.timeout));
+    pub async fn acquire(&self, name: Name, claim: Claim, began: Nanos) -> Outcome<Option<Acquired>> {
+        let (turn, deadline) = (self.turns.join(name, &claim), began.saturating_add(claim.timeout));
         let queued = !turn.is_next();
         if queued && self.pool.reactor.within(deadline, turn.reached()).await.is_none() {
             return Ok(None);
@@ -48,8 +49,8 @@ impl Client {
         Ok(hold.map(|hold| Acquired { hold, waited: true }))
     }
 
-    pub async fn try_acquire_all(&self, names: Vec<Arc<str>>) -> Outcome<Vec<Option<Hold>>> {
-        let join = |name| Some(self.turns.join(name)).filter(|turn| turn.is_next());
+    pub async fn try_acquire_all(&self, names: Vec<Name>, claim: Claim) -> Outcome<Vec<Option<Hold>>> {
+        let join = |name| Some(self.turns.join(name, &claim)).filter(|turn| turn.is_next());
         let turns: Vec<_> = names.into_iter().map(join).collect();
         for turn in turns.iter().flatten() {
             turn.reached().await;
@@ -71,8 +72,10 @@ impl Client {
         .await
     }
 
-    pub async fn is_held(&self, name: Arc<str>) -> Outcome<bool> {
-        self.on_sound_session(|session| session.ask(Verb::Inspect, &name)).await
+    /// For `Verb::Inspect` and `Verb::List`.
+    pub async fn look_up(&self, verb: Verb, name: Name) -> Outcome<Vec<View>> {
+        let request = Request { name, ..Request::default() };
+        Ok(self.on_sound_session(|session| session.ask(verb, &request)).await?.into_locks())
     }
 
     async fn try_once(&self, turn: &Arc<Turn>) -> Outcome<Option<Hold>> {

@@ -2,6 +2,7 @@
 
 use super::failure::Failure;
 use crate::backend::traits::Key;
+use crate::backend::{Caller, View};
 use crate::net::Reactor;
 use crate::sys::clock::{Nanos, SECOND};
 use futures_util::future::BoxFuture;
@@ -12,10 +13,20 @@ use std::task::{Context, Poll};
 /// The server must end a session that is silent this long, so that the locks of a vanished host end too.
 pub const IDLE_LIMIT: Nanos = 60 * SECOND;
 
+/// What a dialect calls a lock.
+pub type Name = Arc<[u8]>;
+
 /// One server. It displays as its DSN, without credentials.
 pub trait Dialect: Display + Send + Sync {
-    /// What the server calls this lock.
-    fn lock_name(&self, key: Key) -> Arc<str>;
+    fn lock_name(&self, key: Key) -> Name;
+
+    /// Tells on whose behalf the next locks are taken, for a server that can show it.
+    fn introduce(&self, _: &Caller) {}
+
+    /// Whether `Connection::execute` ends a wait early when other commands need the session.
+    fn cancels_waits(&self) -> bool {
+        false
+    }
 
     /// The time allowed for one network step.
     fn timeout(&self) -> Nanos;
@@ -26,8 +37,19 @@ pub trait Dialect: Display + Send + Sync {
 
 /// Dropping it ends the session, and so frees its locks.
 pub trait Connection: Send {
-    /// Runs the commands in order, in one round trip. A `Verb::Wait` comes alone. No commands make a ping.
-    fn execute<'a>(&'a mut self, commands: &'a [Command]) -> BoxFuture<'a, Result<Reply, Failure>>;
+    /// Runs the commands in order, together. A `Verb::Wait` comes alone. No commands make a ping.
+    ///
+    /// `has_queue` tells whether more commands have come since. The task is woken when one does.
+    fn execute<'a>(
+        &'a mut self,
+        commands: &'a [Command],
+        has_queue: &'a (dyn Fn() -> bool + Sync),
+    ) -> BoxFuture<'a, Result<Reply, Failure>>;
+
+    /// Whether it borrows a session from a pooler, for as long as it holds or waits for a lock.
+    fn is_pooled(&self) -> bool {
+        false
+    }
 
     /// Ready once the server has ended a session that is between statements.
     fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure>;
@@ -38,10 +60,21 @@ pub trait Connection: Send {
 
 pub struct Command {
     pub verb: Verb,
-    pub name: Arc<str>,
+    pub request: Request,
 }
 
-/// Each is answered with yes or no.
+/// One caller's wish for a lock, and later its hold.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub name: Name,
+    /// Tells the readers of one name apart.
+    pub id: u64,
+    pub shared: bool,
+    /// The caller holds other locks, perhaps this very one, so it may join the session's readers ahead of a writer.
+    pub holds_others: bool,
+}
+
+/// A question is answered with `Value::Yes` or `Value::No`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verb {
     /// Did it get the lock at once?
@@ -52,8 +85,12 @@ pub enum Verb {
     Release,
     /// Does this session hold the lock?
     Check,
-    /// Does anyone?
+    /// `Value::Fence` if this session holds the lock, else no.
+    Fence,
+    /// The lock in `Value::Locks`, if anyone holds it.
     Inspect,
+    /// The same for all locks whose identities start with the name.
+    List,
 }
 
 pub struct Reply {
@@ -63,4 +100,24 @@ pub struct Reply {
     pub read_only: bool,
 }
 
-pub type Answer = Result<bool, Failure>;
+pub type Answer = Result<Value, Failure>;
+
+#[derive(Clone)]
+pub enum Value {
+    No,
+    Yes,
+    Fence(u64),
+    Locks(Vec<View>),
+}
+
+impl From<bool> for Value {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+impl Value {
+    pub fn into_locks(self) -> Vec<View> {
+        if let Self::Locks(locks) = self { locks } else { Vec::new() }
+    }
+}

@@ -9,6 +9,7 @@ mod failure;
 mod hold;
 mod mysql;
 mod pool;
+mod postgresql;
 mod release;
 mod session;
 mod turns;
@@ -17,13 +18,13 @@ mod wire;
 use super::call::Call;
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Notice};
-use super::{Grant, Holder, View};
+use super::{Grant, View};
 use crate::dsn;
-use crate::error::{Result, Who, fail};
+use crate::error::{Result, fail};
 use crate::net::{Driver, locked};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use client::Client;
-use dialect::Dialect;
+use dialect::{Dialect, Verb};
 use failure::Failure;
 use hold::Hold;
 use pool::Pool;
@@ -39,8 +40,12 @@ use std::task::{Poll, Waker};
 /// For a look that only adds details to an exception.
 const GLANCE: Nanos = 250 * MILLI;
 
-pub fn open_mysql(server: &dsn::Sql, _: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Sql { dialect: Arc::new(mysql::MySql::new(server)), started: None })
+pub fn open_mysql(server: &dsn::Sql, context: Rc<Context>) -> Box<dyn Backend> {
+    Sql::open(Arc::new(mysql::MySql::new(server)), context)
+}
+
+pub fn open_postgresql(server: &dsn::Sql, context: Rc<Context>) -> Box<dyn Backend> {
+    Sql::open(Arc::new(postgresql::PostgreSql::new(server)), context)
 }
 
 fn wake(waiting: &mut Option<Waker>) {
@@ -51,6 +56,9 @@ fn wake(waiting: &mut Option<Waker>) {
 
 struct Sql {
     dialect: Arc<dyn Dialect>,
+    context: Rc<Context>,
+    /// The revision of the context that the dialect has been told of.
+    introduced: Option<u64>,
     started: Option<(Arc<Core>, Rc<Driver>)>,
 }
 
@@ -63,10 +71,18 @@ struct Core {
 }
 
 impl Sql {
+    fn open(dialect: Arc<dyn Dialect>, context: Rc<Context>) -> Box<dyn Backend> {
+        Box::new(Self { dialect, context, introduced: None, started: None })
+    }
+
     fn start<T: 'static, F>(&mut self, work: impl FnOnce(Arc<Core>) -> F) -> Operation<T>
     where
         F: Future<Output = Result<T>> + Send + 'static,
     {
+        let revision = self.context.revision.get();
+        if self.introduced.replace(revision) != Some(revision) {
+            self.dialect.introduce(&self.context.caller.borrow());
+        }
         let (core, driver) = match self.started() {
             Ok(started) => started,
             Err(error) => return Operation::Done(Err(error)),
@@ -150,8 +166,8 @@ impl Backend for Sql {
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
         self.start(|core| {
-            let answer = locked(&core.holds)[grant.id as usize].check();
-            async move { verdict(answer.await, core.dialect()).map(|()| FOR_EVER) }
+            let answer = locked(&core.holds)[grant.id as usize].ask(Verb::Check);
+            async move { verdict(answer.await, core.dialect()).map(|_| FOR_EVER) }
         })
     }
 
@@ -159,9 +175,8 @@ impl Backend for Sql {
         let (name, identity) = (self.dialect.lock_name(key), key.identity.to_vec());
         let deadline = if detail == Detail::Holders { clock::now() + GLANCE } else { FOR_EVER };
         self.start(move |core| async move {
-            let held = core.by(deadline, core.client.is_held(name)).await?;
-            let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, ..Holder::default() };
-            Ok(View { identity, holders: held.then_some(unknown).into_iter().collect(), ..View::default() })
+            let mut locks = core.by(deadline, core.client.look_up(Verb::Inspect, name)).await?;
+            Ok(View { identity, ..locks.pop().unwrap_or_default() })
         })
     }
 
@@ -183,10 +198,10 @@ impl Backend for Sql {
 }
 
 impl Batches for Sql {
-    fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
-        let (names, give_up_at) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), give_up_at(claim));
+    fn try_acquire_all(&mut self, keys: &[Key], &claim: &Claim) -> Operation<Vec<Option<Grant>>> {
+        let (names, give_up_at) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), give_up_at(&claim));
         self.start(move |core| async move {
-            let holds = core.by(give_up_at, core.client.try_acquire_all(names)).await?;
+            let holds = core.by(give_up_at, core.client.try_acquire_all(names, claim)).await?;
             Ok(holds.into_iter().map(|hold| hold.map(|hold| core.grant(hold))).collect())
         })
     }

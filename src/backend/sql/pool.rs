@@ -5,6 +5,9 @@
 //! - A caller that blocks the thread waits on the session that has the thread's locks, where the server can see a
 //!   deadlock. It waits in short slices, so that a signal handler can release them, or in long ones if there are none.
 //! - A coroutine waits on a second session that has no locks, or polls if that is taken.
+//! - Where a wait can be cancelled, every slice is long.
+//! - Behind a pooler, only a session that has locks waits. Others poll, or a crowd of waiters would use up the pool that
+//!   the holder needs for its own queries.
 
 use super::dialect::Dialect;
 use super::failure::Failure;
@@ -71,22 +74,25 @@ impl Pool {
     /// A session on which to wait in the server's queue, and for how long at most. `None` if the caller must poll.
     pub fn for_wait(&self, blocking: bool) -> Option<(Arc<Session>, Nanos)> {
         let one_waits = self.any(|session| session.wait_ends().is_some());
-        if blocking {
-            let session = self.for_command();
-            let slice = if is_empty(&session) && !one_waits { LONG_SLICE } else { SHORT_SLICE };
-            return Some((session, slice));
+        let slice = |wanted_soon| if wanted_soon && !self.dialect.cancels_waits() { SHORT_SLICE } else { LONG_SLICE };
+        let main = self.for_command();
+        if main.is_pooled() && !(blocking && main.has_locks()) {
+            return None;
         }
-        let spare = if one_waits || clock::now() < self.poll_until.load(Relaxed) { None } else { self.spare() };
+        if blocking {
+            let slice = slice(!is_empty(&main) || one_waits);
+            return Some((main, slice));
+        }
+        let spare = if one_waits || clock::now() < self.poll_until.load(Relaxed) { None } else { self.spare(&main) };
         if spare.is_none() {
             self.polled_at.store(clock::now(), Relaxed);
         }
-        Some((spare?, if self.others_poll() { SHORT_SLICE } else { LONG_SLICE }))
+        Some((spare?, slice(self.others_poll())))
     }
 
-    fn spare(&self) -> Option<Arc<Session>> {
-        let main = self.for_command();
+    fn spare(&self, main: &Arc<Session>) -> Option<Arc<Session>> {
         let sessions = &mut *locked(&self.sessions);
-        match sessions.iter().find(|session| !Arc::ptr_eq(session, &main)) {
+        match sessions.iter().find(|session| !Arc::ptr_eq(session, main)) {
             Some(other) => (is_free(other) && is_empty(other)).then(|| Arc::clone(other)),
             None => Some(self.open(sessions)),
         }

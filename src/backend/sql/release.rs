@@ -1,6 +1,6 @@
 //! A release that has been submitted.
 
-use super::dialect::{Answer, Dialect};
+use super::dialect::{Answer, Dialect, Value};
 use super::hold::Hold;
 use super::pool::Pool;
 use super::session::Pending;
@@ -22,12 +22,13 @@ pub struct Release {
     notices: Notices,
 }
 
-/// What the answer to a release or a check says about the hold.
-pub fn verdict(answer: Answer, server: &dyn Dialect) -> Result<()> {
+/// What the answer to a release, a check or a fence says about the hold.
+pub fn verdict(answer: Answer, server: &dyn Dialect) -> Result<Value> {
     match answer {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(fail!(Ended, "the session on {server} no longer has it; a proxy must not change sessions")),
-        Err(failure) => Err(failure.into_hold_error(server)),
+        Ok(Value::No) => {
+            Err(fail!(Ended, "the session on {server} no longer has it; a proxy must not change sessions"))
+        }
+        answer => answer.map_err(|failure| failure.into_hold_error(server)),
     }
 }
 
@@ -52,7 +53,7 @@ impl Release {
 
     /// Call it after `answered`.
     pub fn into_outcome(mut self) -> Result<()> {
-        verdict(self.answer.take().expect("the release has been answered"), &*self.dialect)
+        verdict(self.answer.take().expect("the release has been answered"), &*self.dialect).map(drop)
     }
 }
 

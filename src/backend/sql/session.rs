@@ -3,14 +3,14 @@
 //! Only one statement is under way at a time, which is all that proxies allow. Commands that arrive meanwhile share
 //! the next statement.
 
-use super::dialect::{Answer, Command, Connection, Dialect, IDLE_LIMIT, Reply, Verb};
+use super::dialect::{Answer, Command, Connection, Dialect, IDLE_LIMIT, Reply, Request, Verb};
 use super::failure::Failure;
 use super::turns::Turn;
 use super::wake;
 use crate::net::{Reactor, locked};
-use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
+use crate::sys::clock::{self, Nanos, SECOND};
 use futures_channel::oneshot;
-use futures_util::future::{FutureExt, select};
+use futures_util::future::{Either, FutureExt, select};
 use std::collections::{HashMap, VecDeque};
 use std::future::poll_fn;
 use std::pin::pin;
@@ -19,6 +19,8 @@ use std::task::{Poll, Waker};
 
 /// A session with holds is silent for no longer, so that it learns soon of a demotion.
 const PING_INTERVAL: Nanos = SECOND;
+/// The server would end an idle session soon after this, and log that.
+const NEARLY_IDLE_LIMIT: Nanos = IDLE_LIMIT - 2 * PING_INTERVAL;
 /// The server slows down as a session holds more locks, and a statement must still end within the DSN's timeout.
 const COMMANDS_PER_STATEMENT: usize = 250;
 
@@ -27,14 +29,15 @@ pub struct Session(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// The names that are held, or are being asked for.
-    locks: HashMap<Arc<str>, Lock, foldhash::fast::RandomState>,
+    /// What is held, or is being asked for, by `Request::id`.
+    locks: HashMap<u64, Lock, foldhash::fast::RandomState>,
     queued: VecDeque<(Command, Caller)>,
     /// Of the statement that is under way.
     callers: Vec<Caller>,
     /// When the `Verb::Wait` that is queued or under way should end.
     wait_ends: Option<Nanos>,
     health: Health,
+    is_pooled: bool,
     task: Option<Waker>,
 }
 
@@ -107,6 +110,10 @@ impl Session {
         self.state().wait_ends
     }
 
+    pub fn is_pooled(&self) -> bool {
+        self.state().is_pooled
+    }
+
     pub fn has_locks(&self) -> bool {
         !self.state().locks.is_empty()
     }
@@ -121,9 +128,9 @@ impl Session {
         !self.state().queued.is_empty()
     }
 
-    /// For `Verb::Check` and `Verb::Inspect`.
-    pub fn ask(&self, verb: Verb, name: &Arc<str>) -> Pending {
-        self.state().submit(verb, name, None)
+    /// For the verbs that neither take nor release a lock.
+    pub fn ask(&self, verb: Verb, request: &Request) -> Pending {
+        self.state().submit(verb, request, None)
     }
 
     /// For `Verb::Try` and `Verb::Wait`. Unless the answer is no, `release` must follow; after no, `forget`.
@@ -133,43 +140,43 @@ impl Session {
             state.wait_ends = Some(clock::now() + time);
         }
         if !matches!(state.health, Health::Ended(_)) {
-            state.locks.insert(Arc::clone(&turn.name), Lock { granted: false, turn: Some(Arc::clone(turn)) });
+            state.locks.insert(turn.request.id, Lock { granted: false, turn: Some(Arc::clone(turn)) });
         }
-        state.submit(verb, &turn.name, None)
+        state.submit(verb, &turn.request, None)
     }
 
     /// Accepts a yes. It fails if the lock has been lost since that answer came.
-    pub fn confirm(&self, name: &str) -> Answer {
+    pub fn confirm(&self, request: &Request) -> Result<(), Failure> {
         let state = &mut *self.state();
-        match (&state.health, state.locks.get_mut(name)) {
+        match (&state.health, state.locks.get_mut(&request.id)) {
             (Health::Ended(cause), _) => Err(cause.clone()),
             (Health::Demoted, _) | (_, None) => Err(Failure::ReadOnly),
             (_, Some(lock)) => {
                 lock.granted = true;
-                Ok(true)
+                Ok(())
             }
         }
     }
 
-    pub fn forget(&self, name: &str) {
-        self.state().locks.remove(name);
+    pub fn forget(&self, request: &Request) {
+        self.state().locks.remove(&request.id);
     }
 
     /// `leaving` says that the name's turn ends with the answer.
-    pub fn release(&self, name: &Arc<str>, leaving: bool) -> Pending {
+    pub fn release(&self, request: &Request, leaving: bool) -> Pending {
         let mut state = self.state();
-        let lock = state.locks.remove(name);
+        let lock = state.locks.remove(&request.id);
         let granted = lock.as_ref().is_some_and(|lock| lock.granted);
         let turn = lock.and_then(|lock| lock.turn);
         if let Some(turn) = turn.as_ref().filter(|_| leaving) {
             turn.set_leaving();
         }
-        // Only closing the connection gets a cancelled wait out of the server's queue.
+        // On any server, closing the connection gets a cancelled wait out of the queue.
         let alone = state.locks.is_empty() && state.callers.len() + state.queued.len() == 1;
         if !granted && alone && state.wait_ends.is_some() {
             state.end(closed_by_us());
         }
-        state.submit(Verb::Release, name, turn)
+        state.submit(Verb::Release, request, turn)
     }
 
     pub fn end(&self, cause: Failure) {
@@ -178,12 +185,12 @@ impl Session {
 }
 
 impl State {
-    fn submit(&mut self, verb: Verb, name: &Arc<str>, turn: Option<Arc<Turn>>) -> Pending {
+    fn submit(&mut self, verb: Verb, request: &Request, turn: Option<Arc<Turn>>) -> Pending {
         let (sender, receiver) = oneshot::channel();
         let mut caller = Caller { sender: Some(sender), turn };
         match &self.health {
             Health::Ended(cause) => caller.tell(Err(cause.clone())),
-            _ => self.queued.push_back((Command { verb, name: Arc::clone(name) }, caller)),
+            _ => self.queued.push_back((Command { verb, request: request.clone() }, caller)),
         }
         wake(&mut self.task);
         Pending(receiver)
@@ -272,6 +279,7 @@ impl Task {
             Ok(connection) => connection,
             Err(failure) => return failure,
         };
+        self.session.state().is_pooled = connection.is_pooled();
         loop {
             if let Err(failure) = self.exchange(&mut *connection).await {
                 return failure;
@@ -283,35 +291,50 @@ impl Task {
         self.await_work(connection).await?;
         let commands = self.session.state().next_statement();
         let (sent, timeout) = (clock::now(), self.dialect.timeout());
-        let mut due = match commands[..] {
-            [Command { verb: Verb::Wait(time), .. }] => sent + time + timeout,
-            _ => sent + timeout,
-        };
-        let mut reply = connection.execute(&commands);
-        loop {
-            match self.reactor.within(due, &mut reply).await {
-                Some(Err(closed @ Failure::Closed(_))) => return Err(closed),
-                Some(reply) => {
-                    self.session.state().deliver(&commands, reply);
-                    return Ok(());
-                }
-                None => self.bear_silence(sent)?,
+        let has_queue = || self.session.has_queue();
+        let mut reply = connection.execute(&commands, &has_queue);
+        let (mut arrived, mut due) = (None, sent + timeout);
+        if let [Command { verb: Verb::Wait(time), .. }] = commands[..] {
+            let cancels = self.dialect.cancels_waits();
+            let cancelled = poll_fn(|_| if cancels && has_queue() { Poll::Ready(()) } else { Poll::Pending });
+            if let Some(Either::Left((reply, _))) =
+                self.reactor.within(sent + time, select(&mut reply, cancelled)).await
+            {
+                arrived = Some(reply);
             }
-            due = clock::now() + timeout.min(PING_INTERVAL);
+            due = clock::now() + timeout;
         }
+        let reply = loop {
+            if let Some(reply) = arrived {
+                break reply;
+            }
+            arrived = self.reactor.within(due, &mut reply).await;
+            if arrived.is_none() {
+                self.bear_silence(sent)?;
+                due = clock::now() + timeout.min(PING_INTERVAL);
+            }
+        };
+        if let Err(ended @ (Failure::Closed(_) | Failure::ReadOnly)) = reply {
+            return Err(ended);
+        }
+        self.session.state().deliver(&commands, reply);
+        Ok(())
     }
 
-    /// Waits until there are commands, or a ping is due.
+    /// Waits until there are commands, or a ping is due. Fails if the session has ended, or has long had no use.
     async fn await_work(&self, connection: &mut dyn Connection) -> Result<(), Failure> {
-        let ping_at = clock::now() + PING_INTERVAL.min(connection.idle_limit() / 3);
+        let (now, ping_interval) = (clock::now(), PING_INTERVAL.min(connection.idle_limit() / 3));
         // `run` has left the waker that `submit` wakes.
         let work = poll_fn(|context| match connection.poll_closed(context) {
             Poll::Ready(failure) => Poll::Ready(Err(failure)),
             Poll::Pending if self.session.has_queue() => Poll::Ready(Ok(())),
             Poll::Pending => Poll::Pending,
         });
-        let until = if self.session.has_locks() { ping_at } else { FOR_EVER };
-        self.reactor.within(until, work).await.unwrap_or(Ok(()))
+        if self.session.has_locks() {
+            self.reactor.within(now + ping_interval, work).await.unwrap_or(Ok(()))
+        } else {
+            self.reactor.within(now + NEARLY_IDLE_LIMIT, work).await.unwrap_or_else(|| Err(closed_by_us()))
+        }
     }
 
     /// Closing would free locks whose holders still run, so a session with holds waits for as long as the server would.
@@ -319,7 +342,7 @@ impl Task {
         let mut state = self.session.state();
         state.stall();
         let worth_keeping = state.locks.values().any(|lock| lock.granted);
-        if worth_keeping && clock::now() - since < IDLE_LIMIT - 2 * PING_INTERVAL {
+        if worth_keeping && clock::now() - since < NEARLY_IDLE_LIMIT {
             return Ok(());
         }
         Err(Failure::Closed("it timed out".to_owned()))

@@ -1,66 +1,80 @@
 //! A queue for each name inside the process.
 //!
 //! A session may take its own lock again, so the server doesn't keep our objects and coroutines apart; this does. Only
-//! the first in a queue deals with the server, and it stays first until its release has been answered.
+//! the first in a queue, or the readers at its front, deal with the server. They stay until their release is answered.
 
+use super::dialect::{Name, Request};
 use super::wake;
+use crate::backend::traits::Claim;
 use crate::net::locked;
 use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
 #[derive(Default)]
-pub struct Turns(Mutex<HashMap<Arc<str>, Queue, foldhash::fast::RandomState>>);
+pub struct Turns {
+    queues: Mutex<HashMap<Name, Queue, foldhash::fast::RandomState>>,
+    last_id: AtomicU64,
+}
 
-/// By order of arrival.
+/// By `Request::id`, which is the order of arrival.
 type Queue = BTreeMap<u64, Member>;
 
 #[derive(Default)]
 struct Member {
     waker: Option<Waker>,
+    shared: bool,
     leaving: bool,
 }
 
 /// A place in one name's queue, until it is dropped.
 pub struct Turn {
     turns: Arc<Turns>,
-    pub name: Arc<str>,
-    number: u64,
+    pub request: Request,
 }
 
 impl Turns {
-    pub fn join(self: &Arc<Self>, name: Arc<str>) -> Arc<Turn> {
-        let mut queues = locked(&self.0);
-        let queue = queues.entry(Arc::clone(&name)).or_default();
-        let number = queue.last_key_value().map_or(0, |(last, _)| last + 1);
-        queue.insert(number, Member::default());
-        Arc::new(Turn { turns: Arc::clone(self), name, number })
+    pub fn join(self: &Arc<Self>, name: Name, claim: &Claim) -> Arc<Turn> {
+        let mut queues = locked(&self.queues);
+        let (id, shared) = (self.last_id.fetch_add(1, Relaxed) + 1, claim.mode.is_shared());
+        queues.entry(Arc::clone(&name)).or_default().insert(id, Member { shared, ..Member::default() });
+        let request = Request { name, id, shared, holds_others: claim.holds_others };
+        Arc::new(Turn { turns: Arc::clone(self), request })
     }
 }
 
 impl Turn {
     fn with_queue<T>(&self, act: impl FnOnce(&mut Queue) -> T) -> T {
-        act(locked(&self.turns.0).get_mut(&self.name).expect("a queue lasts as long as its turns"))
+        act(locked(&self.turns.queues).get_mut(&self.request.name).expect("a queue lasts as long as its turns"))
     }
 
-    /// Whether all who are ahead only wait for the answer to their release.
+    /// Those who are ahead and can't hold the lock together with this one.
+    fn rivals<'a>(&self, queue: &'a Queue) -> impl Iterator<Item = &'a Member> {
+        queue
+            .range(..self.request.id)
+            .map(|(_, member)| member)
+            .filter(|member| !(member.shared && self.request.shared))
+    }
+
+    /// Whether all rivals only wait for the answer to their release.
     pub fn is_next(&self) -> bool {
-        self.with_queue(|queue| queue.range(..self.number).all(|(_, member)| member.leaving))
+        self.with_queue(|queue| self.rivals(queue).all(|member| member.leaving))
     }
 
     pub fn set_leaving(&self) {
-        self.with_queue(|queue| queue.entry(self.number).or_default().leaving = true);
+        self.with_queue(|queue| queue.entry(self.request.id).or_default().leaving = true);
     }
 
-    /// Waits until nobody is ahead.
+    /// Waits until no rival is ahead.
     pub async fn reached(&self) {
         poll_fn(|context| {
             self.with_queue(|queue| {
-                if queue.keys().next() == Some(&self.number) {
+                if self.rivals(queue).next().is_none() {
                     return Poll::Ready(());
                 }
-                queue.entry(self.number).or_default().waker = Some(context.waker().clone());
+                queue.entry(self.request.id).or_default().waker = Some(context.waker().clone());
                 Poll::Pending
             })
         })
@@ -70,12 +84,17 @@ impl Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let mut queues = locked(&self.turns.0);
-        let Some(queue) = queues.get_mut(&self.name) else { return };
-        queue.remove(&self.number);
+        let mut queues = locked(&self.turns.queues);
+        let Some(queue) = queues.get_mut(&self.request.name) else { return };
+        queue.remove(&self.request.id);
+        if !self.request.shared {
+            for reader in queue.values_mut().take_while(|member| member.shared) {
+                wake(&mut reader.waker);
+            }
+        }
         match queue.values_mut().next() {
             Some(first) => wake(&mut first.waker),
-            None => drop(queues.remove(&self.name)),
+            None => drop(queues.remove(&self.request.name)),
         }
     }
 }

@@ -4,7 +4,6 @@ use super::failure::Failure;
 use super::wake;
 use crate::dsn;
 use crate::net::{Endpoint, Reactor, Socket, Source, Stream, locked};
-use crate::sys::clock::Nanos;
 use rustix::event::PollFlags;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -37,8 +36,12 @@ fn failure(error: &io::Error) -> Failure {
 }
 
 impl Wire {
-    pub async fn connect(reactor: &Arc<Reactor>, to: &Endpoint, timeout: Nanos) -> Result<Self, Failure> {
-        let stream = Stream::connect(reactor, to, None, timeout).await.map_err(|error| failure(&error))?;
+    pub async fn connect(reactor: &Arc<Reactor>, server: &dsn::Sql) -> Result<Self, Failure> {
+        let to = match &server.socket {
+            Some(path) => Endpoint::Unix(path.into()),
+            None => Endpoint::Tcp(server.address.clone()),
+        };
+        let stream = Stream::connect(reactor, &to, None, server.timeout).await.map_err(|error| failure(&error))?;
         let socket = stream.socket().clone();
         let buffers =
             Buffers { stream, input: Vec::new(), output: Vec::new(), blocked: false, failure: None, reader: None };

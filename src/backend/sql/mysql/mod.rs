@@ -3,12 +3,14 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Command, Connection, Dialect, IDLE_LIMIT, Reply, Verb};
+use super::dialect::{Command, Connection, Dialect, IDLE_LIMIT, Name, Reply, Value, Verb};
 use super::failure::Failure;
 use super::wire::Wire;
 use crate::backend::traits::Key;
+use crate::backend::{Holder, View};
 use crate::dsn;
-use crate::net::{Endpoint, Reactor};
+use crate::error::Who;
+use crate::net::Reactor;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use futures_util::future::{BoxFuture, FutureExt};
 use login::Login;
@@ -42,11 +44,7 @@ impl MySql {
 
     async fn open(&self, reactor: &Arc<Reactor>) -> Result<MySqlConnection, Failure> {
         let server = &self.0;
-        let endpoint = server
-            .socket
-            .as_ref()
-            .map_or_else(|| Endpoint::Tcp(server.address.clone()), |path| Endpoint::Unix(path.into()));
-        let mut packets = Packets::new(Wire::connect(reactor, &endpoint, server.timeout).await?);
+        let mut packets = Packets::new(Wire::connect(reactor, server).await?);
         let login = Login { server, reactor, packets: &mut packets }.run().await;
         login.map_err(|fault| failure(fault, "Check the DSN's user, password and database"))?;
         let mut connection =
@@ -65,9 +63,9 @@ impl fmt::Display for MySql {
 
 impl Dialect for MySql {
     /// MySQL ignores the case of a name, so one with capitals is hashed. Neither form needs escaping in SQL.
-    fn lock_name(&self, key: Key) -> Arc<str> {
+    fn lock_name(&self, key: Key) -> Name {
         let plain = key.plain(LONGEST_PLAIN).filter(|name| !name.bytes().any(|c| c.is_ascii_uppercase()));
-        plain.map_or_else(|| key.hashed().into(), Arc::from)
+        plain.map_or_else(|| key.hashed().as_bytes().into(), |name| name.as_bytes().into())
     }
 
     fn timeout(&self) -> Nanos {
@@ -136,7 +134,8 @@ impl MySqlConnection {
     fn statement(&self, commands: &[Command]) -> String {
         let mut sql = String::with_capacity(64 + 48 * commands.len());
         sql.push_str("SELECT ");
-        for Command { verb, name } in commands {
+        for Command { verb, request } in commands {
+            let name = request.name.escape_ascii();
             let _ = match *verb {
                 Verb::Try => write!(sql, "GET_LOCK('{name}',0)"),
                 Verb::Wait(time) if self.is_mariadb => write!(sql, "GET_LOCK('{name}',{:.6})", clock::seconds(time)),
@@ -150,6 +149,7 @@ impl MySqlConnection {
                 Verb::Release => write!(sql, "RELEASE_LOCK('{name}')"),
                 Verb::Check => write!(sql, "IS_USED_LOCK('{name}')<=>CONNECTION_ID()"),
                 Verb::Inspect => write!(sql, "IS_USED_LOCK('{name}') IS NOT NULL"),
+                Verb::Fence | Verb::List => unreachable!("the table of back ends gives MySQL neither"),
             };
             sql.push_str(" a,");
         }
@@ -176,16 +176,16 @@ impl MySqlConnection {
             }
         }
         let row = match (commands, self.prepared) {
-            ([Command { verb: Verb::Try, name }], Some([statement, _]))
-            | ([Command { verb: Verb::Release, name }], Some([_, statement])) => {
-                self.packets.execute(statement, name).await
+            ([Command { verb: Verb::Try, request }], Some([statement, _]))
+            | ([Command { verb: Verb::Release, request }], Some([_, statement])) => {
+                self.packets.execute(statement, &request.name).await
             }
             _ => self.packets.query(&self.statement(commands)).await,
         };
         let row = match (row, commands) {
             // The lock may have been granted just before the time limit struck.
-            (Err(Fault::Server { code: code::TIME_LIMIT, .. }), [Command { verb: Verb::Wait(_), name }]) => {
-                let check = Command { verb: Verb::Check, name: Arc::clone(name) };
+            (Err(Fault::Server { code: code::TIME_LIMIT, .. }), [Command { verb: Verb::Wait(_), request }]) => {
+                let check = Command { verb: Verb::Check, request: request.clone() };
                 self.packets.query(&self.statement(&[check])).await?
             }
             (row, _) => row?,
@@ -200,13 +200,21 @@ fn reply(commands: &[Command], row: &Row) -> Option<Reply> {
         (Verb::Try | Verb::Wait(_), None) => {
             Err(Failure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
         }
-        _ => Ok(value.as_deref() == Some(b"1")),
+        (Verb::Inspect, Some(held)) if held[..] == *b"1" => {
+            let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, party: None };
+            Ok(Value::Locks(vec![View { holders: vec![unknown], ..View::default() }]))
+        }
+        _ => Ok((value.as_deref() == Some(b"1")).into()),
     };
     Some(Reply { answers: commands.iter().zip(values).map(answer).collect(), read_only: is_on(read_only.as_deref()) })
 }
 
 impl Connection for MySqlConnection {
-    fn execute<'a>(&'a mut self, commands: &'a [Command]) -> BoxFuture<'a, Result<Reply, Failure>> {
+    fn execute<'a>(
+        &'a mut self,
+        commands: &'a [Command],
+        _: &'a (dyn Fn() -> bool + Sync),
+    ) -> BoxFuture<'a, Result<Reply, Failure>> {
         async {
             self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK, which Galera doesn't"))
         }

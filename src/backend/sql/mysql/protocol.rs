@@ -111,11 +111,11 @@ impl Packets {
         .await
     }
 
-    pub async fn execute(&mut self, statement: StatementId, name: &str) -> Result<Row, Fault> {
+    pub async fn execute(&mut self, statement: StatementId, name: &[u8]) -> Result<Row, Fault> {
         // No cursor, one run, no NULL, and the parameter's type.
         const TERMS: [u8; 9] = [0, 1, 0, 0, 0, 0, 1, ColumnType::MYSQL_TYPE_VAR_STRING as u8, 0];
         debug_assert!(name.len() < NULL.into(), "its length must fit one byte");
-        self.send_command(Command::COM_STMT_EXECUTE, &[&statement, &TERMS, &[name.len() as u8], name.as_bytes()]);
+        self.send_command(Command::COM_STMT_EXECUTE, &[&statement, &TERMS, &[name.len() as u8], name]);
         self.read(|reader| reader.result(binary_values)).await
     }
 }
