@@ -25,6 +25,7 @@ final class Backend
         'limit' => ['shm', 'redis', 'sentinel', 'cluster'],
         'leases' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock'],
         'fairness' => ['shm', 'redis', 'sentinel', 'cluster'],
+        'promotion' => ['shm', 'redis', 'sentinel', 'cluster'],
         'cycles' => ['shm', 'redis', 'sentinel', 'cluster'],
         'expiry' => ['redis', 'sentinel', 'cluster', 'redlock'],
     ];

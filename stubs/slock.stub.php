@@ -78,6 +78,24 @@ namespace {
         public function tryLockShared(int|string $mutex, ?int $limit = null): bool {}
 
         /**
+         * Makes a shared hold exclusive, with no other holder in between. It waits for the other readers to leave, and
+         * keeps new ones out meanwhile. False if some stay until the timeout; the shared hold is then kept.
+         *
+         * @throws \SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function promote(int|string $mutex, ?float $timeout = null): bool {}
+
+        /**
+         * Makes an exclusive hold shared, with no writer in between. False if this object does not hold the name.
+         *
+         * @throws \SLock\LostException|\SLock\BackendException|\SLock\UnsupportedException|\ValueError
+         */
+        public function demote(int|string $mutex): bool {}
+
+        /** From now on, a method that is given a name also acts on the hold that another fiber took through this object. */
+        public function allowOtherFibers(): void {}
+
+        /**
          * Runs the callback under the lock and releases however it ends.
          *
          * @template T

@@ -3,7 +3,7 @@
 use super::traits::{Backend, Context};
 use crate::dsn::Dsn;
 use crate::error::{Error, Result, fail};
-use Feature::{Cycles, Leases, Limit, Shared};
+use Feature::{Cycles, Leases, Limit, Promotion, Shared};
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
@@ -15,6 +15,8 @@ pub enum Feature {
     Leases,
     /// `Backend::awaited`.
     Cycles,
+    /// `Leases::change_mode`.
+    Promotion,
 }
 
 /// Makes `Kind` and `open`. A row is named after its variant of `Dsn`.
@@ -85,11 +87,11 @@ macro_rules! backends {
 
 backends! {
     Shm {
-        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
         open: super::shm::open,
     }
     Redis {
-        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
         cargo_feature: "redis",
         open: super::redis::open,
     }
@@ -113,7 +115,7 @@ backends! {
         open: super::sql::open_postgresql,
     }
     Memory {
-        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles],
+        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
         open: super::shm::open_private,
     }
 }

@@ -53,6 +53,10 @@ pub trait Backend {
 pub trait Leases {
     fn extend(&mut self, key: Key, grant: Grant, ttl: Nanos) -> Operation<()>;
 
+    /// Swaps the grant, in one atomic step, for one in the claim's mode, which must be the other one. The lease stays.
+    /// `None`, with the grant as it was, if there are other readers. Only kinds that can promote are asked.
+    fn change_mode(&mut self, key: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>>;
+
     /// A number above all that earlier holds of the name were given.
     fn fence(&mut self, key: Key, grant: Grant) -> Operation<u64>;
 

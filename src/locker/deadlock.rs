@@ -79,9 +79,11 @@ fn gather(start: View, me: WaitId, mut awaited: impl FnMut(u128) -> Option<Vec<V
     let (mut views, mut found) = (Vec::new(), vec![start]);
     let (mut seen_locks, mut seen_owners) = (HashSet::new(), HashSet::new());
     while let Some(mut view) = found.pop() {
-        // A waiter that shows as a holder too has just been served.
+        // A waiter that shows as a holder too has just been served, unless it waits to be promoted.
         let holders: HashSet<_> = view.holders.iter().filter_map(|holder| holder.party).collect();
-        view.waiters.retain(|waiter| id(waiter) <= me && !holders.contains(&waiter.party));
+        let mut waiters = std::mem::take(&mut view.waiters);
+        waiters.retain(|waiter| id(waiter) <= me && (!holders.contains(&waiter.party) || is_promoting(&view, waiter)));
+        view.waiters = waiters;
         if !view.waiters.is_empty() && seen_locks.insert(view.identity.clone()) {
             for owner in holders.iter().map(|party| party.owner).collect::<BTreeSet<_>>() {
                 if seen_owners.insert(owner) {
@@ -97,6 +99,12 @@ fn gather(start: View, me: WaitId, mut awaited: impl FnMut(u128) -> Option<Vec<V
 /// Whether a wait keeps a holder from running.
 fn stalls(waiter: &Waiter, holder: Party) -> bool {
     waiter.party == holder || (waiter.blocking && waiter.party.owner == holder.owner)
+}
+
+/// Whether the waiter is one of the lock's readers. It then waits only for the other readers, not for the queue.
+fn is_promoting(view: &View, waiter: &Waiter) -> bool {
+    let mut parties = view.holders.iter().filter_map(|holder| holder.party);
+    view.shared && waiter.mode == Mode::Exclusive && parties.any(|holder| stalls(waiter, holder))
 }
 
 /// The waits that only each other could end, with their locks: start from all, and drop those that can end.
@@ -117,11 +125,13 @@ fn stuck(views: &[View]) -> BTreeMap<WaitId, (&View, &Waiter)> {
                 .count();
             let mut barred = false;
             for waiter in &view.waiters {
+                let promoting = is_promoting(view, waiter);
                 let enough = match waiter.mode {
+                    _ if promoting => 2,
                     Mode::Shared(limit) if view.shared => limit as usize,
                     _ => 1,
                 };
-                if stalled >= enough || barred {
+                if stalled >= enough || (barred && !promoting) {
                     barred |= waiter.mode.bars_readers() && stuck.contains_key(&id(waiter));
                 } else {
                     stuck.remove(&id(waiter));
@@ -148,7 +158,9 @@ fn cycle(views: &[View], me: WaitId) -> Option<Vec<Vec<u8>>> {
                 && next < at
                 && other.mode.bars_readers()
                 && waiter.mode.is_shared();
+            let is_own_hold = next == at && is_promoting(view, waiter);
             let holds = !only_queued
+                && !is_own_hold
                 && view.holders.iter().filter_map(|holder| holder.party).any(|holder| stalls(other, holder));
             if (ahead || holds) && !came_from.contains_key(&next) {
                 came_from.insert(next, at);

@@ -38,7 +38,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     }
 
     /// Does something that needs a valid hold.
-    fn with_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
+    pub(super) fn with_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
         self.locker.kind().require(Feature::Leases, method)?;
         let Some(id) = self.locker.find_hold(self.host, name)? else {
             let message =

@@ -8,6 +8,7 @@ use crate::backend::traits::Claim;
 use crate::backend::{Feature, Kind, Mode};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, Nanos};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// The constructor's arguments; `None` stands for the INI setting.
@@ -30,6 +31,8 @@ pub struct Locker {
     pub(super) ttl: Nanos,
     pub(super) renew: bool,
     pub(super) reentrant: bool,
+    /// Whether a task may act on the holds that another task took through this object.
+    other_tasks_allowed: Cell<bool>,
 }
 
 impl Locker {
@@ -53,6 +56,7 @@ impl Locker {
             ttl: options.ttl.unwrap_or(settings.ttl),
             renew: !options.fixed_lease,
             reentrant: options.reentrant,
+            other_tasks_allowed: Cell::new(false),
         })
     }
 
@@ -64,7 +68,16 @@ impl Locker {
         }
         let Defaults { namespace, timeout, ttl } = session.defaults.borrow().clone()?;
         let id = session.registry.borrow_mut().add_object();
-        Some(Self { session, namespace, id, timeout, ttl, renew: true, reentrant: false })
+        Some(Self {
+            session,
+            namespace,
+            id,
+            timeout,
+            ttl,
+            renew: true,
+            reentrant: false,
+            other_tasks_allowed: Cell::new(false),
+        })
     }
 
     #[inline]
@@ -103,11 +116,19 @@ impl Locker {
         Ok([&self.namespace.prefix, name].concat())
     }
 
-    /// This object's hold on the name, if it is the running task's or a finished task's.
+    pub fn allow_other_tasks(&self) {
+        self.other_tasks_allowed.set(true);
+    }
+
+    /// This object's hold on the name, if it is the running task's or a finished task's, or other tasks are allowed.
     pub(super) fn find_hold(&self, host: &impl Host, name: &[u8]) -> Result<Option<HoldId>> {
         check_len(name)?;
         let (owner, task) = ((self.id, &*self.namespace), host.task());
-        Ok(self.session.registry.borrow().find(owner, name, task, |task| host.finished(task)))
+        Ok(self
+            .session
+            .registry
+            .borrow()
+            .find(owner, name, task, |task| self.other_tasks_allowed.get() || host.finished(task)))
     }
 }
 

@@ -12,7 +12,7 @@ use super::zend::object::Payload;
 use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
 use crate::locker::{
-    Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser,
+    Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, Mode, ModeChanger, MultiAcquirer, Options, Releaser,
 };
 use crate::stats::prometheus;
 use crate::sys::clock::{Nanos, seconds};
@@ -57,6 +57,9 @@ pub fn register() {
         ) -> NONE),
         method!(c"__destruct" => destruct() -> NONE),
         method!(static c"releaseAll" => release_all() -> VOID),
+        method!(c"promote" => promote(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> BOOL),
+        method!(c"demote" => demote(c"mutex": [NAME]) -> BOOL),
+        method!(c"allowOtherFibers" => allow_other_fibers() -> VOID),
         method!(c"detachAs" => detach_as(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> VOID),
         method!(c"remainingDetached" => remaining_detached(c"mutex": [NAME], c"token": [STRING]) -> FLOAT | NULL),
         method!(c"extendDetached" => extend_detached(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> BOOL),
@@ -195,6 +198,21 @@ fn try_lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
         .0,
     );
     Ok(())
+}
+
+fn promote(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let timeout = arguments::timeout(frame, 1)?;
+    return_bool(result, on_name(frame, |locker, host, name| ModeChanger::new(locker, host).promote(name, timeout))?.0);
+    Ok(())
+}
+
+fn demote(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, on_name(frame, |locker, host, name| ModeChanger::new(locker, host).demote(name))?.0);
+    Ok(())
+}
+
+fn allow_other_fibers(frame: &Frame, _: &mut Zval) -> Result<()> {
+    instance(frame).parts().map(|(locker, _)| locker.allow_other_tasks())
 }
 
 fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {

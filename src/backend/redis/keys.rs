@@ -14,6 +14,8 @@ pub enum Side {
     Fence = b'f' as isize,
     /// Which tokens were forced, and which hold has reclaimed the lock.
     Notes = b'n' as isize,
+    /// Never written; see change_mode.lua.
+    Absent = b'x' as isize,
 }
 
 /// A side key is in the lock's cluster slot. Where it can, it starts with the identity, so that an ACL pattern for the

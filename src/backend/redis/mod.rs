@@ -12,6 +12,7 @@ mod inspect;
 mod keys;
 #[cfg(test)]
 mod model_tests;
+mod modes;
 mod reclaim;
 mod redlock;
 mod release;
@@ -219,6 +220,13 @@ impl Backend for Redis {
 impl Leases for Redis {
     fn extend(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<()> {
         self.on_hold(grant, |client, lease| hold::extend(client, lease, ttl))
+    }
+
+    fn change_mode(&mut self, key: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>> {
+        self.start(|running| {
+            let candidates = (0..modes::TRIES).map(|_| running.new_lease(key, claim)).collect();
+            Ok(running.call(modes::change(Arc::clone(&running.client), running.client.lease(grant)?, candidates)))
+        })
     }
 
     fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {

@@ -39,28 +39,40 @@ impl Drop for Move {
         if self.done {
             return;
         }
-        let (detaching, ttl) = (self.detaching, {
-            let mut state = self.lease.state();
-            state.ending = false;
-            state.time_to_ask_for()
+        let (detaching, detached) = (self.detaching, self.detached.clone());
+        undo(&self.client, &self.lease, detaching, move |request, lease, ttl| match detaching {
+            true => write_move(request, lease.key(), &detached, &lease.value, ttl),
+            false => write_move(request, lease.key(), &lease.value, &detached, 0),
         });
-        for node in 0..self.client.nodes.len() {
-            let (releasing, client) = (Releasing::new(&self.client), Arc::clone(&self.client));
-            let (lease, detached) = (Arc::clone(&self.lease), self.detached.clone());
-            self.client.reactor().spawn(async move {
-                let write = |request: &Request| match detaching {
-                    true => write_move(request, lease.key(), &detached, &lease.value, ttl),
-                    false => write_move(request, lease.key(), &lease.value, &detached, 0),
-                };
-                let undo = || client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write);
-                release::persist(&client, node, lease.key(), clock::now() + ttl.max(LEAST_UNDO_TIME), undo).await;
-                // The holder may have released it meanwhile, and found nothing under its value.
-                if detaching && client.leases().get(lease.serial).is_none() {
-                    release::keep_trying(&client, &lease, node);
-                }
-                drop(releasing);
-            });
-        }
+    }
+}
+
+/// Sends `write` to each node in the background, until it is answered. It is given the lease to ask for. `restores`
+/// means that it gives the hold back the lease's value.
+pub fn undo(
+    client: &Arc<Client>,
+    lease: &Arc<Lease>,
+    restores: bool,
+    write: impl Fn(&Request, &Lease, Nanos) -> Cmd + Clone + Send + Sync + 'static,
+) {
+    let ttl = {
+        let mut state = lease.state();
+        state.ending = false;
+        state.time_to_ask_for()
+    };
+    for node in 0..client.nodes.len() {
+        let (releasing, lease, write) = (Releasing::new(client), Arc::clone(lease), write.clone());
+        let client = Arc::clone(client);
+        Arc::clone(&client).reactor().spawn(async move {
+            let write = |request: &Request| write(request, &lease, ttl);
+            let undo = || client.nodes[node].call(lease.key(), Purpose::Other, FOR_EVER, write);
+            release::persist(&client, node, lease.key(), clock::now() + ttl.max(LEAST_UNDO_TIME), undo).await;
+            // The holder may have released it meanwhile, and found nothing under its value.
+            if restores && client.leases().get(lease.serial).is_none() {
+                release::keep_trying(&client, &lease, node);
+            }
+            drop(releasing);
+        });
     }
 }
 

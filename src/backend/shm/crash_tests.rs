@@ -144,10 +144,18 @@ fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     Some(release(shm, NAME, grant))
 }
 
+fn promote_and_demote(shm: &mut Shm, first: Claim) -> Option<bool> {
+    let mut grant = take(shm, NAME, first)?;
+    for mode in [Mode::Exclusive, Mode::READ] {
+        grant = done(leases(shm).change_mode(key(NAME), grant, &claim(mode))).ok()??;
+    }
+    Some(release(shm, NAME, grant))
+}
+
 type Update = fn(&Path);
 
 /// Between them, these make every kind of write to the table's locks.
-const UPDATES: [(&str, Update); 13] = [
+const UPDATES: [(&str, Update); 14] = [
     ("lock", |path| cycle(&mut join(path), NAME, claim(Mode::Exclusive))),
     ("lock on the fast path", |path| {
         let mut shm = join_watched(path);
@@ -162,6 +170,7 @@ const UPDATES: [(&str, Update); 13] = [
     ("hand over to a quitter", |path| _ = hand_over(path, Mode::READ, Mode::Exclusive, false)),
     ("detach", |path| _ = detach_and_adopt(&mut join(path), Mode::Exclusive)),
     ("detach a reader", |path| _ = detach_and_adopt(&mut join(path), Mode::READ)),
+    ("change mode", |path| _ = promote_and_demote(&mut join(path), leased(Mode::READ, SECOND))),
     ("force", |path| {
         let mut shm = join(path);
         (0..2).for_each(|_| _ = take(&mut shm, NAME, claim(Mode::READ)));

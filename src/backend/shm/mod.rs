@@ -25,7 +25,7 @@ use client::Client;
 use file::TableFile;
 use linux::Linux;
 use long_names::LongNames;
-use protocol::{Acquire, Leases, Liveness, Name, OwnedName, Table, Tokens, Views};
+use protocol::{Acquire, Leases, Liveness, Modes, Name, OwnedName, Table, Tokens, Views};
 use retry::Retry;
 use std::cell::RefCell;
 use std::path::Path;
@@ -140,6 +140,13 @@ impl Backend for Shm {
 impl traits::Leases for Shm {
     fn extend(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<()> {
         self.client.borrow().with_hold(grant, |table, hold| Leases(table).extend(hold, ttl).then_some(())).into()
+    }
+
+    fn change_mode(&mut self, _: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>> {
+        let client = self.client.borrow();
+        let outcome = client.with_hold(grant, |table, hold| Modes(table).change(hold, client.request(claim)));
+        client.wake_sleepers();
+        outcome.and_then(|outcome| client.conclude(outcome)).into()
     }
 
     fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {

@@ -132,7 +132,7 @@ impl<M: Machine> Acquire<'_, M> {
     }
 
     /// Takes a slot, and swaps `word` for one that covers it. `None` if either entry changed meanwhile.
-    fn lock_shared(&self, lock: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
+    pub(super) fn lock_shared(&self, lock: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
         let (table, readers) = (self.0, Readers(self.0));
         let take = |number: u16| Some((number, table.start_writing(table.entry(readers.slot(lock, number)))?));
         let recover = |&number: &u16| Release(table).recover(readers.slot(lock, number), Liveness::Check);

@@ -19,6 +19,7 @@
 //! | `Release` | ending holds, also for owners who can't |
 //! | `Names` | finding a name's entry, or binding one |
 //! | `Acquire` | taking a lock, with or without a wait; forcing one |
+//! | `Modes` | promoting and demoting |
 //! | `Tokens` | detaching and adopting; fences |
 //! | `Owners` | owner numbers |
 //! | `Views` | who holds and who waits |
@@ -29,6 +30,7 @@ mod heartbeat;
 mod leases;
 #[cfg(test)]
 mod model_tests;
+mod modes;
 mod name;
 mod names;
 mod owners;
@@ -43,6 +45,7 @@ mod word;
 pub use acquire::{Acquire, Outcome};
 pub use heartbeat::TICK;
 pub use leases::Leases;
+pub use modes::Modes;
 pub use name::{LongName, Name, OwnedName};
 pub use owners::Owners;
 pub use queue::{Queue, Waiter};

@@ -1,6 +1,8 @@
 //! The protocol under loom, which tries every interleaving up to a number of preemptions, and every stale read that
 //! the memory model allows. Sleeps here have no timeout, so a lost wake-up is a deadlock, which loom reports.
 
+mod modes;
+
 use super::heartbeat::Heartbeat;
 use super::names::{Bind, Names};
 use super::release::TURN;
