@@ -23,6 +23,19 @@ final class Frameworks
         return self::symfony('', 'SLock\Bridge\Symfony\SLockStore(' . var_export($dsn, true) . ')', ttl: $ttl);
     }
 
+    /** @param ?string $dsn Null for Symfony's own store, on the port. */
+    public static function symfonySemaphore(int $weight, int $port, ?string $dsn): Contender
+    {
+        $store = $dsn === null ? 'Symfony\Component\Semaphore\Store\RedisStore($redis[0])' : 'SLock\Bridge\Symfony\SLockSemaphoreStore(' . var_export($dsn, true) . ')';
+
+        return new Contender(
+            ($dsn === null ? Contenders::phpredis([$port], false) : '') . " \$factory = new Symfony\\Component\\Semaphore\\SemaphoreFactory(new {$store});",
+            "\$semaphore = \$factory->createSemaphore(\$name, 8, {$weight}); \$semaphore->acquire() || throw new Exception('full');",
+            '$semaphore->release();',
+            load: self::load('Symfony/Component/Semaphore/autoload.php', $store),
+        );
+    }
+
     public static function laravelRedis(int $port, bool $persistent = false): Contender
     {
         $config = var_export(['default' => ['host' => '127.0.0.1', 'port' => $port, 'persistent' => $persistent]], true);

@@ -24,17 +24,32 @@ final class Bridges
     public static function all(): array
     {
         return [
-            ...self::of('Symfony', Frameworks::symfonyBridge(...), Frameworks::symfonyRedis(...)),
+            ...self::of('Symfony', Frameworks::symfonyBridge(...), Frameworks::symfonyRedis(...), most: 0.5),
+            'bridge.symfony.semaphore' => static fn(): Benchmark => self::semaphore(1),
+            'bridge.symfony.weight' => static fn(): Benchmark => self::semaphore(3),
             ...self::of('Laravel', Frameworks::laravelBridge(...), Frameworks::laravelRedis(...)),
         ];
+    }
+
+    private static function semaphore(int $weight): Benchmark
+    {
+        $on = static fn(?string $dsn): Contender => Frameworks::symfonySemaphore($weight, Servers::redis()->port, $dsn);
+
+        return new Benchmark(
+            "Symfony: create a semaphore of weight {$weight}, acquire and release",
+            new Solo(50),
+            [self::SUBJECT => $on(Servers::dsn(Servers::redis())), self::PEER => $on(null), self::ON_SHM => $on(Servers::table())],
+            [Target::beats(self::PEER, null, subject: self::SUBJECT)],
+        );
     }
 
     /**
      * @param \Closure(string): Contender $bridge
      * @param \Closure(int): Contender $own
+     * @param ?float $most The target for the uncontended time, as a share of the framework's own.
      * @return array<string, \Closure(): Benchmark>
      */
-    private static function of(string $framework, \Closure $bridge, \Closure $own): array
+    private static function of(string $framework, \Closure $bridge, \Closure $own, ?float $most = null): array
     {
         $pair = static fn(): array => [self::SUBJECT => $bridge(Servers::dsn(Servers::redis())), self::PEER => $own(Servers::redis()->port)];
         $ratio = static fn(Metric $metric): Target => Target::beats(self::PEER, null, $metric, self::SUBJECT);
@@ -45,7 +60,7 @@ final class Bridges
                 "{$framework}: create a lock, acquire and release",
                 new Solo(50),
                 [...$pair(), self::ON_SHM => $bridge(Servers::table())],
-                [$ratio(Metric::Time)],
+                [$most === null ? $ratio(Metric::Time) : Target::within(self::PEER, $most, subject: self::SUBJECT)],
             ),
             "{$group}.crowd" => static fn(): Benchmark => new Benchmark(
                 "{$framework}: 16 workers, 200 µs hold, 2 ms away",
