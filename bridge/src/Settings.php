@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace SLock\Bridge;
 
+use SLock\UnsupportedException;
+
 /**
  * Where a store locks, and how.
  *
@@ -11,6 +13,8 @@ namespace SLock\Bridge;
  */
 final class Settings
 {
+    private ?bool $canPromote = null;
+
     /**
      * @param string|list<string>|null $dsn
      * @param ?\Closure(float): mixed $sleep
@@ -29,10 +33,24 @@ final class Settings
         Extension::assertLoaded();
         $ttl = $this->renew ? null : $lifetime;
 
-        return new class($this->dsn, null, $ttl, $this->renew, $this->prefix, false, $this->sleep) extends \SLock {
+        $locker = new class($this->dsn, null, $ttl, $this->renew, $this->prefix, false, $this->sleep) extends \SLock {
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
         };
+        // The frameworks' locks belong to their objects, whichever fiber uses them.
+        $locker->allowOtherFibers();
+
+        return $locker;
+    }
+
+    /** Whether the back end has SLock::promote() and demote(). The question doesn't reach it. */
+    public function canPromote(): bool
+    {
+        try {
+            return $this->canPromote ??= !$this->locker(1.0)->demote('not held');
+        } catch (UnsupportedException) {
+            return $this->canPromote = false;
+        }
     }
 
     /** @return array<string, string|bool|null> All but the DSN, which may hold a password. */

@@ -7,114 +7,154 @@ namespace SLock\Bridge\Symfony;
 use SLock\BackendException;
 use SLock\Bridge\Hold;
 use SLock\Bridge\Settings;
+use SLock\DeadlockException;
 use SLock\UnsupportedException;
 use Symfony\Component\Lock\Exception\UnserializableKeyException;
 
 /**
- * The state of one Key. Its lock outlives the process if the Key is serialized, or dropped unreleased.
+ * The state of one Key. At first its lock is an ordinary hold of this process. Once the Key is serialized, or dropped
+ * unreleased, the lock is a detached hold under a token, and every copy of the Key acts on it through that token.
+ *
+ * Serialized Keys contain the name of this class.
  *
  * @internal
- * @phpstan-type Receipt array{token: string, deadline: float, shared: bool}
+ * @phpstan-type Stored array{token?: ?string, receipt?: ?array{token: string, ...}}
  */
 final class Claim implements \JsonSerializable
 {
     /** The lifetime of a lock that is given no TTL, as in Symfony's own stores. */
     public const INITIAL_TTL = 300.0;
 
-    private ?Hold $hold = null;
+    /** Symfony sets the TTL straight after acquiring. Within this many seconds, that needn't ask the back end again. */
+    private const JUST_ACQUIRED = 0.05;
 
-    /** Null while this process holds nothing. */
+    private ?Hold $hold = null;
+    private ?Gate $gate = null;
+
+    /** The mode of this process's hold; null while it has none. */
     private ?bool $shared = null;
 
-    /** A copy of the Key has the receipt, and a mere question must not take the lock back from it. */
-    private bool $sent = false;
+    private ?string $token = null;
 
-    /** Symfony sets the TTL straight after acquiring, when there is no need to ask the back end again. */
-    private bool $justAcquired = false;
+    /** Unix time; zero once the TTL has been set. */
+    private float $acquiredAt = 0.0;
 
-    /** @param Receipt|null $receipt Set while the lock is left to the back end. */
-    public function __construct(
-        #[\SensitiveParameter]
-        private ?array $receipt,
-    ) {}
-
-    public function bind(Settings $settings, string $name): void
+    /** @param self|Stored|null $state What a Key has for a store: an array if the Key came as JSON. */
+    public static function from(#[\SensitiveParameter] self|array|null $state, Settings $settings, string $name): self
     {
-        $this->hold ??= new Hold($settings, $name, self::INITIAL_TTL);
+        $claim = $state instanceof self ? $state : new self();
+        if (is_array($state)) {
+            $claim->__unserialize($state);
+        }
+        if ($claim->hold === null) {
+            $claim->hold = new Hold($settings, $name, self::INITIAL_TTL);
+            $claim->gate = $settings->canPromote() ? null : new Gate($claim->hold);
+        }
+
+        return $claim;
     }
 
-    public function acquire(bool $shared, float $timeout): bool
+    /** Takes the lock, or changes its mode. If a promotion fails, the read lock is kept. */
+    public function acquire(bool $shared, float $timeout, ?int $limit = null): bool
     {
-        $hold = $this->attach();
+        $hold = $this->hold();
         if ($this->shared !== null && !$hold->stands()) {
             $this->release();
         }
-        $modes = new Modes($hold);
-        $before = $this->shared;
-        $acquired = match ($before) {
-            null => $modes->take($shared, $timeout),
-            $shared => true,
-            default => $modes->convert($shared, $timeout),
-        };
-        $this->shared = $acquired ? $shared : $before;
-
-        return $this->justAcquired = $acquired;
+        if ($this->token === null) {
+            return $this->acquireHere($shared, $timeout, $limit);
+        }
+        $left = $hold->locker->remainingDetached($hold->name, $this->token);
+        if ($left !== null) {
+            // Another copy of the Key may have changed the mode, so only the back end knows it.
+            $wasShared = ($hold->locker->inspect($hold->name)['mode'] ?? null) !== 'exclusive';
+            if ($wasShared === $shared && $this->refresh(self::INITIAL_TTL)) {
+                return true;
+            }
+            $this->shared = $hold->locker->adopt($hold->name, $this->token) && $hold->restart($left) ? $wasShared : null;
+        }
+        try {
+            return $this->acquireHere($shared, $timeout, $limit) && $hold->restart(self::INITIAL_TTL);
+        } finally {
+            $this->detach();
+        }
     }
 
     public function refresh(float $ttl): bool
     {
-        $hold = $this->attach();
-        $stands = $this->justAcquired || $hold->stands();
-        $this->justAcquired = false;
+        $hold = $this->hold();
+        if ($this->shared === null) {
+            return $this->token !== null && $hold->locker->extendDetached($hold->name, $this->token, Hold::lease($ttl));
+        }
+        $stands = (microtime(true) - $this->acquiredAt) < self::JUST_ACQUIRED || $hold->stands();
+        $this->acquiredAt = 0.0;
 
         return $stands && $hold->restart($ttl);
     }
 
     public function stands(): bool
     {
-        if ($this->sent) {
-            return false;
+        $hold = $this->hold();
+        if ($this->shared !== null) {
+            return $hold->stands();
         }
-        $hold = $this->attach();
 
-        return $this->shared !== null && $hold->stands();
+        return $this->token !== null && $hold->locker->remainingDetached($hold->name, $this->token) !== null;
     }
 
     public function release(): void
     {
-        $this->attach()->release();
-        $this->shared = null;
+        $hold = $this->hold();
+        if ($this->shared !== null) {
+            $this->shared = null;
+            $hold->release();
+        } elseif ($this->token !== null) {
+            $hold->locker->releaseDetached($hold->name, $this->token);
+        }
     }
 
-    /** @return array{receipt: Receipt|null} */
+    /** Whether copies of the Key may exist. Nobody renews its lock then. */
+    public function isStored(): bool
+    {
+        return $this->token !== null;
+    }
+
+    /** @return Stored */
     public function __serialize(): array
     {
         try {
             $this->detach();
         } catch (UnsupportedException $unsupported) {
+            // A semaphore never comes here, so symfony/lock is installed.
             throw new UnserializableKeyException($unsupported->getMessage(), 0, $unsupported);
         }
-        $this->sent = $this->receipt !== null;
 
-        return ['receipt' => $this->receipt];
+        return ['token' => $this->token];
     }
 
-    /** @return array{receipt: Receipt|null} */
+    /** @return Stored */
     public function jsonSerialize(): array
     {
         return $this->__serialize();
     }
 
-    /** @param array{receipt: Receipt|null} $data */
+    /** @param Stored $data Versions 0.1 and 0.2 put the token in a receipt. */
     public function __unserialize(#[\SensitiveParameter] array $data): void
     {
-        $this->receipt = $data['receipt'];
+        // Symfony's XML encoder turns null into ''.
+        $this->token = ($data['token'] ?? $data['receipt']['token'] ?? null) ?: null;
+    }
+
+    /** @return array<string, ?bool> All but the token. */
+    public function __debugInfo(): array
+    {
+        return ['shared' => $this->shared, 'stored' => $this->isStored()];
     }
 
     /** With autoRelease off, a lock lasts out its TTL. A fatal error runs no destructor, and so frees it. */
     public function __destruct()
     {
-        if ($this->shared === null || $this->hold === null || $this->hold->overdue()) {
+        if ($this->shared === null || $this->hold()->overdue()) {
             return;
         }
         try {
@@ -125,26 +165,64 @@ final class Claim implements \JsonSerializable
         }
     }
 
-    private function detach(): void
+    private function acquireHere(bool $shared, float $timeout, ?int $limit): bool
     {
-        $shared = $this->shared;
-        if ($shared !== null) {
-            $receipt = $this->hold?->detach();
-            $this->receipt = $receipt === null ? null : [...$receipt, 'shared' => $shared];
-            $this->shared = null;
+        $acquired = match ($this->shared) {
+            null => $shared ? $this->read($timeout, $limit) : $this->write($timeout),
+            $shared => true,
+            default => $this->changeMode($shared, $timeout),
+        };
+        if ($acquired) {
+            $this->shared = $shared;
+            $this->acquiredAt = microtime(true);
+        }
+
+        return $acquired;
+    }
+
+    private function read(float $timeout, ?int $limit): bool
+    {
+        try {
+            return $this->hold()->take($timeout, true, $limit);
+        } catch (UnsupportedException $unsupported) {
+            // Symfony's rule for a store without read locks. A semaphore has no such substitute.
+            return $limit === null ? $this->write($timeout) : throw $unsupported;
         }
     }
 
-    private function attach(): Hold
+    private function write(float $timeout): bool
     {
-        $hold = $this->hold ?? throw new \LogicException('The claim is not bound to a store.');
-        $receipt = $this->receipt;
-        if ($receipt !== null) {
-            $this->shared = $hold->adopt($receipt) ? $receipt['shared'] : null;
-            $this->receipt = null;
-            $this->sent = false;
-        }
+        return $this->gate?->write($timeout) ?? $this->hold()->take($timeout);
+    }
 
-        return $hold;
+    private function changeMode(bool $toShared, float $timeout): bool
+    {
+        if ($this->gate !== null) {
+            return $this->gate->changeMode($toShared, $timeout);
+        }
+        $hold = $this->hold();
+        try {
+            return $toShared ? $hold->locker->demote($hold->name) : $hold->locker->promote($hold->name, $timeout);
+        } catch (DeadlockException) {
+            return false;
+        }
+    }
+
+    private function detach(): void
+    {
+        if ($this->shared === null) {
+            return;
+        }
+        $token = $this->token ?? bin2hex(random_bytes(16));
+        if (!$this->hold()->detachAs($token)) {
+            $this->release();
+        }
+        $this->token = $token;
+        $this->shared = null;
+    }
+
+    private function hold(): Hold
+    {
+        return $this->hold ?? throw new \LogicException('The claim is not bound to a store.');
     }
 }

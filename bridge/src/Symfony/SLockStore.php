@@ -14,7 +14,7 @@ use Symfony\Component\Lock\Store\ExpiringStoreTrait;
 /**
  * A Symfony Lock store on any SLock back end.
  *
- * @phpstan-import-type Receipt from Claim
+ * @phpstan-import-type Stored from Claim
  */
 final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStoreInterface
 {
@@ -66,8 +66,11 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
 
     public function putOffExpiration(Key $key, float $ttl): void
     {
-        $this->limitLifetime($key, $ttl);
-        if (!$this->claim($key)->refresh($ttl)) {
+        $claim = $this->claim($key);
+        if ($this->expires($claim)) {
+            $key->reduceLifetime($ttl);
+        }
+        if (!$claim->refresh($ttl)) {
             throw new LockConflictedException();
         }
         $this->checkNotExpired($key);
@@ -85,29 +88,29 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
 
     private function acquire(Key $key, bool $shared, float $timeout): void
     {
-        if (!$this->claim($key)->acquire($shared, $timeout)) {
+        $claim = $this->claim($key);
+        if (!$claim->acquire($shared, $timeout)) {
             throw new LockConflictedException();
         }
-        $this->limitLifetime($key, Claim::INITIAL_TTL);
+        if ($this->expires($claim)) {
+            $key->reduceLifetime(Claim::INITIAL_TTL);
+        }
         $this->checkNotExpired($key);
     }
 
-    private function limitLifetime(Key $key, float $ttl): void
+    private function expires(Claim $claim): bool
     {
-        if (!$this->settings->renew) {
-            $key->reduceLifetime($ttl);
-        }
+        return !$this->settings->renew || $claim->isStored();
     }
 
     private function claim(Key $key): Claim
     {
-        /** @var Claim|array{receipt: Receipt|null}|null $claim An array if the Key came as JSON. */
-        $claim = $key->hasState($this->slot) ? $key->getState($this->slot) : null;
-        if (!$claim instanceof Claim) {
-            $claim = new Claim($claim['receipt'] ?? null);
+        /** @var Claim|Stored|null $state */
+        $state = $key->hasState($this->slot) ? $key->getState($this->slot) : null;
+        $claim = Claim::from($state, $this->settings, (string) $key);
+        if ($claim !== $state) {
             $key->setState($this->slot, $claim);
         }
-        $claim->bind($this->settings, (string) $key);
 
         return $claim;
     }

@@ -15,7 +15,7 @@ on_back_ends(function () {
     same([true, true, false], [$first->acquireRead(), $second->acquireRead(), $first->acquire()]);
     $second->release();
     same(true, $first->isAcquired(), 'the read lock after a failed promotion');
-    same(['doc'], busy('doc'));
+    held('doc');
     same([true, false], [$first->acquire(), $second->acquireRead()]);
     same([true, true], [$first->acquireRead(), $second->acquireRead()]);
 }, 'shm', 'redis', 'flock');

@@ -21,23 +21,21 @@ on_back_ends(function () {
             echo base64_encode(serialize($key));
             PHP, $method);
         $key = unserialize(base64_decode($request->finish(), true));
-        same(['job'], busy('job'));
+        held('job');
         $lock = symfony()->createLockFromKey($key, 30, false);
         same(true, $lock->isAcquired());
         $lock->release();
-        same([], busy('job'));
+        free('job');
     }
 
     // Symfony's normalizer sends a Key's state as JSON.
-    [$key, $copy] = [new Key('job'), new Key('job')];
-    $sender = symfony()->createLockFromKey($key, 30, false);
+    $sender = symfony()->createLockFromKey($key = new Key('job'), 30, false);
     $sender->acquire();
-    $state = new \ReflectionProperty(Key::class, 'state');
-    $state->setValue($copy, json_decode(json_encode($state->getValue($key)), true));
-    same(false, $sender->isAcquired());
-    same(['job'], busy('job'));
+    $copy = with_json_state(new Key('job'), json_state($key));
+    same(true, $sender->isAcquired());
+    held('job');
     symfony()->createLockFromKey($copy)->release();
-    same([], busy('job'));
+    free('job');
 
     // Cycles are destroyed at shutdown, in no helpful order.
     $request = process(<<<'PHP'
@@ -47,14 +45,14 @@ on_back_ends(function () {
         PHP);
     same("1\n", $request->finish());
     between(20, 31, new_lock()->inspect('kept')['holders'][0]['remaining'], 'lease');
-    soon_free('auto');
+    freed('auto');
 });
 
 on_back_ends(function () {
     $lock = symfony()->createLockFromKey($key = new Key('job'));
     $lock->acquire();
     throws(UnserializableKeyException::class, fn() => serialize($key));
-    same(['job'], busy('job'));
+    held('job');
 }, 'flock');
 done();
 --EXPECT--

@@ -20,11 +20,11 @@ on_back_ends(function () {
     throws(LockConflictedException::class, $second->refresh(...));
     $second->release();
     same([true, false], [$first->isAcquired(), $second->isAcquired()]);
-    same(['job'], busy('job'));
+    held('job');
     $first->release();
     same(true, $second->acquire());
     unset($second);
-    soon_free('job');
+    freed('job');
 }, 'shm', 'redis', 'redlock', 'flock');
 done();
 --EXPECT--

@@ -22,7 +22,7 @@ on_back_ends(function () {
     takes(0.6, 3.0, fn() => (new Peer())->lock('expiring'));
     same([true, true, false], [$renewed->isAcquired(), $refreshed->isAcquired(), $expiring->isAcquired()]);
     same([false, false, true], [$renewed->isExpired(), $refreshed->isExpired(), $expiring->isExpired()]);
-    same(['renewed', 'refreshed'], busy('renewed', 'refreshed'));
+    held('renewed', 'refreshed');
     $expiring->release();
 
     new_lock()->forceRelease('renewed');

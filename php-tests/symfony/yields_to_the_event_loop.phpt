@@ -1,5 +1,8 @@
 --TEST--
 Symfony: a blocking acquire lets the task that holds the lock run
+--SKIPIF--
+<?php
+require __DIR__ . '/support.php';
 --FILE--
 <?php
 

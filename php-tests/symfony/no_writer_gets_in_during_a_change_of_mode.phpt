@@ -23,7 +23,7 @@ on_back_ends(function () {
     }
     $lock->release();
     same("wrote\n", $writer->finish());
-});
+}, 'shm', 'redis', 'flock');
 done();
 --EXPECT--
 ok

@@ -1,0 +1,30 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge\Symfony;
+
+use Symfony\Component\DependencyInjection\ContainerBuilder;
+use Symfony\Component\DependencyInjection\Extension\ExtensionInterface;
+use Symfony\Component\HttpKernel\Bundle\Bundle;
+
+/** Puts the default lock, named locks, semaphores and the locks of commands on SLock. */
+final class SLockBundle extends Bundle
+{
+    /** The kernel makes its bundles before it loads any command's class. */
+    public function __construct()
+    {
+        CommandLocks::replaceOldTrait();
+    }
+
+    public function build(ContainerBuilder $container): void
+    {
+        $container->addCompilerPass(new ReplaceStoresPass());
+    }
+
+    /** Symfony's own method would insist on the key "s_lock". */
+    public function getContainerExtension(): ExtensionInterface
+    {
+        return new SLockExtension();
+    }
+}

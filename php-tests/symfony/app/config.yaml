@@ -1,0 +1,27 @@
+framework:
+    secret: test
+    http_method_override: false
+    router: { utf8: true }
+    lock:
+        default: flock
+        invoice: [flock, flock]
+        report: flock
+    rate_limiter:
+        api: { policy: fixed_window, limit: 20, interval: 1 hour }
+    messenger:
+        transports:
+            async: '%env(MESSENGER_DSN)%'
+        routing:
+            App\Publish: async
+
+parameters:
+    env(MESSENGER_DSN): 'sync://'
+
+services:
+    _defaults: { autowire: true, autoconfigure: true }
+    logger: { class: Psr\Log\NullLogger }
+    App\Controller: { tags: [controller.service_arguments] }
+    App\HoldCommand: { tags: [{ name: console.command, command: 'app:hold' }] }
+    App\ImportCommand: { tags: [{ name: console.command, command: 'app:import' }] }
+    App\NightlyCommand: { tags: [{ name: console.command, command: 'app:nightly' }] }
+    App\PublishHandler: { tags: [messenger.message_handler] }
