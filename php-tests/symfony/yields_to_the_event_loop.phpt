@@ -23,9 +23,20 @@ on_back_ends(static function (): void {
             $lock->release();
         };
         $tasks->run($turn, $turn, $turn);
+
+        [$reader, $promoter] = [$factory->createLock('doc'), $factory->createLock('doc')];
+        $reader->acquireRead() && $promoter->acquireRead();
+        $tasks->run(
+            fn() => print($promoter->acquire(true) ? 'promoted' : 'refused'),
+            function () use ($reader, $tasks) {
+                $tasks->sleep(0.1);
+                echo 'read,';
+                $reader->release();
+            },
+        );
         PHP;
     foreach (Tasks::children($code) as $scheduler => $child) {
-        same('()()()', $child->finish(), $scheduler);
+        same('()()()read,promoted', $child->finish(), $scheduler);
     }
 });
 done();
