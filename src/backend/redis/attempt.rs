@@ -116,7 +116,7 @@ impl Attempt {
         }
         answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
-        if (answer.recovering || follows_doubt) && !is_queued(&answer) && answer.number() > 0 {
+        if (answer.recovering || follows_doubt) && !answer.is_queued() && answer.number() > 0 {
             return if self.won.load(SeqCst) { Ok(Vote::Refused) } else { Box::pin(self.withdraw(node, true)).await };
         }
         self.read(node, answer, late)
@@ -127,7 +127,7 @@ impl Attempt {
         let part = &mut state.parts[node];
         part.acquisition = if late { Acquisition::Suspect } else { Acquisition::Settled };
         match answer.number() {
-            _ if is_queued(&answer) => {
+            _ if answer.is_queued() => {
                 let (place, poll, lease, time): (u64, u64, i64, u64) = parse(answer.value)?;
                 part.place = Some(place);
                 let holder_end = u64::try_from(lease).map_or(FOR_EVER, |lease| answer.sent + (lease + 1) * MILLI);
@@ -181,7 +181,7 @@ impl Attempt {
             (b'q', stays),
             (b'y', question == Question::Yield),
             (b'b', self.claim.blocking),
-            (b'p', request.session.pushes),
+            (b'p', request.session.pushes()),
         ];
         let flags: Vec<u8> = flags.into_iter().filter_map(|(flag, set)| set.then_some(flag)).collect();
         let mut poll = request.script(Script::Acquire, &[identity, &keys::side(identity, Side::Queue)]);
@@ -283,8 +283,4 @@ pub fn io_deadline(claim: &Claim, deadline: Nanos) -> Nanos {
 /// take the lock back is then about to run, so a grant must not be used.
 pub fn answered_late(client: &Client, node: usize, answer: &Answer, ttl: Nanos) -> bool {
     answer.received.saturating_sub(answer.sent) > (ttl / 2).max(LEAST_IO_TIME).min(client.nodes[node].dsn.timeout)
-}
-
-fn is_queued(answer: &Answer) -> bool {
-    answer.value.as_sequence().is_some_and(|items| items.len() > 1)
 }

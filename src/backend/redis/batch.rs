@@ -57,7 +57,7 @@ impl Batch {
             self.take(node, std::slice::from_ref(first)).await?;
             rest = others;
         }
-        let size = if session().is_some_and(|session| !session.clustered) { rest.len().max(1) } else { 1 };
+        let size = if session().is_some_and(|session| !session.is_sharded()) { rest.len().max(1) } else { 1 };
         join_all(rest.chunks(size).map(|leases| self.take(node, leases))).await.into_iter().collect()
     }
 

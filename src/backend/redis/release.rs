@@ -113,7 +113,7 @@ async fn release_on(client: &Arc<Client>, leases: &[Arc<Lease>], node: usize, de
 async fn release_many(client: &Arc<Client>, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> Released {
     let plain = |lease: &Arc<Lease>| lease.mode == Mode::Exclusive && lease.state().parts[node].place.is_none();
     let session = client.nodes[node].known_session(leases[0].key().identity);
-    if session.is_some_and(|session| !session.clustered) && leases.iter().all(plain) {
+    if session.is_some_and(|session| !session.is_sharded()) && leases.iter().all(plain) {
         let write = |request: &Request| {
             let identities = || leases.iter().map(|lease| lease.key().identity);
             let queues: Vec<_> = identities().map(|identity| keys::side(identity, Side::Queue)).collect();

@@ -147,7 +147,7 @@ impl<'a> Round<'a> {
         }
         match session {
             _ if must_reclaim => self.spawn_reclaim(lease, version),
-            Some(session) if !session.clustered => {
+            Some(session) if !session.is_sharded() => {
                 self.batches.entry(session.connection.id).or_default().push(Arc::clone(lease))
             }
             _ => self.spawn_renewal(vec![Arc::clone(lease)]),

@@ -2,32 +2,38 @@
 -- holders reclaim their locks, and nobody is granted one. It opens when its grace period is over.
 -- Returns the epoch, which ends in ? while it is closed, the most milliseconds until it opens, the time before
 -- which it won't, whether holds need records, and whether it had a grace period.
-local state = KEYS[1]
+-- Behind a proxy, another key comes first and chooses the server.
+local state = KEYS[#KEYS]
 -- `run_id` and `address` tell this server from others, and are empty if unknown. `unseen` is 1 if the server did not
 -- have this script, so no client of ours has used it since it started. It has been a master for at least `age` ms.
 local new_epoch, run_id, address, unseen = ARGV[1], ARGV[2], ARGV[3], ARGV[4] == '1'
 local age, grace, evicts, roll_call = ARGV[5] + 0, ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
 -- Whether the caller holds any lock.
 local holding = ARGV[9] == '1'
+-- The fingerprint of the servers behind a proxy; else empty.
+local pool = ARGV[10]
 --include clock
 
 -- Enough for a running holder to notice, even if it can't answer the roll call.
 local LEAST_GRACE = math.min(500, grace)
 
+-- A replica refuses this, so its copy of the epoch never passes for the master's.
+call('PERSIST', state)
+
 -- The fields are marked, because records share the hash.
-local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace' }
+local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace', 'pool' }
 for at, name in ipairs(FIELDS) do
   FIELDS[at] = '__slock__' .. name
 end
 local stored = call('HMGET', state, unpack(FIELDS))
-local epoch, known_run_id, known_address, earliest, latest, recording, had_grace = unpack(stored)
+local epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool = unpack(stored)
 
 local function differs(ours, known)
   return ours ~= '' and known and known ~= '' and ours ~= known
 end
 
 local another_server = differs(run_id, known_run_id) or differs(address, known_address)
-  or unseen and (not epoch or run_id == '' or known_run_id == '')
+  or unseen and (not epoch or run_id == '' or known_run_id == '') or pool ~= '' and pool ~= known_pool
 local begins = another_server or not epoch or evicts and recording ~= '1'
 if begins then
   -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
@@ -55,7 +61,8 @@ if epoch:sub(-1) == '?' and (now() - latest >= 0 or now() - earliest >= 0 and al
 end
 
 known_run_id, known_address = run_id ~= '' and run_id or known_run_id, address ~= '' and address or known_address
-for at, value in ipairs({ epoch, known_run_id, known_address, earliest, latest, recording, had_grace }) do
+known_pool = pool ~= '' and pool or known_pool
+for at, value in ipairs({ epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool }) do
   if value ~= stored[at] then
     call('HSET', state, FIELDS[at], value)
   end

@@ -22,6 +22,8 @@ pub enum Script {
     Inspect,
     Announce,
     Sweep,
+    Shard,
+    Scan,
     Epoch,
 }
 
@@ -57,6 +59,8 @@ impl Script {
             Self::Inspect => include_str!("inspect.lua"),
             Self::Announce => include_str!("announce.lua"),
             Self::Sweep => include_str!("sweep.lua"),
+            Self::Shard => include_str!("shard.lua"),
+            Self::Scan => include_str!("scan.lua"),
             Self::Epoch => include_str!("epoch.lua"),
         }
     }

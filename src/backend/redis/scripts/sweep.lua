@@ -1,5 +1,6 @@
 -- Removes some records whose holders died. Records have no expiry, so that Redis can't evict them.
-local records = KEYS[1]
+-- Behind a proxy, another key comes first and chooses the server.
+local records = KEYS[#KEYS]
 local cursor = ARGV[1]
 --include clock
 

@@ -10,6 +10,7 @@ use futures_channel::oneshot;
 use redis::{Cmd, Value};
 use rustix::event::PollFlags;
 use std::collections::VecDeque;
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -20,6 +21,7 @@ const KEPT_BUFFER: usize = 64 << 10;
 
 pub struct Connection {
     pub id: u64,
+    pub opened_at: Nanos,
     /// The server has announced a new epoch that we have yet to read.
     pub epoch_changed: AtomicBool,
     reactor: Arc<Reactor>,
@@ -57,6 +59,7 @@ impl Connection {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let connection = Arc::new(Self {
             id: COUNT.fetch_add(1, SeqCst),
+            opened_at: clock::now(),
             epoch_changed: AtomicBool::new(false),
             reactor: Arc::clone(reactor),
             inbox: Arc::clone(inbox),
@@ -79,6 +82,11 @@ impl Connection {
 
     pub fn is_open(&self) -> bool {
         self.open.load(SeqCst)
+    }
+
+    /// `None` on a unix socket.
+    pub fn peer(&self) -> Option<SocketAddr> {
+        rustix::net::getpeername(&self.socket).ok()??.try_into().ok()
     }
 
     pub fn silent_since(&self) -> Option<Nanos> {

@@ -15,6 +15,8 @@ pub enum Failure {
         code: String,
         text: String,
     },
+    /// A proxy's word that it has lost its server, which may have run the command.
+    Upstream(String),
     /// Nothing was sent, because the server's grace period is not over. It ends by this time.
     Grace(Nanos),
     /// The server may have forgotten its locks just before it answered, so a grant is void.
@@ -48,9 +50,27 @@ impl Failure {
         matches!(self, Self::Refused { code, text } if code == wanted || text.contains(&format!("-{wanted} ")))
     }
 
+    /// A proxy passes on Redis's errors, which have a code or come from a script, and adds its own, which do neither.
+    pub fn through_proxy(self) -> Self {
+        match self {
+            Self::Refused { code, text } if code.bytes().any(|c| !c.is_ascii_uppercase()) => {
+                Self::Upstream(format!("{code} {text}"))
+            }
+            Self::Refused { code, text } if code == "ERR" && !text.contains("script") && !text.contains("command") => {
+                Self::Upstream(text)
+            }
+            other => other,
+        }
+    }
+
+    pub fn is_too_many_clients(&self) -> bool {
+        matches!(self, Self::Refused { text, .. } if text.contains("max number of clients"))
+    }
+
     /// Whether the server refuses everyone's writes for now, and so renews no lease.
     pub fn is_outage(&self) -> bool {
-        ["CLUSTERDOWN", "BUSY", "MISCONF", "NOREPLICAS", "LOADING", "READONLY"].iter().any(|code| self.is(code))
+        matches!(self, Self::Upstream(_))
+            || ["CLUSTERDOWN", "BUSY", "MISCONF", "NOREPLICAS", "LOADING", "READONLY"].iter().any(|code| self.is(code))
     }
 
     pub fn explain(&self, dsn: &dsn::Redis) -> Box<Error> {
@@ -58,6 +78,13 @@ impl Failure {
         let direct = matches!(dsn.route, Route::Tcp(_) | Route::Unix(_));
         let refusal = match self {
             Self::Closed(cause) | Self::Down(cause) => return fail!(Down, "{dsn} can't answer: {cause}. {REACH}."),
+            Self::Upstream(cause) => {
+                return fail!(
+                    Down,
+                    "{dsn} is a proxy whose server can't answer: {cause}. Check that the server runs, can be reached \
+                     and has free memory."
+                );
+            }
             Self::Late => {
                 return fail!(Down, "{dsn} took too long to grant the lock, and may have stalled. Try again.");
             }
@@ -101,7 +128,7 @@ impl Failure {
             fail!(Unusable, "{dsn} is a plain Redis: {refusal}. Use redis://, or name the right ports.")
         } else if refusal.contains("DB index") || refusal.contains("SELECT") {
             fail!(Unusable, "{dsn} has no such database: {refusal}. Correct the DSN.")
-        } else if refusal.contains("max number of clients") {
+        } else if self.is_too_many_clients() {
             fail!(Down, "{dsn} takes no more connections. Raise its maxclients.")
         } else {
             fail!(Down, "{dsn} can't answer: {refusal}. {REACH}.")

@@ -1,12 +1,15 @@
 //! Gets a command to the right Redis server and its reply back, whatever kind of DSN names the server.
 //!
 //! A `Node` is one DSN. Its `Router` picks a `Server`, which keeps one `Connection`. A `Session` is what we have learnt
-//! about the server over that connection, including its epoch.
+//! about the server over that connection, including its epoch. `forwarding` and `pool` deal with the two kinds of proxy.
 
 mod connection;
 mod failure;
+mod forwarding;
+mod greeting;
 mod inbox;
 mod node;
+mod pool;
 mod resp;
 mod router;
 mod server;

@@ -1,9 +1,10 @@
 //! One DSN, as a lock sees it: a call gets an answer or a failure in time, from the server that has the key.
 
 use super::failure::Failure;
+use super::greeting::Greeting;
 use super::router::Router;
 use super::server::Server;
-use super::session::{Epoch, Greeting, LONGEST_DEFAULT_GRACE, Session, read_epoch};
+use super::session::{Epoch, LONGEST_DEFAULT_GRACE, Session, eval, read_epoch};
 use super::{Environment, parse};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::scripts::Script;
@@ -65,6 +66,7 @@ pub struct Request<'a> {
     identity: &'a [u8],
     /// A script gets only its first key, because the slot is being moved or an ACL forbids the side keys.
     one_key: bool,
+    with_source: bool,
 }
 
 /// How one call has gone so far.
@@ -74,10 +76,17 @@ struct Tries {
     redirected: bool,
     asking: bool,
     one_key: bool,
+    /// A server of a pool lacked the script, which the others may have.
+    with_source: bool,
     resent: bool,
 }
 
 impl Answer {
+    /// Whether acquire.lua found the lock busy.
+    pub fn is_queued(&self) -> bool {
+        is_queued(&self.value)
+    }
+
     /// The number that the reply is, or that it starts with. `OK` is 1, and anything else 0.
     pub fn number(&self) -> i64 {
         match self.value.as_sequence().and_then(<[_]>::first).unwrap_or(&self.value) {
@@ -91,7 +100,7 @@ impl Answer {
 impl Request<'_> {
     /// A call to a script with these keys, followed by the records' key on a server that evicts. Arguments come next.
     pub fn script(&self, script: Script, keys: &[&[u8]]) -> Cmd {
-        let mut command = self.session.eval(script);
+        let mut command = self.eval(script);
         // Without its record, a lock that was evicted would look free, and one that is released would come back.
         let needs_record = self.epoch.records && self.session.clustered && !matches!(script, Script::Renew);
         if self.one_key && !needs_record {
@@ -105,7 +114,11 @@ impl Request<'_> {
 
     /// A call to a script that has nothing to do with holds.
     pub fn script_on(&self, script: Script, key: &[u8]) -> Cmd {
-        self.session.eval(script).arg(1).arg(key).take()
+        self.eval(script).arg(1).arg(key).take()
+    }
+
+    fn eval(&self, script: Script) -> Cmd {
+        if self.with_source { eval(script, true) } else { self.session.eval(script) }
     }
 
     /// A key that belongs to no one lock, but that one script can use together with this one.
@@ -227,13 +240,17 @@ impl Node {
         };
         let mut epoch = session.epoch();
         if purpose == Purpose::Grant && !session.grants_in(epoch.id) {
-            epoch = Box::pin(session.refresh(0)).await?;
+            // A pool has no roll call that could end its grace period early, and its epoch is costly to read.
+            if !session.is_pool() || epoch.opens_by <= clock::now() {
+                epoch = Box::pin(session.refresh(0)).await?;
+            }
             if !session.grants_in(epoch.id) {
                 return Err(Failure::Grace(epoch.opens_by));
             }
         }
-        let command = write(&Request { session: &session, epoch, identity: key.identity, one_key: tries.one_key });
-        let (connection, timeout, sent) = (&session.connection, self.dsn.timeout, clock::now());
+        let Tries { one_key, with_source, .. } = *tries;
+        let command = write(&Request { session: &session, epoch, identity: key.identity, one_key, with_source });
+        let (connection, sent) = (&session.connection, clock::now());
         let awaited = if tries.asking {
             let [_, awaited] = connection.send([&redis::cmd("ASKING"), &command]);
             awaited
@@ -241,17 +258,33 @@ impl Node {
             let [awaited] = connection.send([&command]);
             awaited
         };
-        let epoch_after =
-            matches!(purpose, Purpose::Grant | Purpose::Reclaim).then(|| connection.send([&session.get_epoch]));
-        let reply = connection.reply(awaited, timeout).await?;
-        let mut in_grace = false;
-        if let Some([awaited]) = epoch_after {
-            let stored = connection.reply(awaited, timeout).await.map_err(|failure| {
+        let checks_epoch = matches!(purpose, Purpose::Grant | Purpose::Reclaim);
+        let epoch_after = (checks_epoch && !session.is_pool()).then(|| connection.send([&session.get_epoch]));
+        let forwarding = session.forwarding.as_ref().filter(|_| purpose != Purpose::Other);
+        let address_check = forwarding.and_then(|forwarding| forwarding.check(&self.environment.reactor, server));
+        let reply = session.reply(awaited).await?;
+        let stored = if let Some([awaited]) = epoch_after {
+            let stored = session.reply(awaited).await.map_err(|failure| {
                 session.after_epoch_failure(&failure);
                 // The command has run, so it must not simply be sent where this failure points.
                 if matches!(failure, Failure::Refused { .. }) { Failure::NewEpoch } else { failure }
             })?;
-            let open = read_epoch(&stored.value).filter(|&(id, _)| id == epoch.id).map(|(_, open)| open);
+            Some(stored.value)
+        } else if checks_epoch && self.dsn.grace != Some(0) && reply.value != Value::Nil && !is_queued(&reply.value) {
+            // A pool keeps no order between its servers, so it is checked only now that the command has run.
+            Some(Box::pin(session.check_pool(epoch.id, key.identity)).await?)
+        } else {
+            None
+        };
+        if let Some(address_check) = address_check.filter(|_| purpose == Purpose::Grant) {
+            address_check.outcome().await;
+            if !connection.is_open() {
+                return Err(Failure::Closed("its address may lead to another server now".into()));
+            }
+        }
+        let mut in_grace = false;
+        if let Some(stored) = stored {
+            let open = read_epoch(&stored).filter(|&(id, _)| id == epoch.id).map(|(_, open)| open);
             in_grace = open == Some(false);
             if purpose == Purpose::Grant && open.is_none() {
                 Box::pin(session.refresh(sent)).await?;
@@ -289,12 +322,15 @@ impl Node {
         let Some(server) = &tries.server else { return false };
         server.after(failure);
         if failure.is("NOSCRIPT") {
-            return server.open_session().inspect(|session| session.forget_scripts()).is_some();
+            let Some(session) = server.open_session() else { return false };
+            session.forget_scripts();
+            tries.with_source = session.is_pool();
+            return true;
         }
         if failure.is("NOPERM") && !keys::side(key.identity, Side::Queue).starts_with(key.identity) {
             return !std::mem::replace(&mut tries.one_key, true);
         }
-        let reconnects = matches!(failure, Failure::Closed(_)) || failure.is("READONLY");
+        let reconnects = matches!(failure, Failure::Closed(_) | Failure::Upstream(_)) || failure.is("READONLY");
         if let Routing::Discovered(router) = &self.routing {
             if (failure.is("TRYAGAIN") || failure.is("ASK")) && !std::mem::replace(&mut tries.one_key, true) {
                 return true;
@@ -317,22 +353,29 @@ impl Node {
 
     /// The keys that start with `prefix`, on every master.
     pub async fn scan(&self, prefix: &[u8]) -> Result<Vec<Vec<u8>>, Failure> {
-        let masters = match &self.routing {
-            Routing::Direct(server) => vec![Arc::clone(server)],
+        let key = Key { identity: prefix, prefix_len: prefix.len() };
+        // Behind a proxy, one address has several masters, and a probe leads to each.
+        let masters: Vec<(Arc<Server>, Option<Vec<u8>>)> = match &self.routing {
+            Routing::Direct(server) => match self.new_session(server, prefix).await?.probes().await? {
+                Some(probes) => probes.into_iter().map(|probe| (Arc::clone(server), Some(probe))).collect(),
+                None => vec![(Arc::clone(server), None)],
+            },
             Routing::Discovered(router) => {
                 let survey = router.survey(0).outcome().await?;
                 let masters: BTreeSet<_> = survey.topology.0.iter().map(|shard| &shard.master).collect();
-                masters.into_iter().map(|master| router.server(master)).collect()
+                masters.into_iter().map(|master| (router.server(master), None)).collect()
             }
         };
-        let (key, pattern) = (Key { identity: prefix, prefix_len: prefix.len() }, keys::starting_with(prefix));
-        let mut found = Vec::new();
-        for master in masters {
+        let (pattern, mut found) = (keys::starting_with(prefix), Vec::new());
+        for (master, probe) in masters {
             let mut cursor = Some(0);
             while let Some(from) = cursor {
                 let tries = Tries { server: Some(Arc::clone(&master)), redirected: true, ..Tries::default() };
-                let scan =
-                    |_: &Request| redis::cmd("SCAN").arg(from).arg("MATCH").arg(&pattern).arg("COUNT").arg(2000).take();
+                let scan = |request: &Request| {
+                    let scan = probe.as_ref().map(|probe| request.script_on(Script::Scan, probe));
+                    let mut scan = scan.unwrap_or_else(|| redis::cmd("SCAN"));
+                    scan.arg(from).arg("MATCH").arg(&pattern).arg("COUNT").arg(2000).take()
+                };
                 let answer = self.call_with(tries, key, Purpose::Other, FOR_EVER, scan).await?;
                 let (next, keys): (u64, Vec<Vec<u8>>) = parse(answer.value)?;
                 found.extend(keys);
@@ -341,6 +384,10 @@ impl Node {
         }
         Ok(found)
     }
+}
+
+fn is_queued(reply: &Value) -> bool {
+    reply.as_sequence().is_some_and(|items| items.len() > 1)
 }
 
 /// Where a `MOVED` or `ASK` reply points. Without a host, it means the host that sent it.

@@ -6,10 +6,13 @@
 use super::Environment;
 use super::connection::Connection;
 use super::failure::Failure;
-use super::session::{Greeting, Session};
+use super::greeting::{Greeting, Kind, Profile};
+use super::pool;
+use super::session::Session;
 use crate::dsn::{self, Login};
 use crate::net::{Endpoint, SingleFlight, Stream, locked};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use redis::Cmd;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -20,8 +23,8 @@ const RECOVERY: Nanos = 100 * MILLI;
 
 pub struct Server {
     pub endpoint: Endpoint,
-    environment: Arc<Environment>,
-    dsn: Arc<dsn::Redis>,
+    pub environment: Arc<Environment>,
+    pub dsn: Arc<dsn::Redis>,
     login: Login,
     db: i64,
     connection: Mutex<Option<Arc<Connection>>>,
@@ -78,14 +81,46 @@ impl Server {
             if let Some(open) = server.open_session() {
                 return Ok(open);
             }
-            let connection = server.connection().await?;
-            let session = Session::begin(&server.environment, &server.dsn, connection, greeting).await;
-            let session = session.inspect_err(|failure| server.after(failure))?;
+            let begin = async {
+                let (connection, profile) = server.greet(&greeting).await?;
+                Session::begin(&server, connection, greeting, profile).await
+            };
+            let session = begin.await.inspect_err(|failure| server.after(failure))?;
             *locked(&server.session) = Some(Arc::clone(&session));
             server.environment.inbox.attention.raise();
             Ok(session)
         };
         self.greeting.join(&self.environment.reactor, 0, || greet).outcome().await
+    }
+
+    /// A proxy that hangs up on commands that it doesn't know differs from one whose server is down: it answers `PING`.
+    async fn greet(self: &Arc<Self>, greeting: &Greeting) -> Result<(Arc<Connection>, Profile), Failure> {
+        let timeout = self.dsn.timeout;
+        for has_hung_up in [false, true] {
+            let connection = self.connection().await?;
+            if has_hung_up {
+                self.expect_answer(&connection, &redis::cmd("PING")).await.map_err(|failure| self.hang_up(failure))?;
+            }
+            match greeting.send(&connection, timeout).await {
+                Err(Failure::Closed(_)) if greeting.address.is_empty() => {}
+                profile => return Ok((connection, profile?)),
+            }
+        }
+        Ok((self.connection().await?, Profile { kind: Kind::Pool, ..Profile::default() }))
+    }
+
+    /// Adds the likely reasons to a new connection's end.
+    fn hang_up(&self, failure: Failure) -> Failure {
+        let Failure::Closed(cause) = failure else { return failure };
+        let hints = [
+            (self.dsn.tls.is_none(), " If it expects TLS, use rediss://."),
+            (
+                self.db != 0 || self.login.user.is_some(),
+                " If it is twemproxy, leave the database and user out of the DSN.",
+            ),
+        ];
+        let hints: String = hints.iter().filter_map(|&(fits, hint)| fits.then_some(hint)).collect();
+        Failure::Closed(format!("{}.{hints} If it is a proxy, its server may be down", cause.trim_end_matches('.')))
     }
 
     /// Mends the connection, if this failure suggests that another would do better.
@@ -134,7 +169,11 @@ impl Server {
             return Ok(working);
         }
         self.environment.reactor.sleep_until(self.next_try_at.load(Relaxed)).await;
-        let new = self.connect(old.is_some()).await;
+        let ping = old.as_ref().map(|_| match self.open_session().filter(|session| session.is_pool()) {
+            Some(session) => pool::ping_all(&session.scope),
+            None => redis::cmd("PING"),
+        });
+        let new = self.connect(ping.as_ref()).await;
         let new = new.inspect_err(|_| self.next_try_at.store(clock::now() + RECONNECT_PAUSE, Relaxed))?;
         match old {
             Some((silent_since, old)) if old.is_open() && old.silent_since() != silent_since => return Ok(old),
@@ -144,7 +183,8 @@ impl Server {
         Ok(Arc::clone(locked(&self.connection).insert(new)))
     }
 
-    async fn connect(&self, must_answer: bool) -> Result<Arc<Connection>, Failure> {
+    /// A connection that is logged in, and has answered `ping` if there is one.
+    pub async fn connect(&self, ping: Option<&Cmd>) -> Result<Arc<Connection>, Failure> {
         let (Environment { reactor, inbox, .. }, timeout) = (&*self.environment, self.dsn.timeout);
         let stream = Stream::connect(reactor, &self.endpoint, self.dsn.tls.as_ref(), timeout).await?;
         let connection = Connection::new(reactor, inbox, stream);
@@ -155,14 +195,18 @@ impl Server {
         ];
         let sent: Vec<_> = commands.iter().flatten().flat_map(|command| connection.send([command])).collect();
         for sent in sent {
-            connection.reply(sent, timeout).await?;
+            connection.reply(sent, timeout).await.map_err(|failure| self.hang_up(failure))?;
         }
-        if must_answer {
-            match connection.request(&redis::cmd("PING"), timeout).await {
-                Err(failure) if !failure.is("NOPERM") => return Err(failure),
-                _ => {}
-            }
+        if let Some(ping) = ping {
+            self.expect_answer(&connection, ping).await?;
         }
         Ok(connection)
+    }
+
+    async fn expect_answer(&self, connection: &Connection, ping: &Cmd) -> Result<(), Failure> {
+        match connection.request(ping, self.dsn.timeout).await {
+            Err(failure) if !failure.is("NOPERM") => Err(failure),
+            _ => Ok(()),
+        }
     }
 }

@@ -3,42 +3,36 @@
 //! An epoch is a stretch of time in which the server has forgotten no lock. epoch.lua keeps it in a key without an
 //! expiry, and docs/architecture.md gives the argument.
 
-use super::connection::{Connection, Reply};
+use super::connection::{Connection, Reply, Sent};
 use super::failure::Failure;
+use super::forwarding::Forwarding;
+use super::greeting::{Greeting, Info, Kind, Profile};
+use super::pool::{self, Check, Layout, Pool};
+use super::server::Server;
 use super::{Environment, parse};
 use crate::backend::redis::keys;
 use crate::backend::redis::scripts::{Script, millis};
 use crate::dsn;
 use crate::net::{SingleFlight, locked};
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
-use futures_util::future::join_all;
-use redis::{Cmd, InfoDict, Value};
+use redis::{Cmd, Value};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 pub const LONGEST_DEFAULT_GRACE: Nanos = 5 * SECOND;
-/// A server loads its saved data at least this fast, in bytes a second. It serves no holder until it has.
-const LOADING_SPEED: u64 = 10 << 20;
-
-/// What a new session needs to be told.
-pub struct Greeting {
-    /// Our keys go under it if an ACL forbids others.
-    pub prefix: Vec<u8>,
-    /// The address under which Sentinels or a cluster name this master; else empty.
-    pub address: String,
-    /// On a cluster, the slot that has this master's epoch.
-    pub slot: Option<u16>,
-}
+/// Long enough to outlast a stall.
+const SUBSCRIPTION_TIMEOUT: Nanos = 3600 * SECOND;
 
 pub struct Session {
     pub connection: Arc<Connection>,
-    /// Whether it can push messages to us.
-    pub pushes: bool,
     /// Whether all keys of one command must be in one slot, which also holds for some single endpoints.
     pub clustered: bool,
     pub scope: Vec<u8>,
     /// Reads the epoch, for `read_epoch`.
     pub(super) get_epoch: Cmd,
+    pub(super) forwarding: Option<Arc<Forwarding>>,
+    pool: Option<Pool>,
+    pushes: AtomicBool,
     environment: Arc<Environment>,
     dsn: Arc<dsn::Redis>,
     state_key: Vec<u8>,
@@ -50,11 +44,19 @@ pub struct Session {
     policy_read_at: AtomicU64,
     /// A bit for each script whose source it has been sent.
     scripts_sent: AtomicU32,
-    /// With the sequence number of the reply that told it.
-    epoch: Mutex<(u64, Epoch)>,
+    known: Mutex<Known>,
     refreshing: SingleFlight<Result<Epoch, Failure>>,
     /// The last epoch in which we answered the roll call.
     answered: AtomicU64,
+}
+
+#[derive(Default)]
+struct Known {
+    /// Of the reply that told the epoch.
+    sequence: u64,
+    epoch: Epoch,
+    /// The pool's layout in that epoch.
+    layout: Option<Arc<Layout>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,69 +82,126 @@ pub fn read_epoch(stored: &Value) -> Option<(u64, bool)> {
 
 impl Session {
     pub(super) async fn begin(
-        environment: &Arc<Environment>,
-        dsn: &Arc<dsn::Redis>,
+        server: &Server,
         connection: Arc<Connection>,
-        Greeting { prefix, address, slot }: Greeting,
+        greeting: Greeting,
+        Profile { kind, resp3, clustered, scope, run_id, age, memory, stored }: Profile,
     ) -> Result<Arc<Self>, Failure> {
-        let info = |section| redis::cmd("INFO").arg(section).take();
-        let two_slots = |scope| redis::cmd("EXISTS").arg(&[0, 1].map(|at| keys::global(scope, b"", Some(at)))).take();
-        let questions = [
-            &redis::cmd("HELLO").arg(3).take(),
-            &info("server"),
-            &info("memory"),
-            &info("replication"),
-            &two_slots(b""),
-            &two_slots(&prefix),
-        ];
-        let answers = join_all(connection.send(questions).map(|sent| connection.reply(sent, dsn.timeout))).await;
-        // Any of them may be refused, but a server that lets us in refuses none for a reason that passes.
-        let fatal = |failure: &&Failure| {
-            !matches!(failure, Failure::Refused { .. })
-                || ["NOAUTH", "LOADING", "BUSY"].iter().any(|code| failure.is(code))
-        };
-        let failures = || answers.iter().filter_map(|answer| answer.as_ref().err());
-        if let Some(fatal) = failures().find(fatal) {
-            // A server that is full says so, and then hangs up.
-            return Err(answers[0].as_ref().err().filter(|_| !connection.is_open()).unwrap_or(fatal).clone());
-        }
-        let [server, memory, replication] = [1, 2, 3].map(|at| read_info(&answers[at]));
-        let clustered = slot.is_some() || failures().any(|failure| failure.is("CROSSSLOT"));
-        let scope = if answers[4].as_ref().is_err_and(|failure| failure.is("NOPERM")) { prefix } else { Vec::new() };
-        let state_key = keys::global(&scope, b"state", clustered.then(|| slot.unwrap_or(0)));
-        let mut session = Self {
-            pushes: false,
+        let (Server { environment, dsn, .. }, state_key) = (server, greeting.state_key(&scope, clustered));
+        let session = Arc::new(Self {
             clustered,
             get_epoch: redis::cmd("HGET").arg(&state_key).arg("__slock__epoch").take(),
+            forwarding: (kind == Kind::Forwarded && dsn.grace != Some(0))
+                .then(|| Forwarding::new(server, &connection, &scope)),
+            pool: (kind == Kind::Pool).then(|| Pool {
+                connection: Arc::clone(&connection),
+                scope: scope.clone(),
+                state_key: state_key.clone(),
+                timeout: dsn.timeout,
+            }),
+            pushes: AtomicBool::new(false),
             environment: Arc::clone(environment),
             dsn: Arc::clone(dsn),
-            run_id: server.get("run_id").unwrap_or_default(),
-            address,
-            serving_since: clock::now().saturating_sub(time_served(&server, &memory, &replication).unwrap_or(0)),
+            run_id,
+            address: greeting.address,
+            serving_since: clock::now().saturating_sub(age),
             evicts: AtomicBool::new(false),
             policy_read_at: AtomicU64::new(clock::now()),
             scripts_sent: AtomicU32::new(0),
-            epoch: Mutex::default(),
+            known: Mutex::default(),
             refreshing: SingleFlight::default(),
             answered: AtomicU64::new(0),
             connection,
             scope,
             state_key,
-        };
-        session.note_policy(&memory)?;
-        let subscribe = |channel: &[u8]| redis::cmd("SUBSCRIBE").arg(channel).take();
-        let channels =
-            [&subscribe(keys::owner_channel(environment.owner).as_bytes()), &subscribe(&session.roll_call())];
-        let subscribed = answers[0].is_ok().then(|| session.connection.send(channels));
-        session.run_epoch_script(true).await?;
-        if let Some([own, _]) = subscribed {
-            session.pushes = session.connection.reply(own, dsn.timeout).await.is_ok();
+        });
+        if !session.is_pool() {
+            session.note_policy(&memory)?;
         }
-        Ok(Arc::new(session))
+        if resp3 {
+            session.subscribe();
+        }
+        match stored.and_then(|stored| session.open_epoch(stored)) {
+            Some(epoch) => locked(&session.known).epoch = epoch,
+            None => _ = session.run_epoch_script(true).await?,
+        }
+        Ok(session)
+    }
+
+    /// Doesn't wait for the replies, since whatever relies on the subscriptions is sent after them.
+    fn subscribe(self: &Arc<Self>) {
+        let subscribe = |channel: &[u8]| redis::cmd("SUBSCRIBE").arg(channel).take();
+        let own_channel = keys::owner_channel(self.environment.owner);
+        let [own, _] = self.connection.send([&subscribe(own_channel.as_bytes()), &subscribe(&self.roll_call())]);
+        let session = Arc::clone(self);
+        self.environment.reactor.spawn(async move {
+            session.pushes.store(session.connection.reply(own, SUBSCRIPTION_TIMEOUT).await.is_ok(), SeqCst);
+            session.environment.inbox.attention.raise();
+        });
+    }
+
+    /// The stored epoch, if it is open and epoch.lua would leave it as it is. That spares a new connection a round trip.
+    fn open_epoch(
+        &self,
+        (epoch, run_id, address, records, had_grace): (Value, String, String, bool, bool),
+    ) -> Option<Epoch> {
+        let (id, open) = read_epoch(&epoch)?;
+        let same_server =
+            !run_id.is_empty() && run_id == self.run_id && (self.address.is_empty() || address == self.address);
+        (open && same_server && (records || !self.evicts.load(SeqCst))).then_some(Epoch {
+            id,
+            open,
+            records,
+            had_grace,
+            ..Epoch::default()
+        })
+    }
+
+    /// Whether it can push messages to us.
+    pub fn pushes(&self) -> bool {
+        self.pushes.load(SeqCst)
+    }
+
+    pub(super) fn is_pool(&self) -> bool {
+        self.pool.is_some()
+    }
+
+    /// Whether two locks may be on different servers, so that a script must keep to one.
+    pub fn is_sharded(&self) -> bool {
+        self.clustered || self.is_pool()
     }
 
     pub fn epoch(&self) -> Epoch {
-        locked(&self.epoch).1
+        locked(&self.known).epoch
+    }
+
+    pub(super) async fn reply(&self, sent: Sent) -> Result<Reply, Failure> {
+        let reply = self.connection.reply(sent, self.dsn.timeout).await;
+        reply.map_err(|failure| if self.is_pool() { failure.through_proxy() } else { failure })
+    }
+
+    /// Reads a pool's epoch, for `read_epoch`. It is nil if this lock's server may have forgotten anything in `epoch`.
+    pub(super) async fn check_pool(self: &Arc<Self>, epoch: u64, identity: &[u8]) -> Result<Value, Failure> {
+        let layout = {
+            let known = locked(&self.known);
+            known.layout.clone().filter(|_| known.epoch.id == epoch)
+        };
+        let Some((pool, layout)) = self.pool.as_ref().zip(layout) else { return Ok(Value::Nil) };
+        match pool.check(&layout, identity).await? {
+            Check::Unchanged(stored) => Ok(stored),
+            Check::UnknownServer if self.refresh(clock::now()).await?.id == epoch => Err(Failure::Down(
+                "it is a proxy, and this lock's server gets so few of its keys that it can't be watched. Raise that \
+                 server's weight, or accept the risk with the DSN option grace=0"
+                    .into(),
+            )),
+            Check::UnknownServer | Check::Changed => Ok(Value::Nil),
+        }
+    }
+
+    /// Behind a proxy, a key that leads to each of its servers.
+    pub(super) async fn probes(&self) -> Result<Option<Vec<Vec<u8>>>, Failure> {
+        let Some(pool) = &self.pool else { return Ok(None) };
+        Ok(Some(pool.survey().await?.servers().iter().map(|&number| pool::probe(&self.scope, number)).collect()))
     }
 
     /// Whether this is still the server's epoch, as far as we have heard.
@@ -177,26 +236,18 @@ impl Session {
     }
 
     async fn run_epoch_script(&self, first: bool) -> Result<Epoch, Failure> {
-        let command = |with_source: bool| {
-            // Sentinels and clusters need longer, because a holder must find the new master first.
-            let least = if self.address.is_empty() { SECOND } else { 2 * SECOND };
-            let lease = self.environment.latest_ttl.load(SeqCst).clamp(least, LONGEST_DEFAULT_GRACE);
-            let mut command = eval(Script::Epoch, with_source);
-            command
-                .arg(1)
-                .arg(&self.state_key)
-                .arg(crate::sys::random() as u64 | 1)
-                .arg(&self.run_id)
-                .arg(&self.address);
-            command.arg(first && with_source).arg((clock::now() - self.serving_since) / MILLI);
-            command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
-            command
-                .arg(with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().has_begun()));
-            command
+        let layout = match &self.pool {
+            Some(pool) => Some(Arc::new(Box::pin(pool.survey()).await?)),
+            None => None,
+        };
+        self.evicts.fetch_or(layout.as_ref().is_some_and(|layout| layout.evicts), SeqCst);
+        let run = |with_source: bool| {
+            let [sent] = self.connection.send([&self.write_epoch_script(layout.as_deref(), first, with_source)]);
+            self.reply(sent)
         };
         let announced = self.connection.epoch_changed.swap(false, SeqCst);
-        let reply = match self.connection.request(&command(false), self.dsn.timeout).await {
-            Err(failure) if failure.is("NOSCRIPT") => self.connection.request(&command(true), self.dsn.timeout).await,
+        let reply = match run(false).await {
+            Err(failure) if failure.is("NOSCRIPT") => run(true).await,
             reply => reply,
         };
         let Reply { value, at, sequence } = reply.inspect_err(|failure| {
@@ -205,20 +256,44 @@ impl Session {
         })?;
         let (stored, left, closed_until, records, had_grace): (Value, u64, u64, bool, bool) = parse(value)?;
         let (id, open) = read_epoch(&stored).ok_or_else(|| Failure::Down("its epoch makes no sense".into()))?;
-        let known = &mut *locked(&self.epoch);
-        if known.0 < sequence {
-            if known.1.id != id {
+        let known = &mut *locked(&self.known);
+        if known.sequence < sequence {
+            if known.epoch.id != id {
                 self.environment.inbox.attention.raise();
             }
-            *known = (sequence, Epoch { id, open, opens_by: at + left * MILLI, closed_until, records, had_grace });
+            let epoch = Epoch { id, open, opens_by: at + left * MILLI, closed_until, records, had_grace };
+            *known = Known { sequence, epoch, layout };
         }
-        Ok(known.1)
+        Ok(known.epoch)
     }
 
-    /// If the epoch's slot has gone to another master, the next session picks another slot.
+    fn write_epoch_script(&self, layout: Option<&Layout>, first: bool, with_source: bool) -> Cmd {
+        // Behind Sentinels, a cluster or a proxy, a holder must find the new master first.
+        let is_direct = self.address.is_empty() && self.forwarding.is_none() && !self.is_pool();
+        let least = if is_direct { SECOND } else { 2 * SECOND };
+        let lease = self.environment.latest_ttl.load(SeqCst).clamp(least, LONGEST_DEFAULT_GRACE);
+        let probe = layout.map(|layout| pool::probe(&self.scope, layout.epoch_probe()));
+        // A pool's fingerprint covers its servers' restarts, and its age says nothing about theirs.
+        let (unseen, age) = match layout {
+            Some(_) => (false, 0),
+            None => (first && with_source, clock::now() - self.serving_since),
+        };
+        let holding = with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().has_begun());
+        let mut command = eval(Script::Epoch, with_source);
+        command.arg(1 + usize::from(probe.is_some())).arg(probe).arg(&self.state_key);
+        command.arg(crate::sys::random() as u64 | 1).arg(&self.run_id).arg(&self.address).arg(unseen).arg(age / MILLI);
+        command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
+        command.arg(holding).arg(layout.map(|layout| layout.fingerprint.to_string()).unwrap_or_default());
+        command
+    }
+
+    /// If the epoch's slot has gone to another master, the next session picks another slot. If the server has become a
+    /// replica, the next connection may reach the new master.
     pub(super) fn after_epoch_failure(&self, failure: &Failure) {
         if failure.is("MOVED") {
             self.connection.close("its slots have changed");
+        } else if failure.is("READONLY") {
+            self.connection.close("it has become a replica");
         }
     }
 
@@ -228,8 +303,11 @@ impl Session {
 
     /// Tells the server that we have nothing left to reclaim in this epoch.
     pub fn answer_roll_call(&self, epoch: u64) {
+        if !self.pushes() {
+            return;
+        }
         let earlier = self.answered.swap(epoch, SeqCst);
-        if self.pushes && earlier != epoch {
+        if earlier != epoch {
             let channel = |epoch: u64| [self.roll_call(), format!(":{epoch}").into()].concat();
             self.connection.send([redis::cmd("UNSUBSCRIBE").arg(channel(earlier))]);
             self.connection.send([redis::cmd("SUBSCRIBE").arg(channel(epoch))]);
@@ -243,7 +321,7 @@ impl Session {
     }
 
     /// A server may evict even if it has no limit yet, or won't tell its policy.
-    fn note_policy(&self, memory: &InfoDict) -> Result<(), Failure> {
+    fn note_policy(&self, memory: &Info) -> Result<(), Failure> {
         let policy: String = memory.get("maxmemory_policy").unwrap_or_default();
         let limited = memory.get::<u64>("maxmemory") != Some(0);
         // Elsewhere the records share a key with the epoch, so the loss of one shows as the loss of the other.
@@ -265,20 +343,32 @@ impl Session {
         }
         self.policy_read_at.store(now, SeqCst);
         if let Some(records) = self.records_key(self.epoch(), identity) {
-            self.connection.send([eval(Script::Sweep, true).arg(1).arg(records).arg(crate::sys::random() as u32)]);
+            let route = self.is_pool().then_some(identity);
+            let mut sweep = eval(Script::Sweep, true);
+            sweep.arg(1 + usize::from(route.is_some())).arg(route).arg(records).arg(crate::sys::random() as u32);
+            self.connection.send([&sweep]);
         }
-        if self.run_id.is_empty() {
+        if self.run_id.is_empty() && !self.is_pool() {
             return;
         }
-        let session = Arc::clone(self);
+        let (session, identity) = (Arc::clone(self), identity.to_vec());
         self.environment.reactor.spawn(async move {
-            let memory = session.connection.request(redis::cmd("INFO").arg("memory"), session.dsn.timeout).await;
-            if memory.is_ok() && session.note_policy(&read_info(&memory)).is_err() {
+            if session.read_policy(&identity).await.is_err() {
                 session.connection.close("its eviction policy has changed");
             } else if session.evicts.load(SeqCst) && !session.epoch().records {
                 let _ = session.refresh(clock::now()).await;
             }
         });
+    }
+
+    /// Fails if the policy has become one that we refuse.
+    async fn read_policy(&self, identity: &[u8]) -> Result<(), Failure> {
+        if let Some(pool) = &self.pool {
+            self.evicts.fetch_or(Box::pin(pool.evicts(identity)).await.unwrap_or(false), SeqCst);
+            return Ok(());
+        }
+        let memory = self.connection.request(redis::cmd("INFO").arg("memory"), self.dsn.timeout).await;
+        if memory.is_ok() { self.note_policy(&Info::of(&memory)) } else { Ok(()) }
     }
 
     /// The start of a call to a script. The first has the script's source, so that a release that nobody waits for
@@ -293,22 +383,9 @@ impl Session {
     }
 }
 
-fn eval(script: Script, with_source: bool) -> Cmd {
+pub(super) fn eval(script: Script, with_source: bool) -> Cmd {
     let (source, mut command) = (script.source(), Cmd::with_capacity(12, 400));
     let (name, script) = if with_source { ("EVAL", &source.text) } else { ("EVALSHA", &source.sha1) };
     command.arg(name).arg(script);
     command
-}
-
-/// Empty if it was refused.
-fn read_info(reply: &Result<Reply, Failure>) -> InfoDict {
-    reply.as_ref().ok().and_then(|reply| parse(reply.value.clone()).ok()).unwrap_or_else(|| InfoDict::new(""))
-}
-
-/// `None` for a server that was once a replica, since it doesn't tell when it was promoted.
-fn time_served(server: &InfoDict, memory: &InfoDict, replication: &InfoDict) -> Option<Nanos> {
-    replication.get::<i64>("second_repl_offset").filter(|&offset| offset < 0)?;
-    // The uptime may be up to a second too high.
-    let not_serving = 1 + memory.get::<u64>("used_memory")? / LOADING_SPEED;
-    Some(server.get::<u64>("uptime_in_seconds")?.saturating_sub(not_serving).saturating_mul(SECOND))
 }
