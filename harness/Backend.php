@@ -13,6 +13,7 @@ final class Backend
         'redis' => 'redis-server',
         'sentinel' => 'redis-server',
         'cluster' => 'redis-server',
+        'twemproxy' => 'nutcracker',
         'redlock' => 'redis-server',
         'flock' => null,
         'mysql' => 'mariadbd',
@@ -74,7 +75,7 @@ final class Backend
     /** @param key-of<self::FEATURES> $feature "expiry" means that even a renewed hold has a lease. */
     public static function has(string $feature): bool
     {
-        return in_array(self::name(), self::FEATURES[$feature], true);
+        return in_array(self::name() === 'twemproxy' ? 'redis' : self::name(), self::FEATURES[$feature], true);
     }
 
     /** Where the back end lacks one of these, the test passes only by ending in an UnsupportedException. */
@@ -121,6 +122,7 @@ final class Backend
             'redis' => (new RedisServer())->dsn(),
             'sentinel' => (new RedisSentinel(downAfter: PATIENCE))->dsn(),
             'cluster' => (new RedisCluster())->dsn(),
+            'twemproxy' => (new Twemproxy())->dsn(grace: 0.2),
             'redlock' => implode(' ', (new RedLock())->dsn()),
             'flock' => 'flock://' . Scratch::dir(),
             'mysql' => (new MariaDb())->dsn(),

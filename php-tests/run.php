@@ -11,7 +11,7 @@ const USAGE = <<<'TEXT'
 
     Runs the phpt files under each PATH (default: all): contract/ once on each back end, the rest once.
 
-      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, redlock, flock, mysql, postgresql
+      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, twemproxy, redlock, flock, mysql, postgresql
       --valgrind     Run each test's own process under Valgrind
       --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all" runs alone, at the end
       --times        End with the slowest tests

@@ -29,7 +29,7 @@ $redis6 = new Child(<<<'PHP'
     }
     PHP, [$address, $demoted->port]);
 $redis6->expect('listening');
-$lock = new_lock(dsn: "redis+unix://{$address}", ttl: 600);
+$lock = new_lock(dsn: redis_dsn("redis+unix://{$address}"), ttl: 600);
 works($lock);
 
 // The address now leads to another master, as a DNS name does after a failover.

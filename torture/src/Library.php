@@ -13,7 +13,7 @@ enum Library: string
 
     public function runsOn(Scenario $scenario): bool
     {
-        return $this === self::SLock || ($scenario->isRedis() && !in_array($scenario, [Scenario::RedLock, Scenario::RedisLease], true));
+        return $this === self::SLock || ($scenario->isRedis() && !in_array($scenario, [Scenario::RedLock, Scenario::RedisLease, Scenario::RedisTwemproxy, Scenario::RedisHaProxy], true));
     }
 
     /** @param 'shared'|'limit'|'leases' $feature As in Backend::has(). */

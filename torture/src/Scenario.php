@@ -15,6 +15,8 @@ enum Scenario: string
     case RedisLease = 'redis-lease';
     case RedisVolatile = 'redis-volatile';
     case RedisAllKeys = 'redis-allkeys';
+    case RedisTwemproxy = 'redis-twemproxy';
+    case RedisHaProxy = 'redis-haproxy';
     case Sentinel = 'sentinel';
     case Cluster = 'cluster';
     case RedLock = 'redlock';
@@ -60,7 +62,7 @@ enum Scenario: string
     public function recovery(): float
     {
         return $this->lease() + match ($this) {
-            self::Sentinel, self::Cluster => 2.0,
+            self::RedisTwemproxy, self::RedisHaProxy, self::Sentinel, self::Cluster => 2.0,
             default => $this->isRedis() ? $this->lease() : 0.0,
         };
     }

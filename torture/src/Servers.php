@@ -5,12 +5,14 @@ declare(strict_types=1);
 namespace SLock\Torture;
 
 use SLock\Testing\Backend;
+use SLock\Testing\HaProxy;
 use SLock\Testing\MariaDb;
 use SLock\Testing\Proxy;
 use SLock\Testing\RedisCluster;
 use SLock\Testing\RedisSentinel;
 use SLock\Testing\RedisServer;
 use SLock\Testing\RedLock;
+use SLock\Testing\Twemproxy;
 
 use function SLock\Testing\until;
 
@@ -35,6 +37,8 @@ final class Servers
             Scenario::RedisLease => self::cache($scenario->lease(), []),
             Scenario::RedisVolatile => self::cache($scenario->lease(), ['volatile-lru', 'volatile-ttl', 'volatile-random']),
             Scenario::RedisAllKeys => self::cache($scenario->lease(), ['allkeys-lru']),
+            Scenario::RedisTwemproxy => self::twemproxy($scenario->lease()),
+            Scenario::RedisHaProxy => self::haProxy($scenario->lease()),
             Scenario::Sentinel => self::sentinel($scenario->lease()),
             Scenario::Cluster => self::cluster($scenario->lease()),
             Scenario::RedLock => self::redLock($scenario->lease()),
@@ -65,6 +69,54 @@ final class Servers
         $evictions = $policies === [] ? [] : array_fill(0, 6, $faults->eviction($policies));
 
         return new self([$redis->dsn(self::OPTIONS, null)], [...$faults->forgetting(), ...$evictions]);
+    }
+
+    private static function twemproxy(float $lease): self
+    {
+        $proxy = new Twemproxy(settings: ['timeout' => 250, 'auto_eject_hosts' => 'true', 'server_retry_timeout' => 3000]);
+        $faults = new RedisFaults($lease, static fn(): array => Dice::some($proxy->shards, 1));
+        $eject = static function () use ($proxy): void {
+            [$shard] = Dice::some($proxy->shards, 1);
+            $shard->stop();
+            Dice::sleep(0.5, 4.0);
+            $shard->start();
+        };
+        // The proxy goes on moving keys for as long as it keeps a server out.
+        $untilRejoined = static fn(Disruption $fault): Disruption => new Disruption($fault->fault, Impact::Forgetting, static function () use ($fault): void {
+            ($fault->inflict)();
+            Dice::sleep(3.0, 3.2);
+        });
+
+        return new self([$proxy->dsn(self::OPTIONS, null)], [
+            ...array_map($untilRejoined, [...$faults->forgetting(), ...$faults->outages(), new Disruption(Fault::KillMaster, Impact::Forgetting, $eject)]),
+            new Disruption(Fault::Disconnect, Impact::Outage, $proxy->restart(...)),
+        ]);
+    }
+
+    private static function haProxy(float $lease): self
+    {
+        $master = new RedisServer();
+        $replica = new RedisServer();
+        $proxy = new HaProxy([$master, $replica], idle: 0.4);
+        $awaitWhole = static function () use (&$master, &$replica): void {
+            $replica->command('REPLICAOF', '127.0.0.1', $master->port);
+            $replica->awaitReplicaOf($master);
+        };
+        $promote = static function () use (&$master, &$replica, $proxy): void {
+            [$master, $replica] = [$replica, $master];
+            $master->command('REPLICAOF', 'NO', 'ONE');
+            $proxy->turnTo($master);
+        };
+        $awaitWhole();
+        $faults = new RedisFaults($lease, static function () use (&$master): array {
+            return [$master];
+        }, $awaitWhole);
+
+        return new self([$proxy->dsn(self::OPTIONS, null)], [
+            ...$faults->forgetting(),
+            ...$faults->outages(),
+            ...$faults->failovers($promote, static fn(): mixed => null),
+        ]);
     }
 
     private static function redLock(float $lease): self

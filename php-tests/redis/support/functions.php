@@ -17,6 +17,22 @@ function use_redis(array $config = [], string $options = '', ?float $grace = 0.0
     return $redis;
 }
 
+/** Makes the proxy the test's back end, with a short grace period. */
+function use_proxy(Twemproxy|HaProxy $proxy): void
+{
+    Backend::choose('redis', $proxy->dsn(grace: 1));
+}
+
+/** A name whose key the proxy sends to that server. */
+function name_on(Twemproxy $proxy, RedisServer $shard): string
+{
+    do {
+        $name = bin2hex(random_bytes(8));
+    } while ($proxy->shardOf(key_of($name)) !== $shard);
+
+    return $name;
+}
+
 /** @return non-empty-list<RedisServer> Five nodes, which are now the test's back end. */
 function use_redlock(string $options = '', ?float $grace = 0.0): array
 {

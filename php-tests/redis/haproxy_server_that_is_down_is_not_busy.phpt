@@ -1,0 +1,34 @@
+--TEST--
+Behind haproxy, a server that is down is an error, and is used in full once it is back
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server', 'haproxy');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/autoload.php';
+
+$redis = new RedisServer();
+use_proxy(new HaProxy([$redis]));
+$lock = new_lock();
+$redis->stop();
+refused($lock, 'If it is a proxy, its server may be down');
+$redis->start();
+works($lock);
+same(['__slock__clients:0', 1], $redis->command('PUBSUB', 'NUMSUB', '__slock__clients:0'), 'subscribers');
+$outage = static function () use ($redis): void {
+    $redis->stop();
+    usleep(500_000);
+    $redis->start();
+};
+check(outlasts($outage, 1.3), 'the hold outlasts the outage');
+done();
+--EXPECT--
+ok

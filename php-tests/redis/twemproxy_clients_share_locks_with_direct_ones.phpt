@@ -1,0 +1,28 @@
+--TEST--
+Clients behind twemproxy and clients of its one server exclude each other, and do not keep restarting the grace period
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server', 'nutcracker');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/autoload.php';
+
+$proxy = new Twemproxy(1);
+use_proxy($proxy);
+[$shard] = $proxy->shards;
+[$lock, $direct] = [new_lock(), new Peer(['dsn' => $shard->dsn(grace: 1)])];
+hands_over($lock, $direct);
+$epoch = $shard->command('HGET', '__slock__state', '__slock__epoch');
+hands_over(new_lock(dsn: $shard->dsn(grace: 1)), new Peer());
+same($epoch, $shard->command('HGET', '__slock__state', '__slock__epoch'));
+done();
+--EXPECT--
+ok
