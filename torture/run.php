@@ -13,9 +13,9 @@ const USAGE = <<<'TEXT'
 
     Runs a lost-update workload under faults on each back end, and checks its history.
 
-      --backend=A,B    Only these: shm, shm-lease, flock, mysql, redis, redis-lease, redis-volatile,
-                       redis-allkeys, redis-twemproxy, redis-haproxy, sentinel, cluster, redlock;
-                       every-redis stands for the last nine
+      --backend=A,B    Only these: shm, shm-lease, flock, mysql, postgresql, postgresql-pgbouncer, redis,
+                       redis-lease, redis-volatile, redis-allkeys, redis-twemproxy, redis-haproxy, sentinel,
+                       cluster, redlock; every-redis stands for the last nine
       --library=A,B    Whose locks: slock (the default), symfony, laravel. The last two run on one Redis,
                        Sentinel and Cluster, and their overlaps are counted but fail nothing
       --faults=A,B     Only these faults on the servers, such as flush,restart,stall,evict,kill-master

@@ -59,6 +59,7 @@ final class Command
             ...Cases\Swoole::all(),
             ...Cases\RedLock::all(),
             ...Cases\Legacy::all(),
+            ...Cases\PostgreSql::all(),
             ...Cases\Bridges::all(),
             ...Cases\Sessions::all(),
             ...Cases\OneLock::all(),

@@ -18,6 +18,12 @@ final class Frameworks
         return self::symfony('', 'Symfony\Component\Lock\Store\FlockStore(' . var_export($folder, true) . ')', ttl: false);
     }
 
+    /** @param string $connect Code that puts a PDO in $db. */
+    public static function symfonyPostgreSql(string $connect): Contender
+    {
+        return self::symfony($connect, 'Symfony\Component\Lock\Store\PostgreSqlStore($db)', ttl: false);
+    }
+
     public static function symfonyBridge(string $dsn, bool $ttl = true): Contender
     {
         return self::symfony('', 'SLock\Bridge\Symfony\SLockStore(' . var_export($dsn, true) . ')', ttl: $ttl);

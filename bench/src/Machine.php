@@ -13,7 +13,7 @@ use function SLock\Testing\which;
 /** When and where figures are taken. */
 final class Machine
 {
-    private const PEERS = ['redis-server', 'mariadb-server', 'php-apcu', 'php-redis', 'php-symfony-lock', 'php-malkusch-lock', 'php-illuminate-cache'];
+    private const PEERS = ['redis-server', 'mariadb-server', 'postgresql', 'php-apcu', 'php-redis', 'php-symfony-lock', 'php-malkusch-lock', 'php-illuminate-cache'];
 
     /** @return array{date: string, summary: string} */
     public static function describe(): array

@@ -6,6 +6,7 @@ namespace SLock\Bench;
 
 use SLock\Testing\Child;
 use SLock\Testing\MariaDb;
+use SLock\Testing\PostgreSql;
 use SLock\Testing\Proxy;
 use SLock\Testing\RedisCluster;
 use SLock\Testing\RedisSentinel;
@@ -25,6 +26,7 @@ final class Servers
     private static ?RedisSentinel $sentinel = null;
     private static ?RedisCluster $cluster = null;
     private static ?MariaDb $mysql = null;
+    private static ?PostgreSql $postgresql = null;
 
     public static function table(): string
     {
@@ -76,6 +78,11 @@ final class Servers
     public static function mysql(): MariaDb
     {
         return self::$mysql ??= new MariaDb();
+    }
+
+    public static function postgresql(): PostgreSql
+    {
+        return self::$postgresql ??= new PostgreSql();
     }
 
     public static function dsn(RedisServer|Proxy $node): string

@@ -146,7 +146,7 @@ final class Checker
         unset($name->inside[$hold->pid]);
         $name->vacated = $this->faults->calm($this->now);
         // Without a fence, nothing stops a holder whom the server forgot from setting the counter back.
-        if ($hold->conflicts !== [] && $hold->fence === 0 && $this->scenario === Scenario::Mysql && $this->faults->forgot($hold)) {
+        if ($hold->conflicts !== [] && $hold->fence === 0 && $this->scenario->isSql() && $this->faults->forgot($hold)) {
             $name->forgetWrites();
         }
     }

@@ -11,6 +11,8 @@ enum Scenario: string
     case ShmLease = 'shm-lease';
     case Flock = 'flock';
     case Mysql = 'mysql';
+    case PostgreSql = 'postgresql';
+    case PgBouncer = 'postgresql-pgbouncer';
     case Redis = 'redis';
     case RedisLease = 'redis-lease';
     case RedisVolatile = 'redis-volatile';
@@ -34,7 +36,12 @@ enum Scenario: string
 
     public function isRedis(): bool
     {
-        return !$this->isLocal() && $this !== self::Mysql;
+        return !$this->isLocal() && !$this->isSql();
+    }
+
+    public function isSql(): bool
+    {
+        return in_array($this->backend(), ['mysql', 'postgresql'], true);
     }
 
     public function renews(): bool
@@ -78,7 +85,7 @@ enum Scenario: string
     {
         return match ($this) {
             self::Shm, self::Flock => 0.015,
-            self::ShmLease, self::Mysql => 0.1,
+            self::ShmLease, self::Mysql, self::PostgreSql, self::PgBouncer => 0.1,
             default => 0.7 * $this->lease(),
         };
     }

@@ -7,6 +7,8 @@ namespace SLock\Torture;
 use SLock\Testing\Backend;
 use SLock\Testing\HaProxy;
 use SLock\Testing\MariaDb;
+use SLock\Testing\PgBouncer;
+use SLock\Testing\PostgreSql;
 use SLock\Testing\Proxy;
 use SLock\Testing\RedisCluster;
 use SLock\Testing\RedisSentinel;
@@ -43,6 +45,8 @@ final class Servers
             Scenario::Cluster => self::cluster($scenario->lease()),
             Scenario::RedLock => self::redLock($scenario->lease()),
             Scenario::Mysql => self::mysql(),
+            Scenario::PostgreSql => self::postgreSql(),
+            Scenario::PgBouncer => self::pgBouncer(),
             default => new self([Backend::start($scenario->backend())]),
         };
     }
@@ -188,6 +192,28 @@ final class Servers
         return new self([$database->dsn()], [
             new Disruption(Fault::Restart, Impact::Forgetting, $database->restart(...)),
             new Disruption(Fault::Disconnect, Impact::Forgetting, static fn(): string => $database->query('KILL USER ' . MariaDb::USER)),
+        ]);
+    }
+
+    private static function postgreSql(): self
+    {
+        $database = new PostgreSql();
+
+        return new self([$database->dsn()], [
+            new Disruption(Fault::Restart, Impact::Forgetting, $database->restart(...)),
+            new Disruption(Fault::Disconnect, Impact::Forgetting, $database->disconnect(...)),
+        ]);
+    }
+
+    /** In transaction mode. Some workers connect to the server itself. */
+    private static function pgBouncer(): self
+    {
+        $database = new PostgreSql();
+        $pooler = new PgBouncer($database, 'transaction', ['default_pool_size' => 50]);
+
+        return new self([$pooler->dsn(), $database->dsn()], [
+            new Disruption(Fault::Restart, Impact::Forgetting, $pooler->restart(...)),
+            new Disruption(Fault::Disconnect, Impact::Forgetting, $database->disconnect(...)),
         ]);
     }
 }

@@ -26,6 +26,7 @@ final class OneLock
         'redlock' => 'RedLock of 5',
         'flock' => 'flock',
         'mysql' => 'MySQL',
+        'postgresql' => 'PostgreSQL',
         'symfony' => 'Symfony',
         'laravel' => 'Laravel',
     ];
@@ -71,6 +72,8 @@ final class OneLock
             'redlock' => self::slock(array_map(Servers::dsn(...), Servers::nodes())) + ['malkusch' => Contenders::malkusch(Servers::ports(Servers::nodes()), $fpm)],
             'flock' => self::slock('flock://' . Scratch::dir()) + ['flock' => Contenders::flockByName(Scratch::dir()), 'Symfony FlockStore' => Frameworks::symfonyFlock(Scratch::dir())],
             'mysql' => self::slock(Servers::mysql()->dsn()) + ['GET_LOCK through PDO' => Contenders::pdoOnce(Servers::mysql()->pdoDsn(), $fpm)],
+            // For one lock, preparing on the server would cost four more round trips.
+            'postgresql' => PostgreSql::contenders('[PDO::ATTR_EMULATE_PREPARES => true, PDO::ATTR_PERSISTENT => ' . var_export($fpm, true) . ']'),
             'symfony' => [
                 Bridges::SUBJECT => Frameworks::symfonyBridge(Servers::dsn(Servers::redis()), ttl: false),
                 Bridges::PEER => Frameworks::symfonyRedis(Servers::redis()->port, $fpm, ttl: false),

@@ -20,7 +20,7 @@ final class Sweep
 {
     /** API.BACKEND, or a back end alone for the extension's own API. */
     public const SUBJECTS = [
-        'shm', 'redis', 'sentinel', 'cluster', 'redlock', 'flock', 'mysql',
+        'shm', 'redis', 'sentinel', 'cluster', 'redlock', 'flock', 'mysql', 'postgresql',
         'symfony.shm', 'symfony.redis', 'laravel.shm', 'laravel.redis', 'command.shm', 'command.redis',
     ];
 
