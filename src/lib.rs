@@ -3,7 +3,7 @@
 //! - `php`: the class, its exceptions, INI settings and hooks; the only user of ext-php-rs.
 //! - `locker`: the rules, written once for all back ends.
 //! - `stats`: counters, Prometheus text and the event log.
-//! - `backend`: shared memory, Redis, RedLock, flock and MySQL behind the `Backend` trait.
+//! - `backend`: shared memory, Redis, RedLock, flock, MySQL and PostgreSQL behind the `Backend` trait.
 //! - `net`: the reactor, timers and TLS under the network back ends.
 //! - `dsn`, `error`, `text`, `sys`: plumbing.
 

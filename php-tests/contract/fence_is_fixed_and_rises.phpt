@@ -7,7 +7,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-Backend::needs('leases');
+Backend::needs('fences');
 $holders = [new_lock(), new Peer()];
 $last = 0;
 for ($turn = 0; $turn < 40; $turn++) {
@@ -17,7 +17,7 @@ for ($turn = 0; $turn < 40; $turn++) {
     $fence = $holder->fence('a');
     check($fence > $last, "{$fence} is above {$last}");
     between($clock - 1, (microtime(true) + 1) * 1e6, $fence, 'fence');
-    $holder->extend('a');
+    Backend::has('leases') && $holder->extend('a');
     same($fence, $holder->fence('a'));
     $holder->release('a');
     $last = $fence;

@@ -12,7 +12,7 @@ $readers = [new Peer(), new Peer()];
 array_map(fn($reader) => $reader->lockShared('a'), $readers);
 $state = new_lock()->inspect('a');
 same('shared', $state['mode']);
-if (Backend::has('leases')) {
+if (Backend::has('listing')) {
     $pids = array_column($state['holders'], 'pid');
     same([2, []], [count($pids), array_diff(array_column($readers, 'pid'), $pids)]);
 }

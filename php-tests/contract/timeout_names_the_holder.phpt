@@ -16,7 +16,7 @@ $timeout = throws(TimeoutException::class, fn() => briefly(new_lock())->lock('or
 same(['pid', 'host', 'script', 'trace', 'age', 'remaining'], array_keys($timeout->holder));
 contains('lock timeout.', (string) $timeout);
 contains('order:1', (string) $timeout);
-if (Backend::has('leases')) {
+if (Backend::has('listing')) {
     same([$holder->pid, gethostname(), 'request-9'], [$timeout->holder['pid'], $timeout->holder['host'], $timeout->holder['trace']]);
     contains((string) $holder->pid, (string) $timeout);
     contains('request-9', (string) $timeout);

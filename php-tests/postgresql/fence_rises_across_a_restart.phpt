@@ -25,9 +25,9 @@ $before = $lock->fence('a');
 $server->restart();
 throws(LostException::class, fn() => $lock->fence('a'));
 throws(LostException::class, fn() => $lock->fence('b'));
-$next = new SLock($server->dsn());
-$next->lock('a');
-check($next->fence('a') > $before, 'the fence rose');
+contains('was lost', error_log_of($lock->clean(...)));
+$lock->lock('a');
+check($lock->fence('a') > $before, 'the fence rose');
 done();
 --EXPECT--
 ok

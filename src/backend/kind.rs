@@ -3,7 +3,7 @@
 use super::traits::{Backend, Context};
 use crate::dsn::Dsn;
 use crate::error::{Error, Result, fail};
-use Feature::{Cycles, Leases, Limit, Promotion, Shared};
+use Feature::{Cycles, Fences, Leases, Limit, Listing, Promotion, Shared};
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
@@ -13,6 +13,10 @@ pub enum Feature {
     Limit,
     /// All of `traits::Leases`.
     Leases,
+    /// `Backend::fence`.
+    Fences,
+    /// `Backend::list`.
+    Listing,
     /// `Backend::awaited`.
     Cycles,
     /// `Leases::change_mode`.
@@ -87,16 +91,16 @@ macro_rules! backends {
 
 backends! {
     Shm {
-        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
+        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
         open: super::shm::open,
     }
     Redis {
-        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
+        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
         cargo_feature: "redis",
         open: super::redis::open,
     }
     RedLock {
-        name: "redlock", remote: true, prefixed: true, can: [Leases],
+        name: "redlock", remote: true, prefixed: true, can: [Leases, Fences, Listing],
         cargo_feature: "redis",
         open: super::redis::open_redlock,
     }
@@ -110,12 +114,12 @@ backends! {
         open: super::sql::open_mysql,
     }
     PostgreSql {
-        name: "postgresql", remote: true, prefixed: false, can: [Shared],
+        name: "postgresql", remote: true, prefixed: false, can: [Shared, Fences, Listing],
         cargo_feature: "sql",
         open: super::sql::open_postgresql,
     }
     Memory {
-        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Cycles, Promotion],
+        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
         open: super::shm::open_private,
     }
 }

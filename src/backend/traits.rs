@@ -27,6 +27,16 @@ pub trait Backend {
         Ok(Vec::new()).into()
     }
 
+    /// A number above all that earlier holds of the name were given. Only kinds that have fences are asked.
+    fn fence(&mut self, _key: Key, _grant: Grant) -> Operation<u64> {
+        unreachable!("the back end's kind has no fences")
+    }
+
+    /// Our locks whose identities start with `prefix`. Only kinds that can list them are asked.
+    fn list(&mut self, _prefix: &[u8]) -> Operation<Vec<View>> {
+        unreachable!("the back end's kind can't list its locks")
+    }
+
     /// `Some` exactly where the kind has leases.
     fn leases(&mut self) -> Option<&mut dyn Leases> {
         None
@@ -57,9 +67,6 @@ pub trait Leases {
     /// `None`, with the grant as it was, if there are other readers. Only kinds that can promote are asked.
     fn change_mode(&mut self, key: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>>;
 
-    /// A number above all that earlier holds of the name were given.
-    fn fence(&mut self, key: Key, grant: Grant) -> Operation<u64>;
-
     /// Swaps the grant for a secret, which is a new one unless it is `chosen`. After a failure the grant must still be
     /// released.
     fn detach(&mut self, key: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128>;
@@ -70,9 +77,6 @@ pub trait Leases {
     /// Acts, in one atomic step, on the detached hold that has this secret. Returns the lease that the hold has
     /// afterwards, or `None` if there is no such hold.
     fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>>;
-
-    /// Our locks whose identities start with `prefix`.
-    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>>;
 
     /// Ends every hold on the name. False if there was none.
     fn force(&mut self, key: Key) -> Operation<bool>;

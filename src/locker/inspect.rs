@@ -35,8 +35,8 @@ impl<'a, H: Host> Inspector<'a, H> {
     }
 
     pub fn locks(&self) -> Result<Vec<Lock>> {
-        self.locker.kind().require(Feature::Leases, "locks()")?;
-        let operation = self.locker.handle().with_leases(|leases| leases.list(&self.locker.namespace.prefix));
+        self.locker.kind().require(Feature::Listing, "locks()")?;
+        let operation = self.locker.handle().backend().list(&self.locker.namespace.prefix);
         let mut locks: Vec<_> = self.run(operation)?.into_iter().map(|view| self.lock(view)).collect();
         locks.retain(|lock| !lock.name.is_empty());
         locks.sort_unstable_by(|a, b| a.name.cmp(&b.name));

@@ -37,9 +37,13 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         }
     }
 
-    /// Does something that needs a valid hold.
+    /// Does something that needs leases and a valid hold.
     pub(super) fn with_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
         self.locker.kind().require(Feature::Leases, method)?;
+        self.with_valid_hold(name, method, act)
+    }
+
+    fn with_valid_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
         let Some(id) = self.locker.find_hold(self.host, name)? else {
             let message =
                 format!("The lock {} is not held by this object and fiber; lock it before {method}.", quoted(name));
@@ -59,7 +63,8 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     }
 
     pub fn fence(&self, name: &[u8]) -> Result<u64> {
-        self.with_hold(name, "fence()", |id| {
+        self.locker.kind().require(Feature::Fences, "fence()")?;
+        self.with_valid_hold(name, "fence()", |id| {
             let known = self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence));
             match known {
                 Some((true, _)) => {
@@ -72,8 +77,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     }
 
     fn issue_fence(&self, id: HoldId) -> Result<u64> {
-        let issued =
-            self.verifier.run(id, |hold| hold.handle().with_leases(|leases| leases.fence(hold.key(), hold.grant)))?;
+        let issued = self.verifier.run(id, |hold| hold.handle().backend().fence(hold.key(), hold.grant))?;
         let mut registry = self.session.registry.borrow_mut();
         let Some(hold) = registry.get_mut(id) else { return Ok(issued) };
         // A signal handler may have asked meanwhile, and a hold has one fence.

@@ -16,7 +16,7 @@ enum Library: string
         return $this === self::SLock || ($scenario->isRedis() && !in_array($scenario, [Scenario::RedLock, Scenario::RedisLease, Scenario::RedisTwemproxy, Scenario::RedisHaProxy], true));
     }
 
-    /** @param 'shared'|'limit'|'leases' $feature As in Backend::has(). */
+    /** @param 'shared'|'limit'|'fences'|'listing' $feature As in Backend::has(). */
     public function has(string $feature): bool
     {
         return $this === self::SLock || ($this === self::Symfony && $feature === 'shared');

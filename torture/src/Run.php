@@ -30,7 +30,7 @@ final class Run
         mt_srand(crc32("{$order->seed} {$order->scenario->value}"));
         $this->servers = Servers::start($order->scenario);
         Backend::choose($order->scenario->backend(), $this->servers->dsns[0]);
-        $this->plan = new Plan($order, $this->servers->dsns, $order->scenario->expires() ? (new RedisServer())->port : null);
+        $this->plan = new Plan($order, $this->servers->dsns, $order->scenario->needsFencedStore() ? (new RedisServer())->port : null);
         $this->history = $this->plan->history();
         $this->checker = new Checker($order->scenario, $report, $order->library);
         $this->fpm = new Fpm();

@@ -55,6 +55,12 @@ enum Scenario: string
         return $this->isRedis() || $this === self::ShmLease;
     }
 
+    /** Whether a live holder can lose its lock, and has a fence by which the store can refuse its writes. */
+    public function needsFencedStore(): bool
+    {
+        return $this->expires() || $this->backend() === 'postgresql';
+    }
+
     /** Seconds. Also the measure for long holds, stops and outages. */
     public function lease(): float
     {

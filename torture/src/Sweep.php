@@ -24,7 +24,7 @@ final class Sweep
                 $history->add(Event::Violation, $index, Violation::Stuck->value);
             }
         }
-        while ($plan->has('leases') && ($left = $lock->locks()) !== []) {
+        while ($plan->has('listing') && ($left = $lock->locks()) !== []) {
             if (now() > $deadline) {
                 $history->add(Event::Violation, detail: Violation::Stuck->value);
                 $plan->note('Still held: ' . json_encode($left, JSON_THROW_ON_ERROR));

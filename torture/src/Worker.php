@@ -20,7 +20,7 @@ final class Worker
     private readonly Counter $counter;
     private readonly string $errorLog;
 
-    /** @var array{shared: bool, limit: bool, leases: bool} */
+    /** @var array{shared: bool, limit: bool, fences: bool} */
     private readonly array $has;
 
     private float $nextMischief;
@@ -41,7 +41,7 @@ final class Worker
         $this->lock = $plan->lock($this->history->route);
         $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->order->dir}/counters") : new FencedCounter($plan->storePort);
         $this->errorLog = "{$plan->order->dir}/errors." . posix_getpid();
-        $this->has = ['shared' => $plan->has('shared'), 'limit' => $plan->has('limit'), 'leases' => $plan->has('leases')];
+        $this->has = ['shared' => $plan->has('shared'), 'limit' => $plan->has('limit'), 'fences' => $plan->has('fences')];
         $this->nextMischief = now() + Dice::delay($this->plan->scenario->misbehaveEvery());
         ini_set('error_log', $this->errorLog);
         ini_set('display_errors', '0');
@@ -121,7 +121,7 @@ final class Worker
         $promises = [];
         $counted = $mode === Mode::Exclusive ? array_diff($indexes, Plan::UNFENCED) : [];
         foreach ($indexes as $index) {
-            $fences[$index] = in_array($index, $counted, true) && $this->has['leases'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
+            $fences[$index] = in_array($index, $counted, true) && $this->has['fences'] ? $this->lock->fence(Plan::NAMES[$index]) : 0;
             $promises[$index] = $this->promise($index);
         }
         $values = [];

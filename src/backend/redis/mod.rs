@@ -192,6 +192,15 @@ impl Backend for Redis {
         self.on_client(async move |client| inspect::awaited(&client, owner).await)
     }
 
+    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
+        self.on_hold(grant, hold::fence)
+    }
+
+    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
+        let prefix = prefix.to_vec();
+        self.on_client(async move |client| inspect::list(&client, &prefix).await)
+    }
+
     fn leases(&mut self) -> Option<&mut dyn Leases> {
         Some(self)
     }
@@ -229,10 +238,6 @@ impl Leases for Redis {
         })
     }
 
-    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
-        self.on_hold(grant, hold::fence)
-    }
-
     fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
         self.start(|running| {
             let (secret, lease) = (chosen.unwrap_or_else(crate::sys::random), running.client.lease(grant)?);
@@ -253,11 +258,6 @@ impl Leases for Redis {
     fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>> {
         let hold = detached::Hold::new(key, secret);
         self.on_client(|client| detached::act(client, hold, action))
-    }
-
-    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
-        let prefix = prefix.to_vec();
-        self.on_client(async move |client| inspect::list(&client, &prefix).await)
     }
 
     fn force(&mut self, key: Key) -> Operation<bool> {

@@ -128,6 +128,15 @@ impl Backend for Shm {
         self.with_table(move |table| Views(table).awaited(owner as u16))
     }
 
+    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
+        self.client.borrow().with_hold(grant, |table, hold| Tokens(table).fence(hold, clock::wall() / MICRO)).into()
+    }
+
+    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
+        let prefix = prefix.to_vec();
+        self.with_table(move |table| Views(table).list(&prefix))
+    }
+
     fn leases(&mut self) -> Option<&mut dyn traits::Leases> {
         Some(self)
     }
@@ -147,10 +156,6 @@ impl traits::Leases for Shm {
         let outcome = client.with_hold(grant, |table, hold| Modes(table).change(hold, client.request(claim)));
         client.wake_sleepers();
         outcome.and_then(|outcome| client.conclude(outcome)).into()
-    }
-
-    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
-        self.client.borrow().with_hold(grant, |table, hold| Tokens(table).fence(hold, clock::wall() / MICRO)).into()
     }
 
     fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
@@ -175,11 +180,6 @@ impl traits::Leases for Shm {
     fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>> {
         let name = self.owned_name(key);
         self.with_table(move |table| Tokens(table).act(&name.name(), secret, action))
-    }
-
-    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
-        let prefix = prefix.to_vec();
-        self.with_table(move |table| Views(table).list(&prefix))
     }
 
     fn force(&mut self, key: Key) -> Operation<bool> {

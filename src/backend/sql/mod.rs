@@ -24,7 +24,7 @@ use crate::error::{Result, fail};
 use crate::net::{Driver, locked};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use client::Client;
-use dialect::{Dialect, Verb};
+use dialect::{Dialect, Value, Verb};
 use failure::Failure;
 use hold::Hold;
 use pool::Pool;
@@ -178,6 +178,23 @@ impl Backend for Sql {
             let mut locks = core.by(deadline, core.client.look_up(Verb::Inspect, name)).await?;
             Ok(View { identity, ..locks.pop().unwrap_or_default() })
         })
+    }
+
+    fn fence(&mut self, _: Key, grant: Grant) -> Operation<u64> {
+        self.start(|core| {
+            let answer = locked(&core.holds)[grant.id as usize].ask(Verb::Fence);
+            async move {
+                let Value::Fence(fence) = verdict(answer.await, core.dialect())? else {
+                    unreachable!("it is a fence or no")
+                };
+                Ok(fence)
+            }
+        })
+    }
+
+    fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
+        let prefix = prefix.into();
+        self.start(|core| async move { core.by(FOR_EVER, core.client.look_up(Verb::List, prefix)).await })
     }
 
     fn batches(&mut self) -> Option<&mut dyn Batches> {
