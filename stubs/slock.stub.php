@@ -40,6 +40,9 @@ namespace {
         /** Releases all that the object holds; after exit or the script's end, once the session is written. */
         public function __destruct() {}
 
+        /** For a subclass's destructor: whether exit is destroying the object along with a function's variables. */
+        protected function isDestroyedByExit(): bool {}
+
         /**
          * Waits for the name and returns it as given.
          *

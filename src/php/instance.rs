@@ -16,6 +16,8 @@ pub struct Instance {
     sleep: OnceCell<Zval>,
     /// A subclass's destructor is running because of `exit` or the request's end.
     is_ending_with_request: Cell<bool>,
+    /// A subclass's destructor is running because `exit` unwinds the stack, which the engine hides from PHP code.
+    pub is_destroyed_by_exit: Cell<bool>,
 }
 
 /// Whether `exit` or the request's end is what destroys an object now. Shutdown functions and destructors are ordinary
@@ -87,7 +89,9 @@ impl Payload for Instance {
 
     fn destruct_subclass(&self, destructor: impl FnOnce()) {
         self.is_ending_with_request.set(is_request_ending());
+        self.is_destroyed_by_exit.set(engine::exiting());
         destructor();
+        self.is_destroyed_by_exit.set(false);
         self.is_ending_with_request.set(false);
     }
 

@@ -67,6 +67,7 @@ pub fn register() {
         method!(c"inspect" => inspect(c"mutex": [NAME]) -> ARRAY | NULL),
         method!(c"locks" => locks() -> ARRAY),
         method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
+        method!(protected c"isDestroyedByExit" => is_destroyed_by_exit() -> BOOL),
         method!(static c"stats" => stats() -> ARRAY),
         method!(static c"metrics" => metrics() -> STRING),
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
@@ -208,6 +209,11 @@ fn promote(frame: &Frame, result: &mut Zval) -> Result<()> {
 
 fn demote(frame: &Frame, result: &mut Zval) -> Result<()> {
     return_bool(result, on_name(frame, |locker, host, name| ModeChanger::new(locker, host).demote(name))?.0);
+    Ok(())
+}
+
+fn is_destroyed_by_exit(frame: &Frame, result: &mut Zval) -> Result<()> {
+    return_bool(result, instance(frame).is_destroyed_by_exit.get());
     Ok(())
 }
 

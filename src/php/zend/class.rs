@@ -59,15 +59,25 @@ pub struct MethodDef {
     pub handler: unsafe extern "C" fn(*mut ExecuteData, *mut Zval),
     /// The return type, then the parameters.
     pub signature: &'static [ArgInfo],
-    pub is_static: bool,
+    /// Its visibility, and whether it is static.
+    pub flags: u32,
 }
 
-/// Declares one method as `[static|hot] c"name" => body(c"parameter": TYPE [= c"default"], …) -> TYPE`.
+/// Declares one method as `[static|protected|hot] c"name" => body(c"parameter": TYPE [= c"default"], …) -> TYPE`.
 /// `hot` puts its code beside that of the object's handlers: a request finds the caches cold, and pays for each page.
 /// A function `throw` must be in scope, to turn the body's errors into exceptions.
 macro_rules! method {
     (static $($rest:tt)+) => {
-        $crate::php::zend::class::MethodDef { is_static: true, ..$crate::php::zend::class::method!($($rest)+) }
+        $crate::php::zend::class::MethodDef {
+            flags: ext_php_rs::ffi::ZEND_ACC_PUBLIC | ext_php_rs::ffi::ZEND_ACC_STATIC,
+            ..$crate::php::zend::class::method!($($rest)+)
+        }
+    };
+    (protected $($rest:tt)+) => {
+        $crate::php::zend::class::MethodDef {
+            flags: ext_php_rs::ffi::ZEND_ACC_PROTECTED,
+            ..$crate::php::zend::class::method!($($rest)+)
+        }
     };
     (hot $($rest:tt)+) => {
         $crate::php::zend::class::method!(#[unsafe(link_section = ".text.slock_hot")] $($rest)+)
@@ -84,7 +94,7 @@ macro_rules! method {
             // SAFETY: only the engine has this function's address.
             unsafe { $crate::php::zend::frame::handle(data, result, TAKES, $body, throw) }
         }
-        MethodDef { name: $name, handler, signature: SIGNATURE, is_static: false }
+        MethodDef { name: $name, handler, signature: SIGNATURE, flags: ext_php_rs::ffi::ZEND_ACC_PUBLIC }
     }};
 }
 pub(crate) use method;
@@ -157,7 +167,7 @@ impl Class {
             entry.handler = (flags & ffi::ZEND_ACC_ABSTRACT == 0).then_some(method.handler);
             entry.arg_info = method.signature.as_ptr();
             entry.num_args = method.signature.len() as u32 - 1;
-            entry.flags = (flags | ffi::ZEND_ACC_PUBLIC | if method.is_static { ffi::ZEND_ACC_STATIC } else { 0 }) as _;
+            entry.flags = (flags | method.flags) as _;
             entry
         };
         let entries: Vec<_> = methods.iter().map(entry).chain([FunctionEntry::end()]).collect();
