@@ -11,18 +11,19 @@ final class Application
         Usage: slock run [OPTION...] NAME -- COMMAND [ARGUMENT...]
                slock list [--json] [NAME]
                slock release --force [--json] NAME
+               slock release --force [--json] --all --prefix=PREFIX
                slock metrics [--json]
                slock top [--interval=SECONDS] [--count=N] [--json]
 
           run      Runs a command under a lock, and stops it if the lock is lost
           list     Shows who holds and who waits
-          release  Ends every hold on a name, whoever has it
+          release  Ends every hold on a name or under a prefix, whoever has it
           metrics  Prints this host's statistics for Prometheus
           top      Shows the hottest names, live
 
         Options:
           --dsn=DSN          The back end; repeat it for RedLock. Default: $SLOCK_DSN, else slock.dsn
-          --prefix=PREFIX    Default: slock.prefix
+          --prefix=PREFIX    Default: slock.prefix; list and release then find whole names of other prefixes too
           -h, --help, --version
 
         Options of run:
@@ -58,24 +59,25 @@ final class Application
             return 0;
         }
         $arguments->check();
-        $locker = self::locker($arguments);
+        $locker = self::locker($arguments, $arguments->last('prefix'));
+        $locks = static fn(): Locks => new Locks($arguments, $locker, self::locker($arguments, ''));
 
         return match ($arguments->verb) {
             'run' => Run::start($arguments, $locker),
-            'list' => self::list($arguments, $locker),
-            'release' => self::release($arguments, $locker),
+            'list' => $locks()->list(),
+            'release' => $locks()->release(),
             'metrics' => self::metrics($arguments),
             default => (new Top($arguments, $locker))->watch(),
         };
     }
 
-    private static function locker(Arguments $arguments): \SLock
+    private static function locker(Arguments $arguments, ?string $prefix): \SLock
     {
         $dsns = $arguments->all('dsn') ?: preg_split('/\s+/', (string) getenv('SLOCK_DSN'), flags: PREG_SPLIT_NO_EMPTY) ?: [];
         $locker = new \SLock(
             count($dsns) > 1 ? $dsns : $dsns[0] ?? null,
             ttl: $arguments->number('ttl'),
-            prefix: $arguments->last('prefix'),
+            prefix: $prefix,
         );
         // The statistics live with the table that slock.dsn names.
         if (count($dsns) === 1 && stripos(ltrim($dsns[0]), 'shm:') === 0) {
@@ -83,29 +85,6 @@ final class Application
         }
 
         return $locker;
-    }
-
-    private static function list(Arguments $arguments, \SLock $locker): int
-    {
-        $name = $arguments->operands(0, 1)[0] ?? null;
-        $locks = $name === null ? $locker->locks() : array_values(array_filter([$locker->inspect($name)]));
-        echo $arguments->has('json') ? Text::json($locks) : Text::lines(Listing::table($locks));
-
-        return $name !== null && $locks === [] ? Failure::NOT_HELD : 0;
-    }
-
-    private static function release(Arguments $arguments, \SLock $locker): int
-    {
-        [$name] = $arguments->operands(1, 1);
-        if (!$arguments->has('force')) {
-            throw Failure::usage('Releasing a lock does not stop its holder, so two may run at once. Add --force to do it anyway.');
-        }
-        $released = $locker->forceRelease($name);
-        if ($arguments->has('json')) {
-            echo Text::json(['mutex' => $name, 'released' => $released]);
-        }
-
-        return $released ? 0 : throw new Failure("'{$name}' is not held.", Failure::NOT_HELD);
     }
 
     private static function metrics(Arguments $arguments): int

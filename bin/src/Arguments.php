@@ -11,7 +11,7 @@ final class Arguments
     private const OWN = [
         'run' => ['timeout', 'skip', 'ttl', 'grace'],
         'list' => ['json'],
-        'release' => ['force', 'json'],
+        'release' => ['force', 'all', 'json'],
         'metrics' => ['json'],
         'top' => ['interval', 'count', 'json'],
     ];
