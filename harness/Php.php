@@ -12,7 +12,7 @@ namespace SLock\Testing;
 final class Php
 {
     /** Loaded, in this order, where the build has them as shared objects. */
-    private const EXTENSIONS = 'ctype posix pcntl sockets sysvsem tokenizer mbstring iconv phar mysqlnd pdo pdo_mysql pdo_pgsql igbinary redis apcu';
+    private const EXTENSIONS = 'ctype posix pcntl sockets sysvsem tokenizer mbstring iconv phar mysqlnd pdo pdo_mysql pdo_pgsql pdo_sqlite dom igbinary redis apcu';
 
     /** A relocated build, such as conda's, pads extension_dir with NULs. */
     private const PROBE = 'echo json_encode([PHP_BINARY, PHP_VERSION, rtrim(ini_get("extension_dir"), "\0"), get_loaded_extensions()]);';

@@ -44,14 +44,22 @@ final class Frameworks
 
     public static function laravelRedis(int $port, bool $persistent = false): Contender
     {
-        $config = var_export(['default' => ['host' => '127.0.0.1', 'port' => $port, 'persistent' => $persistent]], true);
-
-        return self::laravel("Illuminate\\Cache\\RedisStore(new Illuminate\\Redis\\RedisManager(null, 'phpredis', {$config}))");
+        return self::laravel(self::laravelRedisStore($port, $persistent));
     }
 
-    public static function laravelBridge(string $dsn): Contender
+    /** The store that the driver "slock" makes of Laravel's Redis store. Without a DSN it locks on that port. */
+    public static function laravelBridge(?string $dsn, int $port = 0): Contender
     {
-        return self::laravel('SLock\Bridge\Laravel\SLockStore(new Illuminate\Cache\ArrayStore(), ' . var_export($dsn, true) . ')');
+        $options = 'new SLock\Bridge\Laravel\Options(' . var_export($dsn, true) . ', null, true)';
+
+        return self::laravel('SLock\Bridge\Laravel\Stores::withLocks(' . self::laravelRedisStore($port, false) . ", {$options})");
+    }
+
+    private static function laravelRedisStore(int $port, bool $persistent): string
+    {
+        $config = var_export(['default' => ['host' => '127.0.0.1', 'port' => $port, 'persistent' => $persistent]], true);
+
+        return "new Illuminate\\Cache\\RedisStore(new Illuminate\\Redis\\RedisManager(null, 'phpredis', {$config}), 'cache')";
     }
 
     private static function symfony(string $setup, string $store, string $method = 'acquire', bool $ttl = true): Contender
@@ -66,7 +74,7 @@ final class Frameworks
 
     private static function laravel(string $store): Contender
     {
-        return new Contender("\$store = new {$store};", '$lock = $store->lock($name, 60); $lock->block(30);', '$lock->release();', load: self::load('Illuminate/Cache/autoload.php', $store));
+        return new Contender("\$store = {$store};", '$lock = $store->lock($name, 60); $lock->block(30);', '$lock->release();', load: self::load('Illuminate/Cache/autoload.php', $store));
     }
 
     private static function load(string $autoloader, string $store): string

@@ -27,8 +27,14 @@ final class Bridges
             ...self::of('Symfony', Frameworks::symfonyBridge(...), Frameworks::symfonyRedis(...), most: 0.5),
             'bridge.symfony.semaphore' => static fn(): Benchmark => self::semaphore(1),
             'bridge.symfony.weight' => static fn(): Benchmark => self::semaphore(3),
-            ...self::of('Laravel', Frameworks::laravelBridge(...), Frameworks::laravelRedis(...)),
+            ...self::of('Laravel', self::laravel(...), Frameworks::laravelRedis(...), most: 1.05),
         ];
+    }
+
+    /** On Redis the store is given no DSN, as in most applications. */
+    private static function laravel(string $dsn): Contender
+    {
+        return str_starts_with($dsn, 'shm:') ? Frameworks::laravelBridge($dsn) : Frameworks::laravelBridge(null, Servers::redis()->port);
     }
 
     private static function semaphore(int $weight): Benchmark

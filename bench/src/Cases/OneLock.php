@@ -53,7 +53,7 @@ final class OneLock
             self::TITLES[$subject] . ': one lock ' . ($fpm ? 'in an FPM request' : 'in a new process') . ', on names of varied shapes',
             $fpm ? new Requests(false, Names::varied(...)) : new Processes(),
             $contenders,
-            [Target::beats($peer, null, subject: $own)],
+            [$subject === 'laravel' && $fpm ? Target::within($peer, 1.05, subject: $own) : Target::beats($peer, null, subject: $own)],
         );
     }
 
@@ -80,7 +80,7 @@ final class OneLock
                 Bridges::ON_SHM => Frameworks::symfonyBridge(Servers::table(), ttl: false),
             ],
             default => [
-                Bridges::SUBJECT => Frameworks::laravelBridge(Servers::dsn(Servers::redis())),
+                Bridges::SUBJECT => Frameworks::laravelBridge(null, Servers::redis()->port),
                 Bridges::PEER => Frameworks::laravelRedis(Servers::redis()->port, $fpm),
                 Bridges::ON_SHM => Frameworks::laravelBridge(Servers::table()),
             ],

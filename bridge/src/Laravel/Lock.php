@@ -6,34 +6,38 @@ namespace SLock\Bridge\Laravel;
 
 use Illuminate\Cache\Lock as BaseLock;
 use Illuminate\Contracts\Cache\LockTimeoutException;
-use Illuminate\Contracts\Cache\Store;
-use SLock\Bridge\Hold;
-use SLock\Bridge\Settings;
+use SLock\DeadlockException;
+use SLock\LostException;
+use SLock\TimeoutException;
 
 /**
- * A Laravel lock. While only this object can release it, it is an ordinary hold: renewed, and freed by a fatal error.
- * Once its owner is known outside, or the object is dropped unreleased, it is left to the back end for its seconds.
+ * A Laravel lock. While only this object can release it, it is an ordinary hold: renewed, and freed when its process dies.
+ * Once its owner is known outside, it is detached with the owner as its token, so that any process can end it.
  */
 final class Lock extends BaseLock
 {
-    private readonly Hold $hold;
-    private readonly Receipt $receipt;
+    /** The longest lease, which stands for Laravel's "for ever". */
+    private const YEAR = 365 * 86_400.0;
 
-    /** The hold is this process's, not left to the back end. */
-    private bool $attached = false;
+    /** The owner, once somebody has passed it in or asked for it. */
+    private ?string $knownOwner;
 
-    /** The lock was taken for a callback, and ends with it even if that calls exit. */
-    private bool $scoped = false;
+    private ?Holder $holder = null;
 
-    private bool $ownerKnown;
-
-    /** @internal Use SLockStore::lock(). */
-    public function __construct(Settings $settings, Store $receipts, string|int $name, int|float|string|null $seconds, string|int|null $owner)
-    {
-        parent::__construct((string) $name, (int) ceil((float) $seconds), (string) ($owner ?? bin2hex(random_bytes(8))));
-        $this->ownerKnown = $owner !== null;
-        $this->hold = new Hold($settings, $this->name, self::lifetime($this->seconds));
-        $this->receipt = new Receipt($receipts, $this->hold);
+    /**
+     * The parent's constructor is left out, because it makes up an owner that most locks never need.
+     *
+     * @internal Use Cache::lock().
+     */
+    public function __construct(
+        private readonly Locks $locks,
+        string $name,
+        int $seconds,
+        ?string $owner,
+    ) {
+        $this->name = $name;
+        $this->seconds = $seconds;
+        $this->knownOwner = $owner;
     }
 
     public function acquire(): bool
@@ -41,33 +45,57 @@ final class Lock extends BaseLock
         return $this->take(0.0);
     }
 
+    /** @internal Like acquire(), but the lock ends with this object instead of lasting for its seconds. */
+    public function acquireScoped(): bool
+    {
+        return $this->take(0.0, scoped: true);
+    }
+
     public function get(mixed $callback = null): mixed
     {
-        return $this->acquire() ? $this->run($callback) : false;
+        if (!is_callable($callback)) {
+            return $this->take(0.0);
+        }
+
+        return $this->take(0.0, scoped: true) ? $this->run($callback) : false;
     }
 
     /** @param int|float $seconds */
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
-        return $this->take((float) $seconds) ? $this->run($callback) : throw new LockTimeoutException();
+        $scoped = is_callable($callback);
+        if (!$this->take((float) $seconds, $scoped)) {
+            throw new LockTimeoutException();
+        }
+
+        return $scoped ? $this->run($callback) : true;
     }
 
     public function release(): bool
     {
-        if (!$this->attached) {
-            return $this->receipt->redeem($this->owner, $this->hold->release(...));
+        $holder = $this->holder;
+        if ($holder !== null) {
+            $holder->scoped = false;
         }
-        $this->attached = false;
+        if ($holder?->attached === null) {
+            return $this->knownOwner !== null && $this->locks->release($this->name, $this->knownOwner);
+        }
+        $holder->attached = null;
+        $this->holder = null;
+        try {
+            $released = $holder->release($this->name);
+        } catch (LostException) {
+            $released = false;
+        }
+        $this->locks->recycle($holder);
 
-        return $this->hold->release();
+        return $released;
     }
 
     public function forceRelease(): void
     {
-        $this->receipt->forget();
-        $this->hold->locker->forceRelease($this->name);
-        if ($this->attached) {
-            $this->release();
+        if ($this->holder?->attached === null || !$this->release()) {
+            $this->locks->forceRelease($this->name);
         }
     }
 
@@ -78,84 +106,110 @@ final class Lock extends BaseLock
      */
     public function refresh(mixed $seconds = null): bool
     {
-        $restart = fn(): bool => $this->hold->restart(self::lifetime((float) ($seconds ?? $this->seconds)));
-        if ($this->attached) {
-            return $this->hold->stands() && $restart();
+        $seconds = (int) ceil((float) ($seconds ?? $this->seconds));
+        $holder = $this->holder;
+        if ($holder?->attached === null) {
+            return $this->knownOwner !== null && $this->locks->refresh($this->name, $this->knownOwner, $seconds);
         }
-
-        return $this->receipt->redeem($this->owner, fn(): bool => $restart() && $this->receipt->issue($this->owner));
-    }
-
-    public function owner(): string
-    {
-        $this->ownerKnown = true;
-        $this->detach();
-
-        return $this->owner;
-    }
-
-    public function __destruct()
-    {
-        if (!$this->scoped && !$this->hold->overdue()) {
-            $this->detach();
+        $holder->deadline = microtime(true) + self::lease($seconds);
+        if ($this->locks->renew) {
+            return $holder->holds($this->name);
         }
-    }
-
-    /**
-     * @return ?string Null if the name is free, and '' if its holder has told nobody its owner.
-     * @mago-expect analysis:incompatible-return-type Laravel's own locks return null too.
-     */
-    protected function getCurrentOwner(): ?string
-    {
-        if ($this->attached && $this->hold->stands()) {
-            return $this->owner;
-        }
-        if ($this->hold->locker->inspect($this->name) === null) {
-            return null;
-        }
-        $owner = $this->receipt->owner();
-
-        return $owner !== null && $this->receipt->redeem($owner, fn(): bool => $this->receipt->issue($owner)) ? $owner : '';
-    }
-
-    private function take(float $timeout): bool
-    {
-        if (!$this->hold->take($timeout)) {
+        try {
+            $holder->extend($this->name, self::lease($seconds));
+        } catch (LostException) {
             return false;
-        }
-        $this->attached = true;
-        if ($this->ownerKnown) {
-            $this->detach();
         }
 
         return true;
     }
 
-    private function run(mixed $callback): mixed
+    public function owner(): string
     {
-        if (!is_callable($callback)) {
-            return true;
+        $owner = $this->knownOwner ?? bin2hex(random_bytes(8));
+        if ($this->holder?->attached !== null) {
+            // Renewal may have kept the lock past its seconds. They then start again.
+            $left = $this->holder->deadline - microtime(true);
+            $this->holder->handOver(Locks::token($owner), $left > 0 ? $left : self::lease($this->seconds));
         }
-        $this->scoped = true;
+
+        return $this->knownOwner = $owner;
+    }
+
+    public function isLocked(): bool
+    {
+        return $this->locks->isLocked($this->name);
+    }
+
+    public function isOwnedByCurrentProcess(): bool
+    {
+        return $this->holder?->attached === null ? $this->isOwnedBy($this->knownOwner) : $this->holder->holds($this->name);
+    }
+
+    /** @param string|int|null $owner */
+    public function isOwnedBy(mixed $owner): bool
+    {
+        return $owner !== null && $this->locks->isOwnedBy($this->name, (string) $owner);
+    }
+
+    /** @internal The lease that stands for Laravel's seconds, of which 0 is for ever. */
+    public static function lease(int $seconds): float
+    {
+        return $seconds > 0 && $seconds < self::YEAR ? (float) $seconds : self::YEAR;
+    }
+
+    /** @internal Who owns one of Laravel's own locks. Only another lock may ask. */
+    public static function ownerOf(BaseLock $lock): mixed
+    {
+        return $lock->getCurrentOwner();
+    }
+
+    /**
+     * @return ?string Null if the name is free. Another's owner is a secret, and reads as ''.
+     * @mago-expect analysis:incompatible-return-type Laravel's own locks return null too.
+     */
+    protected function getCurrentOwner(): ?string
+    {
+        if ($this->isOwnedByCurrentProcess()) {
+            return $this->owner();
+        }
+
+        return $this->isLocked() ? '' : null;
+    }
+
+    /** False if the name stays busy for $timeout seconds, or would for ever. */
+    private function take(float $timeout, bool $scoped = false): bool
+    {
+        $lease = self::lease($this->seconds);
+        $holder = $this->holder ??= $this->locks->holder($lease);
+        try {
+            if ($this->locks->formerTable !== null) {
+                $timeout = $this->locks->formerTable->awaitFree($this->name, $timeout);
+            }
+            if ($timeout > 0) {
+                $holder->lock($this->name, $timeout);
+            } elseif (!$holder->tryLock($this->name)) {
+                return false;
+            }
+        } catch (TimeoutException|DeadlockException) {
+            return false;
+        }
+        $holder->attached = $this->name;
+        $holder->deadline = microtime(true) + $lease;
+        $holder->scoped = $scoped;
+        if ($this->knownOwner !== null) {
+            $holder->handOver(Locks::token($this->knownOwner), $lease);
+        }
+
+        return true;
+    }
+
+    private function run(callable $callback): mixed
+    {
         try {
             return $callback();
         } finally {
-            $this->scoped = false;
             $this->release();
         }
-    }
-
-    private function detach(): void
-    {
-        if ($this->attached) {
-            $this->attached = false;
-            $this->receipt->issue($this->owner);
-        }
-    }
-
-    /** To Laravel, 0 seconds is for ever. */
-    private static function lifetime(int|float $seconds): float
-    {
-        return $seconds > 0 ? (float) $seconds : Hold::LONGEST;
     }
 }

@@ -4,22 +4,55 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Laravel;
 
+use Illuminate\Cache\ArrayStore;
 use Illuminate\Cache\CacheManager;
+use Illuminate\Console\Scheduling\CacheEventMutex;
 use Illuminate\Contracts\Cache\Repository;
+use Illuminate\Contracts\Events\Dispatcher;
 use Illuminate\Support\ServiceProvider;
 
-/** Adds the cache driver "slock". */
+/** Adds the cache driver "slock", and ties the locks of jobs, scheduled tasks and isolated commands to their processes. */
 final class SLockServiceProvider extends ServiceProvider
 {
     public function register(): void
     {
-        $this->callAfterResolving('cache', static function (CacheManager $caches): void {
+        $create = $this->createDriver(...);
+        $this->callAfterResolving('cache', static function (CacheManager $caches) use ($create): void {
             // Not a static closure: Laravel binds it to the manager.
-            // @mago-expect analysis:too-many-arguments Newer versions of Laravel take the configuration.
-            $caches->extend('slock', fn(mixed $_app, array $config): Repository => $caches->repository(
-                SLockStore::configure($caches, $config),
-                $config,
-            ));
+            $caches->extend('slock', fn(mixed $_app, #[\SensitiveParameter] array $config): Repository => $create($caches, $config));
         });
+        $this->app->bindIf(CacheEventMutex::class, TaskMutex::class);
+        // Laravel asks the container anew for each step.
+        $this->app->singletonIf('Illuminate\Console\CacheCommandMutex', CommandMutex::class);
+    }
+
+    public function boot(Dispatcher $events): void
+    {
+        RunningJobs::follow($events);
+        if ($this->app->runningInConsole()) {
+            $this->commands([SLockCommand::class]);
+        }
+    }
+
+    /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, renew?: ?bool, ...} $config */
+    private function createDriver(CacheManager $caches, #[\SensitiveParameter] array $config): Repository
+    {
+        $name = $config['values'] ?? null;
+        /** @var array<string, mixed> $theirs */
+        $theirs = $this->app->make('config')->get("cache.stores.{$name}", []);
+        if ($name === null || ($theirs['driver'] ?? null) === 'slock') {
+            throw new \InvalidArgumentException(
+                "The slock cache driver needs 'values': the name of the store that keeps cached values, such as 'redis'.",
+            );
+        }
+        // A new store, because the manager may remember one from before a change of the configuration, such as a tenant's prefix.
+        $values = (fn(): Repository => $this->resolve($name))->call($caches)->getStore();
+        if ($values instanceof ArrayStore) {
+            $values = $caches->store($name)->getStore();
+        }
+        $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, (bool) ($config['renew'] ?? true));
+
+        // @mago-expect analysis:too-many-arguments Newer versions of Laravel take the configuration.
+        return $caches->repository(Stores::withLocks($values, $options), [...$theirs, ...$config]);
     }
 }

@@ -4,25 +4,19 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Laravel;
 
-use Illuminate\Contracts\Cache\Factory;
 use Illuminate\Contracts\Cache\LockProvider;
 use Illuminate\Contracts\Cache\Store;
-use SLock\Bridge\Settings;
 
-/** A cache store whose locks are SLock's and whose values live in another store, since Laravel asks one store for both. */
-final class SLockStore implements LockProvider, Store
+/**
+ * A cache store with SLock's locks that passes values on to another store. It has no tags.
+ *
+ * The driver "slock" uses it only for a store whose class cannot be extended.
+ */
+class SLockStore implements LockProvider, Store
 {
-    use ForwardsValues;
+    use ProvidesLocks;
 
-    private readonly Settings $settings;
-
-    /**
-     * @param Store $values Also keeps the receipts that restoreLock() needs.
-     * @param string|list<string>|null $dsn Default: slock.dsn.
-     * @param ?string $prefix Default: the prefix of $values, or slock.prefix if it has none.
-     * @param bool $renew True: a lock lasts while its object lives. False: it ends after its seconds.
-     * @throws \SLock\UnsupportedException On flock and MySQL, where no lock can outlive its request.
-     */
+    /** @param string|list<string>|null $dsn This and the rest are as in the driver's configuration. */
     public function __construct(
         private readonly Store $values,
         #[\SensitiveParameter]
@@ -30,42 +24,88 @@ final class SLockStore implements LockProvider, Store
         ?string $prefix = null,
         bool $renew = true,
     ) {
-        // Only a back end with leases accepts this.
-        new \SLock($dsn, renew: false);
-        $this->settings = new Settings($dsn, $prefix ?? ($values->getPrefix() ?: null), $renew);
+        $this->slockOptions = new Options($dsn, $prefix, $renew);
     }
 
-    /** @param array<array-key, mixed> $config An entry of cache.stores. */
-    public static function configure(Factory $caches, #[\SensitiveParameter] array $config): self
+    public function get(mixed $key): mixed
     {
-        /** @var array{values?: string, store?: string, dsn?: string|list<string>, prefix?: string, renew?: bool} $config */
-        $values = $config['values'] ?? throw new \InvalidArgumentException(
-            "The slock cache driver needs 'values': the name of the store that keeps cached values, such as 'redis'.",
-        );
-
-        return new self($caches->store($values)->getStore(), $config['dsn'] ?? null, $config['prefix'] ?? null, $config['renew'] ?? true);
+        return $this->values->get($key);
     }
 
-    /**
-     * @param string|int $name
-     * @param int|float|string|null $seconds
-     * @param string|int|null $owner
-     */
-    public function lock(mixed $name, mixed $seconds = 0, mixed $owner = null): Lock
+    /** @param array<array-key, mixed> $keys */
+    public function many(array $keys): mixed
     {
-        return new Lock($this->settings, $this->values, $name, $seconds, $owner);
+        return $this->values->many($keys);
     }
 
-    /**
-     * @param string|int $name
-     * @param string|int $owner
-     */
-    public function restoreLock(mixed $name, mixed $owner): Lock
+    public function put(mixed $key, mixed $value, mixed $seconds): mixed
     {
-        return $this->lock($name, 0, $owner);
+        return $this->values->put($key, $value, $seconds);
     }
 
-    private function values(): Store
+    /** @param array<array-key, mixed> $values */
+    public function putMany(array $values, mixed $seconds): mixed
+    {
+        return $this->values->putMany($values, $seconds);
+    }
+
+    /** Laravel looks for this method, and without it does what the last line does. */
+    public function add(mixed $key, mixed $value, mixed $seconds): mixed
+    {
+        if (method_exists($this->values, 'add')) {
+            return $this->__call('add', [$key, $value, $seconds]);
+        }
+
+        return $this->get($key) === null ? $this->put($key, $value, $seconds) : false;
+    }
+
+    public function increment(mixed $key, mixed $value = 1): mixed
+    {
+        return $this->values->increment($key, $value);
+    }
+
+    public function decrement(mixed $key, mixed $value = 1): mixed
+    {
+        return $this->values->decrement($key, $value);
+    }
+
+    public function forever(mixed $key, mixed $value): mixed
+    {
+        return $this->values->forever($key, $value);
+    }
+
+    public function touch(mixed $key, mixed $seconds): mixed
+    {
+        return $this->__call('touch', [$key, $seconds]);
+    }
+
+    public function forget(mixed $key): mixed
+    {
+        return $this->values->forget($key);
+    }
+
+    public function flush(): mixed
+    {
+        return $this->values->flush();
+    }
+
+    public function getPrefix(): mixed
+    {
+        return $this->values->getPrefix();
+    }
+
+    /** @param list<mixed> $arguments */
+    public function __call(string $method, array $arguments): mixed
+    {
+        $call = [$this->values, $method];
+        if (!is_callable($call)) {
+            throw new \BadMethodCallException($this->values::class . " has no method {$method}().");
+        }
+
+        return $call(...$arguments);
+    }
+
+    protected function values(): Store
     {
         return $this->values;
     }

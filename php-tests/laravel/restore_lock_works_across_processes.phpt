@@ -3,7 +3,6 @@ Laravel: only the owner's restoreLock releases, whether or not the first process
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 
@@ -28,19 +27,19 @@ on_back_ends(function () {
         same(true, $cache->restoreLock('job', $owner)->refresh(60));
         between(50, 61, new_lock()->inspect('job')['holders'][0]['remaining'], 'lease');
         same(true, $cache->restoreLock('job', $owner)->release());
-        same([], busy('job'));
+        free('job');
     }
 
-    // The owner's receipt is still in the cache, but the name has passed to someone else.
+    // The name has passed to someone else.
     $stale = $cache->lock('job', 30, 'stale');
-    $owned = (new \ReflectionMethod($stale, 'isOwnedByCurrentProcess'))->getClosure($stale);
+    $owned = $stale->isOwnedByCurrentProcess(...);
     same([true, true, true], [$stale->get(), $owned(), $owned()]);
     new_lock()->forceRelease('job');
     $next = new Peer();
     $next->lock('job');
     same([false, false], [$owned(), $stale->release()]);
     same(true, $next->holds('job'));
-}, 'shm', 'redis');
+}, 'shm', 'redis', 'redlock');
 done();
 --EXPECT--
 ok

@@ -3,7 +3,6 @@ Laravel: a unique job's lock outlives the request, until the worker frees it
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 

@@ -3,7 +3,6 @@ Laravel: get and block return, throw and release as Laravel's own do
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unlessExtension('mbstring');
 --FILE--
 <?php
 
@@ -27,7 +26,7 @@ on_back_ends(function () {
 
     throws(\DomainException::class, fn() => $lock->get(fn() => throw new \DomainException()));
     same('bye', process('laravel()->lock("job")->get(fn() => exit("bye"));')->finish());
-    soon_free('job');
+    freed('job');
 
     $other = new Peer();
     $other->lock('job');

@@ -1,0 +1,58 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge\Laravel;
+
+use SLock\LostException;
+
+/**
+ * The locker of one Lock. It decides what becomes of the hold when that Lock is dropped without a release.
+ *
+ * It extends SLock because no other destructor can tell exit from a return.
+ *
+ * @internal
+ */
+final class Holder extends \SLock
+{
+    /** The name, for as long as this process holds it: until it is released or detached. */
+    public ?string $attached = null;
+
+    /** When the lock's seconds end, as Unix time. */
+    public float $deadline = 0.0;
+
+    /** The lock was taken for a callback, a task or a command, and must not outlive it. */
+    public bool $scoped = false;
+
+    /** @var array{name: string, token: string, pid: int|false}|null */
+    private ?array $detached = null;
+
+    /** Leaves the hold to the back end under that token. */
+    public function handOver(#[\SensitiveParameter] string $token, float $seconds): void
+    {
+        $name = (string) $this->attached;
+        try {
+            $this->detachAs($name, $token, max($seconds, 0.001));
+            $this->detached = ['name' => $name, 'token' => $token, 'pid' => getmypid()];
+        } catch (LostException) {
+            $this->detached = null;
+        }
+        $this->attached = null;
+    }
+
+    /** A hold that stays attached is released when the object is freed. */
+    public function __destruct()
+    {
+        if ($this->scoped) {
+            // A forked child that exits must not end its parent's lock.
+            if ($this->detached !== null && $this->detached['pid'] === getmypid()) {
+                $this->releaseDetached($this->detached['name'], $this->detached['token']);
+            }
+        } elseif ($this->attached !== null && !$this->isDestroyedByExit() && !RunningJobs::endedTheProcess()) {
+            $left = $this->deadline - microtime(true);
+            if ($left > 0) {
+                $this->handOver(random_bytes(16), $left);
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge\Laravel;
+
+use Illuminate\Cache\RedisStore;
+use Illuminate\Contracts\Cache\Store;
+use SLock\Bridge\Extension;
+
+/**
+ * The locks of one cache store: where they are, and what any process can do to them by name and owner.
+ *
+ * A lock that SLock does not have under that owner may be older than this configuration, and is looked for there too.
+ *
+ * @internal
+ */
+final class Locks
+{
+    /** @var string|list<string> */
+    public readonly string|array $dsn;
+
+    public readonly string $prefix;
+    public readonly bool $renew;
+    public readonly ?FormerTable $formerTable;
+
+    /** Holds nothing itself. */
+    private readonly \SLock $locker;
+
+    private ?Holder $spare = null;
+
+    /** @throws \SLock\UnsupportedException On a back end where no lock can outlive its request. */
+    public function __construct(
+        private readonly Store $store,
+        public readonly string $storePrefix,
+        Options $options,
+    ) {
+        Extension::assertLoaded();
+        $dsn = $options->dsn ?: null;
+        $prefix = $options->prefix ?? ($storePrefix === '' ? (string) ini_get('slock.prefix') : $storePrefix);
+        $formerTable = null;
+        if ($dsn === null && ($redis = DefaultBackend::redisOf($store)) !== null) {
+            $formerTable = FormerTable::open($prefix);
+            $dsn = $redis->dsn();
+            $prefix = $options->prefix ?? $redis->prefix() . $storePrefix;
+        }
+        // Only a back end with leases accepts `renew: false`.
+        $this->locker = new \SLock($dsn, renew: false, prefix: $prefix);
+        $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
+        $this->prefix = $prefix;
+        $this->renew = $options->renew;
+        $this->formerTable = $formerTable;
+    }
+
+    /** With renewal the lease is slock.ttl, which frees a dead holder's lock sooner. */
+    public function holder(float $lease): Holder
+    {
+        $holder = $this->spare;
+        if ($holder === null) {
+            $holder = new Holder($this->dsn, null, $this->renew ? null : $lease, $this->renew, $this->prefix);
+            $holder->allowOtherFibers();
+        }
+        $this->spare = null;
+
+        return $holder;
+    }
+
+    /** Keeps a holder that holds nothing for the next lock, unless its lease was that lock's own. */
+    public function recycle(Holder $holder): void
+    {
+        $this->spare = $this->renew ? $holder : null;
+    }
+
+    /** An owner is its own token, if it has a token's length. */
+    public static function token(string $owner): string
+    {
+        return $owner === '' || strlen($owner) > 4096 ? hash('sha256', $owner) : $owner;
+    }
+
+    public function isLocked(string $name): bool
+    {
+        return $this->locker->inspect($name) !== null || $this->formerTable?->locker->inspect($name) !== null;
+    }
+
+    public function isOwnedBy(string $name, string $owner): bool
+    {
+        return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->remainingDetached($name, $token) !== null)
+            || $this->laravels()?->isOwnedBy($name, $owner) === true;
+    }
+
+    public function release(string $name, string $owner): bool
+    {
+        return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->releaseDetached($name, $token))
+            || $this->laravels()?->release($name, $owner) === true;
+    }
+
+    public function refresh(string $name, string $owner, int $seconds): bool
+    {
+        $own = self::token($owner);
+        $extend = static function (\SLock $locker, string $token) use ($name, $own, $seconds): bool {
+            if (hash_equals($own, $token)) {
+                return $locker->extendDetached($name, $token, Lock::lease($seconds));
+            }
+            // The receipt would expire before the lock, so the owner becomes the token.
+            $adopted = $locker->adopt($name, $token);
+            if ($adopted) {
+                $locker->detachAs($name, $own, Lock::lease($seconds));
+            }
+
+            return $adopted;
+        };
+
+        return $this->byOwner($name, $owner, $extend) || $this->laravels()?->refresh($name, $owner, $seconds) === true;
+    }
+
+    public function forceRelease(string $name): void
+    {
+        $this->formerTable?->locker->forceRelease($name);
+        if (!$this->locker->forceRelease($name)) {
+            $this->laravels()?->forceRelease($name);
+        }
+    }
+
+    /** Ends all of SLock's holds under the prefix. Laravel's own locks stay: nothing tells them from values. */
+    public function flush(): void
+    {
+        foreach ($this->lockers() as $locker) {
+            foreach ($locker->locks() as $lock) {
+                $locker->forceRelease($lock['mutex']);
+            }
+        }
+    }
+
+    /** @return array<string, string|bool> Not the DSN, which may hold a password. */
+    public function __debugInfo(): array
+    {
+        return ['prefix' => $this->prefix, 'renew' => $this->renew];
+    }
+
+    /**
+     * Tries the action with each token that the owner's hold may have, until it succeeds.
+     *
+     * @param \Closure(\SLock, string): bool $action
+     */
+    private function byOwner(string $name, string $owner, \Closure $action): bool
+    {
+        foreach ($this->tokens($name, $owner) as $token) {
+            foreach ($this->lockers() as $locker) {
+                if ($action($locker, $token)) {
+                    return true;
+                }
+            }
+        }
+
+        return false;
+    }
+
+    /** @return \Generator<string> */
+    private function tokens(string $name, string $owner): \Generator
+    {
+        yield self::token($owner);
+
+        // Up to version 0.2.0 the token was random, and a receipt in the cache led from the owner to it.
+        /** @var array{token: string, owner: string}|null $receipt */
+        $receipt = $this->store->get('slock:bridge:' . hash('xxh128', $name));
+        if ($receipt !== null && $receipt['owner'] === $owner) {
+            yield $receipt['token'];
+        }
+    }
+
+    /** @return list<\SLock> */
+    private function lockers(): array
+    {
+        return $this->formerTable === null ? [$this->locker] : [$this->locker, $this->formerTable->locker];
+    }
+
+    private function laravels(): ?LaravelRedisLocks
+    {
+        return $this->store instanceof RedisStore ? new LaravelRedisLocks($this->store) : null;
+    }
+}

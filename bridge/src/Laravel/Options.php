@@ -1,0 +1,27 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Bridge\Laravel;
+
+/**
+ * What a store's entry in config/cache.php says about its locks.
+ *
+ * @internal
+ */
+final class Options
+{
+    /** @param string|list<string>|null $dsn */
+    public function __construct(
+        #[\SensitiveParameter]
+        public readonly string|array|null $dsn,
+        public readonly ?string $prefix,
+        public readonly bool $renew,
+    ) {}
+
+    /** @return array<string, string|bool|null> All but the DSN, which may hold a password. */
+    public function __debugInfo(): array
+    {
+        return ['prefix' => $this->prefix, 'renew' => $this->renew];
+    }
+}

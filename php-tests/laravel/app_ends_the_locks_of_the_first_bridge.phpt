@@ -1,0 +1,55 @@
+--TEST--
+Laravel: owners that the bridge of 0.1.0 stored are asked about, refreshed and released, and no receipt is written
+--SKIPIF--
+<?php
+require __DIR__ . '/support.php';
+SLock\Testing\Skip::unless(SLock\Testing\first_bridge() !== null, 'needs git, and the commit of 0.1.0 in the checkout');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support.php';
+
+$bridge = first_bridge();
+// Without a DSN, that bridge locked in the host's table.
+foreach (['no DSN', 'Redis'] as $place) {
+    $redis = ready_redis();
+    $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $redis->dsn() : null]);
+    $receipts = function () use ($redis) {
+        $client = new RedisClient($redis->port);
+        $client->command('SELECT', 1);
+
+        return count($client->command('KEYS', '*'));
+    };
+
+    $app->env = ['SLOCK_TEST_BRIDGE' => $bridge];
+    $owner = $app->run(<<<'PHP'
+        Cache::lock('refreshed', 600, 'me')->get();
+        $lock = Cache::lock('released');
+        $lock->get();
+
+        return $lock->owner();
+        PHP);
+    same([1, 3], [$app->dispatchUnique(), $receipts()]);
+
+    $app->env = [];
+    same(['busy' => true, 'stranger' => false, 'owned' => true, 'released' => true, 'free' => true, 'refreshed' => true], $app->run(<<<PHP
+        return [
+            'busy' => !Cache::lock('released')->get() && Cache::lock('released')->isLocked(),
+            'stranger' => Cache::restoreLock('released', 'you')->release(),
+            'owned' => Cache::restoreLock('released', '{$owner}')->isOwnedByCurrentProcess(),
+            'released' => Cache::restoreLock('released', '{$owner}')->release(),
+            'free' => Cache::lock('released', 600, 'next')->get() && !Cache::restoreLock('released', '{$owner}')->release(),
+            'refreshed' => Cache::restoreLock('refreshed', 'me')->refresh(6000),
+        ];
+        PHP), $place);
+    same(1, $app->dispatchUnique());
+    $app->workUnique();
+    same([1, 3], [$app->dispatchUnique(), $receipts()]);
+    // A refreshed lock needs its receipt no longer.
+    same(true, $app->run('Cache::flush(); return Cache::restoreLock("refreshed", "me")->release();'));
+}
+done();
+--EXPECT--
+ok

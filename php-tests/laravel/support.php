@@ -1,0 +1,85 @@
+<?php
+
+declare(strict_types=1);
+
+namespace SLock\Testing;
+
+use Illuminate\Cache\CacheManager;
+use Illuminate\Config\Repository as Config;
+use Illuminate\Container\Container;
+use Illuminate\Filesystem\Filesystem;
+use Illuminate\Redis\RedisManager;
+use SLock\Bridge\Laravel\SLockServiceProvider;
+
+if (!function_exists(__NAMESPACE__ . '\say')) {
+    require __DIR__ . '/../support/autoload.php';
+}
+require_once __DIR__ . '/../support/Skip.php';
+require __DIR__ . '/App.php';
+
+Skip::unlessExtension('mbstring', 'redis', 'pdo_sqlite');
+Skip::unlessProgram('redis-server');
+Skip::unless(env('LARAVEL_AUTOLOAD') !== null || is_file('/usr/share/php/Illuminate/autoload.php'), 'php-laravel-framework is not installed');
+
+require __DIR__ . '/app/autoload.php';
+
+/** Runs the test on each of these back ends, by default shm and Redis. */
+function on_back_ends(callable $test, string ...$names): void
+{
+    foreach ($names ?: ['shm', 'redis'] as $name) {
+        Backend::choose($name, Backend::start($name));
+        $test();
+    }
+}
+
+/**
+ * Only the cache of an application, whose default store is "slock" on the test's back end.
+ *
+ * @param array<string, mixed> $options Of that store.
+ * @param array<string, mixed> $redis The configuration database.redis.
+ */
+function laravel(array $options = [], array $redis = []): CacheManager
+{
+    $app = new Container();
+    $app['files'] = new Filesystem();
+    $app['redis'] = new RedisManager($app, $redis['client'] ?? 'phpredis', $redis);
+    $app['config'] = new Config(['cache' => [
+        'default' => 'slock',
+        'prefix' => 'cache',
+        'stores' => [
+            'slock' => $options + ['driver' => 'slock', 'values' => 'array', 'dsn' => Backend::dsn(), 'prefix' => Backend::prefix()],
+            'array' => ['driver' => 'array'],
+            'file' => ['driver' => 'file', 'path' => $options['path'] ?? null],
+            'redis' => ['driver' => 'redis'],
+            'custom' => ['driver' => 'custom'],
+        ],
+    ]]);
+    $app->singleton('cache', static fn(): CacheManager => new CacheManager($app));
+    (new SLockServiceProvider($app))->register();
+
+    return $app['cache'];
+}
+
+/** Another process that can call laravel(). */
+function process(string $code): Child
+{
+    return new Child('use function SLock\Testing\laravel; require ' . var_export(__FILE__, true) . "; {$code}", [], ['memory_limit' => '32M']);
+}
+
+/** A Redis on which a DSN without `grace=0` is granted locks at once too, because the first client has set that. */
+function ready_redis(?RedisServer $redis = null, int $database = 0): RedisServer
+{
+    $redis ??= new RedisServer();
+    (new \SLock($redis->dsn(database: $database)))->synchronized('first', time(...));
+
+    return $redis;
+}
+
+/** The folder of the bridge of version 0.1.0, from the checkout's history. */
+function first_bridge(): ?string
+{
+    $folder = Scratch::dir();
+    $export = new Process(['sh', '-c', 'git -C "$0" archive bfaf10a bridge | tar -x -C "$1"', dirname(__DIR__, 2), $folder]);
+
+    return $export->wait() === 0 ? "{$folder}/bridge" : null;
+}
