@@ -15,7 +15,7 @@ mod sql;
 pub mod traits;
 
 pub use kind::{Feature, Kind, open};
-pub use shm::FORMAT as TABLE_FORMAT;
+pub use shm::{FORMAT as TABLE_FORMAT, FastLocks};
 
 use crate::error::Who;
 pub use crate::sys::shared_file::TableOptions;
@@ -86,12 +86,6 @@ impl Grant {
     #[inline]
     pub fn recovered(self) -> bool {
         self.place_and_flags & Self::RECOVERED != 0
-    }
-
-    /// A copy of a grant that has just been returned. A plain one is one wide load, which stalls on two fresh stores.
-    #[inline]
-    pub fn copy_by_words(self) -> Self {
-        Self { id: std::hint::black_box(self.id), ..self }
     }
 
     pub fn waited(self) -> bool {

@@ -3,7 +3,7 @@
 //! A method that acts on a hold fails with `Error::Ended` if the hold is lost.
 
 use super::operation::Operation;
-use super::{Caller, Grant, Mode, View};
+use super::{Caller, FastLocks, Grant, Mode, View};
 use crate::backend::TableOptions;
 use crate::sys::clock::Nanos;
 use std::cell::{Cell, RefCell};
@@ -44,6 +44,11 @@ pub trait Backend {
 
     /// `Some` where many names in one round trip are cheaper than one after another.
     fn batches(&mut self) -> Option<&mut dyn Batches> {
+        None
+    }
+
+    /// `Some` where a free lock can be taken without a system call.
+    fn fast_locks(&self) -> Option<FastLocks> {
         None
     }
 
@@ -148,6 +153,14 @@ pub struct Claim {
     pub holds_others: bool,
     /// The coarse clock.
     pub at: Nanos,
+}
+
+impl Claim {
+    /// A try for an exclusive hold without a lease, by a thread that holds nothing.
+    #[inline]
+    pub fn usual(task: u64, at: Nanos) -> Self {
+        Self { mode: Mode::Exclusive, ttl: 0, renew: true, timeout: 0, task, blocking: true, holds_others: false, at }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

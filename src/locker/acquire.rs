@@ -5,7 +5,7 @@ use super::host::Host;
 use super::monitor::Subject;
 use super::object::Locker;
 use super::queue::Queues;
-use super::registry::{Hold, HoldId, HoldIds, Tenure, check_name};
+use super::registry::{Hold, HoldId, HoldIds, Tenure, check_name, is_plainly_valid};
 use super::release::Releaser;
 use super::running::Started;
 use super::session::Session;
@@ -18,7 +18,6 @@ use crate::error::{Error, Result};
 use crate::stats::Row;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use std::cell::Cell;
-use std::mem;
 use std::rc::Rc;
 use std::task::Waker;
 
@@ -85,12 +84,16 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     #[inline(always)]
     pub fn lock(&self, name: &[u8], mode: Mode, timeout: Option<Nanos>) -> Result<()> {
+        if mode == Mode::Exclusive && try_fast_path(self.locker, self.host, name) {
+            return Ok(());
+        }
         self.acquire(name, mode, timeout.unwrap_or(self.locker.timeout), IfBusy::Fail).map(drop)
     }
 
     #[inline(always)]
     pub fn try_lock(&self, name: &[u8], mode: Mode) -> Result<bool> {
-        Ok(self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
+        Ok((mode == Mode::Exclusive && try_fast_path(self.locker, self.host, name))
+            || self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
     }
 
     /// `lock`, for one of several names. Also tells whether it had to wait.
@@ -101,10 +104,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     /// Takes a lock of a local back end if nothing at all is in the way.
     pub(super) fn lock_if_free(&self, name: &[u8]) -> Result<Option<HoldId>> {
-        self.acquire_fast(name, Mode::Exclusive, 0, |_| Ok(None))
+        self.acquire_if_free(name, Mode::Exclusive, 0, |_| Ok(None))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn acquire(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<Option<HoldId>> {
         let kind = self.locker.kind();
         match mode {
@@ -112,13 +115,12 @@ impl<'a, H: Host> Acquirer<'a, H> {
             Mode::READ => kind.require(Feature::Shared, "shared locks")?,
             Mode::Shared(_) => kind.require(Feature::Limit, "shared locks with a limit")?,
         }
-        self.acquire_fast(name, mode, timeout, |first| self.acquire_contended(name, mode, timeout, first, if_busy))
+        self.acquire_if_free(name, mode, timeout, |first| self.acquire_contended(name, mode, timeout, first, if_busy))
     }
 
-    /// The hot path: a local lock is mostly free, and then it doesn't matter whether the task could yield. In all other
+    /// A local lock is mostly free, and then it doesn't matter whether the task could yield. In all other
     /// cases `otherwise` goes on, and is given the back end's answer if it was asked.
-    #[inline(always)]
-    fn acquire_fast(
+    fn acquire_if_free(
         &self,
         name: &[u8],
         mode: Mode,
@@ -131,6 +133,9 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
         check_name(namespace, name)?;
         let claim = self.locker.claim(self.host, mode, timeout);
+        if !claim.holds_others {
+            self.session.registry.prefer(namespace);
+        }
         let row = self.session.monitor.row(kind, name, claim.at);
         let mut registry = self.session.registry.borrow_mut();
         let draft = registry.draft(namespace, name);
@@ -139,15 +144,11 @@ impl<'a, H: Host> Acquirer<'a, H> {
             return otherwise(None);
         }
         let hold = registry.drafted(&draft);
-        // Reading back the length that was just stored would stall the processor.
-        let key = namespace.key(&hold.identity[..namespace.prefix.len() + name.len()]);
-        let operation = namespace.handle.backend().acquire(key, &claim);
+        let operation = namespace.handle.backend().acquire(hold.key(), &claim);
         let Operation::Done(Ok(Some(grant))) = operation else {
             drop(registry);
             return otherwise(Some(operation));
         };
-        // It owns nothing, which the compiler fails to see.
-        mem::forget(operation);
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
@@ -478,4 +479,29 @@ impl<'a, H: Host> Acquirer<'a, H> {
         self.session.monitor.failed_wait(self.host, self.subject(attempt), waited, &error);
         error
     }
+}
+
+/// False says nothing about the lock. As a function of its own it has all the registers to itself, and the section puts
+/// it beside the methods that call it.
+#[inline(never)]
+#[allow(unsafe_code, reason = "any code may lie in a text section")]
+#[unsafe(link_section = ".text.slock_hot")]
+fn try_fast_path(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
+    let Locker { id, namespace, renew, session, .. } = locker;
+    if !renew || !is_plainly_valid(namespace, name) {
+        return false;
+    }
+    let Some(hold) = session.registry.try_lock_fast(
+        (*id, namespace),
+        name,
+        host.task(),
+        #[inline(always)]
+        |at| session.monitor.row(locker.kind(), name, at),
+    ) else {
+        return false;
+    };
+    if session.monitor.count_acquire(hold.row, hold.grant, None) {
+        session.monitor.log_acquire(host, (locker.kind(), name), false, None);
+    }
+    true
 }

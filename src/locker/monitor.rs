@@ -30,7 +30,7 @@ impl<'a> Subject<'a> {
         self.namespace.key(self.identity).name()
     }
 
-    fn label(self) -> (Kind, &'a [u8]) {
+    pub fn label(self) -> (Kind, &'a [u8]) {
         (self.namespace.handle.kind, self.name())
     }
 }
@@ -127,19 +127,19 @@ impl Monitor {
     }
 
     #[cold]
-    pub fn log_release(&self, host: &impl Host, subject: Subject, held: Nanos) {
+    pub fn log_release(&self, host: &impl Host, lock: (Kind, &[u8]), held: Nanos) {
         if held >= self.log.borrow().long_hold {
-            self.write(host, "long_hold", subject.label(), || json!({ "held": seconds(held) }));
+            self.write(host, "long_hold", lock, || json!({ "held": seconds(held) }));
         }
         if self.logs_acquires.get() {
-            self.write(host, "release", subject.label(), || json!({ "held": seconds(held) }));
+            self.write(host, "release", lock, || json!({ "held": seconds(held) }));
         }
     }
 
     /// Counts and logs.
     pub fn released(&self, host: &impl Host, subject: Subject, since: Nanos) {
         if let Some(held) = self.count_release(subject.row, since) {
-            self.log_release(host, subject, held);
+            self.log_release(host, subject.label(), held);
         }
     }
 

@@ -51,7 +51,7 @@ impl Locker {
         Ok(Self {
             session,
             namespace,
-            id: session.registry.borrow_mut().add_object(),
+            id: session.new_object(),
             timeout: options.timeout.unwrap_or(settings.timeout),
             ttl: options.ttl.unwrap_or(settings.ttl),
             renew: !options.fixed_lease,
@@ -67,7 +67,7 @@ impl Locker {
             session.begin_request(host);
         }
         let Defaults { namespace, timeout, ttl } = session.defaults.borrow().clone()?;
-        let id = session.registry.borrow_mut().add_object();
+        let id = session.new_object();
         Some(Self {
             session,
             namespace,
@@ -96,7 +96,6 @@ impl Locker {
     }
 
     /// For a caller that blocks its thread.
-    #[inline(always)]
     pub(super) fn claim(&self, host: &impl Host, mode: Mode, timeout: Nanos) -> Claim {
         Claim {
             mode,
@@ -105,7 +104,7 @@ impl Locker {
             timeout,
             task: host.task(),
             blocking: true,
-            holds_others: !self.session.registry.borrow().is_empty(),
+            holds_others: !self.session.registry.is_empty(),
             at: clock::coarse(),
         }
     }
@@ -135,6 +134,12 @@ impl Locker {
 impl Drop for Locker {
     #[inline(always)]
     fn drop(&mut self) {
-        self.session.registry.borrow_mut().remove_object(self.id);
+        #[inline(never)]
+        fn bequeath(locker: &Locker) {
+            locker.session.registry.borrow_mut().remove_object(locker.id);
+        }
+        if !self.session.registry.is_empty() {
+            bequeath(self);
+        }
     }
 }

@@ -15,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::stats::Event;
 use crate::sys::clock::{MILLI, Nanos};
 use std::cell::RefMut;
-use std::mem;
 use std::rc::Rc;
 
 /// How long a `lockAll` that failed waits to hear that its releases were done.
@@ -48,23 +47,23 @@ impl<'a, H: Host> Releaser<'a, H> {
     /// Undoes one `lock`. False if the name isn't held.
     #[inline(always)]
     pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
-        let task = self.host.task();
-        let registry = self.session.registry.borrow_mut();
-        // Holds mostly end in the reverse of their order.
-        match registry.newest_of(locker.id) {
-            Some((id, hold)) if hold.task == task && hold.is_simple() && hold.key().name() == name => {
-                self.end(registry, id, Report::Throw).map(|()| true)
-            }
-            _ => {
-                drop(registry);
-                self.release_any(locker, name)
-            }
+        let Some(hold) = self.session.registry.try_release_fast(locker.id, name, self.host.task()) else {
+            return self.release_registered(locker, name);
+        };
+        if let Some(held) = self.session.monitor.count_release(hold.row, hold.since) {
+            self.session.monitor.log_release(self.host, (locker.kind(), name), held);
         }
+        Ok(true)
     }
 
     #[inline(never)]
-    fn release_any(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
+    fn release_registered(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
         let Some(id) = locker.find_hold(self.host, name)? else { return Ok(false) };
+        let registry = self.session.registry.borrow_mut();
+        if registry.get(id).is_some_and(Hold::is_simple) {
+            return self.end(registry, id, Report::Throw).map(|()| true);
+        }
+        drop(registry);
         self.undo_locks(&[id], Report::Throw).map(|()| true)
     }
 
@@ -106,13 +105,17 @@ impl<'a, H: Host> Releaser<'a, H> {
     /// Ends all of the object's holds without waiting. If `is_request_ending`, they linger instead.
     #[inline(always)]
     pub fn destruct(&self, locker: &Locker, is_request_ending: impl FnOnce() -> bool) {
-        if self.session.registry.borrow().object_holds_any(locker.id) {
-            self.destruct_holder(locker.id, is_request_ending());
+        if !self.session.registry.is_empty() {
+            self.destruct_holder(locker.id, is_request_ending);
         }
     }
 
     #[inline(never)]
-    fn destruct_holder(&self, object: ObjectId, is_request_ending: bool) {
+    fn destruct_holder(&self, object: ObjectId, is_request_ending: impl FnOnce() -> bool) {
+        if !self.session.registry.borrow().object_holds_any(object) {
+            return;
+        }
+        let is_request_ending = is_request_ending();
         let registry = self.session.registry.borrow_mut();
         // The usual case: the thread has one hold.
         let only = registry.newest_of(object).filter(|(_, hold)| registry.len() == 1 && hold.is_simple());
@@ -276,26 +279,18 @@ impl<'a, H: Host> Releaser<'a, H> {
     }
 
     /// Ends one hold. It takes over the caller's borrow, and gives it up before anything can wait or log.
-    #[inline(always)]
     fn end(&self, mut registry: RefMut<Registry>, id: HoldId, report: Report) -> Result<()> {
         let hold = registry.remove(id);
         let operation = hold.handle().backend().release(hold.key(), hold.grant);
         let to_log = self.session.monitor.count_release(hold.row, hold.since);
         if to_log.is_none() && matches!(operation, Operation::Done(Ok(()))) && !hold.handle().kind.is_remote() {
-            // It owns nothing, which the compiler fails to see.
-            mem::forget(operation);
             return Ok(());
         }
-        let hold = copy(hold);
+        let hold = hold.clone();
         drop(registry);
-        self.finish(hold, operation, to_log, report)
-    }
-
-    #[inline(never)]
-    fn finish(&self, hold: Hold, operation: Operation<()>, to_log: Option<Nanos>, report: Report) -> Result<()> {
         let hold = &hold;
         if let Some(held) = to_log {
-            self.session.monitor.log_release(self.host, hold.subject(), held);
+            self.session.monitor.log_release(self.host, hold.subject().label(), held);
         }
         if report == Report::Later && matches!(operation, Operation::Pending(_)) {
             return Ok(());
@@ -323,12 +318,6 @@ impl<'a, H: Host> Releaser<'a, H> {
         }
         Ok(())
     }
-}
-
-/// Keeps the allocation out of the hot path's code.
-#[inline(never)]
-fn copy(hold: &Hold) -> Hold {
-    hold.clone()
 }
 
 /// One operation's share of the releases on one back end.

@@ -19,7 +19,7 @@ impl<'a, H: Host> Request<'a, H> {
 
     /// After a fatal error no destructor runs, but a session handler still does, and must not be blocked either.
     pub fn after_destructors(&self) {
-        if !self.session.registry.borrow().is_empty() {
+        if !self.session.registry.is_empty() {
             let ids: HoldIds = self.session.registry.borrow().all().map(|(id, _)| id).collect();
             Releaser::new(self.session, self.host).linger(&ids);
         }
@@ -34,7 +34,7 @@ impl<'a, H: Host> Request<'a, H> {
             session.operations.cancel_all();
             session.queues.clear();
             session.unqueued.clear();
-            if !session.registry.borrow().is_empty() {
+            if !session.registry.is_empty() {
                 Releaser::new(session, self.host).end_request();
             }
             session.registry.borrow_mut().shrink();
@@ -56,7 +56,7 @@ impl<'a, H: Host> Request<'a, H> {
             handle.backend().finish();
             self.session.monitor.drain_notices(self.host, &handle);
         }
-        self.session.registry.borrow_mut().forget_holds();
+        self.session.registry.forget();
         self.session.defaults.take();
         self.session.namespaces.take();
         self.session.monitor.close();

@@ -4,7 +4,7 @@ use super::host::Host;
 use super::monitor::Monitor;
 use super::namespace::{Namespace, Namespaces, Source};
 use super::queue::Queues;
-use super::registry::Registry;
+use super::registry::{Holds, ObjectId};
 use super::running::Operations;
 use super::settings::Settings;
 use crate::backend::Caller;
@@ -34,7 +34,8 @@ pub struct Session {
     pub(super) context: Rc<Context>,
     /// Known from their first use until a setting changes.
     pub(super) defaults: RefCell<Option<Defaults>>,
-    pub(super) registry: RefCell<Registry>,
+    last_object: Cell<ObjectId>,
+    pub(super) registry: Holds,
     pub(super) monitor: Monitor,
     pub(super) namespaces: RefCell<Namespaces>,
     pub(super) operations: Operations,
@@ -61,7 +62,8 @@ impl Default for Session {
             epoch: Cell::new(fork::epoch()),
             in_request: Cell::new(false),
             defaults: RefCell::default(),
-            registry: RefCell::default(),
+            last_object: Cell::new(ObjectId::REQUEST),
+            registry: Holds::default(),
             monitor: Monitor::new(Rc::clone(&context)),
             namespaces: RefCell::default(),
             operations: Operations::default(),
@@ -92,7 +94,7 @@ impl Session {
         self.queues.clear();
         self.unqueued.clear();
         self.namespaces.borrow().reopen(&self.context);
-        self.registry.borrow_mut().forget_holds();
+        self.registry.forget();
         self.monitor.forget_stats();
         self.monitor.configure(&self.settings.borrow());
     }
@@ -127,6 +129,12 @@ impl Session {
             self.defaults.take();
         }
         self.unknown_setting.replace(problem);
+    }
+
+    #[inline]
+    pub(super) fn new_object(&self) -> ObjectId {
+        self.last_object.set(self.last_object.get().next());
+        self.last_object.get()
     }
 
     /// Fails under a misspelt setting, rather than lock somewhere else than was meant.
@@ -181,7 +189,7 @@ impl Session {
 
     /// PHP has raised an error that may prove fatal.
     pub fn note_error(&self) {
-        if let Ok(mut registry) = self.registry.try_borrow_mut() {
+        if let Some(mut registry) = self.registry.try_borrow_mut() {
             registry.note_error();
         }
     }

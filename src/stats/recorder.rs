@@ -77,7 +77,7 @@ impl Stats {
     }
 
     /// Where a name, without its prefix, is counted. `at` is the coarse clock.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
         match self.patterns.quick_fingerprint(name, kind as u8).and_then(|fingerprint| self.cached(fingerprint, at)) {
             Some(row) => row,

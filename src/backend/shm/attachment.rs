@@ -138,7 +138,7 @@ impl Attachment {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unpin(&self) {
         let pins = self.shared.pins.load(Relaxed) - 1;
         self.shared.pins.store(pins, Releasing);

@@ -84,28 +84,21 @@ impl Client {
         }
     }
 
-    /// Takes a free or new name with no system call. `None` says nothing about the lock. A grant has a pin.
+    /// Takes a free or new name with no system call. `None` says nothing about the lock. A grant has a pin. `claim` must
+    /// be exclusive and renewed; it is worked out while the name's cells are on their way from memory.
     #[inline(always)]
-    pub fn try_lock_fast(&self, name: Name, claim: &Claim) -> Option<Grant> {
-        let usual = claim.mode == Mode::Exclusive && claim.renew && self.revision == self.context.revision.get();
-        let attachment = self.attachment.as_ref().filter(|attachment| usual && attachment.is_trusted())?;
+    pub fn try_lock_fast(&self, name: Name, claim: impl FnOnce() -> Claim) -> Option<Grant> {
+        let is_described = self.revision == self.context.revision.get();
+        let attachment = self.attachment.as_ref().filter(|attachment| is_described && attachment.is_trusted())?;
         let acquire = Acquire(&attachment.table);
-        let Some(index) = acquire.guess(&name) else { return self.try_lock_new(name, claim) };
+        let (guess, claim) = (acquire.guess(&name), claim());
         attachment
             .try_lock_fast(
                 #[inline(always)]
-                || acquire.try_lock_known(index, &name, self.request(claim)),
-            )
-            .map(grant)
-    }
-
-    #[inline(never)]
-    fn try_lock_new(&self, name: Name, claim: &Claim) -> Option<Grant> {
-        let attachment = self.attachment.as_ref()?;
-        attachment
-            .try_lock_fast(
-                #[inline(always)]
-                || Acquire(&attachment.table).try_lock_new(&name, self.request(claim)),
+                || match guess {
+                    Some(index) => acquire.try_lock_known(index, &name, self.request(&claim)),
+                    None => acquire.try_lock_new(&name, self.request(&claim)),
+                },
             )
             .map(grant)
     }
@@ -207,19 +200,22 @@ impl Client {
         ))
     }
 
-    /// Ends a hold, and its pin.
-    #[inline]
-    pub fn release(&self, grant: Grant) -> Result<()> {
+    /// `release` for a hold without a lease that nobody waits for. False says nothing about the hold.
+    #[inline(always)]
+    pub fn try_release_fast(&self, grant: Grant) -> bool {
         let table = &self.attachment().table;
-        if table.machine.file.has_tags() && Release(table).try_release_fast(hold(grant)) {
+        let released = table.machine.file.has_tags() && Release(table).try_release_fast(hold(grant));
+        if released {
             self.unpin();
-            return Ok(());
         }
-        self.release_slow(grant)
+        released
     }
 
-    #[inline(never)]
-    fn release_slow(&self, grant: Grant) -> Result<()> {
+    /// Ends a hold, and its pin.
+    pub fn release(&self, grant: Grant) -> Result<()> {
+        if self.try_release_fast(grant) {
+            return Ok(());
+        }
         let released = self.table().is_some_and(|table| Release(table).release(hold(grant)));
         self.wake_sleepers();
         self.unpin();

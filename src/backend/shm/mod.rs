@@ -7,6 +7,7 @@ mod attachment;
 mod client;
 #[cfg(test)]
 mod crash_tests;
+mod fast_locks;
 mod file;
 mod linux;
 mod long_names;
@@ -14,6 +15,7 @@ mod protocol;
 mod retry;
 mod wait;
 
+pub use fast_locks::FastLocks;
 pub use file::layout::FORMAT;
 
 use super::operation::Operation;
@@ -65,12 +67,6 @@ impl Shm {
     }
 
     #[inline(never)]
-    fn acquire_any_length(&mut self, identity: &[u8], claim: &Claim) -> Operation<Option<Grant>> {
-        let grant = self.client.borrow().try_lock_fast(self.long_names.name(identity), claim);
-        if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(identity, claim) }
-    }
-
-    #[inline(never)]
     fn acquire_slow(&mut self, identity: &[u8], claim: &Claim) -> Operation<Option<Grant>> {
         let (shared, name) = (&self.client, self.long_names.name(identity));
         let mut client = shared.borrow_mut();
@@ -106,8 +102,9 @@ fn try_lock(client: &Client, name: &Name, claim: &Claim) -> Result<Option<Grant>
 
 impl Backend for Shm {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let Some(name) = Name::short(key.identity) else { return self.acquire_any_length(key.identity, claim) };
-        let grant = self.client.borrow().try_lock_fast(name, claim);
+        let is_usual = claim.mode == Mode::Exclusive && claim.renew;
+        let try_lock = || self.client.borrow().try_lock_fast(self.long_names.name(key.identity), || *claim);
+        let grant = is_usual.then(try_lock).flatten();
         if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(key.identity, claim) }
     }
 
@@ -139,6 +136,10 @@ impl Backend for Shm {
 
     fn leases(&mut self) -> Option<&mut dyn traits::Leases> {
         Some(self)
+    }
+
+    fn fast_locks(&self) -> Option<FastLocks> {
+        Some(FastLocks(Rc::clone(&self.client)))
     }
 
     fn end_request(&mut self) {

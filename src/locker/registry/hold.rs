@@ -58,16 +58,14 @@ impl Hold {
         }
     }
 
-    #[inline(always)]
     pub fn begin(&mut self, claim: &Claim, grant: Grant, row: Row) {
-        self.grant = grant.copy_by_words();
+        self.grant = grant;
         (self.task, self.since, self.row) = (claim.task, claim.at, row);
         (self.depth, self.fence, self.loss_counted, self.tenure) = (1, 0, false, Tenure::Ordinary);
         (self.shared, self.renewed) = (claim.mode.is_shared(), claim.renew);
     }
 
     /// Whether one release ends it.
-    #[inline]
     pub fn is_simple(&self) -> bool {
         self.depth == 1 && self.tenure == Tenure::Ordinary
     }

@@ -1,15 +1,16 @@
 //! This thread's objects and holds. A hold can be found by its id, by its object, and by its identity.
 
+mod fast_path;
 mod hold;
 mod names;
 
+pub use fast_path::Holds;
 pub use hold::{Hold, Tenure};
-pub use names::{check as check_name, check_len};
+pub use names::{check as check_name, check_len, is_plainly_valid};
 
 use super::namespace::{Handle, Namespace};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use slab::Slab;
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
@@ -21,12 +22,17 @@ use std::rc::Rc;
 /// Room for this many holds is kept.
 const KEPT_CAPACITY: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct ObjectId(u32);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectId(u64);
 
 impl ObjectId {
     /// Owns the holds that no object may release: lingering ones, and those that are being detached.
     pub const REQUEST: Self = Self(0);
+
+    #[inline]
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
 }
 
 /// PHP code that runs during a wait may end any hold, so an id can outlive its hold. It never names another.
@@ -49,14 +55,12 @@ impl Slot {
         Self(NonZeroU32::MIN.saturating_add(index as u32))
     }
 
-    #[inline]
     fn index(self) -> usize {
         self.0.get() as usize - 1
     }
 }
 
 /// A vacant entry keeps its last hold's buffer and prefix for the next, so that a steady load allocates nothing.
-#[repr(align(64))]
 struct Entry {
     hold: Hold,
     /// Zero while the entry is vacant.
@@ -69,13 +73,16 @@ struct Entry {
     older: Option<Slot>,
 }
 
+/// The fast path reads `len`, so that comes first.
+#[derive(Default)]
+#[repr(C)]
 pub struct Registry {
+    len: usize,
     entries: Vec<Entry>,
     vacant: Option<Slot>,
-    len: usize,
-    /// Each object's newest hold.
-    objects: Slab<Option<Slot>>,
-    /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a name.
+    /// The newest hold of each object that has any.
+    objects: HashMap<ObjectId, Slot, RandomState>,
+    /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a long name.
     index: HashTable<Slot>,
     unindexed: Option<Slot>,
     hasher: RandomState,
@@ -88,40 +95,14 @@ pub struct Registry {
     serial_at_error: u64,
 }
 
-impl Default for Registry {
-    fn default() -> Self {
-        Self {
-            entries: Vec::new(),
-            vacant: None,
-            len: 0,
-            objects: Slab::from_iter([(ObjectId::REQUEST.0 as usize, None)]),
-            index: HashTable::new(),
-            unindexed: None,
-            hasher: RandomState::default(),
-            task_counts: HashMap::default(),
-            in_tasks: 0,
-            last_serial: 0,
-            serial_at_error: 0,
-        }
-    }
-}
-
 impl Registry {
-    #[inline(always)]
-    pub fn add_object(&mut self) -> ObjectId {
-        ObjectId(self.objects.insert(None) as u32)
-    }
-
     /// The request inherits whatever the object still holds.
-    #[inline(always)]
     pub fn remove_object(&mut self, object: ObjectId) {
         while let Some(slot) = self.newest(object) {
             self.relink(slot, ObjectId::REQUEST);
         }
-        self.objects.remove(object.0 as usize);
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -131,12 +112,10 @@ impl Registry {
         self.len == 0
     }
 
-    #[inline]
     pub fn object_holds_any(&self, object: ObjectId) -> bool {
         self.newest(object).is_some()
     }
 
-    #[inline]
     pub fn newest_of(&self, object: ObjectId) -> Option<(HoldId, &Hold)> {
         self.newest(object).map(|slot| self.with_id(slot))
     }
@@ -146,7 +125,6 @@ impl Registry {
     }
 
     /// Writes an identity into the next vacant entry. It stays vacant unless `commit` follows.
-    #[inline(always)]
     pub fn draft(&mut self, namespace: &Rc<Namespace>, name: &[u8]) -> Draft {
         let slot = self.vacant.unwrap_or_else(|| self.grow(namespace));
         let hold = &mut self.entry_mut(slot).hold;
@@ -165,23 +143,20 @@ impl Registry {
         *self.vacant.insert(Slot::at(self.entries.len() - 1))
     }
 
-    #[inline]
     pub fn drafted(&mut self, draft: &Draft) -> &mut Hold {
         &mut self.entry_mut(draft.0).hold
     }
 
     /// Whether the thread holds the drafted lock already.
-    #[inline(never)]
     pub fn is_held(&self, draft: &Draft) -> bool {
         let hold = &self.entry(draft.0).hold;
         self.on(hold.handle(), &hold.identity).next().is_some()
     }
 
-    #[inline(always)]
     pub fn commit(&mut self, Draft(slot): Draft, object: ObjectId) -> HoldId {
         self.len += 1;
         self.last_serial += 1;
-        let (serial, older) = (self.last_serial, self.objects[object.0 as usize].replace(slot));
+        let (serial, older) = (self.last_serial, self.objects.insert(object, slot));
         let entry = &mut self.entries[slot.index()];
         self.vacant = entry.older;
         (entry.serial, entry.object, entry.newer, entry.older) = (serial, object, None, older);
@@ -198,7 +173,6 @@ impl Registry {
     }
 
     /// The hold must be on record. What is returned is its vacant entry.
-    #[inline(always)]
     pub fn remove(&mut self, HoldId { slot, serial }: HoldId) -> &Hold {
         assert!(self.entry(slot).serial == serial, "the hold is on record");
         self.unlink(slot);
@@ -214,12 +188,10 @@ impl Registry {
         &entry.hold
     }
 
-    #[inline]
     pub fn get(&self, id: HoldId) -> Option<&Hold> {
         self.entries.get(id.slot.index()).filter(|entry| entry.serial == id.serial).map(|entry| &entry.hold)
     }
 
-    #[inline]
     pub fn get_mut(&mut self, id: HoldId) -> Option<&mut Hold> {
         self.entries.get_mut(id.slot.index()).filter(|entry| entry.serial == id.serial).map(|entry| &mut entry.hold)
     }
@@ -282,16 +254,13 @@ impl Registry {
     }
 
     pub fn all(&self) -> impl Iterator<Item = (HoldId, &Hold)> {
-        self.objects.iter().flat_map(|(object, _)| self.of(ObjectId(object as u32)))
+        self.objects.keys().flat_map(|&object| self.of(object))
     }
 
     /// Drops all holds without ending them.
-    pub fn forget_holds(&mut self) {
+    fn forget_holds(&mut self) {
         (self.entries, self.vacant, self.len, self.index, self.unindexed) = Default::default();
-        (self.task_counts, self.in_tasks) = Default::default();
-        for (_, newest) in &mut self.objects {
-            *newest = None;
-        }
+        (self.objects, self.task_counts, self.in_tasks) = Default::default();
     }
 
     /// Gives back the memory that very many holds took.
@@ -301,33 +270,29 @@ impl Registry {
         }
     }
 
-    #[inline]
     fn entry(&self, slot: Slot) -> &Entry {
         &self.entries[slot.index()]
     }
 
-    #[inline]
     fn entry_mut(&mut self, slot: Slot) -> &mut Entry {
         &mut self.entries[slot.index()]
     }
 
-    #[inline]
     fn with_id(&self, slot: Slot) -> (HoldId, &Hold) {
         let Entry { hold, serial, .. } = self.entry(slot);
         (HoldId { slot, serial: *serial }, hold)
     }
 
-    #[inline]
     fn newest(&self, object: ObjectId) -> Option<Slot> {
-        self.objects[object.0 as usize]
+        self.objects.get(&object).copied()
     }
 
-    #[inline(always)]
     fn unlink(&mut self, slot: Slot) {
         let &Entry { object, newer, older, .. } = self.entry(slot);
-        match newer {
-            Some(newer) => self.entry_mut(newer).older = older,
-            None => self.objects[object.0 as usize] = older,
+        match (newer, older) {
+            (Some(newer), _) => self.entry_mut(newer).older = older,
+            (None, Some(older)) => _ = self.objects.insert(object, older),
+            (None, None) => _ = self.objects.remove(&object),
         }
         if let Some(older) = older {
             self.entry_mut(older).newer = newer;
@@ -337,7 +302,7 @@ impl Registry {
     #[cold]
     fn relink(&mut self, slot: Slot, object: ObjectId) {
         self.unlink(slot);
-        let older = self.objects[object.0 as usize].replace(slot);
+        let older = self.objects.insert(object, slot);
         let entry = self.entry_mut(slot);
         (entry.object, entry.newer, entry.older) = (object, None, older);
         if let Some(older) = older {
@@ -345,35 +310,30 @@ impl Registry {
         }
     }
 
-    #[inline(never)]
     fn add_to_index(&mut self, slot: Slot) {
         let hash = self.hasher.hash_one(&self.entry(slot).hold.identity[..]);
         self.entry_mut(slot).hash = hash;
         self.index.insert_unique(hash, slot, |slot| self.entries[slot.index()].hash);
     }
 
-    #[inline(never)]
     fn remove_from_index(&mut self, slot: Slot) {
         if let Ok(found) = self.index.find_entry(self.entry(slot).hash, |&other| other == slot) {
             found.remove();
         }
     }
 
-    #[inline]
     fn count_in(&mut self, task: u64) {
         if task != 0 {
             self.recount(task, 1);
         }
     }
 
-    #[inline]
     fn count_out(&mut self, task: u64) {
         if task != 0 {
             self.recount(task, -1);
         }
     }
 
-    #[inline(never)]
     fn recount(&mut self, task: u64, change: isize) {
         self.in_tasks = self.in_tasks.wrapping_add_signed(change);
         let count = self.task_counts.entry(task).or_default();

@@ -6,7 +6,7 @@ use crate::locker::namespace::Namespace;
 
 const LONGEST: usize = 4096;
 /// Up to this length, a search by words is faster than a call to `memchr`.
-const SHORT: usize = 64;
+const SHORT: usize = 80;
 
 #[inline]
 pub fn check_len(name: &[u8]) -> Result<()> {
@@ -18,9 +18,14 @@ fn bad_length(len: usize) -> Box<Error> {
     fail!(Invalid, "A lock's name must be 1 to {LONGEST} bytes long, and this one is {len}.")
 }
 
+/// False says nothing about the name.
 #[inline(always)]
+pub fn is_plainly_valid(namespace: &Namespace, name: &[u8]) -> bool {
+    (1..=SHORT).contains(&name.len()) && namespace.has_plain_prefix && !may_be_marked(name)
+}
+
 pub fn check(namespace: &Namespace, name: &[u8]) -> Result<()> {
-    if (1..=SHORT).contains(&name.len()) && namespace.has_plain_prefix && !may_be_marked(name) {
+    if is_plainly_valid(namespace, name) {
         return Ok(());
     }
     check_fully(if namespace.has_plain_prefix { &[] } else { &namespace.prefix }, name)

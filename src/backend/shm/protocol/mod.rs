@@ -46,7 +46,7 @@ pub use acquire::{Acquire, Outcome};
 pub use heartbeat::TICK;
 pub use leases::Leases;
 pub use modes::Modes;
-pub use name::{LongName, Name, OwnedName};
+pub use name::{INLINE, LongName, Name, OwnedName};
 pub use owners::Owners;
 pub use queue::{Queue, Waiter};
 pub use release::Release;

@@ -89,7 +89,11 @@ impl<M: Machine> Names<'_, M> {
             return Some(first);
         }
         // A new name mostly gets the first entry. Reading it now overlaps its cache miss with that of the tags.
-        self.0.word(first);
+        let entry = self.0.entry(first);
+        entry[entry::WORD].get();
+        if name.two_cells().is_none() {
+            entry[entry::NAME.start + 2].get();
+        }
         Some(self.0.index(name.home(), tags.iter().position(|tag| tag.get() == name.tag)?))
     }
 

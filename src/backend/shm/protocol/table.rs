@@ -65,7 +65,7 @@ impl<M: Machine> Table<M> {
         &self.machine.cells()[field]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record<const CELLS: usize>(&self, region: usize, index: usize) -> &[M::Cell; CELLS] {
         // The cast tells the compiler that the sum below can't overflow, which spares a check.
         let start = (region + index * CELLS) as u32 as usize;
@@ -78,7 +78,7 @@ impl<M: Machine> Table<M> {
         index & (self.machine.layout().entry_count - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn entry(&self, index: usize) -> &Entry<M> {
         self.record(self.machine.layout().entries.start, self.wrap(index))
     }
@@ -99,7 +99,7 @@ impl<M: Machine> Table<M> {
     }
 
     /// Any number is a bucket: they wrap round.
-    #[inline]
+    #[inline(always)]
     pub(super) fn tags(&self, bucket: usize) -> &[M::Cell; BUCKET] {
         self.record(self.machine.layout().tags.start, bucket & (self.buckets() - 1))
     }
@@ -111,13 +111,13 @@ impl<M: Machine> Table<M> {
         way * self.buckets() + (bucket & (self.buckets() - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn tag(&self, index: usize) -> &M::Cell {
         &self.tags(index)[(index >> self.buckets().trailing_zeros()) % BUCKET]
     }
 
     /// Takes an unused entry, to fill it in.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_writing(&self, entry: &Entry<M>) -> Option<Word> {
         let word = Word(entry[entry::WORD].get());
         let writing = word.next(Kind::Writing, self.me);
