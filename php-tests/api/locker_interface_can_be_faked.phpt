@@ -15,7 +15,7 @@ $methods = '';
 foreach ((new \ReflectionClass(\SLock\Locker::class))->getMethods() as $method) {
     $methods .= "public function {$method->name}(mixed ...\$arguments): never { throw new \\SLock\\TimeoutException(__FUNCTION__); }";
 }
-$fake = eval("return new class implements \\SLock\\Locker { {$methods} };");
+$fake = require Scratch::file('fake.php', "<?php return new class implements \\SLock\\Locker { {$methods} };");
 throws(\SLock\TimeoutException::class, fn() => $fake->lock('job'), 'lock');
 done();
 --EXPECT--

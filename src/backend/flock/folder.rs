@@ -15,8 +15,8 @@ use rustix::io::Errno;
 use std::cell::{OnceCell, RefCell};
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -38,13 +38,13 @@ impl Folder {
     }
 
     /// `None` if there is no such file.
-    pub fn open(&self, path: &Path) -> Result<Option<Private<OwnedFd>>> {
+    pub fn open(&self, path: &Path) -> Result<Option<Private<File>>> {
         // NFS grants an exclusive lock only on a file that is open for writing. Elsewhere reading is enough.
         let opened = Private::open(|| match fs::open(path, OPEN | OFlags::RDWR, Mode::empty()) {
             Err(Errno::ACCESS | Errno::PERM | Errno::ROFS | Errno::ISDIR | Errno::TXTBSY) => {
-                fs::open(path, OPEN | OFlags::RDONLY, Mode::empty())
+                fs::open(path, OPEN | OFlags::RDONLY, Mode::empty()).map(File::from)
             }
-            opened => opened,
+            opened => opened.map(File::from),
         });
         match opened {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -52,10 +52,11 @@ impl Folder {
         }
     }
 
-    /// Makes the file, and the folders above it, unless someone else is quicker.
-    pub fn make_file(&self, path: &Path) -> Result<()> {
+    /// Makes the file, and the folders above it, unless someone else is quicker. `None` if it has to be opened again.
+    /// A file that `is_plain` may also be opened by other programs.
+    pub fn make_file(&self, path: &Path, is_plain: bool) -> Result<Option<Private<File>>> {
         let draft = draft_beside(path);
-        let create = || descriptor::open(|| File::create_new(&draft));
+        let create = || Private::open(|| File::create_new(&draft));
         let created = match create() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.make_folder(&self.path)?;
@@ -65,18 +66,25 @@ impl Folder {
         };
         let created = created.map_err(|error| refusal(path, error))?;
         let remove_draft = || _ = fs::unlink(&draft);
-        self.share(&created, path).inspect_err(|_| remove_draft())?;
+        if is_plain || !self.lets_anyone_lock(&created) {
+            self.share(&created, path).inspect_err(|_| remove_draft())?;
+        }
         let published = match fs::renameat_with(CWD, &draft, CWD, path, RenameFlags::NOREPLACE) {
-            Ok(()) => return Ok(()),
+            Ok(()) => return Ok(Some(created)),
             // NFS lacks the flag.
             Err(Errno::INVAL | Errno::NOSYS) => fs::link(&draft, path),
             failed => failed,
         };
         remove_draft();
         match published {
-            Ok(()) | Err(Errno::EXIST | Errno::NOENT) => Ok(()),
+            Ok(()) | Err(Errno::EXIST | Errno::NOENT) => Ok(None),
             Err(error) => Err(refusal(path, error)),
         }
+    }
+
+    /// On a local file system SLock needs only to read a file, which the usual umask allows to all.
+    fn lets_anyone_lock(&self, file: &File) -> bool {
+        file.metadata().is_ok_and(|about| about.mode() & 0o044 == 0o044) && !self.is_on_network(file)
     }
 
     fn make_folder(&self, path: &Path) -> Result<()> {
@@ -120,7 +128,7 @@ impl Folder {
     }
 
     /// There, another host may go on finding a file after it was removed.
-    pub fn is_on_network(&self, file: &OwnedFd) -> bool {
+    pub fn is_on_network(&self, file: &File) -> bool {
         let look = || fs::fstatfs(file).is_ok_and(|about| NETWORK_FILE_SYSTEMS.contains(&(about.f_type as u32)));
         *self.on_network.get_or_init(look)
     }

@@ -18,8 +18,8 @@ use rustix::fs::{FlockOperation, flock, fstat};
 use rustix::io::Errno;
 use slab::Slab;
 use std::cell::RefCell;
+use std::fs::File;
 use std::ops::RangeInclusive;
-use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -37,12 +37,13 @@ struct Flock(Rc<Files>);
 struct Files {
     folder: Folder,
     /// By grant.
-    holds: RefCell<Slab<Private<OwnedFd>>>,
+    holds: RefCell<Slab<Private<File>>>,
 }
 
 struct Waiter {
     files: Rc<Files>,
     path: PathBuf,
+    is_plain: bool,
     shared: bool,
     began: Nanos,
     deadline: Nanos,
@@ -52,15 +53,15 @@ fn plain(key: Key<'_>) -> Option<&str> {
     key.plain(LONGEST_PLAIN).filter(|name| !matches!(*name, "." | ".."))
 }
 
-fn linked(file: &OwnedFd) -> bool {
+fn linked(file: &File) -> bool {
     fstat(file).is_ok_and(|about| about.st_nlink > 0)
 }
 
-fn check_linked(file: &OwnedFd) -> Result<()> {
+fn check_linked(file: &File) -> Result<()> {
     if linked(file) { Ok(()) } else { Err(fail!(Ended, "its file was deleted")) }
 }
 
-fn try_lock(path: &Path, file: &OwnedFd, shared: bool) -> Result<bool> {
+fn try_lock(path: &Path, file: &File, shared: bool) -> Result<bool> {
     let how = if shared { FlockOperation::NonBlockingLockShared } else { FlockOperation::NonBlockingLockExclusive };
     match flock(file, how) {
         Ok(()) => Ok(true),
@@ -70,7 +71,7 @@ fn try_lock(path: &Path, file: &OwnedFd, shared: bool) -> Result<bool> {
 }
 
 /// The processes that the kernel lists as holding a `flock` on this file, as far as this PID namespace shows them.
-fn holding_pids(file: &OwnedFd) -> Vec<u32> {
+fn holding_pids(file: &File) -> Vec<u32> {
     let Ok(about) = fstat(file) else { return Vec::new() };
     let place =
         format!("{:02x}:{:02x}:{}", rustix::fs::major(about.st_dev), rustix::fs::minor(about.st_dev), about.st_ino);
@@ -87,15 +88,15 @@ impl Files {
         plain(key).map_or_else(|| self.folder.path.join(key.hashed()), |name| self.folder.path.join(name))
     }
 
-    fn try_acquire(&self, path: &Path, shared: bool) -> Result<Option<Grant>> {
+    fn try_acquire(&self, path: &Path, is_plain: bool, shared: bool) -> Result<Option<Grant>> {
         loop {
-            match self.folder.open(path)? {
-                None => self.folder.make_file(path)?,
+            let opened = self.folder.open(path)?;
+            match if opened.is_some() { opened } else { self.folder.make_file(path, is_plain)? } {
                 Some(file) if !try_lock(path, &file, shared)? => return Ok(None),
                 Some(file) if linked(&file) => {
                     return Ok(Some(Grant::new(self.holds.borrow_mut().insert(file) as u64, 0, false)));
                 }
-                Some(_) => {}
+                _ => {}
             }
         }
     }
@@ -134,12 +135,12 @@ impl Files {
 
 impl Backend for Flock {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let (path, shared) = (self.0.path(key), claim.mode.is_shared());
-        match self.0.try_acquire(&path, shared) {
+        let (path, is_plain, shared) = (self.0.path(key), plain(key).is_some(), claim.mode.is_shared());
+        match self.0.try_acquire(&path, is_plain, shared) {
             Ok(None) if claim.timeout > 0 => {
                 let (files, began) = (Rc::clone(&self.0), clock::now());
                 let deadline = began.saturating_add(claim.timeout);
-                Operation::Pending(Box::new(Waiter { files, path, shared, began, deadline }))
+                Operation::Pending(Box::new(Waiter { files, path, is_plain, shared, began, deadline }))
             }
             outcome => outcome.into(),
         }
@@ -170,7 +171,7 @@ impl Pending<Option<Grant>> for Waiter {
         if let Wait::Block(limit) = wait {
             sys::nap(limit.min(self.pause()));
         }
-        match self.files.try_acquire(&self.path, self.shared) {
+        match self.files.try_acquire(&self.path, self.is_plain, self.shared) {
             Ok(None) if clock::now() < self.deadline => Step::Pending(self.pause()),
             outcome => Step::Done(outcome),
         }

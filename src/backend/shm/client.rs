@@ -5,7 +5,7 @@ use super::file::TableFile;
 use super::linux::Linux;
 use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Tokens, Word};
 use crate::backend::traits::{Claim, Context};
-use crate::backend::{Grant, Mode, TableOptions};
+use crate::backend::{Grant, TableOptions};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, MILLI, Nanos};
 use crate::sys::watchdog;
