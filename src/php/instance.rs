@@ -77,7 +77,10 @@ impl Instance {
 }
 
 impl Payload for Instance {
-    const CLASS: &'static ObjectClass<Self> = &SLOCK;
+    #[inline]
+    fn class() -> &'static ObjectClass<Self> {
+        &SLOCK
+    }
 
     #[inline(always)]
     fn destruct(&self) {

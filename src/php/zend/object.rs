@@ -15,7 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What each object of a class, and of its subclasses, carries.
 pub trait Payload: Default + 'static {
-    const CLASS: &'static ObjectClass<Self>;
+    fn class() -> &'static ObjectClass<Self>;
 
     /// Runs in place of the class's own `__destruct`, and again when the object is freed, even after a fatal error.
     fn destruct(&self);
@@ -98,7 +98,7 @@ unsafe extern "C" fn create<T: Payload>(class: *mut ClassEntry) -> *mut ZendObje
         if (*class).default_properties_count != 0 {
             ffi::object_properties_init(engine, class);
         }
-        (*engine).handlers = T::CLASS.handlers();
+        (*engine).handlers = T::class().handlers();
         engine
     }
 }
@@ -109,7 +109,7 @@ unsafe extern "C" fn destruct<T: Payload>(object: *mut ZendObject) {
     // SAFETY: the engine passes a live object of ours, whose class has or inherits a destructor.
     unsafe {
         let payload = &*payload_of::<T>(object);
-        if (*(*(*object).ce).destructor).common.scope == T::CLASS.class.raw() {
+        if (*(*(*object).ce).destructor).common.scope == T::class().class.raw() {
             // Only the cycle collector destroys an object that is still referred to while code runs. Its owner's
             // destructor may be yet to come, so the work is left to `free`.
             if (*object).gc.refcount > 1 && engine::running_code() {
