@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
 pub static LOADED_LATE: AtomicBool = AtomicBool::new(false);
 
-// Never dropped: thread-local destructors run too late to stop threads.
+// `super::thread` frees it.
 php_local!(mod current: crate::locker::Session);
 
 #[inline]
@@ -25,9 +25,7 @@ pub fn existing_session() -> Option<&'static Session> {
 pub fn session() -> &'static Session {
     #[cold]
     fn first_use() -> &'static Session {
-        let session = &*Box::leak(Box::default());
-        current::set(session);
-        session
+        current::set(Box::default())
     }
     existing_session().unwrap_or_else(first_use)
 }

@@ -12,7 +12,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{PoisonError, RwLock};
 use std::time::SystemTime;
 
 /// How long a script's files and web server are taken on trust. It is the default of `user_ini.cache_ttl`.
@@ -21,12 +21,14 @@ const MOST_SCRIPTS: usize = 4096;
 /// As in FPM.
 const DEEPEST_INCLUDE: usize = 5;
 
+#[derive(Clone)]
 struct StartUp {
     time: SystemTime,
     problem: Option<String>,
 }
 
-static START_UP: OnceLock<StartUp> = OnceLock::new();
+/// Of the latest start-up: to reload, Apache and FrankenPHP start PHP again in the same process.
+static START_UP: RwLock<Option<StartUp>> = RwLock::new(None);
 
 #[derive(Default)]
 struct Checked {
@@ -40,23 +42,23 @@ thread_local! {
 }
 
 /// Checks php.ini and `-d`, and returns a warning.
-pub fn check_at_start_up() -> Option<&'static str> {
+pub fn check_at_start_up() -> Option<String> {
     let _guard = StdioGuard::new();
     // A pipe would be empty by now, or never end.
     let in_file =
         |path: &PathBuf| first_unquoted(&path.is_file().then(|| fs::read(path))?.ok()?, &path.to_string_lossy());
-    let check = || {
-        first_unknown(ini::configured_names().iter().map(Vec::as_slice), "php.ini or -d")
-            .or_else(|| ini::loaded_files().iter().find_map(in_file))
-    };
-    START_UP.get_or_init(|| StartUp { time: SystemTime::now(), problem: check() }).problem.as_deref()
+    let time = SystemTime::now();
+    let problem = first_unknown(ini::configured_names().iter().map(Vec::as_slice), "php.ini or -d")
+        .or_else(|| ini::loaded_files().iter().find_map(in_file));
+    *START_UP.write().unwrap_or_else(PoisonError::into_inner) = Some(StartUp { time, problem: problem.clone() });
+    problem
 }
 
 /// What is wrong with the settings under which this script runs.
 pub fn check(script: &[u8]) -> Option<String> {
-    let start_up = START_UP.get()?;
+    let start_up = START_UP.read().unwrap_or_else(PoisonError::into_inner).clone()?;
     if start_up.problem.is_some() || !ini::reads_user_files() {
-        return start_up.problem.clone();
+        return start_up.problem;
     }
     let now = clock::coarse();
     if CHECKED.with_borrow(|checked| checked.scripts.get(script).is_some_and(|&at| now < at + RECHECK)) {

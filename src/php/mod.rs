@@ -8,13 +8,13 @@ mod methods;
 mod misspelt;
 mod scheduler;
 mod settings;
+mod thread;
 mod values;
 #[allow(unsafe_code)]
 mod zend;
 
 use crate::locker::{Request, Session};
 use ext_php_rs::prelude::*;
-use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 use host::{LOADED_LATE, PHP, Php, existing_session};
 use settings::Ini;
 use std::panic::catch_unwind;
@@ -25,24 +25,6 @@ fn with_request(act: impl FnOnce(Request<Php>)) {
         act(Request::new(session, &PHP));
     }
 }
-
-/// PHP drops this when it is done with a thread.
-#[derive(Default)]
-struct ThreadLife(Option<std::thread::ThreadId>);
-
-impl ModuleGlobal for ThreadLife {
-    fn ginit(&mut self) {
-        self.0 = Some(std::thread::current().id());
-    }
-
-    fn gshutdown(&mut self) {
-        if self.0 == Some(std::thread::current().id()) {
-            hook(|| with_request(|request| request.end_thread()));
-        }
-    }
-}
-
-static THREAD_LIFE: ModuleGlobals<ThreadLife> = ModuleGlobals::new();
 
 fn hook(work: impl FnOnce() + std::panic::UnwindSafe) -> i32 {
     if catch_unwind(work).is_ok() { 0 } else { -1 }
@@ -59,7 +41,7 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         zend::engine::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
         zend::ini::register::<Ini>(module);
         if let Some(problem) = misspelt::check_at_start_up() {
-            zend::ini::warn(problem);
+            zend::ini::warn(&problem);
         }
     })
 }
@@ -90,7 +72,7 @@ extern "C" fn end_request() -> i32 {
 #[php_module]
 pub fn get_module(module: ModuleBuilder) -> ModuleBuilder {
     module
-        .globals(&THREAD_LIFE)
+        .globals(&thread::LIFE)
         .startup_function(start)
         .shutdown_function(stop)
         .request_shutdown_function(after_destructors)

@@ -73,7 +73,10 @@ unsafe extern "C" fn modified<S: Settings>(
     };
     let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, change)).ok().flatten();
     let is_refused = problem.is_some() && change == Change::ByScript;
-    if let Some(problem) = problem.filter(|_| stage != ffi::ZEND_INI_STAGE_DEACTIVATE) {
+    // The engine sets php.ini's values again after a request that changed them, and on each new thread.
+    let is_repeated = stage == ffi::ZEND_INI_STAGE_DEACTIVATE
+        || (cfg!(php_zts) && stage == ffi::ZEND_INI_STAGE_STARTUP && engine::started());
+    if let Some(problem) = problem.filter(|_| !is_repeated) {
         warn(&problem);
     }
     // SAFETY: nothing is left to drop.

@@ -1,39 +1,53 @@
-//! A pointer for each PHP thread.
+//! A value on the heap for each PHP thread.
 
-/// Declares a module whose `get` and `set` reach one `Option<&'static T>` for each PHP thread.
+/// Declares a module whose `get`, `set` and `free` reach one boxed value for each PHP thread.
 macro_rules! php_local {
     (mod $name:ident: $type:ty) => {
-        #[cfg(php_zts)]
-        mod $name {
-            thread_local! {
-                static VALUE: std::cell::Cell<Option<&'static $type>> = const { std::cell::Cell::new(None) };
-            }
-
-            #[inline]
-            pub fn get() -> Option<&'static $type> {
-                VALUE.get()
-            }
-
-            pub fn set(value: &'static $type) {
-                VALUE.set(Some(value));
-            }
-        }
-
-        /// Without ZTS there is one such thread, and a static spares a call into the dynamic loader.
-        #[cfg(not(php_zts))]
         #[allow(unsafe_code)]
-        mod $name {
-            static mut VALUE: Option<&'static $type> = None;
+        pub(super) mod $name {
+            use std::cell::Cell;
+            use std::ptr::NonNull;
+
+            type Slot = Cell<Option<NonNull<$type>>>;
+
+            #[cfg(php_zts)]
+            #[inline]
+            fn with_slot<T>(act: impl FnOnce(&Slot) -> T) -> T {
+                thread_local! {
+                    static SLOT: Slot = const { Cell::new(None) };
+                }
+                SLOT.with(act)
+            }
+
+            /// Without ZTS there is one such thread, and a static spares a call into the dynamic loader.
+            #[cfg(not(php_zts))]
+            #[inline]
+            fn with_slot<T>(act: impl FnOnce(&Slot) -> T) -> T {
+                struct OneThread(Slot);
+                // SAFETY: only the engine's calls lead here, and it makes one at a time.
+                unsafe impl Sync for OneThread {}
+                static SLOT: OneThread = OneThread(Cell::new(None));
+                act(&SLOT.0)
+            }
 
             #[inline]
             pub fn get() -> Option<&'static $type> {
-                // SAFETY: only the engine's calls lead here, and it makes one at a time.
-                unsafe { VALUE }
+                // SAFETY: the pointer is from `set`, and the caller of `free` vouches that no reference is in use.
+                with_slot(Cell::get).map(|value| unsafe { value.as_ref() })
             }
 
-            pub fn set(value: &'static $type) {
-                // SAFETY: as above.
-                unsafe { VALUE = Some(value) };
+            pub fn set(value: Box<$type>) -> &'static $type {
+                let value = NonNull::from(Box::leak(value));
+                with_slot(|slot| slot.set(Some(value)));
+                // SAFETY: as in `get`.
+                unsafe { value.as_ref() }
+            }
+
+            /// # Safety
+            /// No reference that `get` or `set` has returned on this thread may be used again.
+            pub unsafe fn free() {
+                // SAFETY: the pointer is from a box, and has left the slot.
+                drop(with_slot(Cell::take).map(|value| unsafe { Box::from_raw(value.as_ptr()) }));
             }
         }
     };
