@@ -12,7 +12,7 @@ php := $(or $(PHP),php)
 # Most phpt tests wait more than they compute, so two run on each core.
 JOBS ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: build demo lint test bench torture valgrind install uninstall deb
+.PHONY: build demo lint test bench torture valgrind install uninstall deb matrix dist
 .NOTPARALLEL:
 
 define compile
@@ -70,3 +70,11 @@ uninstall:
 deb: $(SLOCK_SO)
 	@scripts/need deb
 	packaging/deb/build
+
+matrix:
+	@scripts/need build servers frameworks test deb cross
+	JOBS=$(JOBS) matrix/run $(ROWS) -- $(ARGS)
+
+dist:
+	@scripts/need build deb cross
+	packaging/dist

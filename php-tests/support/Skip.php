@@ -39,6 +39,11 @@ final class Skip
         self::unless(Php::fpm() !== null, 'no php-fpm for this PHP; set PHP_FPM');
     }
 
+    public static function unlessThreads(): void
+    {
+        self::unless(env('SLOCK_THREAD_HOST') !== null, 'needs a thread-safe PHP; run `make matrix ROWS=zts`');
+    }
+
     public static function unlessRoot(): void
     {
         self::unless(posix_geteuid() === 0, 'needs root to act as other users');
