@@ -13,7 +13,7 @@ require __DIR__ . '/support.php';
 on_back_ends(function () {
     $cache = laravel();
     $lock = $cache->lock('job', 600);
-    same([false, false], [$lock->isLocked(), $lock->isOwnedByCurrentProcess()]);
+    same([false, false, true], [$lock->isLocked(), $lock->isOwnedByCurrentProcess(), $lock->isOwnedBy(null)]);
     same([true, true, true, false], [$lock->get(), $lock->isLocked(), $lock->isOwnedByCurrentProcess(), $lock->isOwnedBy('')]);
     same(getmypid(), new_lock()->inspect('job')['holders'][0]['pid']);
 

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Laravel;
 
 use Illuminate\Console\CacheCommandMutex;
+use Illuminate\Console\Command;
 use Illuminate\Contracts\Cache\Factory;
 
 /**
@@ -22,17 +23,21 @@ final class CommandMutex extends CacheCommandMutex
         $this->locks = new ScopedLocks();
     }
 
+    /** @param Command $command */
     public function create(mixed $command): bool
     {
         $name = $this->commandMutexName($command);
-        $seconds = method_exists($command, 'isolationLockExpiresAt') ? $this->secondsUntil($command->isolationLockExpiresAt()) : 3600;
-        $lock = ScopedLocks::make($this->cache->store($this->store), $name, $seconds);
+        $custom = [$command, 'isolationLockExpiresAt'];
+        /** @var \DateTimeInterface|\DateInterval|int $end */
+        $end = method_exists(...$custom) && is_callable($custom) ? $custom() : 3600;
+        $lock = ScopedLocks::make($this->cache->store($this->store), $name, $this->secondsUntil($end));
 
         return $lock === null ? parent::create($command) : $this->locks->take($name, $lock);
     }
 
+    /** @param Command $command */
     public function forget(mixed $command): bool
     {
-        return $this->locks->release($this->commandMutexName($command)) || parent::forget($command);
+        return $this->locks->release($this->commandMutexName($command)) || (bool) parent::forget($command);
     }
 }

@@ -47,7 +47,7 @@ final class DefaultBackend
     private static function isOnOneHost(Store $store): bool
     {
         if ($store instanceof DatabaseStore) {
-            return (fn(): object => $this->lockConnection ?? $this->connection)->call($store) instanceof SQLiteConnection;
+            return ((new \ReflectionProperty(DatabaseStore::class, 'lockConnection'))->getValue($store) ?? $store->getConnection()) instanceof SQLiteConnection;
         }
 
         return $store instanceof FileStore || $store instanceof ArrayStore || $store instanceof ApcStore || $store instanceof NullStore;

@@ -40,6 +40,12 @@ final class Holder extends \SLock
         $this->attached = null;
     }
 
+    /** After this, the destructor leaves a detached lock alone: the same owner may have taken the name again. */
+    public function forgetDetached(): void
+    {
+        $this->detached = null;
+    }
+
     /** A hold that stays attached is released when the object is freed. */
     public function __destruct()
     {

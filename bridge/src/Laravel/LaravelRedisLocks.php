@@ -54,7 +54,7 @@ final class LaravelRedisLocks
     {
         $value = Lock::ownerOf($this->lock($name, ''));
 
-        return is_string($value) && !str_starts_with($value, self::SLOCK_MARK) ? $value : null;
+        return $value === null || str_starts_with($value, self::SLOCK_MARK) ? null : $value;
     }
 
     /** Reflection calls RedisStore's own method, where the store's class has replaced it with SLock's. */

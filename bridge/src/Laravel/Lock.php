@@ -63,25 +63,23 @@ final class Lock extends BaseLock
     /** @param int|float $seconds */
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
-        $scoped = is_callable($callback);
-        if (!$this->take((float) $seconds, $scoped)) {
-            throw new LockTimeoutException();
+        if (!is_callable($callback)) {
+            return $this->take((float) $seconds) ?: throw new LockTimeoutException();
         }
 
-        return $scoped ? $this->run($callback) : true;
+        return $this->take((float) $seconds, scoped: true) ? $this->run($callback) : throw new LockTimeoutException();
     }
 
     public function release(): bool
     {
         $holder = $this->holder;
-        if ($holder !== null) {
-            $holder->scoped = false;
-        }
-        if ($holder?->attached === null) {
+        $this->holder = null;
+        if ($holder === null || $holder->attached === null) {
+            $holder?->forgetDetached();
+
             return $this->knownOwner !== null && $this->locks->release($this->name, $this->knownOwner);
         }
         $holder->attached = null;
-        $this->holder = null;
         try {
             $released = $holder->release($this->name);
         } catch (LostException) {
@@ -94,7 +92,7 @@ final class Lock extends BaseLock
 
     public function forceRelease(): void
     {
-        if ($this->holder?->attached === null || !$this->release()) {
+        if ($this->attachedHolder() === null || !$this->release()) {
             $this->locks->forceRelease($this->name);
         }
     }
@@ -107,8 +105,8 @@ final class Lock extends BaseLock
     public function refresh(mixed $seconds = null): bool
     {
         $seconds = (int) ceil((float) ($seconds ?? $this->seconds));
-        $holder = $this->holder;
-        if ($holder?->attached === null) {
+        $holder = $this->attachedHolder();
+        if ($holder === null) {
             return $this->knownOwner !== null && $this->locks->refresh($this->name, $this->knownOwner, $seconds);
         }
         $holder->deadline = microtime(true) + self::lease($seconds);
@@ -127,10 +125,11 @@ final class Lock extends BaseLock
     public function owner(): string
     {
         $owner = $this->knownOwner ?? bin2hex(random_bytes(8));
-        if ($this->holder?->attached !== null) {
+        $holder = $this->attachedHolder();
+        if ($holder !== null) {
             // Renewal may have kept the lock past its seconds. They then start again.
-            $left = $this->holder->deadline - microtime(true);
-            $this->holder->handOver(Locks::token($owner), $left > 0 ? $left : self::lease($this->seconds));
+            $left = $holder->deadline - microtime(true);
+            $holder->handOver(Locks::token($owner), $left > 0 ? $left : self::lease($this->seconds));
         }
 
         return $this->knownOwner = $owner;
@@ -143,13 +142,13 @@ final class Lock extends BaseLock
 
     public function isOwnedByCurrentProcess(): bool
     {
-        return $this->holder?->attached === null ? $this->isOwnedBy($this->knownOwner) : $this->holder->holds($this->name);
+        return $this->attachedHolder()?->holds($this->name) ?? ($this->knownOwner !== null && $this->isOwnedBy($this->knownOwner));
     }
 
-    /** @param string|int|null $owner */
+    /** @param string|int|null $owner Null owns a free lock. */
     public function isOwnedBy(mixed $owner): bool
     {
-        return $owner !== null && $this->locks->isOwnedBy($this->name, (string) $owner);
+        return $owner === null ? !$this->isLocked() : $this->locks->isOwnedBy($this->name, (string) $owner);
     }
 
     /** @internal The lease that stands for Laravel's seconds, of which 0 is for ever. */
@@ -159,9 +158,12 @@ final class Lock extends BaseLock
     }
 
     /** @internal Who owns one of Laravel's own locks. Only another lock may ask. */
-    public static function ownerOf(BaseLock $lock): mixed
+    public static function ownerOf(BaseLock $lock): ?string
     {
-        return $lock->getCurrentOwner();
+        /** @var string|false|null $owner */
+        $owner = $lock->getCurrentOwner();
+
+        return is_string($owner) ? $owner : null;
     }
 
     /**
@@ -181,7 +183,7 @@ final class Lock extends BaseLock
     private function take(float $timeout, bool $scoped = false): bool
     {
         $lease = self::lease($this->seconds);
-        $holder = $this->holder ??= $this->locks->holder($lease);
+        $holder = $this->holder ?? $this->locks->holder($lease);
         try {
             if ($this->locks->formerTable !== null) {
                 $timeout = $this->locks->formerTable->awaitFree($this->name, $timeout);
@@ -194,6 +196,7 @@ final class Lock extends BaseLock
         } catch (TimeoutException|DeadlockException) {
             return false;
         }
+        $this->holder = $holder;
         $holder->attached = $this->name;
         $holder->deadline = microtime(true) + $lease;
         $holder->scoped = $scoped;
@@ -202,6 +205,12 @@ final class Lock extends BaseLock
         }
 
         return true;
+    }
+
+    /** Null unless this process holds the lock through this object. */
+    private function attachedHolder(): ?Holder
+    {
+        return $this->holder?->attached === null ? null : $this->holder;
     }
 
     private function run(callable $callback): mixed

@@ -24,6 +24,8 @@ final class Locks
     public readonly bool $renew;
     public readonly ?FormerTable $formerTable;
 
+    private readonly Store $store;
+
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
@@ -31,15 +33,16 @@ final class Locks
 
     /** @throws \SLock\UnsupportedException On a back end where no lock can outlive its request. */
     public function __construct(
-        private readonly Store $store,
+        Store $store,
         public readonly string $storePrefix,
         Options $options,
     ) {
         Extension::assertLoaded();
+        $this->store = $store instanceof SLockStore ? $store->values : $store;
         $dsn = $options->dsn ?: null;
         $prefix = $options->prefix ?? ($storePrefix === '' ? (string) ini_get('slock.prefix') : $storePrefix);
         $formerTable = null;
-        if ($dsn === null && ($redis = DefaultBackend::redisOf($store)) !== null) {
+        if ($dsn === null && ($redis = DefaultBackend::redisOf($this->store)) !== null) {
             $formerTable = FormerTable::open($prefix);
             $dsn = $redis->dsn();
             $prefix = $options->prefix ?? $redis->prefix() . $storePrefix;

@@ -4,11 +4,14 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Laravel;
 
+use Illuminate\Contracts\Cache\Store;
+
 /**
  * The methods of a cache store that are about locks. Nothing is checked or opened before the first lock, so values work
  * where the extension is missing.
  *
  * @internal
+ * @require-implements Store
  */
 trait ProvidesLocks
 {
@@ -17,7 +20,7 @@ trait ProvidesLocks
 
     /**
      * @param string|int $name
-     * @param int|float|string|null $seconds
+     * @param int|float|numeric-string|null $seconds
      * @param string|int|null $owner
      */
     public function lock(mixed $name, mixed $seconds = 0, mixed $owner = null): Lock
@@ -52,9 +55,9 @@ trait ProvidesLocks
     /** Packages for multi-tenancy change a store's prefix while it is in use, and its locks follow. */
     public function slockLocks(): Locks
     {
-        $prefix = (string) $this->getPrefix();
-        if ($this->slockLocks?->storePrefix !== $prefix) {
-            $this->slockLocks = new Locks($this instanceof SLockStore ? $this->values() : $this, $prefix, $this->slockOptions);
+        $prefix = $this->getPrefix() ?: '';
+        if ($this->slockLocks === null || $this->slockLocks->storePrefix !== $prefix) {
+            $this->slockLocks = new Locks($this, $prefix, $this->slockOptions);
         }
 
         return $this->slockLocks;

@@ -8,6 +8,7 @@ use Illuminate\Cache\ArrayStore;
 use Illuminate\Cache\CacheManager;
 use Illuminate\Console\Scheduling\CacheEventMutex;
 use Illuminate\Contracts\Cache\Repository;
+use Illuminate\Contracts\Config\Repository as Config;
 use Illuminate\Contracts\Events\Dispatcher;
 use Illuminate\Support\ServiceProvider;
 
@@ -16,6 +17,7 @@ final class SLockServiceProvider extends ServiceProvider
 {
     public function register(): void
     {
+        /** @var \Closure(CacheManager, array<array-key, mixed>): Repository $create */
         $create = $this->createDriver(...);
         $this->callAfterResolving('cache', static function (CacheManager $caches) use ($create): void {
             // Not a static closure: Laravel binds it to the manager.
@@ -34,19 +36,23 @@ final class SLockServiceProvider extends ServiceProvider
         }
     }
 
-    /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, renew?: ?bool, ...} $config */
+    /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, renew?: bool|int|string|null, ...} $config */
     private function createDriver(CacheManager $caches, #[\SensitiveParameter] array $config): Repository
     {
         $name = $config['values'] ?? null;
+        /** @var Config $settings */
+        $settings = $this->app->make('config');
         /** @var array<string, mixed> $theirs */
-        $theirs = $this->app->make('config')->get("cache.stores.{$name}", []);
+        $theirs = $settings->get("cache.stores.{$name}", []);
         if ($name === null || ($theirs['driver'] ?? null) === 'slock') {
             throw new \InvalidArgumentException(
                 "The slock cache driver needs 'values': the name of the store that keeps cached values, such as 'redis'.",
             );
         }
         // A new store, because the manager may remember one from before a change of the configuration, such as a tenant's prefix.
-        $values = (fn(): Repository => $this->resolve($name))->call($caches)->getStore();
+        /** @var Repository $repository */
+        $repository = (new \ReflectionMethod($caches, 'resolve'))->invoke($caches, $name);
+        $values = $repository->getStore();
         if ($values instanceof ArrayStore) {
             $values = $caches->store($name)->getStore();
         }

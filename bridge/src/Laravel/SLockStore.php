@@ -18,7 +18,7 @@ class SLockStore implements LockProvider, Store
 
     /** @param string|list<string>|null $dsn This and the rest are as in the driver's configuration. */
     public function __construct(
-        private readonly Store $values,
+        public readonly Store $values,
         #[\SensitiveParameter]
         string|array|null $dsn = null,
         ?string $prefix = null,
@@ -27,6 +27,7 @@ class SLockStore implements LockProvider, Store
         $this->slockOptions = new Options($dsn, $prefix, $renew);
     }
 
+    /** @param string|array<array-key, mixed> $key */
     public function get(mixed $key): mixed
     {
         return $this->values->get($key);
@@ -38,12 +39,19 @@ class SLockStore implements LockProvider, Store
         return $this->values->many($keys);
     }
 
+    /**
+     * @param string $key
+     * @param int $seconds
+     */
     public function put(mixed $key, mixed $value, mixed $seconds): mixed
     {
         return $this->values->put($key, $value, $seconds);
     }
 
-    /** @param array<array-key, mixed> $values */
+    /**
+     * @param array<array-key, mixed> $values
+     * @param int $seconds
+     */
     public function putMany(array $values, mixed $seconds): mixed
     {
         return $this->values->putMany($values, $seconds);
@@ -56,19 +64,22 @@ class SLockStore implements LockProvider, Store
             return $this->__call('add', [$key, $value, $seconds]);
         }
 
-        return $this->get($key) === null ? $this->put($key, $value, $seconds) : false;
+        return $this->__call('get', [$key]) === null ? $this->__call('put', [$key, $value, $seconds]) : false;
     }
 
+    /** @param string $key */
     public function increment(mixed $key, mixed $value = 1): mixed
     {
         return $this->values->increment($key, $value);
     }
 
+    /** @param string $key */
     public function decrement(mixed $key, mixed $value = 1): mixed
     {
         return $this->values->decrement($key, $value);
     }
 
+    /** @param string $key */
     public function forever(mixed $key, mixed $value): mixed
     {
         return $this->values->forever($key, $value);
@@ -79,6 +90,7 @@ class SLockStore implements LockProvider, Store
         return $this->__call('touch', [$key, $seconds]);
     }
 
+    /** @param string $key */
     public function forget(mixed $key): mixed
     {
         return $this->values->forget($key);
@@ -103,10 +115,5 @@ class SLockStore implements LockProvider, Store
         }
 
         return $call(...$arguments);
-    }
-
-    protected function values(): Store
-    {
-        return $this->values;
     }
 }

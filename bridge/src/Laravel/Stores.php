@@ -26,13 +26,12 @@ final class Stores
 
     public static function withLocks(Store $values, Options $options): Store
     {
-        $class = new \ReflectionClass($values);
-        if (!self::canExtend($class)) {
+        if (!self::canExtend(new \ReflectionClass($values))) {
             $values = new SLockStore($values);
-            $class = new \ReflectionClass($values);
         }
-        $store = (new \ReflectionClass(self::$subclasses[$class->name] ??= self::declareSubclass($class->name)))->newInstanceWithoutConstructor();
-        self::copy($class, $values, $store);
+        self::$subclasses[$values::class] ??= self::declareSubclass($values::class);
+        $store = (new \ReflectionClass(self::$subclasses[$values::class]))->newInstanceWithoutConstructor();
+        self::copy($values, $store);
         (new \ReflectionProperty($store, 'slockOptions'))->setValue($store, $options);
 
         return $store;
@@ -68,17 +67,16 @@ final class Stores
         return __NAMESPACE__ . "\\{$name}";
     }
 
-    /** @param \ReflectionClass<object>|false $class */
-    private static function copy(\ReflectionClass|false $class, Store $from, Store $to): void
+    private static function copy(Store $from, Store $to): void
     {
-        for (; $class !== false; $class = $class->getParentClass()) {
+        for ($class = new \ReflectionClass($from); $class !== false; $class = $class->getParentClass()) {
             foreach ($class->getProperties() as $property) {
                 if ($property->class === $class->name && !$property->isStatic() && $property->isInitialized($from)) {
                     $property->setValue($to, $property->getValue($from));
                 }
             }
         }
-        if ($from instanceof ArrayStore) {
+        if ($from instanceof ArrayStore && $to instanceof ArrayStore) {
             // Its values are in the object itself, and both must see the same ones.
             \Closure::bind(static fn(): array => $to->storage = &$from->storage, null, ArrayStore::class)();
         }

@@ -5,12 +5,20 @@ declare(strict_types=1);
 namespace App;
 
 use Illuminate\Console\Scheduling\Schedule;
+use Illuminate\Contracts\Console\Isolatable;
 use Illuminate\Foundation\Console\Kernel;
 use Illuminate\Support\Carbon;
 
 /** Schedules the one task that the setting app.task names. A task says that it runs, and ends when it is told to. */
 final class ConsoleKernel extends Kernel
 {
+    protected function commands(): void
+    {
+        if (interface_exists(Isolatable::class)) {
+            $this->registerCommand(new IsolatedCommand());
+        }
+    }
+
     protected function schedule(Schedule $schedule): void
     {
         // All runs fall into one minute.

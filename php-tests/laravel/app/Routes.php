@@ -24,6 +24,6 @@ final class Routes extends ServiceProvider
             return $count;
         };
         $router->get('count', $count)->middleware(StartSession::class)->block(60, 25);
-        $router->get('exit', static fn(): never => exit('bye'))->middleware(StartSession::class)->block(60, 25);
+        $router->get('exit', static fn(): string => exit('bye'))->middleware(StartSession::class)->block(60, 25);
     }
 }
