@@ -28,6 +28,7 @@ final class Backend
         'fences' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock', 'postgresql'],
         'listing' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock', 'postgresql'],
         'fairness' => ['shm', 'redis', 'sentinel', 'cluster', 'postgresql'],
+        'queues' => ['shm', 'redis', 'sentinel', 'cluster', 'redlock'],
         'promotion' => ['shm', 'redis', 'sentinel', 'cluster'],
         'cycles' => ['shm', 'redis', 'sentinel', 'cluster'],
         'expiry' => ['redis', 'sentinel', 'cluster', 'redlock'],

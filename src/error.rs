@@ -7,6 +7,8 @@ pub enum Error {
     Timeout {
         name: Vec<u8>,
         holder: Option<Who>,
+        /// It didn't wait, because too many others do.
+        is_queue_full: bool,
     },
     Deadlock {
         /// Starts with the name that was asked for. A back end that knows no names leaves it empty.
@@ -49,7 +51,7 @@ impl Error {
     #[cold]
     pub fn lost(name: &[u8], cause: &str) -> Box<Self> {
         let cause = match cause.trim_end_matches('.') {
-            "" => ": its lease ran out, it was forced, or the back end forgot it".to_owned(),
+            "" => ": its lease or its maxHold ran out, it was forced, or the back end forgot it".to_owned(),
             sentence if sentence.starts_with(char::is_uppercase) => format!(". {sentence}"),
             clause => format!(": {clause}"),
         };

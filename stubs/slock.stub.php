@@ -25,6 +25,9 @@ namespace {
          * @param ?string $prefix Put before every name. Default: slock.prefix.
          * @param bool $reentrant True: locking again counts, and needs as many releases.
          * @param ?callable(float): mixed $sleep Waits that many seconds through an event loop. Swoole and Revolt need none.
+         * @param ?float $maxHold A hold ends after this many seconds, renewed or not. Default: slock.max_hold.
+         * @param ?int $maxWaiters Don't wait for a name that this many wait for. Default: slock.max_waiters.
+         * @param ?callable(\SLock\LostException): mixed $onLost Runs in the holder when a hold is lost, and may throw.
          * @throws \SLock\UnsupportedException|\ValueError
          */
         public function __construct(
@@ -35,6 +38,9 @@ namespace {
             ?string $prefix = null,
             bool $reentrant = false,
             ?callable $sleep = null,
+            ?float $maxHold = null,
+            ?int $maxWaiters = null,
+            ?callable $onLost = null,
         ) {}
 
         /** Releases all that the object holds; after exit or the script's end, once the session is written. */
@@ -360,6 +366,9 @@ namespace SLock {
 
         public function __toString(): string {}
     }
+
+    /** The call didn't wait, because $maxWaiters others do. */
+    class QueueFullException extends TimeoutException {}
 
     /** The wait could never end. */
     class DeadlockException extends Exception

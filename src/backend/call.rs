@@ -1,7 +1,6 @@
 //! A future as an operation that the locker can drive.
 
 use crate::backend::operation::{Operation, Pending, Step, Wait};
-use crate::backend::{Party, Ticket};
 use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
@@ -18,12 +17,11 @@ pub struct Call<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>)> {
     /// The future, and what gets it if the call is dropped before it is done.
     unfinished: Option<(BoxFuture<'static, Result<T>>, C)>,
     is_muted: bool,
-    pub waiter: Option<(Party, Ticket)>,
 }
 
 impl<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>) + 'static> Call<T, C> {
     pub fn new(driver: &Rc<Driver>, work: impl Future<Output = Result<T>> + Send + 'static, on_drop: C) -> Self {
-        Self { driver: Rc::clone(driver), unfinished: Some((Box::pin(work), on_drop)), is_muted: false, waiter: None }
+        Self { driver: Rc::clone(driver), unfinished: Some((Box::pin(work), on_drop)), is_muted: false }
     }
 
     pub fn start(self) -> Operation<T> {
@@ -45,10 +43,6 @@ impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Pending<T> for Call<T, C> {
 
     fn mute(&mut self) {
         self.is_muted = true;
-    }
-
-    fn waiter(&self) -> Option<(Party, Ticket)> {
-        self.waiter
     }
 }
 

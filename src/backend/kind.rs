@@ -3,7 +3,7 @@
 use super::traits::{Backend, Context};
 use crate::dsn::Dsn;
 use crate::error::{Error, Result, fail};
-use Feature::{Cycles, Fences, Leases, Limit, Listing, Promotion, Shared};
+use Feature::{Cycles, Fences, Leases, Limit, Listing, Promotion, Queues, Shared};
 use std::rc::Rc;
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub enum Feature {
     Cycles,
     /// `Leases::change_mode`.
     Promotion,
+    /// Views list the waiters in their order, and `Pending::waiter` tells which is the caller.
+    Queues,
 }
 
 /// Makes `Kind` and `open`. A row is named after its variant of `Dsn`.
@@ -91,16 +93,16 @@ macro_rules! backends {
 
 backends! {
     Shm {
-        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
+        name: "shm", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion, Queues],
         open: super::shm::open,
     }
     Redis {
-        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
+        name: "redis", remote: true, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion, Queues],
         cargo_feature: "redis",
         open: super::redis::open,
     }
     RedLock {
-        name: "redlock", remote: true, prefixed: true, can: [Leases, Fences, Listing],
+        name: "redlock", remote: true, prefixed: true, can: [Leases, Fences, Listing, Queues],
         cargo_feature: "redis",
         open: super::redis::open_redlock,
     }
@@ -119,7 +121,7 @@ backends! {
         open: super::sql::open_postgresql,
     }
     Memory {
-        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion],
+        name: "memory", remote: false, prefixed: true, can: [Shared, Limit, Leases, Fences, Listing, Cycles, Promotion, Queues],
         open: super::shm::open_private,
     }
 }

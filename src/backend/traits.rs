@@ -5,7 +5,7 @@
 use super::operation::Operation;
 use super::{Caller, FastLocks, Grant, Mode, View};
 use crate::backend::TableOptions;
-use crate::sys::clock::Nanos;
+use crate::sys::clock::{FOR_EVER, Nanos};
 use std::cell::{Cell, RefCell};
 
 /// One thread's way to one back end. It never calls PHP, and opens things only when first used.
@@ -19,6 +19,14 @@ pub trait Backend {
 
     /// The lease that is left, or `FOR_EVER` if the hold has none.
     fn remaining(&mut self, key: Key, grant: Grant) -> Operation<Nanos>;
+
+    /// `remaining` as far as it is known without asking a server. The only error is `Error::Ended`.
+    fn known_remaining(&mut self, key: Key, grant: Grant) -> crate::error::Result<Nanos> {
+        match self.remaining(key, grant) {
+            Operation::Done(left) => left,
+            Operation::Pending(_) => unreachable!("a back end that has to ask has its own"),
+        }
+    }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View>;
 
@@ -143,6 +151,8 @@ pub struct Claim {
     pub mode: Mode,
     pub ttl: Nanos,
     pub renew: bool,
+    /// The hold ends this long after its grant, renewed or not. It is never less than `ttl`.
+    pub max_hold: Nanos,
     /// How long to wait for a busy lock. Zero tries once, thoroughly: a dead holder's lock is not busy.
     pub timeout: Nanos,
     /// The fiber or coroutine; zero outside any.
@@ -156,10 +166,26 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// The lease on a back end that sees a holder die, and so needs no renewal. `None` if the hold needs no lease.
+    #[inline]
+    pub fn lease_without_renewal(&self) -> Option<Nanos> {
+        Some(if self.renew { self.max_hold } else { self.ttl }).filter(|&lease| lease != FOR_EVER)
+    }
+
     /// A try for an exclusive hold without a lease, by a thread that holds nothing.
     #[inline]
     pub fn usual(task: u64, at: Nanos) -> Self {
-        Self { mode: Mode::Exclusive, ttl: 0, renew: true, timeout: 0, task, blocking: true, holds_others: false, at }
+        Self {
+            mode: Mode::Exclusive,
+            ttl: 0,
+            renew: true,
+            max_hold: FOR_EVER,
+            timeout: 0,
+            task,
+            blocking: true,
+            holds_others: false,
+            at,
+        }
     }
 }
 

@@ -9,14 +9,15 @@ use super::registry::{Hold, HoldId, HoldIds, Tenure, check_name, is_plainly_vali
 use super::release::Releaser;
 use super::running::Started;
 use super::session::Session;
+use super::settings::ANY_NUMBER;
 use super::verify::Verifier;
 use super::wait::{Deadline, Waiter};
 use crate::backend::operation::Operation;
 use crate::backend::traits::{Claim, Detail, Key};
-use crate::backend::{Feature, Grant, Mode};
+use crate::backend::{Feature, Grant, Mode, Party, Ticket};
 use crate::error::{Error, Result};
 use crate::stats::Row;
-use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::cell::Cell;
 use std::rc::Rc;
 use std::task::Waker;
@@ -28,6 +29,8 @@ const BORROWER_POLL: Nanos = 2 * MILLI;
 /// How long a wait lasts before it first looks for a cycle. A look at a server costs more.
 const FIRST_LOCAL_LOOK: Nanos = 5 * MILLI;
 const FIRST_REMOTE_LOOK: Nanos = 30 * MILLI;
+/// How long it lasts before it counts the waiters ahead of it, if they are limited.
+const FIRST_COUNT: Nanos = MILLI / 2;
 
 /// One call's wish for one lock.
 pub struct Attempt {
@@ -152,10 +155,21 @@ impl<'a, H: Host> Acquirer<'a, H> {
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
+        self.watch(id);
         if self.session.monitor.count_acquire(row, grant, None) {
             self.session.monitor.log_acquire(self.host, (kind, name), mode.is_shared(), None);
         }
         Ok(Some(id))
+    }
+
+    /// Has the object's `onLost` called if the hold is lost.
+    fn watch(&self, id: HoldId) {
+        if self.locker.watches_losses {
+            if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
+                hold.watched = true;
+            }
+            self.session.loss_timer.ensure_set(self.host);
+        }
     }
 
     pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
@@ -194,6 +208,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
+        self.watch(id);
         if self.session.monitor.count_acquire(attempt.row, grant, waited) {
             let shared = attempt.claim.mode.is_shared();
             self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), shared, waited);
@@ -364,10 +379,13 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let (claim, mut registry) = (&attempt.claim, self.session.registry.borrow_mut());
         let Some(hold) = registry.get(id).filter(|hold| hold.tenure == Tenure::Lingering) else { return Ok(false) };
         // A shared hold doesn't show that the holders are few enough for a limit.
-        let suffices = is_valid && hold.renewed && claim.renew && (!hold.shared || claim.mode == Mode::READ);
+        let lasts_alike = hold.renewed && claim.renew && hold.max_hold == claim.max_hold;
+        let suffices = is_valid && lasts_alike && (!hold.shared || claim.mode == Mode::READ);
         if suffices && let Some(hold) = registry.transfer(id, self.locker.id, claim.task) {
             hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
             (hold.depth, hold.shared, hold.namespace) = (1, claim.mode.is_shared(), Rc::clone(&self.locker.namespace));
+            drop(registry);
+            self.watch(id);
             return Ok(true);
         }
         drop(registry);
@@ -385,8 +403,9 @@ impl<'a, H: Host> Acquirer<'a, H> {
     ) -> Result<Option<Grant>> {
         let may_wait = attempt.claim.timeout > 0;
         self.refresh(&mut attempt.claim, waiter);
-        // A task with other locks goes straight to the back end, where a cycle through its wait can be seen.
-        let may_queue = may_wait && first.is_none() && !attempt.claim.holds_others;
+        // A task goes straight to the back end if its wait must show there: to find a cycle, or to be counted.
+        let must_show = attempt.claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
+        let may_queue = may_wait && first.is_none() && !must_show;
         // A task that polls anyway might as well poll a local back end, which passes over a fiber that nobody resumes.
         let queues = may_queue && (self.locker.kind().is_remote() || !waiter.polls());
         let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
@@ -409,7 +428,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
                 attempt.claim.timeout = if may_wait { deadline.left().max(1) } else { 0 };
                 self.start(attempt)
             });
-            match self.watch_for_cycles(waiter, attempt, operation, deadline) {
+            match self.supervise(waiter, attempt, operation, deadline) {
                 Err(error) if matches!(*error, Error::Down(_)) && !deadline.has_passed() => {
                     progress.contended = true;
                     waiter.sleep_until(deadline.min(Deadline::after(RETRY)))?;
@@ -431,8 +450,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         claim.at = clock::coarse();
     }
 
-    /// Finishes an acquire, unless it proves to be on a cycle.
-    fn watch_for_cycles(
+    /// Finishes an acquire, unless too many wait ahead of it, or it proves to be on a cycle.
+    fn supervise(
         &self,
         waiter: &mut Waiter<H>,
         attempt: &Attempt,
@@ -440,11 +459,25 @@ impl<'a, H: Host> Acquirer<'a, H> {
         deadline: Deadline,
     ) -> Result<Option<Grant>> {
         let kind = self.locker.kind();
-        // Whoever waits last on a cycle holds something, or nobody could be waiting for it.
         let running = match self.session.operations.track(operation) {
-            Started::Running(running) if kind.can(Feature::Cycles) && attempt.claim.holds_others => running,
-            started => return waiter.finish_started(started),
+            Started::Running(running) => running,
+            Started::Done(outcome) => return outcome,
         };
+        let (mut is_admitted, mut interval) =
+            (self.locker.max_waiters == ANY_NUMBER || attempt.claim.timeout == 0, FIRST_COUNT);
+        while !is_admitted {
+            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
+                return outcome;
+            }
+            if let Some(wait) = running.waiter() {
+                is_admitted = self.check_queue_length(waiter, attempt, wait)?;
+            }
+            interval = (interval + interval / 4).min(RETRY);
+        }
+        // Whoever waits last on a cycle holds something, or nobody could be waiting for it.
+        if !kind.can(Feature::Cycles) || !attempt.claim.holds_others {
+            return waiter.finish_started(Started::Running(running));
+        }
         let mut interval = if kind.is_remote() { FIRST_REMOTE_LOOK } else { FIRST_LOCAL_LOOK };
         loop {
             if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
@@ -457,6 +490,19 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
     }
 
+    /// Fails if `max_waiters` wait ahead of this one. It joins the queue first and counts afterwards, so that callers who
+    /// come together agree on who stays. False if the queue doesn't show it just now.
+    fn check_queue_length(&self, waiter: &mut Waiter<H>, attempt: &Attempt, wait: (Party, Ticket)) -> Result<bool> {
+        let operation = self.locker.handle().backend().inspect(self.key(attempt), Detail::HoldersAndWaiters);
+        let view = waiter.finish(operation)?;
+        let ahead = view.waiters.iter().position(|other| (other.party, other.ticket) == wait);
+        if ahead.is_none_or(|ahead| ahead < self.locker.max_waiters as usize) {
+            return Ok(ahead.is_some());
+        }
+        let (name, holder) = (self.key(attempt).name().to_vec(), view.holders.into_iter().next());
+        Err(Box::new(Error::Timeout { name, holder: holder.map(|holder| holder.who), is_queue_full: true }))
+    }
+
     /// The error for a lock that stayed busy, with its holder.
     fn timeout(&self, waiter: &mut Waiter<H>, attempt: &Attempt, progress: &Progress) -> Box<Error> {
         let operation = self.locker.handle().backend().inspect(self.key(attempt), Detail::Holders);
@@ -467,7 +513,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
             Err(error) if !progress.has_asked => return error,
             Err(_) => None,
         };
-        Box::new(Error::Timeout { name: self.key(attempt).name().to_vec(), holder })
+        Box::new(Error::Timeout { name: self.key(attempt).name().to_vec(), holder, is_queue_full: false })
     }
 
     pub(super) fn give_up(&self, attempt: &Attempt, waited: Nanos, mut error: Box<Error>) -> Box<Error> {
@@ -487,8 +533,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
 #[allow(unsafe_code, reason = "any code may lie in a text section")]
 #[unsafe(link_section = ".text.slock_hot")]
 fn try_fast_path(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
-    let Locker { id, namespace, renew, session, .. } = locker;
-    if !renew || !is_plainly_valid(namespace, name) {
+    let Locker { id, namespace, renew, max_hold, watches_losses, session, .. } = locker;
+    if !renew || *max_hold != FOR_EVER || *watches_losses || !is_plainly_valid(namespace, name) {
         return false;
     }
     let Some(hold) = session.registry.try_lock_fast(

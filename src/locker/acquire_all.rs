@@ -186,7 +186,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
 
     fn timed_out(&self, name: &[u8]) -> Result<Box<Error>> {
         let attempt = self.acquirer.attempt(name, Mode::Exclusive, 0)?;
-        let error = Box::new(Error::Timeout { name: name.to_vec(), holder: None });
+        let error = Box::new(Error::Timeout { name: name.to_vec(), holder: None, is_queue_full: false });
         Ok(self.acquirer.give_up(&attempt, clock::now() - self.began, error))
     }
 

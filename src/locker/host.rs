@@ -16,6 +16,8 @@ pub trait Host {
     fn sleeper(&self) -> Option<Box<dyn Sleeper>>;
     /// Runs signal handlers and the time limit, if any are due. Fails if PHP has thrown or died, now or before.
     fn interrupt(&self) -> Result<()>;
+    /// A function by which another thread has `LossReporter::report` called at PHP's next safe point.
+    fn interrupter(&self) -> impl Fn() + Send + 'static;
     /// Whether a fatal error has ended the script, so that only its shutdown code still runs.
     fn has_died(&self) -> bool {
         false

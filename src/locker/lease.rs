@@ -58,7 +58,14 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     pub fn extend(&self, name: &[u8], ttl: Option<Nanos>) -> Result<()> {
         let ttl = ttl.unwrap_or(self.locker.ttl);
         self.with_hold(name, "extend()", |id| {
-            self.verifier.run(id, |hold| hold.handle().with_leases(|leases| leases.extend(hold.key(), hold.grant, ttl)))
+            // Such a hold needs no renewal, and its only lease is its `max_hold`.
+            if !self.locker.kind().is_remote() && self.locker.renew {
+                return self.verifier.remaining(id).map(drop);
+            }
+            self.verifier.run(id, |hold| {
+                let ttl = ttl.min(hold.time_allowed()).max(1);
+                hold.handle().with_leases(|leases| leases.extend(hold.key(), hold.grant, ttl))
+            })
         })
     }
 

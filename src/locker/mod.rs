@@ -1,6 +1,6 @@
 //! The rules of SLock, written once for all back ends and without PHP. Each module uses only those listed after it.
 //!
-//! - `request`, `inspect`, `modes`, `lease`, `acquire_all`, `acquire`, `release`, `deadlock`, `verify`: one job each.
+//! - `request`, `inspect`, `modes`, `lease`, `losses`, `acquire_all`, `acquire`, `release`, `deadlock`, `verify`: one job each.
 //! - `wait`: drives a back end's operations, by blocking or by yielding.
 //! - `object`: one `SLock` object.
 //! - `session`: one thread's state, made of `registry`, `queue`, `running`, `monitor`, `namespace` and `settings`.
@@ -13,6 +13,7 @@ mod deadlock;
 mod host;
 mod inspect;
 mod lease;
+mod losses;
 mod modes;
 mod monitor;
 mod namespace;
@@ -37,10 +38,11 @@ pub use acquire_all::{MOST_NAMES, MultiAcquirer, NameList};
 pub use host::{Host, Sleeper};
 pub use inspect::{Inspector, Lock};
 pub use lease::LeaseEditor;
+pub use losses::LossReporter;
 pub use modes::ModeChanger;
 pub use namespace::Source;
 pub use object::{Locker, Options};
-pub use registry::check_len;
+pub use registry::{ObjectId, check_len};
 pub use release::Releaser;
 pub use request::Request;
 pub use session::Session;

@@ -153,10 +153,10 @@ impl Monitor {
     pub fn failed_wait(&self, host: &impl Host, subject: Subject, waited: Nanos, error: &Error) {
         let waited = seconds(waited);
         match error {
-            Error::Timeout { holder, .. } => {
+            Error::Timeout { holder, is_queue_full, .. } => {
                 self.count(subject.row, Event::TimedOut);
                 let details = || json!({ "waited": waited, "holder": holder.as_ref().map(log::who) });
-                self.write(host, "timeout", subject.label(), details);
+                self.write(host, if *is_queue_full { "queue_full" } else { "timeout" }, subject.label(), details);
             }
             Error::Deadlock { cycle } => {
                 self.count(subject.row, Event::Deadlock);

@@ -4,10 +4,11 @@ use super::host::Host;
 use super::namespace::{Handle, Namespace, Source};
 use super::registry::{HoldId, ObjectId, check_len, check_name};
 use super::session::{Defaults, Session};
+use super::settings::ANY_NUMBER;
 use crate::backend::traits::Claim;
 use crate::backend::{Feature, Kind, Mode};
 use crate::error::{Result, fail};
-use crate::sys::clock::{self, Nanos};
+use crate::sys::clock::{self, FOR_EVER, Nanos};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -20,6 +21,9 @@ pub struct Options<'a> {
     pub fixed_lease: bool,
     pub prefix: Option<&'a [u8]>,
     pub reentrant: bool,
+    pub max_hold: Option<Nanos>,
+    pub max_waiters: Option<u32>,
+    pub watches_losses: bool,
 }
 
 /// Holds that it still has when it is dropped last until the request ends.
@@ -28,7 +32,11 @@ pub struct Locker {
     pub(super) namespace: Rc<Namespace>,
     pub(super) id: ObjectId,
     pub(super) timeout: Nanos,
+    /// Never more than `max_hold`.
     pub(super) ttl: Nanos,
+    pub(super) max_hold: Nanos,
+    pub(super) max_waiters: u32,
+    pub(super) watches_losses: bool,
     pub(super) renew: bool,
     pub(super) reentrant: bool,
     /// Whether a task may act on the holds that another task took through this object.
@@ -48,12 +56,26 @@ impl Locker {
             namespace.handle.kind.require(Feature::Leases, "leases (renew: false)")?;
         }
         let settings = session.settings.borrow();
+        let max_hold = options.max_hold.unwrap_or(settings.max_hold);
+        if max_hold != FOR_EVER {
+            namespace.handle.kind.require(Feature::Leases, "a maxHold or slock.max_hold other than INF")?;
+        }
+        let max_waiters = options.max_waiters.unwrap_or(settings.max_waiters);
+        if max_waiters != ANY_NUMBER {
+            namespace
+                .handle
+                .kind
+                .require(Feature::Queues, "a maxWaiters or slock.max_waiters other than PHP_INT_MAX")?;
+        }
         Ok(Self {
             session,
             namespace,
             id: session.new_object(),
             timeout: options.timeout.unwrap_or(settings.timeout),
-            ttl: options.ttl.unwrap_or(settings.ttl),
+            ttl: options.ttl.unwrap_or(settings.ttl).min(max_hold),
+            max_hold,
+            max_waiters,
+            watches_losses: options.watches_losses,
             renew: !options.fixed_lease,
             reentrant: options.reentrant,
             other_tasks_allowed: Cell::new(false),
@@ -74,10 +96,17 @@ impl Locker {
             id,
             timeout,
             ttl,
+            max_hold: FOR_EVER,
+            max_waiters: ANY_NUMBER,
+            watches_losses: false,
             renew: true,
             reentrant: false,
             other_tasks_allowed: Cell::new(false),
         })
+    }
+
+    pub fn id(&self) -> ObjectId {
+        self.id
     }
 
     #[inline]
@@ -101,6 +130,7 @@ impl Locker {
             mode,
             ttl: self.ttl,
             renew: self.renew,
+            max_hold: self.max_hold,
             timeout,
             task: host.task(),
             blocking: true,

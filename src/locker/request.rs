@@ -32,6 +32,7 @@ impl<'a, H: Host> Request<'a, H> {
         if was_used {
             // These belong to tasks that a fatal error left suspended.
             session.operations.cancel_all();
+            session.loss_timer.set(None);
             session.queues.clear();
             session.unqueued.clear();
             if !session.registry.is_empty() {
@@ -57,6 +58,7 @@ impl<'a, H: Host> Request<'a, H> {
             self.session.monitor.drain_notices(self.host, &handle);
         }
         self.session.registry.forget();
+        self.session.loss_timer.stop();
         self.session.defaults.take();
         self.session.namespaces.take();
         self.session.monitor.close();

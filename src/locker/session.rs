@@ -1,17 +1,18 @@
 //! All that one thread knows. It outlives requests, and starts afresh in a forked child.
 
 use super::host::Host;
+use super::losses::LossTimer;
 use super::monitor::Monitor;
 use super::namespace::{Namespace, Namespaces, Source};
 use super::queue::Queues;
 use super::registry::{Holds, ObjectId};
 use super::running::Operations;
-use super::settings::Settings;
+use super::settings::{ANY_NUMBER, Settings};
 use crate::backend::Caller;
 use crate::backend::traits::Context;
 use crate::error::{Result, fail};
 use crate::stats::Report;
-use crate::sys::clock::{self, Nanos, SECOND};
+use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use crate::sys::fork;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -39,6 +40,7 @@ pub struct Session {
     pub(super) monitor: Monitor,
     pub(super) namespaces: RefCell<Namespaces>,
     pub(super) operations: Operations,
+    pub(super) loss_timer: LossTimer,
     pub(super) queues: Queues,
     /// Lists the tasks that wait at a server without having queued here.
     pub(super) unqueued: Queues,
@@ -46,7 +48,7 @@ pub struct Session {
     unknown_setting: RefCell<Option<String>>,
 }
 
-/// What the settings mean for `new SLock()`.
+/// What the settings mean for `new SLock()`, if they set no limit on holds or waiters.
 #[derive(Clone)]
 pub struct Defaults {
     pub namespace: Rc<Namespace>,
@@ -67,6 +69,7 @@ impl Default for Session {
             monitor: Monitor::new(Rc::clone(&context)),
             namespaces: RefCell::default(),
             operations: Operations::default(),
+            loss_timer: LossTimer::default(),
             queues: Queues::default(),
             unqueued: Queues::default(),
             context,
@@ -91,6 +94,7 @@ impl Session {
     fn start_afresh(&self) {
         self.epoch.set(fork::epoch());
         self.operations.forget_all();
+        self.loss_timer.forget();
         self.queues.clear();
         self.unqueued.clear();
         self.namespaces.borrow().reopen(&self.context);
@@ -150,7 +154,7 @@ impl Session {
         }
         let settings = self.notice_fork().settings.borrow();
         let namespace = self.namespaces.borrow_mut().get(dsn, prefix, &settings, &self.context)?;
-        if is_default {
+        if is_default && (settings.max_hold, settings.max_waiters) == (FOR_EVER, ANY_NUMBER) {
             let (timeout, ttl) = (settings.timeout, settings.ttl);
             self.defaults.replace(Some(Defaults { namespace: Rc::clone(&namespace), timeout, ttl }));
         }

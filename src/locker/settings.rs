@@ -5,20 +5,24 @@ use crate::dsn::Dsn;
 use crate::error::{Result, fail};
 use crate::stats::Patterns;
 use crate::stats::log::Log;
-use crate::sys::clock::{self, Nanos, SECOND};
+use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 pub const DEFAULT_PREFIX: &[u8] = b"sl:";
+/// A `max_waiters` that is no limit.
+pub const ANY_NUMBER: u32 = u32::MAX;
 const LONGEST_PREFIX: usize = 4096;
 
 /// Each setting's name and default.
-pub const INI: [(&CStr, &CStr); 10] = [
+pub const INI: [(&CStr, &CStr); 12] = [
     (c"slock.dsn", c"shm://"),
     (c"slock.timeout", c"6"),
     (c"slock.ttl", c"5"),
+    (c"slock.max_hold", c"INF"),
+    (c"slock.max_waiters", c""),
     (c"slock.prefix", c"sl:"),
     (c"slock.shm_size", c"16M"),
     (c"slock.group", c"www-data"),
@@ -34,6 +38,8 @@ pub struct Settings {
     pub dsn: Dsn,
     pub timeout: Nanos,
     pub ttl: Nanos,
+    pub max_hold: Nanos,
+    pub max_waiters: u32,
     pub prefix: Vec<u8>,
     pub table: TableOptions,
     pub log: Log,
@@ -57,6 +63,17 @@ pub fn ttl(seconds: f64) -> Result<Nanos> {
     } else {
         Err(fail!(Invalid, "must be from 0.001 seconds to a year"))
     }
+}
+
+pub fn max_hold(seconds: f64) -> Result<Nanos> {
+    if seconds == f64::INFINITY {
+        return Ok(FOR_EVER);
+    }
+    ttl(seconds).map_err(|error| fail!(Invalid, "{}, or INF for no limit", error.cause()))
+}
+
+pub fn max_waiters(count: i64) -> Result<u32> {
+    u32::try_from(count.min(ANY_NUMBER.into())).map_err(|_| fail!(Invalid, "must be 0 or more"))
 }
 
 pub fn prefix(bytes: &[u8]) -> Result<&[u8]> {
@@ -97,6 +114,8 @@ impl Default for Settings {
             dsn_text,
             timeout: 6 * SECOND,
             ttl: 5 * SECOND,
+            max_hold: FOR_EVER,
+            max_waiters: ANY_NUMBER,
             prefix: DEFAULT_PREFIX.to_vec(),
             table: TableOptions::default(),
             log: Log::default(),
@@ -123,6 +142,14 @@ impl Settings {
             }
             "slock.timeout" => self.timeout = timeout(seconds(text)?)?,
             "slock.ttl" => self.ttl = ttl(seconds(text)?)?,
+            "slock.max_hold" if text.is_empty() => self.max_hold = FOR_EVER,
+            "slock.max_hold" => self.max_hold = max_hold(seconds(text)?)?,
+            "slock.max_waiters" if text.is_empty() || text.eq_ignore_ascii_case("inf") => self.max_waiters = ANY_NUMBER,
+            "slock.max_waiters" => {
+                let count = text.parse().ok().and_then(|count| max_waiters(count).ok());
+                self.max_waiters =
+                    count.ok_or_else(|| fail!(Invalid, "must be a whole number from 0, or empty for no limit"))?;
+            }
             "slock.prefix" => self.prefix = prefix(value)?.to_vec(),
             "slock.shm_size" => self.table.size = size(text)?,
             "slock.group" => self.table.group = text.to_owned(),

@@ -54,6 +54,10 @@ impl Host for Fibers {
         self.running.get()
     }
 
+    fn interrupter(&self) -> impl Fn() + Send + 'static {
+        || {}
+    }
+
     fn finished(&self, task: u64) -> bool {
         task == FINISHED
     }

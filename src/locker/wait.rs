@@ -1,6 +1,7 @@
 //! Drives a back end's operations: by yielding where the task can, else by blocking the thread.
 
 use super::host::{Host, Sleeper};
+use super::losses::LOOK_INTERVAL;
 use super::namespace::Handle;
 use super::running::{Running, Started};
 use super::session::Session;
@@ -109,7 +110,8 @@ impl<'a, H: Host> Waiter<'a, H> {
     /// `None` if the operation is still pending at the deadline.
     pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
         loop {
-            let wait = self.waker().map_or_else(|| Wait::Block(deadline.left().min(LONGEST_BLOCK)), Wait::Notify);
+            let wait =
+                self.waker().map_or_else(|| Wait::Block(deadline.left().min(self.longest_block())), Wait::Notify);
             let paused = match operation.advance(wait) {
                 Step::Done(outcome) => return Some(outcome),
                 Step::Pending(time) if self.sleeper.is_some() => self.sleep(time.min(deadline.left())),
@@ -121,6 +123,11 @@ impl<'a, H: Host> Waiter<'a, H> {
                 Ok(()) => {}
             }
         }
+    }
+
+    /// No signal wakes a thread that is to look for lost holds.
+    fn longest_block(&self) -> Nanos {
+        if self.session.loss_timer.is_set() { LOOK_INTERVAL } else { LONGEST_BLOCK }
     }
 
     /// It ends early if the waker is woken or a signal comes, and may for no reason.

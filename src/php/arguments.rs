@@ -107,6 +107,14 @@ pub fn nullable_ttl(frame: &Frame, at: usize) -> Result<Option<Nanos>> {
     frame.nullable_float(at)?.map(|seconds| ttl(frame, at, seconds)).transpose()
 }
 
+pub fn max_hold(frame: &Frame, at: usize) -> Result<Option<Nanos>> {
+    frame.nullable_float(at)?.map(|seconds| checked(frame, at, settings::max_hold(seconds))).transpose()
+}
+
+pub fn max_waiters(frame: &Frame, at: usize) -> Result<Option<u32>> {
+    frame.nullable_int(at)?.map(|count| checked(frame, at, settings::max_waiters(count))).transpose()
+}
+
 pub fn prefix<'a>(frame: &'a Frame, at: usize) -> Result<Option<&'a [u8]>> {
     frame.nullable_bytes(at)?.map(|prefix| checked(frame, at, settings::prefix(prefix))).transpose()
 }

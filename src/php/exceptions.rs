@@ -13,6 +13,7 @@ use ext_php_rs::zend::ce;
 
 static BASE: Class = Class::unregistered();
 static TIMEOUT: Class = Class::unregistered();
+static QUEUE_FULL: Class = Class::unregistered();
 static DEADLOCK: Class = Class::unregistered();
 static LOST: Class = Class::unregistered();
 static BACKEND: Class = Class::unregistered();
@@ -31,6 +32,7 @@ pub fn register() {
     }
     TIMEOUT.add_property("holder", ty::ARRAY | ty::NULL);
     DEADLOCK.add_property("cycle", ty::ARRAY);
+    QUEUE_FULL.register("SLock\\QueueFullException", Some(TIMEOUT.get()), &[]);
 }
 
 #[cold]
@@ -39,8 +41,9 @@ pub fn throw(frame: &Frame, error: Box<Error>) {
     let mutex = |name: &[u8]| ("mutex", as_given(frame, name));
     let (class, mut properties) = match &*error {
         Error::Interrupted => return,
-        Error::Timeout { name, holder } => {
-            (TIMEOUT.get(), vec![mutex(name), ("holder", holder.as_ref().map(values::who).unwrap_or_default())])
+        Error::Timeout { name, holder, is_queue_full } => {
+            let class = if *is_queue_full { &QUEUE_FULL } else { &TIMEOUT };
+            (class.get(), vec![mutex(name), ("holder", holder.as_ref().map(values::who).unwrap_or_default())])
         }
         Error::Deadlock { cycle } => {
             (DEADLOCK.get(), vec![mutex(&cycle[0]), ("cycle", list(cycle.iter().map(|name| as_given(frame, name))))])
@@ -53,6 +56,12 @@ pub fn throw(frame: &Frame, error: Box<Error>) {
         Error::Invalid(_) => (ce::value_error(), Vec::new()),
     };
     engine::throw(class, error.cause(), &mut properties);
+}
+
+/// The `LostException` for an `Error::Lost`, not thrown.
+pub fn lost(error: &Error) -> Result<Zval> {
+    let Error::Lost { name, message } = error else { unreachable!("only losses are reported") };
+    engine::exception(LOST.get(), &mut [("message", string(message.as_bytes())), ("mutex", string(name))])
 }
 
 fn shown(value: &Zval) -> Option<String> {

@@ -1,13 +1,14 @@
 //! PHP as the locker's host, and each thread's session.
 
+use super::callbacks::Callbacks;
 use super::zend::local::php_local;
-use super::zend::{engine, tasks};
+use super::zend::{engine, interrupt, tasks};
 use super::{misspelt, scheduler};
 use crate::error::Result;
 use crate::locker::{Host, Session, Sleeper};
-use ext_php_rs::types::Zval;
 use std::cell::OnceCell;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// By an FPM pool's `php_admin_value[extension]`, or by `dl()`.
@@ -31,14 +32,14 @@ pub fn session() -> &'static Session {
 }
 
 /// With the `$sleep` callback of the object at hand.
-pub struct Php<'a>(Option<&'a OnceCell<Zval>>);
+pub struct Php<'a>(Option<&'a OnceCell<Rc<Callbacks>>>);
 
 pub const PHP: Php = Php(None);
 
 impl<'a> Php<'a> {
     #[inline]
-    pub fn with_sleep(sleep: &'a OnceCell<Zval>) -> Self {
-        Self(Some(sleep))
+    pub fn with_callbacks(callbacks: &'a OnceCell<Rc<Callbacks>>) -> Self {
+        Self(Some(callbacks))
     }
 }
 
@@ -53,11 +54,15 @@ impl Host for Php<'_> {
     }
 
     fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
-        scheduler::sleeper(self.0.and_then(OnceCell::get))
+        scheduler::sleeper(self.0.and_then(|callbacks| callbacks.get()?.sleep()))
     }
 
     fn interrupt(&self) -> Result<()> {
-        engine::run_interrupt()
+        interrupt::run()
+    }
+
+    fn interrupter(&self) -> impl Fn() + Send + 'static {
+        interrupt::interrupter()
     }
 
     fn has_died(&self) -> bool {

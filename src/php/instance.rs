@@ -1,5 +1,6 @@
 //! What an `SLock` object carries.
 
+use super::callbacks::Callbacks;
 use super::host::{PHP, Php, session};
 use super::zend::object::{ObjectClass, Payload};
 use super::zend::{engine, tasks};
@@ -7,13 +8,14 @@ use crate::error::Result;
 use crate::locker::{Locker, Options, Releaser};
 use ext_php_rs::types::Zval;
 use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
 pub static SLOCK: ObjectClass<Instance> = ObjectClass::unregistered();
 
 #[derive(Default)]
 pub struct Instance {
     locker: OnceCell<Locker>,
-    sleep: OnceCell<Zval>,
+    callbacks: OnceCell<Rc<Callbacks>>,
     /// A subclass's destructor is running because of `exit` or the request's end.
     is_ending_with_request: Cell<bool>,
     /// A subclass's destructor is running because `exit` unwinds the stack, which the engine hides from PHP code.
@@ -33,20 +35,21 @@ impl Instance {
     pub fn construct_default(&self) -> Result<bool> {
         match self.locker.get().is_none().then(|| Locker::with_defaults(session(), &PHP)).flatten() {
             Some(locker) => Ok(self.locker.set(locker).is_ok()),
-            None => self.construct(Options::default(), None),
+            None => self.construct(Options::default(), None, None),
         }
     }
 
     /// False if the object has been set up before.
     #[inline(never)]
-    pub fn construct(&self, options: Options, sleep: Option<Zval>) -> Result<bool> {
+    pub fn construct(&self, options: Options, sleep: Option<Zval>, on_lost: Option<Zval>) -> Result<bool> {
         if self.locker.get().is_some() {
             return Ok(false);
         }
-        let _ = self.locker.set(Locker::new(session(), &PHP, options)?);
-        if let Some(sleep) = sleep {
-            let _ = self.sleep.set(sleep);
+        let locker = Locker::new(session(), &PHP, Options { watches_losses: on_lost.is_some(), ..options })?;
+        if sleep.is_some() || on_lost.is_some() {
+            let _ = self.callbacks.set(Callbacks::new(locker.id(), sleep, on_lost));
         }
+        let _ = self.locker.set(locker);
         Ok(true)
     }
 
@@ -54,14 +57,14 @@ impl Instance {
     #[inline]
     pub fn parts(&self) -> Result<(&Locker, Php<'_>)> {
         match self.locker.get() {
-            Some(locker) => Ok((locker, Php::with_sleep(&self.sleep))),
+            Some(locker) => Ok((locker, Php::with_callbacks(&self.callbacks))),
             None => self.default_parts(),
         }
     }
 
     #[cold]
     fn default_parts(&self) -> Result<(&Locker, Php<'_>)> {
-        self.construct(Options::default(), None)?;
+        self.construct(Options::default(), None, None)?;
         self.parts()
     }
 
@@ -98,7 +101,7 @@ impl Payload for Instance {
         self.is_ending_with_request.set(false);
     }
 
-    fn reference(&self) -> Option<&Zval> {
-        self.sleep.get()
+    fn references(&self) -> &[Zval] {
+        self.callbacks.get().map_or(&[], |callbacks| &callbacks.values)
     }
 }

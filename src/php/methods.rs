@@ -53,7 +53,10 @@ pub fn register() {
             c"renew": [BOOL] = c"true",
             c"prefix": [STRING | NULL] = c"null",
             c"reentrant": [BOOL] = c"false",
-            c"sleep": [CALLABLE | NULL] = c"null"
+            c"sleep": [CALLABLE | NULL] = c"null",
+            c"maxHold": [FLOAT | NULL] = c"null",
+            c"maxWaiters": [INT | NULL] = c"null",
+            c"onLost": [CALLABLE | NULL] = c"null"
         ) -> NONE),
         method!(c"__destruct" => destruct() -> NONE),
         method!(static c"releaseAll" => release_all() -> VOID),
@@ -133,16 +136,20 @@ fn construct_with_arguments(frame: &Frame) -> Result<bool> {
         fixed_lease: frame.bool(3)? == Some(false),
         prefix: arguments::prefix(frame, 4)?,
         reentrant: frame.bool(5)? == Some(true),
+        max_hold: arguments::max_hold(frame, 7)?,
+        max_waiters: arguments::max_waiters(frame, 8)?,
+        watches_losses: false,
     };
     // As a closure, a private method stays callable from wherever the wait happens.
-    let closure = |_| {
-        let callable = frame.callable(6, "a valid callback or null")?.shallow_clone();
+    let closure = |at| {
+        let callable = frame.callable(at, "a valid callback or null")?.shallow_clone();
         Method::find("closure", "fromcallable").expect("PHP has closures").call(None, &mut [callable])
     };
-    let sleep = frame.given(6).map(closure).transpose()?;
+    let callback = |at| frame.given(at).map(|_| closure(at)).transpose();
+    let (sleep, on_lost) = (callback(6)?, callback(9)?);
     // Last, since the steps above can run PHP code.
     options.dsn = dsn.as_ref().map(|dsn| arguments::source(frame, dsn)).transpose()?;
-    instance(frame).construct(options, sleep)
+    instance(frame).construct(options, sleep, on_lost)
 }
 
 fn destruct(frame: &Frame, _: &mut Zval) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The extension as PHP sees it: the module and its hooks.
 
 mod arguments;
+mod callbacks;
 mod exceptions;
 mod host;
 mod instance;
@@ -38,6 +39,7 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         methods::register();
         zend::tasks::watch_fibers();
         zend::engine::watch_fiber_switches();
+        zend::interrupt::watch(callbacks::report_losses);
         zend::engine::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
         zend::ini::register::<Ini>(module);
         if let Some(problem) = misspelt::check_at_start_up() {

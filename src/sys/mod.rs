@@ -11,6 +11,7 @@ pub mod futex;
 pub mod group;
 pub mod mapping;
 pub mod shared_file;
+pub mod timer;
 pub mod watchdog;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,13 +1,15 @@
 //! Whether a hold still stands, by its holder's own clock and by what the servers have said.
 
 use crate::error::{Error, Result};
-use crate::sys::clock::{self, FOR_EVER, MICRO, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos};
 use smallvec::{SmallVec, smallvec};
 
 pub struct State {
     pub ttl: Nanos,
     /// When a fixed lease ends; `FOR_EVER` for one that is renewed.
     pub ends_at: Nanos,
+    /// When it ends at the latest, however it is renewed or extended.
+    pub limit: Nanos,
     /// One for each node.
     pub parts: SmallVec<[Part; 1]>,
     /// The wall clock in microseconds when it was granted; zero until then.
@@ -77,6 +79,7 @@ impl State {
         Self {
             ttl,
             ends_at: FOR_EVER,
+            limit: FOR_EVER,
             parts: smallvec![Part::default(); nodes],
             since: 0,
             version: 0,
@@ -102,7 +105,8 @@ impl State {
     }
 
     /// Makes the grants so far a hold.
-    pub fn begin(&mut self, renew: bool) {
+    pub fn begin(&mut self, renew: bool, limit: Nanos) {
+        self.limit = limit;
         self.since = clock::wall() / MICRO;
         for part in &mut self.parts {
             (part.acquisition, part.absent) = (Acquisition::Settled, part.absent || !part.touched);
@@ -115,6 +119,8 @@ impl State {
         let valid_until = self.valid_until();
         if self.loss.is_none() && valid_until <= now {
             self.loss = Some(match (&self.trouble, self.guarded) {
+                // The last lease falls short of the limit by the allowance for clocks that drift.
+                _ if self.limit <= valid_until + self.ttl / 50 + 5 * MILLI => "It reached its maxHold.".to_owned(),
                 _ if self.ends_at <= now => "Its lease ran out.".to_owned(),
                 (Some(trouble), _) => format!("Its lease could not be renewed. {trouble}"),
                 (None, true) => "Its lease could not be renewed, because the server did not answer in time.".to_owned(),
@@ -129,20 +135,24 @@ impl State {
         self.loss.as_ref().map_or(Ok(()), |loss| Err(Box::new(Error::Ended(loss.clone()))))
     }
 
-    /// The lease to ask for when the hold is put back: a whole one, or the rest of a fixed one.
+    fn latest_end(&self) -> Nanos {
+        self.ends_at.min(self.limit)
+    }
+
+    /// The lease to ask for when the hold is renewed or put back: a whole one, or what is left until its end.
     pub fn time_to_ask_for(&self) -> Nanos {
-        self.ttl.min(self.ends_at.saturating_sub(clock::now())).max(1)
+        self.ttl.min(self.latest_end().saturating_sub(clock::now())).max(1)
     }
 
     /// Whether there is any point in renewing it.
     pub fn is_kept(&mut self, now: Nanos) -> bool {
-        self.has_begun() && (self.left(now).is_ok() || self.guarded) && now < self.ends_at
+        self.has_begun() && (self.left(now).is_ok() || self.guarded) && now < self.latest_end()
     }
 
     /// A node had the hold in this epoch, after a request that was sent at `sent`.
     pub fn confirm(&mut self, node: usize, epoch: u64, sent: Nanos, valid_for: Nanos) {
-        let part = &mut self.parts[node];
-        part.valid_until = part.valid_until.max(sent + valid_for).min(self.ends_at);
+        let (end, part) = (self.latest_end(), &mut self.parts[node]);
+        part.valid_until = part.valid_until.max(sent + valid_for).min(end);
         (part.epoch, part.acquisition, part.refused, part.absent) = (Some(epoch), Acquisition::Settled, false, false);
         part.current_at = part.current_at.max(sent);
         (part.asked_at, part.confirmed_at) = (part.asked_at.max(sent), part.confirmed_at.max(sent));
@@ -185,7 +195,7 @@ mod tests {
     fn held_on(nodes: usize, granted: &[usize]) -> State {
         let mut state = State::new(60 * SECOND, nodes);
         granted.iter().for_each(|&node| state.confirm(node, 1, clock::now(), 60 * SECOND));
-        state.begin(true);
+        state.begin(true, FOR_EVER);
         state
     }
 

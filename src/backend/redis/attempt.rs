@@ -253,7 +253,7 @@ impl Attempt {
 
     /// Makes the grants a hold. `holder_end` is from the last answer that found the lock busy, if any did.
     pub fn win(&self, holder_end: Option<Nanos>) -> Result<Grant> {
-        self.client.hold(&self.lease, self.claim.renew)?;
+        self.client.hold(&self.lease, self.claim.renew, self.claim.max_hold)?;
         self.won.store(true, SeqCst);
         let grant = Grant::new(self.lease.serial, 0, holder_end.is_some_and(|end| end <= clock::now() + MILLI));
         Ok(if holder_end.is_some() { grant.after_wait() } else { grant })

@@ -27,10 +27,10 @@ pub fn try_acquire_all(
     claim: &Claim,
 ) -> impl Future<Output = Result<Vec<Option<Grant>>>> + use<> {
     let deadline = io_deadline(claim, clock::now().saturating_add(claim.timeout));
-    run(Batch { client: Arc::clone(client), leases, ttl: claim.ttl, deadline }, claim.renew)
+    run(Batch { client: Arc::clone(client), leases, ttl: claim.ttl, deadline }, *claim)
 }
 
-async fn run(mut batch: Batch, renew: bool) -> Result<Vec<Option<Grant>>> {
+async fn run(mut batch: Batch, claim: Claim) -> Result<Vec<Option<Grant>>> {
     let client = Arc::clone(&batch.client);
     let won = |lease: &Arc<Lease>| lease.state().valid_until() > clock::now();
     let decided = |answers: &Answers<()>| match client.quorum_answered(answers) {
@@ -40,7 +40,7 @@ async fn run(mut batch: Batch, renew: bool) -> Result<Vec<Option<Grant>>> {
     client.require_quorum(client.ask_all(|node| batch.ask(node), decided).await)?;
     let mut grants = Vec::with_capacity(batch.leases.len());
     batch.leases.retain(|lease| {
-        let held = client.hold(lease, renew).is_ok();
+        let held = client.hold(lease, claim.renew, claim.max_hold).is_ok();
         grants.push(held.then(|| Grant::new(lease.serial, 0, false)));
         !held
     });

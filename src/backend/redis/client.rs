@@ -181,14 +181,14 @@ impl Client {
         self.no_quorum(failures.enumerate().filter_map(|(node, failure)| Some((node, failure?))))
     }
 
-    /// Starts to renew a lease that a quorum has granted.
-    pub fn hold(&self, lease: &Arc<Lease>, renew: bool) -> Result<()> {
+    /// Starts to renew a lease that a quorum has granted, for at most `max_hold` from now.
+    pub fn hold(&self, lease: &Arc<Lease>, renew: bool, max_hold: Nanos) -> Result<()> {
         let (mut state, now) = (lease.state(), clock::now());
         if state.valid_until() <= now && state.loss().is_ok() {
             return Err(fail!(Down, "The lease ran out before Redis had granted it. Raise the ttl."));
         }
         state.loss().map_err(|_| fail!(Down, "The lock was forced just as it was granted. Try again."))?;
-        state.begin(renew);
+        state.begin(renew, now.saturating_add(max_hold));
         let granted_at = state.valid_until().saturating_sub(state.ttl);
         let first_renewal = granted_at + super::renewal::period(state.ttl);
         drop(state);

@@ -3,6 +3,7 @@
 //! This file turns each request of the locker into a future. `single` and `redlock` take locks, `renewal` and `reclaim`
 //! keep them, `release` ends them, and all go through `transport`.
 
+mod acquiring;
 mod attempt;
 mod batch;
 mod client;
@@ -27,11 +28,12 @@ use super::call::Call;
 use super::lease::{Lease, State};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
-use super::{Grant, Mode, Party, Ticket, View};
+use super::{Grant, Mode, Party, View};
 use crate::dsn;
 use crate::error::{Result, fail};
 use crate::net::Driver;
 use crate::sys::clock::{self, Nanos, SECOND};
+use acquiring::Acquiring;
 use attempt::Attempt;
 use client::{Algorithm, Client, LEAST_IO_TIME};
 use futures_util::FutureExt;
@@ -159,14 +161,13 @@ impl Backend for Redis {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
         self.start(|running| {
             let lease = running.track(key, claim);
-            let waiter = Some((Party { owner: running.signer.owner, task: claim.task }, Ticket(lease.serial)));
-            let attempt = Attempt::new(&running.client, lease, claim);
-            let mut call = match running.client.algorithm {
+            let party = Party { owner: running.signer.owner, task: claim.task };
+            let attempt = Attempt::new(&running.client, Arc::clone(&lease), claim);
+            let call = match running.client.algorithm {
                 Algorithm::Single => Call::new(&running.driver, single::acquire(attempt), drop),
                 Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt), drop),
             };
-            call.waiter = waiter;
-            Ok(call.start())
+            Ok(Operation::Pending(Box::new(Acquiring { call, party, lease })))
         })
     }
 
@@ -179,6 +180,10 @@ impl Backend for Redis {
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
         self.on_hold(grant, hold::remaining)
+    }
+
+    fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
+        self.running()?.client.lease(grant)?.state().left(clock::now())
     }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {

@@ -65,9 +65,9 @@ impl Change<'_> {
         let (client, old, new) = (self.client, self.old, Arc::clone(&self.new));
         let node = &client.nodes[NODE];
         old.state().left(clock::now())?;
-        let (ttl, renew) = {
+        let (ttl, renew, limit) = {
             let state = old.state();
-            (state.ttl, state.ends_at == FOR_EVER)
+            (state.ttl.min(state.limit.saturating_sub(clock::now())).max(1), state.ends_at == FOR_EVER, state.limit)
         };
         // It is in the table before it is asked for, so that it hears of a force that follows at once.
         client.leases().insert(&new);
@@ -113,7 +113,8 @@ impl Change<'_> {
         }
         new.state().ttl = ttl;
         new.state().confirm(NODE, answer.epoch.id, answer.sent, client.validity((left as Nanos * MILLI).min(ttl)));
-        client.hold(&new, renew)?;
+        client.hold(&new, renew, FOR_EVER)?;
+        new.state().limit = limit;
         client.leases().remove(old.serial);
         self.replaced = true;
         Ok(Outcome::Changed)

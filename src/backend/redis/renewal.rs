@@ -189,7 +189,7 @@ async fn renew(client: &Arc<Client>, node: usize, batch: &[Arc<Lease>]) -> Resul
     // A fixed lease is only asked about.
     let terms = |lease: &Arc<Lease>| {
         let state = lease.state();
-        (if state.ends_at == FOR_EVER { state.ttl } else { 0 }, state.version)
+        (if state.ends_at == FOR_EVER { state.time_to_ask_for() } else { 0 }, state.version)
     };
     let terms: Vec<_> = batch.iter().map(terms).collect();
     let write = |request: &Request| {

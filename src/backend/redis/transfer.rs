@@ -128,7 +128,7 @@ pub async fn adopt(
         match client.tally(&answers, yes).ok_or_else(|| client.failure_of(&answers))? {
             true if start_lease(client, &ours).await? => {
                 client.leases().insert(&ours);
-                client.hold(&ours, claim.renew).inspect_err(|_| client.leases().remove(ours.serial))?;
+                client.hold(&ours, claim.renew, claim.max_hold).inspect_err(|_| client.leases().remove(ours.serial))?;
                 moving.done = true;
                 return Ok(Some((Grant::new(ours.serial, 0, false), mode)));
             }

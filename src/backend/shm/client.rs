@@ -85,7 +85,7 @@ impl Client {
     }
 
     /// Takes a free or new name with no system call. `None` says nothing about the lock. A grant has a pin. `claim` must
-    /// be exclusive and renewed; it is worked out while the name's cells are on their way from memory.
+    /// be exclusive and need no lease; it is worked out while the name's cells are on their way from memory.
     #[inline(always)]
     pub fn try_lock_fast(&self, name: Name, claim: impl FnOnce() -> Claim) -> Option<Grant> {
         let is_described = self.revision == self.context.revision.get();

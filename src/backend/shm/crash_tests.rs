@@ -35,6 +35,7 @@ fn claim(mode: Mode) -> Claim {
         mode,
         ttl: MILLI,
         renew: true,
+        max_hold: clock::FOR_EVER,
         timeout: 0,
         task: 0,
         blocking: true,

@@ -102,7 +102,7 @@ fn try_lock(client: &Client, name: &Name, claim: &Claim) -> Result<Option<Grant>
 
 impl Backend for Shm {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let is_usual = claim.mode == Mode::Exclusive && claim.renew;
+        let is_usual = claim.mode == Mode::Exclusive && claim.lease_without_renewal().is_none();
         let try_lock = || self.client.borrow().try_lock_fast(self.long_names.name(key.identity), || *claim);
         let grant = is_usual.then(try_lock).flatten();
         if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(key.identity, claim) }

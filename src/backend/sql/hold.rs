@@ -2,7 +2,7 @@
 
 use super::dialect::{Request, Value, Verb};
 use super::failure::Failure;
-use super::session::{Pending, Session};
+use super::session::{Health, Pending, Session};
 use super::turns::Turn;
 use std::sync::Arc;
 
@@ -46,6 +46,10 @@ impl Hold {
     /// For `Verb::Check` and `Verb::Fence`.
     pub fn ask(&self, verb: Verb) -> Pending {
         self.session.ask(verb, &self.request)
+    }
+
+    pub fn health(&self) -> Health {
+        self.session.health()
     }
 
     pub fn release(mut self) -> Pending {

@@ -29,7 +29,7 @@ use failure::Failure;
 use hold::Hold;
 use pool::Pool;
 use release::{Notices, Release, verdict};
-use session::Session;
+use session::{Health, Session};
 use slab::Slab;
 use std::future::{poll_fn, ready};
 use std::pin::{Pin, pin};
@@ -169,6 +169,16 @@ impl Backend for Sql {
             let answer = locked(&core.holds)[grant.id as usize].ask(Verb::Check);
             async move { verdict(answer.await, core.dialect()).map(|_| FOR_EVER) }
         })
+    }
+
+    fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
+        let (core, _) = self.started()?;
+        let failure = match locked(&core.holds)[grant.id as usize].health() {
+            Health::Ended(failure) => failure,
+            Health::Demoted => Failure::ReadOnly,
+            _ => return Ok(FOR_EVER),
+        };
+        Err(fail!(Ended, "{}", failure.into_hold_error(core.dialect()).cause()))
     }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {

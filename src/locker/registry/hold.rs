@@ -5,7 +5,7 @@ use crate::backend::traits::{Claim, Key};
 use crate::locker::monitor::Subject;
 use crate::locker::namespace::{Handle, Namespace};
 use crate::stats::Row;
-use crate::sys::clock::Nanos;
+use crate::sys::clock::{self, Nanos};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -23,6 +23,9 @@ pub struct Hold {
     pub row: Row,
     pub shared: bool,
     pub renewed: bool,
+    pub max_hold: Nanos,
+    /// Its object has an `onLost`, which has not been called for it.
+    pub watched: bool,
     pub loss_counted: bool,
     pub tenure: Tenure,
 }
@@ -53,6 +56,8 @@ impl Hold {
             row: Row::default(),
             shared: false,
             renewed: false,
+            max_hold: 0,
+            watched: false,
             loss_counted: false,
             tenure: Tenure::Ordinary,
         }
@@ -63,6 +68,12 @@ impl Hold {
         (self.task, self.since, self.row) = (claim.task, claim.at, row);
         (self.depth, self.fence, self.loss_counted, self.tenure) = (1, 0, false, Tenure::Ordinary);
         (self.shared, self.renewed) = (claim.mode.is_shared(), claim.renew);
+        (self.max_hold, self.watched) = (claim.max_hold, false);
+    }
+
+    /// The time until it reaches its `max_hold`.
+    pub fn time_allowed(&self) -> Nanos {
+        self.max_hold.saturating_sub(clock::coarse().saturating_sub(self.since))
     }
 
     /// Whether one release ends it.

@@ -22,7 +22,7 @@ use std::rc::Rc;
 /// Room for this many holds is kept.
 const KEPT_CAPACITY: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(u64);
 
 impl ObjectId {

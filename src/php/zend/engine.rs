@@ -1,4 +1,4 @@
-//! Calling into the engine: callbacks, interrupts, exceptions and the error log.
+//! Calling into the engine: callbacks, exceptions and the error log.
 
 use super::class::MethodDef;
 use super::ffi::{self, executor};
@@ -58,7 +58,7 @@ pub(super) fn unless_thrown() -> Result<()> {
 }
 
 /// Fails if an exception or a fatal error is on its way up, when no PHP code may run.
-fn unless_unwinding() -> Result<()> {
+pub(super) fn unless_unwinding() -> Result<()> {
     if EVER_BAILED_OUT.load(Relaxed) && BAILED_OUT.get() { Err(Box::new(Error::Interrupted)) } else { unless_thrown() }
 }
 
@@ -154,30 +154,6 @@ impl Method {
     }
 }
 
-/// Does what the VM does between opcodes when a signal or the time limit has come.
-pub fn run_interrupt() -> Result<()> {
-    unless_unwinding()?;
-    // SAFETY: both flags are one byte that signal handlers set, whichever type the PHP version gives them.
-    let (due, timed_out) = unsafe {
-        (
-            AtomicBool::from_ptr((&raw mut (*executor()).vm_interrupt).cast()),
-            AtomicBool::from_ptr((&raw mut (*executor()).timed_out).cast()),
-        )
-    };
-    if !due.load(Relaxed) {
-        return Ok(());
-    }
-    due.store(false, Relaxed);
-    // SAFETY: this runs inside a method call, as the engine's own checks after such a call do.
-    guarded(|| unsafe {
-        if timed_out.load(Relaxed) {
-            ffi::zend_timeout();
-        } else if let Some(interrupt) = ffi::zend_interrupt_function {
-            interrupt((*executor()).current_execute_data);
-        }
-    })
-}
-
 pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
@@ -193,6 +169,20 @@ pub fn throw(class: &ClassEntry, message: &str, properties: &mut [(&str, Zval)])
             ffi::zend_update_property(class, exception, name.as_ptr().cast(), name.len(), value);
         }
     }
+}
+
+/// An exception that is not thrown, with the running code's file, line and trace.
+pub fn exception(class: &'static ClassEntry, properties: &mut [(&str, Zval)]) -> Result<Zval> {
+    let mut exception = Zval::new();
+    // SAFETY: the class is a throwable with these properties, and the engine copies the values.
+    guarded(|| unsafe {
+        let mut object = ZendObject::new(class);
+        for (name, value) in properties {
+            ffi::zend_update_property(object.ce, &raw mut *object, name.as_ptr().cast(), name.len(), value);
+        }
+        exception.set_object(&mut object);
+    })?;
+    Ok(exception)
 }
 
 pub fn property(object: &ZendObject, name: &str) -> Zval {

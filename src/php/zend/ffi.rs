@@ -43,6 +43,8 @@ unsafe extern "C" {
     ) -> *mut c_void;
     pub fn zend_is_unwind_exit(exception: *const zend_object) -> bool;
     pub fn zend_clear_exception();
+    pub fn zend_fiber_switch_block();
+    pub fn zend_fiber_switch_unblock();
     pub fn zend_fiber_switch_blocked() -> bool;
     pub fn zend_hash_str_find(table: *const HashTable, key: *const c_char, len: usize) -> *mut zval;
     pub fn zend_get_constant_str(name: *const c_char, len: usize) -> *mut zval;

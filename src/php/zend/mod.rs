@@ -9,6 +9,7 @@ pub mod engine;
 mod ffi;
 pub mod frame;
 pub mod ini;
+pub mod interrupt;
 pub mod local;
 pub mod object;
 pub mod tasks;

@@ -21,8 +21,8 @@ pub trait Payload: Default + 'static {
     fn destruct(&self);
     /// Must call `destructor`, which a fatal error may leave by `longjmp`.
     fn destruct_subclass(&self, destructor: impl FnOnce());
-    /// The PHP value in it, for the cycle collector.
-    fn reference(&self) -> Option<&Zval>;
+    /// The PHP values in it, for the cycle collector.
+    fn references(&self) -> &[Zval];
 }
 
 /// Its objects can't be cloned or serialized.
@@ -142,9 +142,8 @@ unsafe extern "C" fn references<T: Payload>(
 ) -> *mut ffi::HashTable {
     // SAFETY: the engine passes a live object of ours, and places for the answer.
     unsafe {
-        let reference = (*payload_of::<T>(object)).reference();
-        *table = reference.map_or(std::ptr::null_mut(), |value| (&raw const *value).cast_mut());
-        *count = reference.is_some().into();
+        let references = (*payload_of::<T>(object)).references();
+        (*table, *count) = (references.as_ptr().cast_mut(), references.len() as c_int);
         ffi::zend_std_get_properties(object)
     }
 }

@@ -110,13 +110,13 @@ impl<M: Machine> Acquire<'_, M> {
 
     /// Swaps `word` for an exclusive hold. `None` if the entry changed meanwhile.
     fn lock_exclusive(&self, index: usize, word: Word, request: Request, flags: u64) -> Option<Outcome> {
-        let (table, claim) = (self.0, request.claim);
-        let held = word.next(Kind::Held, table.me).with(if claim.renew { flags } else { flags | LEASED });
+        let (table, lease) = (self.0, request.claim.lease_without_renewal());
+        let held = word.next(Kind::Held, table.me).with(if lease.is_none() { flags } else { flags | LEASED });
         if !table.cas(index, word, held) {
             return None;
         }
         Table::<M>::describe_hold(table.entry(index), held, request);
-        if !claim.renew && !Leases(table).start(index, held, claim.ttl) {
+        if lease.is_some_and(|lease| !Leases(table).start(index, held, lease)) {
             Release(table).end(index, held, 0, Liveness::Assume);
             return None;
         }

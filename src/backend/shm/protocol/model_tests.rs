@@ -108,7 +108,17 @@ struct Actor {
 }
 
 fn claim(mode: Mode) -> Claim {
-    Claim { mode, ttl: SECOND, renew: true, timeout: FOR_EVER, task: 0, blocking: true, holds_others: false, at: 0 }
+    Claim {
+        mode,
+        ttl: SECOND,
+        renew: true,
+        max_hold: FOR_EVER,
+        timeout: FOR_EVER,
+        task: 0,
+        blocking: true,
+        holds_others: false,
+        at: 0,
+    }
 }
 
 fn request(claim: &Claim) -> Request<'_> {

@@ -57,7 +57,7 @@ impl<M: Machine> Modes<'_, M> {
         loop {
             let word = table.word(writer.index);
             let left = Leases(table).remaining(writer).filter(|_| word.is(writer.word))?;
-            let claim = Claim { ttl: left, renew: left == FOR_EVER, ..*request.claim };
+            let claim = Claim { renew: true, max_hold: left, ..*request.claim };
             let Some(outcome) = Acquire(table).lock_shared(writer.index, word, Request { claim: &claim, ..request }, 0)
             else {
                 continue;

@@ -66,9 +66,9 @@ impl<M: Machine> Readers<'_, M> {
         self.0.tag(index).set(0);
         self.0.entry(index)[entry::LOCK].set(lock as u64);
         Table::<M>::describe_hold(self.0.entry(index), reader, request);
-        if !request.claim.renew {
+        if let Some(lease) = request.claim.lease_without_renewal() {
             reader = reader.with(LEASED);
-            self.0.entry(index)[entry::LEASE].set(Leases(self.0).encode(reader, request.claim.ttl));
+            self.0.entry(index)[entry::LEASE].set(Leases(self.0).encode(reader, lease));
         }
         if !self.0.cas(index, writing, reader) {
             self.0.abort_writing(index);

@@ -122,9 +122,9 @@ impl<M: Machine> Tokens<'_, M> {
                 Hold { index, word: word.next(word.kind(), table.me).with(word.0 & PARKED), recovered: false };
             if table.cas(index, word, hold.word) {
                 Table::<M>::describe_hold(table.entry(index), hold.word, request);
-                if !request.claim.renew {
+                if let Some(lease) = request.claim.lease_without_renewal() {
                     // Not `Leases::start`: a liveness check may revoke that, and an adopter can't start again.
-                    hold.word = leases.attach(hold, request.claim.ttl, |word| word)?;
+                    hold.word = leases.attach(hold, lease, |word| word)?;
                 }
                 return Some((hold, if word.kind() == Kind::Reader { Mode::READ } else { Mode::Exclusive }));
             }

@@ -1,0 +1,29 @@
+--TEST--
+maxHold ends a hold that outlasts its leases, however it is extended
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Backend::needs('leases');
+foreach (['lock', 'lockAll'] as $method) {
+    $holder = new Peer(['ttl' => 0.6, 'maxHold' => 1.5]);
+    $holder->{$method}($method === 'lock' ? 'job' : ['job', 'other']);
+    $began = $holder->began;
+    usleep(900_000);
+    held('job');
+    $holder->extend('job', 60);
+    between(0.001, 0.7, $holder->remaining('job'));
+
+    $next = new_lock();
+    $next->lock('job');
+    lasted(1.45, 2.2, now() - $began);
+    same(false, $holder->holds('job'));
+    throws(\SLock\LostException::class, fn() => $holder->release('job'));
+    same(true, $next->release('job'));
+}
+done();
+--EXPECT--
+ok

@@ -1,0 +1,33 @@
+--TEST--
+maxHold limits shared, promoted, adopted and unrenewed holds, but not a detached one
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Backend::needs('leases');
+[$lock, $fixed] = [new_lock(ttl: 0.5, maxHold: 1.0), new_lock(ttl: 60, renew: false, maxHold: 1.0)];
+$lock->lockAll(['detached', 'adopted']);
+$token = $lock->detach('detached', 30);
+same(true, $lock->adopt('adopted', $lock->detach('adopted', 30)));
+$fixed->lock('fixed');
+$fixed->extend('fixed', 60);
+$names = ['adopted', 'fixed'];
+if (Backend::has('promotion')) {
+    $lock->lockShared('shared');
+    $lock->lockShared('promoted');
+    $lock->lock('demoted');
+    usleep(600_000);
+    same([true, true], [$lock->promote('promoted'), $lock->demote('demoted')]);
+    $names = [...$names, 'shared', 'promoted', 'demoted'];
+}
+held(...$names);
+usleep(Backend::has('promotion') ? 600_000 : 1_200_000);
+free(...$names);
+between(20, 30, $lock->remainingDetached('detached', $token));
+same(count($names), substr_count(error_log_of(\SLock::releaseAll(...)), 'was lost'));
+done();
+--EXPECT--
+ok

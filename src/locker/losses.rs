@@ -1,0 +1,129 @@
+//! Finds lost holds while their holders run, for objects that have an `onLost` callback.
+//!
+//! While there is such a hold, a timer interrupts PHP every few milliseconds. PHP's own thread then looks at what each
+//! back end knows already, so no other thread touches the holds, and nothing waits for a server.
+
+use super::host::Host;
+use super::registry::{HoldId, ObjectId, Tenure};
+use super::session::Session;
+use super::verify::Verifier;
+use crate::error::{Error, Result};
+use crate::sys::clock::{self, MILLI, Nanos};
+use crate::sys::timer::Timer;
+use std::cell::{Cell, RefCell};
+use std::mem;
+
+pub const LOOK_INTERVAL: Nanos = 20 * MILLI;
+/// The interval while a loss waits for its holder's task to run.
+const HOLDER_INTERVAL: Nanos = MILLI;
+
+#[derive(Default)]
+pub struct LossTimer {
+    timer: RefCell<Option<Timer>>,
+    is_set: Cell<bool>,
+}
+
+impl LossTimer {
+    pub fn is_set(&self) -> bool {
+        self.is_set.get()
+    }
+
+    /// Call it for each new hold that is watched.
+    pub fn ensure_set(&self, host: &impl Host) {
+        if self.is_set() {
+            return;
+        }
+        if self.timer.borrow().is_none() {
+            match Timer::start(host.interrupter()) {
+                Ok(timer) => _ = self.timer.replace(Some(timer)),
+                Err(error) => {
+                    return host.warn(&format!("onLost won't run, because its thread can't start: {error}."));
+                }
+            }
+        }
+        self.set(Some(LOOK_INTERVAL));
+    }
+
+    pub fn set(&self, time: Option<Nanos>) {
+        if let Some(timer) = &*self.timer.borrow() {
+            time.map_or_else(|| timer.cancel(), |time| timer.call_in(time));
+            self.is_set.set(time.is_some());
+        }
+    }
+
+    pub fn stop(&self) {
+        self.is_set.set(false);
+        self.timer.take();
+    }
+
+    /// In a forked child.
+    pub fn forget(&self) {
+        self.is_set.set(false);
+        mem::forget(self.timer.take());
+    }
+}
+
+pub struct LossReporter<'a, H> {
+    session: &'a Session,
+    host: &'a H,
+}
+
+impl<'a, H: Host> LossReporter<'a, H> {
+    pub fn new(session: &'a Session, host: &'a H) -> Self {
+        Self { session: session.notice_fork(), host }
+    }
+
+    /// Calls `tell` once for each lost hold of the running task, and stops when that fails. Returns whether another task
+    /// has yet to be told of a loss.
+    pub fn report(&self, tell: impl Fn(ObjectId, Box<Error>) -> Result<()>) -> bool {
+        if !self.session.loss_timer.is_set() {
+            return false;
+        }
+        let (lost, others_wait) = self.look();
+        let _ = lost.into_iter().try_for_each(|(id, cause)| {
+            let mut registry = self.session.registry.borrow_mut();
+            let object = registry.object_of(id);
+            // An earlier callback may have ended the hold.
+            let Some((object, hold)) = object.zip(registry.get_mut(id).filter(|hold| hold.watched)) else {
+                return Ok(());
+            };
+            hold.watched = false;
+            let name = hold.key().name().to_vec();
+            drop(registry);
+            tell(object, Verifier::new(self.session, self.host).lost(id, &name, &cause))
+        });
+        others_wait
+    }
+
+    /// The running task's lost holds with their causes, and whether other tasks have any. It sets the timer for the
+    /// next look.
+    fn look(&self) -> (Vec<(HoldId, String)>, bool) {
+        let (task, began) = (self.host.task(), clock::now());
+        let (mut lost, mut others_wait, mut next) = (Vec::new(), false, None::<Nanos>);
+        let registry = self.session.registry.borrow();
+        for (id, hold) in registry.all().filter(|(_, hold)| hold.watched && hold.tenure != Tenure::Lingering) {
+            let is_changing = registry.object_of(id) == Some(ObjectId::REQUEST);
+            let known = if is_changing {
+                Ok(LOOK_INTERVAL)
+            } else {
+                hold.handle().backend().known_remaining(hold.key(), hold.grant)
+            };
+            let wait = match known {
+                // The look after this one comes just as a lease runs out.
+                Ok(left) => left.clamp(MILLI, LOOK_INTERVAL),
+                Err(error) if hold.task == task || self.host.finished(hold.task) => {
+                    lost.push((id, error.cause().to_owned()));
+                    HOLDER_INTERVAL
+                }
+                Err(_) => {
+                    others_wait = true;
+                    HOLDER_INTERVAL
+                }
+            };
+            next = Some(next.map_or(wait, |next| next.min(wait)));
+        }
+        // With very many holds, looking must not take more than a fifth of the time.
+        self.session.loss_timer.set(next.map(|next| next.max(4 * (clock::now() - began))));
+        (lost, others_wait)
+    }
+}

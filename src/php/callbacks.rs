@@ -1,0 +1,53 @@
+//! The callbacks that an object was made with, and the calling of `onLost`.
+
+use super::exceptions;
+use super::host::{PHP, existing_session};
+use super::zend::{engine, interrupt};
+use crate::locker::{LossReporter, ObjectId};
+use ext_php_rs::types::Zval;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+thread_local! {
+    /// The objects that have an `onLost`.
+    static WATCHERS: RefCell<BTreeMap<ObjectId, Weak<Callbacks>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+pub struct Callbacks {
+    /// `$sleep` and `$onLost`, each a closure or null. The cycle collector wants them side by side.
+    pub values: [Zval; 2],
+    object: ObjectId,
+}
+
+impl Callbacks {
+    pub fn new(object: ObjectId, sleep: Option<Zval>, on_lost: Option<Zval>) -> Rc<Self> {
+        let watches = on_lost.is_some();
+        let callbacks = Rc::new(Self { values: [sleep, on_lost].map(Option::unwrap_or_default), object });
+        if watches {
+            WATCHERS.with_borrow_mut(|watchers| watchers.insert(object, Rc::downgrade(&callbacks)));
+        }
+        callbacks
+    }
+
+    pub fn sleep(&self) -> Option<&Zval> {
+        Some(&self.values[0]).filter(|sleep| sleep.is_object())
+    }
+}
+
+impl Drop for Callbacks {
+    fn drop(&mut self) {
+        let _ = WATCHERS.try_with(|watchers| watchers.borrow_mut().remove(&self.object));
+    }
+}
+
+/// The work of the engine's interrupt. What a callback throws stays pending, and so reaches the holder's code.
+pub fn report_losses() {
+    let Some(session) = existing_session() else { return };
+    let others_wait = LossReporter::new(session, &PHP).report(|object, loss| {
+        let on_lost = |callbacks: Rc<Callbacks>| callbacks.values[1].shallow_clone();
+        let found = WATCHERS.with_borrow(|watchers| watchers.get(&object)?.upgrade()).map(on_lost);
+        found.map_or(Ok(()), |on_lost| engine::call(&on_lost, &mut [exceptions::lost(&loss)?]).map(drop))
+    });
+    interrupt::on_fiber_switch(others_wait);
+}
