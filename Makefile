@@ -9,10 +9,14 @@ export SLOCK_SO ?= $(RELEASE)
 export MAGO ?= $(OWN_MAGO)
 php := $(or $(PHP),php)
 
+# Builds of the releases 0.1.0 and 0.2.0. Unless these variables name some, they are built from the commits in their paths.
+release_0_1 := $(abspath $(or $(SLOCK_OLD_SO),build/releases/bfaf10a/libslock.so))
+release_0_2 := $(abspath $(or $(SLOCK_PREVIOUS_SO),build/releases/bb215c8/libslock.so))
+
 # Most phpt tests wait more than they compute, so two run on each core.
 JOBS ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: build demo lint test bench torture valgrind install uninstall deb matrix dist
+.PHONY: build demo lint test bench torture upgrade-test valgrind install uninstall deb matrix dist
 .NOTPARALLEL:
 
 define compile
@@ -33,6 +37,15 @@ $(OWN_MAGO):
 	@scripts/need build
 	CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
 		cargo install mago --version $(MAGO_VERSION) --locked --root build/tools
+
+# The releases share a target folder, and so most of their compiled dependencies.
+$(CURDIR)/build/releases/%/libslock.so:
+	@scripts/need build
+	mkdir -p $(@D)
+	git archive --output=$(@D)/source.tar $*
+	tar --extract --touch --file=$(@D)/source.tar --directory=$(@D)
+	cd $(@D) && cargo build --locked --profile quick --target-dir ../target
+	cp $(@D)/../target/quick/libslock.so $@
 
 demo: $(SLOCK_SO)
 	@scripts/need php
@@ -56,6 +69,12 @@ bench: $(SLOCK_SO)
 torture: $(SLOCK_SO)
 	@scripts/need servers frameworks
 	$(php) torture/run.php $(ARGS)
+
+upgrade-test: $(SLOCK_SO) $(release_0_1) $(release_0_2)
+	@scripts/need servers frameworks test
+	$(php) torture/upgrade.php --jobs=$(JOBS) $(ARGS) $(release_0_1) $(release_0_2)
+	SLOCK_OLD_SO=$(release_0_1) $(php) php-tests/run.php --jobs=$(JOBS) \
+		$$(grep -rlE --include='*.phpt' 'SLOCK_OLD_SO|old_release' php-tests)
 
 valgrind: $(SLOCK_SO)
 	@scripts/need servers frameworks test valgrind

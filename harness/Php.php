@@ -89,6 +89,14 @@ final class Php
         return self::home() . '/libslock.so';
     }
 
+    /** @return list<string> A wrapper for a Child, a Peer or an Fpm, which then loads this build of slock instead. */
+    public static function withLibrary(string $library): array
+    {
+        $script = 'sed "s|^extension=.*libslock.so.*|extension=$1|" "$5" > "$0"; php=$2; shift 5; exec "$php" -n -c "$0" "$@"';
+
+        return ['sh', '-c', $script, Scratch::file('php.ini'), $library];
+    }
+
     /** The source of a script that runs this code with the harness loaded and say(), hear(), now() and new_lock() imported. */
     public static function script(string $code): string
     {

@@ -92,9 +92,7 @@ final class Crowd
  */
 function old_release(): array
 {
-    $script = 'sed "s|^extension=.*libslock.so.*|extension=$SLOCK_OLD_SO|" "$4" > "$0"; php=$1; shift 4; exec "$php" -n -c "$0" "$@"';
-
-    return ['sh', '-c', $script, Scratch::file('old.ini')];
+    return Php::withLibrary((string) env('SLOCK_OLD_SO'));
 }
 
 function skip_unless_old_release(): void
