@@ -31,9 +31,11 @@ final class Application
           --skip             If the lock stays busy, exit with 0 and print nothing
           --ttl=SECONDS      The lease on Redis, renewed while the command runs. Default: slock.ttl
           --grace=SECONDS    Time between SIGTERM and SIGKILL when stopping the command. Default: 1
+          --max-time=SECONDS Stop the command once it has run for this long
+          --min-hold=SECONDS Keep the lock for this long after the command began, even if it ends sooner
 
         Exit status: that of the command, else 0; 1 if the name is not held; 2 for bad usage;
-        69 if the back end is unusable; 70 if the lock was lost; 75 if it stayed busy.
+        69 if the back end is unusable; 70 if the lock was lost; 75 if it stayed busy; 124 after --max-time.
 
         TEXT;
 
@@ -76,7 +78,7 @@ final class Application
         $dsns = $arguments->all('dsn') ?: preg_split('/\s+/', (string) getenv('SLOCK_DSN'), flags: PREG_SPLIT_NO_EMPTY) ?: [];
         $locker = new \SLock(
             count($dsns) > 1 ? $dsns : $dsns[0] ?? null,
-            ttl: $arguments->number('ttl'),
+            ttl: $arguments->seconds('ttl'),
             prefix: $prefix,
         );
         // The statistics live with the table that slock.dsn names.

@@ -9,13 +9,13 @@ final class Arguments
 {
     private const COMMON = ['dsn', 'prefix', 'help', 'version'];
     private const OWN = [
-        'run' => ['timeout', 'skip', 'ttl', 'grace'],
+        'run' => ['timeout', 'skip', 'ttl', 'grace', 'max-time', 'min-hold'],
         'list' => ['json'],
         'release' => ['force', 'all', 'json'],
         'metrics' => ['json'],
         'top' => ['interval', 'count', 'json'],
     ];
-    private const WITH_VALUE = ['dsn', 'prefix', 'timeout', 'ttl', 'grace', 'interval', 'count'];
+    private const WITH_VALUE = ['dsn', 'prefix', 'timeout', 'ttl', 'grace', 'max-time', 'min-hold', 'interval', 'count'];
 
     public readonly ?string $verb;
 
@@ -94,6 +94,16 @@ final class Arguments
     public function last(string $option): ?string
     {
         return array_slice($this->all($option), -1)[0] ?? null;
+    }
+
+    public function seconds(string $option, float $least = 0.0): ?float
+    {
+        $value = $this->last($option);
+        $seconds = $value === null ? null : Duration::parse($value);
+
+        return $value === null || ($seconds ?? -1.0) >= $least
+            ? $seconds
+            : throw Failure::usage("--{$option} needs a time of {$least} seconds or more, such as 2.5, 2.5s or 250ms, not '{$value}'.");
     }
 
     public function number(string $option, float $least = 0.0): ?float

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Command;
 
-/** Ends the command with a message and an exit status. The numbers above 2 follow sysexits.h. */
+/** Ends the command with a message and an exit status. The numbers above 2 follow sysexits.h and timeout(1). */
 final class Failure extends \RuntimeException
 {
     public const NOT_HELD = 1;
@@ -12,6 +12,7 @@ final class Failure extends \RuntimeException
     public const UNAVAILABLE = 69;
     public const LOST = 70;
     public const BUSY = 75;
+    public const OVERTIME = 124;
 
     public static function usage(string $message): self
     {

@@ -5,7 +5,6 @@ declare(strict_types=1);
 namespace SLock\Command;
 
 use SLock\BackendException;
-use SLock\LostException;
 use SLock\TimeoutException;
 
 /** The process that holds the lock for `slock run`, from before the command starts until the last of it has ended. */
@@ -15,6 +14,8 @@ final class Guard
     private readonly ?float $timeout;
     private readonly float $grace;
     private readonly float $ttl;
+    private readonly float $maxTime;
+    private readonly Hold $hold;
     private readonly int $parent;
 
     /** When the lease ends, as last heard. */
@@ -30,9 +31,11 @@ final class Guard
             throw Failure::usage('run takes one name, then --, then the command.');
         }
         $this->name = $arguments->words[0];
-        $this->timeout = $arguments->number('timeout') ?? ($arguments->has('skip') ? 0.0 : null);
-        $this->grace = $arguments->number('grace') ?? 1.0;
-        $this->ttl = $arguments->number('ttl') ?? floatval(ini_get('slock.ttl'));
+        $this->timeout = $arguments->seconds('timeout') ?? ($arguments->has('skip') ? 0.0 : null);
+        $this->grace = $arguments->seconds('grace') ?? 1.0;
+        $this->ttl = $arguments->seconds('ttl') ?? (float) Duration::parse((string) ini_get('slock.ttl'));
+        $this->maxTime = $arguments->seconds('max-time', 0.001) ?? INF;
+        $this->hold = new Hold($locker, $this->name, $arguments->seconds('min-hold') ?? 0.0, $this->ttl);
         $this->parent = posix_getpid();
     }
 
@@ -41,16 +44,15 @@ final class Guard
         if (!$this->acquire()) {
             return 0;
         }
+        $this->hold->begin();
         $job->start($this->arguments->rest, nohup: !in_array(SIGHUP, $this->signals, true));
         $status = $this->supervise($job);
         $job->disarm();
-        try {
-            $this->locker->release($this->name);
-        } catch (LostException) {
+        if (!$this->hold->end()) {
             throw new Failure("The lock '{$this->name}' was lost before the command ended.", Failure::LOST);
         }
 
-        return $status;
+        return $status ?? throw new Failure("The command under '{$this->name}' reached its --max-time, and was stopped.", Failure::OVERTIME);
     }
 
     /** False if there is nothing to do. Until the command starts, signals have their usual effect. */
@@ -76,8 +78,10 @@ final class Guard
         return !$this->orphaned();
     }
 
-    private function supervise(Job $job): int
+    /** @return ?int The command's exit status; null if it ran out of time. */
+    private function supervise(Job $job): ?int
     {
+        $deadline = Posix::now() + $this->maxTime;
         $interrupted = false;
         while ($job->status() === null || $job->remains()) {
             if (!$this->safe()) {
@@ -89,6 +93,11 @@ final class Guard
             if ($this->orphaned() || $interrupted && $job->status() !== null) {
                 $job->stop($this->grace, while: $this->safe(...));
                 break;
+            }
+            if (Posix::now() >= $deadline) {
+                $job->stop($this->grace, while: $this->safe(...));
+
+                return null;
             }
             if (($signal = Posix::nextSignal($this->signals)) !== null) {
                 $job->signal($signal);
@@ -104,7 +113,7 @@ final class Guard
     {
         $asked = Posix::now();
         try {
-            $this->expiry = $asked + ($this->locker->remaining($this->name) ?? 0.0);
+            $this->expiry = $asked + ($this->hold->remaining() ?? 0.0);
         } catch (BackendException) {
             // Without a lease, the hold rests on the connection that has just failed.
             $this->expiry = $this->expiry === INF ? 0.0 : $this->expiry;

@@ -28,7 +28,7 @@ final class Top
         $arguments->operands(0, 0);
         $this->json = $arguments->has('json');
         $this->live = !$this->json && !$arguments->has('count') && stream_isatty(STDOUT) && stream_isatty(STDIN);
-        $this->interval = min(3600.0, $arguments->number('interval', 0.05) ?? 1.0);
+        $this->interval = min(3600.0, $arguments->seconds('interval', 0.05) ?? 1.0);
         $this->count = $arguments->number('count', 1.0) ?? ($this->live ? INF : 1.0);
     }
 

@@ -27,6 +27,9 @@ $faults = [
     'run --timeout=soon job -- true' => "not 'soon'",
     'run --timeout=-1 job -- true' => "not '-1'",
     'run --ttl=0 job -- true' => 'ttl',
+    'run --max-time=0 job -- true' => '--max-time',
+    'run --max-time=5x job -- true' => '250ms',
+    'run --min-hold=inf job -- true' => 'a year',
     'run __slock__ -- true' => '__slock__',
     'top --interval=0' => '--interval',
 ];
