@@ -88,6 +88,12 @@ impl Driver {
         outcome
     }
 
+    /// Has the background thread watch the sockets from now until the next blocking call.
+    pub fn watch_sockets(&self) {
+        self.shared.yielding.store(true, SeqCst);
+        self.leave();
+    }
+
     /// Starts what has been spawned, without waiting for anything.
     pub fn run_tasks(&self) {
         self.shared.reactor.run_tasks();

@@ -183,7 +183,9 @@ impl Backend for Redis {
     }
 
     fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
-        self.running()?.client.lease(grant)?.state().left(clock::now())
+        let running = self.running()?;
+        running.driver.watch_sockets();
+        running.client.lease(grant)?.state().left(clock::now())
     }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {

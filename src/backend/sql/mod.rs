@@ -31,7 +31,7 @@ use pool::Pool;
 use release::{Notices, Release, verdict};
 use session::{Health, Session};
 use slab::Slab;
-use std::future::{poll_fn, ready};
+use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
@@ -93,7 +93,7 @@ impl Sql {
             watcher.run_tasks();
             if core.client.pool.any(Session::has_queue) {
                 // A release is queued behind another statement, whose answer the background thread must watch for.
-                let _ = watcher.poll(pin!(ready(())), Waker::noop());
+                watcher.watch_sockets();
             }
         })
         .start()
@@ -172,7 +172,8 @@ impl Backend for Sql {
     }
 
     fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
-        let (core, _) = self.started()?;
+        let (core, driver) = self.started()?;
+        driver.watch_sockets();
         let failure = match locked(&core.holds)[grant.id as usize].health() {
             Health::Ended(failure) => failure,
             Health::Demoted => Failure::ReadOnly,
