@@ -35,7 +35,7 @@ final class Benchmark
         Result::write($name, $rounds);
         $figures = array_map(self::medians(...), $rounds);
         $verdicts = array_map(static fn(Target $target): array => $target->judge($figures), $this->targets);
-        $method = trim("Method: {$first->method()}, " . ($count === 1 ? 'one round' : "median of {$count} rounds") . ". {$this->note}");
+        $method = ['name' => $first->method(), 'rounds' => $count, 'note' => $this->note];
 
         return new Result($name, $this->title, $method, Machine::describe(), $figures, $verdicts);
     }

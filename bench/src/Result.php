@@ -17,6 +17,7 @@ final class Result
     private const LEAD = 1.03;
 
     /**
+     * @param array{name: string, rounds: int, note: string} $method
      * @param array{date: string, summary: string} $machine
      * @param array<string, array<string, float>> $figures The medians, by contender and metric.
      * @param list<Verdict> $verdicts
@@ -24,7 +25,7 @@ final class Result
     public function __construct(
         public readonly string $name,
         public readonly string $title,
-        public readonly string $method,
+        public readonly array $method,
         public readonly array $machine,
         public readonly array $figures,
         public readonly array $verdicts,
@@ -33,7 +34,7 @@ final class Result
     /** @param array<string, mixed> $saved */
     public static function restore(array $saved): self
     {
-        /** @var array{name: string, title: string, method: string, machine: array{date: string, summary: string}, figures: array<string, array<string, float>>, verdicts: list<Verdict>} $saved */
+        /** @var array{name: string, title: string, method: array{name: string, rounds: int, note: string}, machine: array{date: string, summary: string}, figures: array<string, array<string, float>>, verdicts: list<Verdict>} $saved */
         return new self(...$saved);
     }
 
@@ -65,19 +66,6 @@ final class Result
         }
 
         return $leaders;
-    }
-
-    /** @return list<string> The targets missed, without the figures. */
-    public function missed(): array
-    {
-        $missed = [];
-        foreach ($this->verdicts as ['metric' => $metric, 'peer' => $peer, 'target' => $target, 'met' => $met]) {
-            if ($met === false) {
-                $missed[] = $metric . ($peer === null ? '' : " against {$peer}") . ": {$target}";
-            }
-        }
-
-        return $missed;
     }
 
     /** @return list<list<string>> A heading, then a row for each contender. */

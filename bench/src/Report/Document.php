@@ -58,42 +58,7 @@ final class Document
         $usual = (string) array_search(max($runs), $runs, true);
         $missing = array_diff($this->names, array_keys($this->results));
         $absent = $missing === [] ? '' : ' Not measured: `' . implode('`, `', $missing) . '`.';
-        $sections = array_map(static fn(Result $result): string => self::section($result, $usual), $results);
 
-        return self::shortfalls($results) . "\n## Results\n\n" . wordwrap("Measured on {$usual}.{$absent}", 120) . "\n" . implode('', $sections);
-    }
-
-    /** @param list<Result> $results */
-    private static function shortfalls(array $results): string
-    {
-        $rows = [['Case', 'Ahead of SLock by more than 3%', 'Targets missed']];
-        foreach ($results as $result) {
-            $missed = $result->missed();
-            if ($missed !== [] || $result->leaders() !== []) {
-                $anchor = strtr(strtolower((string) preg_replace('/[^\p{L}\d _-]/u', '', $result->title)), ' ', '-');
-                $rows[] = ["[{$result->title}](#{$anchor})", implode('; ', $result->leaders()), implode('; ', $missed)];
-            }
-        }
-
-        return "\n## Where SLock is behind\n\n" . Result::tally($results) . "\n" . (count($rows) === 1 ? '' : "\n" . self::table($rows, '---'));
-    }
-
-    private static function section(Result $result, string $usualOrigin): string
-    {
-        $rows = $result->table();
-        $rows[0][0] = "`{$result->name}`";
-        $method = wordwrap($result->method . ($result->origin() === $usualOrigin ? '' : " Measured on {$result->origin()}."), 120);
-        $claims = implode('', array_map(static fn(string $claim): string => "- {$claim}\n", $result->claims()));
-
-        return "\n### {$result->title}\n\n{$method}\n\n" . self::table($rows, '--:') . ($claims === '' ? '' : "\n{$claims}");
-    }
-
-    /** @param list<list<string>> $rows */
-    private static function table(array $rows, string $alignment): string
-    {
-        $lines = array_map(static fn(array $row): string => '| ' . implode(' | ', $row) . " |\n", $rows);
-        array_splice($lines, 1, 0, ['|---|' . str_repeat("{$alignment}|", max(0, count($rows[0]) - 1)) . "\n"]);
-
-        return implode('', $lines);
+        return "\n## Results\n\n" . wordwrap("Measured on {$usual}.{$absent}", 120) . "\n" . Tables::of($results, $usual);
     }
 }
