@@ -5,8 +5,6 @@ declare(strict_types=1);
 namespace SLock\Bridge\Symfony;
 
 use SLock\BackendException;
-use SLock\Bridge\Hold;
-use SLock\Bridge\Settings;
 use SLock\DeadlockException;
 use SLock\UnsupportedException;
 use Symfony\Component\Lock\Exception\UnserializableKeyException;

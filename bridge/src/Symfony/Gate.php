@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
-use SLock\Bridge\Hold;
 use SLock\DeadlockException;
 use SLock\TimeoutException;
 use SLock\UnsupportedException;

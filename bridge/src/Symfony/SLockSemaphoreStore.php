@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
-use SLock\Bridge\Settings;
 use Symfony\Component\Semaphore\Exception\InvalidArgumentException;
 use Symfony\Component\Semaphore\Exception\SemaphoreAcquiringException;
 use Symfony\Component\Semaphore\Exception\SemaphoreExpiredException;

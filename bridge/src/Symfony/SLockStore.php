@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
-use SLock\Bridge\Settings;
 use Symfony\Component\Lock\BlockingSharedLockStoreInterface;
 use Symfony\Component\Lock\BlockingStoreInterface;
 use Symfony\Component\Lock\Exception\LockConflictedException;
@@ -39,8 +38,7 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         ?callable $sleep = null,
     ) {
         $this->settings = new Settings($dsn, $prefix, $renew, $sleep === null ? null : $sleep(...));
-        // Without credentials and options: a Key may travel to a worker that has others.
-        $place = preg_replace('~//.*@|\?.*~s', '', $dsn ?? '');
+        $place = is_array($dsn) ? array_map(self::place(...), $dsn) : self::place($dsn ?? '');
         $this->slot = self::class . ':' . hash('crc32c', serialize([$place, $prefix]));
     }
 
@@ -84,6 +82,16 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
     public function exists(Key $key): bool
     {
         return $this->claim($key)->stands();
+    }
+
+    /** A DSN without its credentials and options: a Key may travel to a worker that has others. Stored Keys rely on the result. */
+    private static function place(#[\SensitiveParameter] string $dsn): string
+    {
+        // Symfony's spelling for several servers has them among the options.
+        $hosts = [];
+        preg_match_all('~[?&]host\[[^]]*]~', $dsn, $hosts);
+
+        return (string) preg_replace('~(?<=:).*@|\?.*|password=[^;]*~s', '', $dsn) . implode('', $hosts[0]);
     }
 
     private function acquire(Key $key, bool $shared, float $timeout): void

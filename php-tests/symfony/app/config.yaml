@@ -20,7 +20,7 @@ parameters:
 services:
     _defaults: { autowire: true, autoconfigure: true }
     logger: { class: Psr\Log\NullLogger }
-    App\Controller: { tags: [controller.service_arguments] }
+    App\Controller: { arguments: ['@limiter.api'], tags: [controller.service_arguments] }
     App\HoldCommand: { tags: [{ name: console.command, command: 'app:hold' }] }
     App\ImportCommand: { tags: [{ name: console.command, command: 'app:import' }] }
     App\NightlyCommand: { tags: [{ name: console.command, command: 'app:nightly' }] }

@@ -13,9 +13,13 @@ use Symfony\Component\RateLimiter\RateLimiterFactory;
 
 final class Controller
 {
-    public function api(RateLimiterFactory $apiLimiter): Response
+    public function __construct(
+        private readonly RateLimiterFactory $limiter,
+    ) {}
+
+    public function api(): Response
     {
-        return new Response($apiLimiter->create('client')->consume()->isAccepted() ? 'accepted' : 'limited');
+        return new Response($this->limiter->create('client')->consume()->isAccepted() ? 'accepted' : 'limited');
     }
 
     /** Calls one method of an editor's lock. Only the first request stores the Key. */

@@ -2,8 +2,9 @@
 
 declare(strict_types=1);
 
-namespace SLock\Bridge;
+namespace SLock\Bridge\Symfony;
 
+use SLock\Bridge\Extension;
 use SLock\UnsupportedException;
 
 /**
@@ -37,7 +38,7 @@ final class Settings
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
         };
-        // The frameworks' locks belong to their objects, whichever fiber uses them.
+        // A Symfony lock belongs to its Key, whichever fiber uses that.
         $locker->allowOtherFibers();
 
         return $locker;

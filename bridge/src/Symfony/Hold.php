@@ -2,14 +2,14 @@
 
 declare(strict_types=1);
 
-namespace SLock\Bridge;
+namespace SLock\Bridge\Symfony;
 
 use SLock\DeadlockException;
 use SLock\LostException;
 use SLock\TimeoutException;
 
 /**
- * One framework lock's hold on one name, and the lifetime that the application gave it.
+ * One Key's hold on one name, and the lifetime that the application gave it.
  *
  * Each has a locker of its own, so that two in one process exclude each other.
  *
@@ -19,7 +19,7 @@ final class Hold
 {
     /** The leases that the extension accepts, in seconds. */
     private const SHORTEST = 0.001;
-    public const LONGEST = 365 * 86_400.0;
+    private const LONGEST = 365 * 86_400.0;
 
     public readonly \SLock $locker;
 
@@ -103,33 +103,6 @@ final class Hold
         }
 
         return true;
-    }
-
-    /**
-     * Leaves the hold to the back end for the rest of its lifetime, or for a new one if it is overdue.
-     *
-     * @return array{token: string, deadline: float}|null What adopt() needs; null if the hold was gone.
-     */
-    public function detach(): ?array
-    {
-        $left = self::lease($this->overdue() ? $this->lifetime : $this->deadline - microtime(true));
-        try {
-            return ['token' => $this->locker->detach($this->name, $left), 'deadline' => microtime(true) + $left];
-        } catch (LostException) {
-            return null;
-        }
-    }
-
-    /** @param array{token: string, deadline: float, ...} $receipt */
-    public function adopt(#[\SensitiveParameter] array $receipt): bool
-    {
-        return $this->locker->adopt($this->name, $receipt['token']) && $this->restart($receipt['deadline'] - microtime(true));
-    }
-
-    /** The name of a helper lock for this name. The spaces make flock remove its file after use. */
-    public function companion(): string
-    {
-        return 'slock bridge ' . hash('xxh128', $this->name);
     }
 
     /** The nearest lease that the extension accepts. */
