@@ -43,11 +43,8 @@ final class FormerTable
      */
     public function awaitFree(string $name, float $timeout): float
     {
-        if ($this->locker->inspect($name) === null) {
-            return $timeout;
-        }
         $start = microtime(true);
 
-        return $this->locker->synchronized($name, static fn(): float => $timeout - (microtime(true) - $start), max($timeout, 0.0));
+        return $this->locker->synchronized($name, static fn(): float => $timeout - (microtime(true) - $start), $timeout);
     }
 }

@@ -40,9 +40,27 @@ final class Holder extends \SLock
         $this->attached = null;
     }
 
-    /** After this, the destructor leaves a detached lock alone: the same owner may have taken the name again. */
-    public function forgetDetached(): void
+    /** Passes the hold to another holder, where its age starts again. False if it was gone. */
+    public function moveTo(self $next): bool
     {
+        $name = (string) $this->attached;
+        try {
+            // If the process dies between the two steps, the lock lasts only for these seconds.
+            $token = $this->detach($name, 10.0);
+        } catch (LostException) {
+            return false;
+        }
+        $this->attached = null;
+        $next->attached = $next->adopt($name, $token) ? $name : null;
+        $next->scoped = $this->scoped;
+
+        return $next->attached !== null;
+    }
+
+    /** After this the destructor leaves the name alone, since the same owner may have taken it again. */
+    public function forget(): void
+    {
+        $this->attached = null;
         $this->detached = null;
     }
 

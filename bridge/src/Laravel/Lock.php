@@ -63,11 +63,17 @@ final class Lock extends BaseLock
     /** @param int|float $seconds */
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
-        if (!is_callable($callback)) {
-            return $this->take((float) $seconds) ?: throw new LockTimeoutException();
+        try {
+            $taken = $this->take((float) $seconds, is_callable($callback));
+        } catch (TimeoutException|DeadlockException $cause) {
+            // The cause names the holder, and tells a full queue or a deadlock from a wait that ran out.
+            throw new LockTimeoutException(previous: $cause);
+        }
+        if (!$taken) {
+            throw new LockTimeoutException();
         }
 
-        return $this->take((float) $seconds, scoped: true) ? $this->run($callback) : throw new LockTimeoutException();
+        return is_callable($callback) ? $this->run($callback) : true;
     }
 
     public function release(): bool
@@ -75,7 +81,7 @@ final class Lock extends BaseLock
         $holder = $this->holder;
         $this->holder = null;
         if ($holder === null || $holder->attached === null) {
-            $holder?->forgetDetached();
+            $holder?->forget();
 
             return $this->knownOwner !== null && $this->locks->release($this->name, $this->knownOwner);
         }
@@ -109,15 +115,12 @@ final class Lock extends BaseLock
         if ($holder === null) {
             return $this->knownOwner !== null && $this->locks->refresh($this->name, $this->knownOwner, $seconds);
         }
-        $holder->deadline = microtime(true) + self::lease($seconds);
-        if ($this->locks->renew) {
-            return $holder->holds($this->name);
-        }
-        try {
-            $holder->extend($this->name, self::lease($seconds));
-        } catch (LostException) {
+        $next = $this->locks->limitsHolds() ? $this->locks->holder(self::lease($seconds)) : $holder;
+        if (!($next === $holder ? $holder->holds($this->name) : $holder->moveTo($next))) {
             return false;
         }
+        $next->deadline = microtime(true) + self::lease($seconds);
+        $this->holder = $next;
 
         return true;
     }
@@ -179,23 +182,30 @@ final class Lock extends BaseLock
         return $this->isLocked() ? '' : null;
     }
 
-    /** False if the name stays busy for $timeout seconds, or would for ever. */
+    /**
+     * @return bool False if the name is busy and there is no time to wait.
+     * @throws TimeoutException|DeadlockException If a wait fails.
+     */
     private function take(float $timeout, bool $scoped = false): bool
     {
-        $lease = self::lease($this->seconds);
-        $holder = $this->holder ?? $this->locks->holder($lease);
-        try {
-            if ($this->locks->formerTable !== null) {
-                $timeout = $this->locks->formerTable->awaitFree($this->name, $timeout);
-            }
-            if ($timeout > 0) {
-                $holder->lock($this->name, $timeout);
-            } elseif (!$holder->tryLock($this->name)) {
+        $former = $this->locks->formerTable;
+        if ($former !== null && $former->locker->inspect($this->name) !== null) {
+            if ($timeout <= 0) {
                 return false;
             }
-        } catch (TimeoutException|DeadlockException) {
+            $timeout = $former->awaitFree($this->name, $timeout);
+        }
+        $lease = self::lease($this->seconds);
+        $holder = $this->locks->holder($lease);
+        if ($timeout > 0) {
+            $holder->lock($this->name, $timeout);
+        } elseif (!$holder->tryLock($this->name)) {
+            $this->locks->recycle($holder);
+
             return false;
         }
+        // An earlier hold of this object's has ended, or the name would have been busy.
+        $this->holder?->forget();
         $this->holder = $holder;
         $holder->attached = $this->name;
         $holder->deadline = microtime(true) + $lease;

@@ -21,7 +21,6 @@ final class Locks
     public readonly string|array $dsn;
 
     public readonly string $prefix;
-    public readonly bool $renew;
     public readonly ?FormerTable $formerTable;
 
     private readonly Store $store;
@@ -29,6 +28,7 @@ final class Locks
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
+    private readonly bool $renew;
     private ?Holder $spare = null;
 
     /** @throws \SLock\UnsupportedException On a back end where no lock can outlive its request. */
@@ -55,12 +55,12 @@ final class Locks
         $this->formerTable = $formerTable;
     }
 
-    /** With renewal the lease is slock.ttl, which frees a dead holder's lock sooner. */
+    /** The hold is renewed even if it must end after its seconds, so that a killed holder's lock is free within slock.ttl. */
     public function holder(float $lease): Holder
     {
         $holder = $this->spare;
         if ($holder === null) {
-            $holder = new Holder($this->dsn, null, $this->renew ? null : $lease, $this->renew, $this->prefix);
+            $holder = new Holder($this->dsn, prefix: $this->prefix, maxHold: $this->renew ? null : $lease);
             $holder->allowOtherFibers();
         }
         $this->spare = null;
@@ -68,10 +68,16 @@ final class Locks
         return $holder;
     }
 
-    /** Keeps a holder that holds nothing for the next lock, unless its lease was that lock's own. */
+    /** Keeps a holder that holds nothing for the next lock, unless its limit was that lock's own. */
     public function recycle(Holder $holder): void
     {
         $this->spare = $this->renew ? $holder : null;
+    }
+
+    /** Whether a lock that is in use ends at some age. */
+    public function limitsHolds(): bool
+    {
+        return !$this->renew || !in_array(strtoupper((string) ini_get('slock.max_hold')), ['', 'INF'], true);
     }
 
     /** An owner is its own token, if it has a token's length. */
