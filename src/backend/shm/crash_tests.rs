@@ -145,6 +145,15 @@ fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     Some(release(shm, NAME, grant))
 }
 
+fn act_by_chosen_token(shm: &mut Shm) -> Option<()> {
+    let grant = take(shm, NAME, claim(Mode::Exclusive))?;
+    done(leases(shm).detach(key(NAME), grant, Some(7), 2 * MILLI)).ok()?;
+    for action in [DetachedAction::Extend(2 * MILLI), DetachedAction::Release] {
+        done(leases(shm).on_detached(key(NAME), 7, action)).unwrap()?;
+    }
+    Some(())
+}
+
 fn promote_and_demote(shm: &mut Shm, first: Claim) -> Option<bool> {
     let mut grant = take(shm, NAME, first)?;
     for mode in [Mode::Exclusive, Mode::READ] {
@@ -156,7 +165,7 @@ fn promote_and_demote(shm: &mut Shm, first: Claim) -> Option<bool> {
 type Update = fn(&Path);
 
 /// Between them, these make every kind of write to the table's locks.
-const UPDATES: [(&str, Update); 14] = [
+const UPDATES: [(&str, Update); 15] = [
     ("lock", |path| cycle(&mut join(path), NAME, claim(Mode::Exclusive))),
     ("lock on the fast path", |path| {
         let mut shm = join_watched(path);
@@ -171,6 +180,7 @@ const UPDATES: [(&str, Update); 14] = [
     ("hand over to a quitter", |path| _ = hand_over(path, Mode::READ, Mode::Exclusive, false)),
     ("detach", |path| _ = detach_and_adopt(&mut join(path), Mode::Exclusive)),
     ("detach a reader", |path| _ = detach_and_adopt(&mut join(path), Mode::READ)),
+    ("chosen token", |path| _ = act_by_chosen_token(&mut join(path))),
     ("change mode", |path| _ = promote_and_demote(&mut join(path), leased(Mode::READ, SECOND))),
     ("force", |path| {
         let mut shm = join(path);

@@ -10,7 +10,7 @@ use super::word::Kind;
 use super::{Acquire, Hold, Leases, Liveness, Machine, Name, Outcome, Queue, Release, Request, Table, Tokens, Waiter};
 use crate::backend::Mode;
 use crate::backend::shm::file::layout::{BUCKET, Layout, entry, waiter};
-use crate::backend::traits::Claim;
+use crate::backend::traits::{Claim, DetachedAction};
 use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
 use loom::sync::atomic::{AtomicU64, Ordering, fence};
@@ -475,6 +475,32 @@ fn a_detached_hold_is_adopted_once() {
         let won: Vec<_> = [adopt(first.other(2)), rival.join().unwrap()].into_iter().flatten().collect();
         assert_eq!(won.len(), 1);
         first.write_and_release(won[0].0);
+    });
+}
+
+#[test]
+fn a_token_either_releases_a_hold_or_adopts_it() {
+    check(3, |first| {
+        Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), Some(7), SECOND).unwrap();
+        let releaser =
+            first.other(1).spawn(|other| Tokens(&other.table).act(&other.name(), 7, DetachedAction::Release));
+        let adopted = Tokens(&first.table).adopt(&first.name(), 7, request(&claim(Mode::Exclusive)));
+        assert_ne!(releaser.join().unwrap().is_some(), adopted.is_some());
+        first.write_and_release(adopted.map_or_else(|| first.try_lock(Mode::Exclusive).unwrap(), |(hold, _)| hold));
+    });
+}
+
+#[test]
+fn a_holder_that_was_forced_cannot_spoil_its_successors_token() {
+    check(3, |first| {
+        let (hold, successor) = (first.try_lock(Mode::Exclusive).unwrap(), first.other(1));
+        let late = first.spawn(move |first| Tokens(&first.table).detach(hold, Some(1), SECOND));
+        assert!(Acquire(&successor.table).force(&successor.name()));
+        let tokens = Tokens(&successor.table);
+        tokens.detach(successor.try_lock(Mode::Exclusive).unwrap(), Some(2), SECOND).unwrap();
+        late.join().unwrap();
+        let stands = |secret| tokens.act(&successor.name(), secret, DetachedAction::Ask).is_some();
+        assert_eq!((stands(1), stands(2)), (false, true));
     });
 }
 

@@ -22,7 +22,7 @@ const WATCHERS: usize = if cfg!(test) { 1 } else { 3 };
 /// The tick of all watchers but the first.
 const SLOW_TICK: Nanos = 25 * MILLI;
 /// On average, one of a name's dormant waiters wakes this often.
-const DORMANT_TICK: Nanos = 4 * MILLI;
+const DORMANT_TICK: Nanos = 6 * MILLI;
 /// Each dead waiter's record costs two system calls, so one `shrink` clears only this many.
 const MOST_REAPED: usize = 256;
 
