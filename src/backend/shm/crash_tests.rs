@@ -5,7 +5,7 @@
 use super::file::TableFile;
 use super::file::layout::{FORMAT, Layout, header};
 use crate::backend::operation::{Operation, Pending, Step, Wait};
-use crate::backend::traits::{Backend, Claim, Context, Key, Leases};
+use crate::backend::traits::{Backend, Claim, Context, DetachedAction, Key, Leases};
 use crate::backend::{Caller, Grant, Mode, TableOptions};
 use crate::error::Result;
 use crate::sys::cell::{Cell, interruption};
@@ -138,7 +138,7 @@ fn crowd(path: &Path) -> Option<bool> {
 
 fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     let grant = take(shm, NAME, claim(mode))?;
-    done(leases(shm).fence(key(NAME), grant)).ok()?;
+    done(shm.fence(key(NAME), grant)).ok()?;
     let secret = done(leases(shm).detach(key(NAME), grant, None, 2 * MILLI)).ok()?;
     let (grant, _) = done(leases(shm).adopt(key(NAME), secret, &leased(mode, SECOND))).unwrap()?;
     let _ = done(leases(shm).extend(key(NAME), grant, SECOND));
@@ -224,7 +224,7 @@ fn assert_whole(bystander: &mut Shm, kept: Grant, path: &Path, context: &str) {
     for name in [NAME, "kept"] {
         assert!(take(&mut newcomer, name, claim(Mode::Exclusive)).is_none(), "{context}: two holders");
     }
-    assert_eq!(done(leases(&mut newcomer).list(b"")).unwrap().len(), ENTRIES, "{context}");
+    assert_eq!(done(newcomer.list(b"")).unwrap().len(), ENTRIES, "{context}");
 }
 
 /// Kills the update after `writes`, and then, if asked to, the process that clears up after it. Returns who was killed.
@@ -332,7 +332,7 @@ fn garbage_between_good_seals_causes_no_crash_or_hang() {
             let name = format!("{mode:?}");
             let grant = take(&mut first, &name, claim(mode)).expect("a new name is free");
             assert!(take(&mut second, &name, claim(Mode::Exclusive)).is_none());
-            assert!(done(leases(&mut second).list(b"")).unwrap().iter().any(|view| view.identity == name.as_bytes()));
+            assert!(done(second.list(b"")).unwrap().iter().any(|view| view.identity == name.as_bytes()));
             assert!(release(&mut first, &name, grant));
         }
     }

@@ -225,14 +225,25 @@ impl<M: Machine> Acquire<'_, M> {
 
     /// Ends every hold on the name. False if there was none.
     pub fn force(&self, name: &Name) -> bool {
+        /// A hold that is adopted or changes its mode meanwhile gets another word, and is found by the next look. But on
+        /// a busy name every look may find a hold that its holder releases first.
+        const MOST_LOOKS: usize = 8;
         let (table, mut forced) = (self.0, false);
-        let Some((lock, word)) = Names(table).find(name) else { return false };
-        let holds = Readers(table).holds_on(lock, word);
-        // The readers that were just found may be another name's.
-        if Names(table).is_still_bound(lock, word) {
+        for _ in 0..MOST_LOOKS {
+            let Some((lock, word)) = Names(table).find(name) else { break };
+            let holds = Readers(table).holds_on(lock, word);
+            // The readers that were just found may be another name's.
+            if !Names(table).is_still_bound(lock, word) {
+                break;
+            }
+            let mut missed_one = !table.word(lock).is(word);
             for (index, word) in holds {
                 let forfeit = Leases(table).is_forfeit(index, word, Liveness::Check);
-                forced |= Release(table).end(index, word, 0, Liveness::Check) && !forfeit;
+                let ended = Release(table).end(index, word, 0, Liveness::Check);
+                (forced, missed_one) = (forced || (ended && !forfeit), missed_one || !ended);
+            }
+            if !missed_one {
+                break;
             }
         }
         forced

@@ -491,6 +491,17 @@ fn a_token_either_releases_a_hold_or_adopts_it() {
 }
 
 #[test]
+fn a_force_ends_a_hold_that_is_being_adopted() {
+    check(3, |first| {
+        Tokens(&first.table).detach(first.try_lock(Mode::Exclusive).unwrap(), Some(7), SECOND).unwrap();
+        let operator = first.other(1).spawn(|operator| Acquire(&operator.table).force(&operator.name()));
+        Tokens(&first.table).adopt(&first.name(), 7, request(&claim(Mode::Exclusive)));
+        assert!(operator.join().unwrap());
+        assert!(first.other(2).try_lock(Mode::Exclusive).is_some());
+    });
+}
+
+#[test]
 fn a_holder_that_was_forced_cannot_spoil_its_successors_token() {
     check(3, |first| {
         let (hold, successor) = (first.try_lock(Mode::Exclusive).unwrap(), first.other(1));
