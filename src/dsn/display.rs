@@ -1,17 +1,25 @@
 //! Shows where the locks are, without credentials.
 
-use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, Sql, is_named_table};
+use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, Sql, is_table_name};
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+use std::ffi::OsStr;
 use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+
+/// What would make a path read differently when it is parsed again.
+const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#').add(b'&').add(b'@').add(b',');
+const IN_SEGMENT: &AsciiSet = &IN_PATH.add(b'/');
 
 impl fmt::Display for Dsn {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Shm(path) if is_named_table(path) => {
-                write!(out, "shm://{}", path.to_string_lossy().get(DEFAULT_TABLE.len() + 1..).unwrap_or_default())
-            }
-            Self::Shm(path) => write!(out, "shm://{}", path.display()),
+            Self::Shm(path) => match path.to_str().and_then(|path| path.strip_prefix(DEFAULT_TABLE)) {
+                Some("") => out.write_str("shm://"),
+                Some(rest) if rest.strip_prefix('.').is_some_and(is_table_name) => write!(out, "shm://{}", &rest[1..]),
+                _ => write!(out, "shm://{}", escaped(path, IN_PATH)),
+            },
             Self::Memory(()) => out.write_str("memory://"),
-            Self::Flock(path) => write!(out, "flock://{}", path.display()),
+            Self::Flock(path) => write!(out, "flock://{}", escaped(path, IN_PATH)),
             Self::Redis(redis) => redis.fmt(out),
             Self::RedLock(nodes) => out.write_str(&joined(nodes, " ")),
             Self::MySql(sql) | Self::PostgreSql(sql) => sql.fmt(out),
@@ -24,10 +32,10 @@ impl fmt::Display for Redis {
         out.write_str(if self.tls.is_some() { "rediss" } else { "redis" })?;
         match &self.route {
             Route::Tcp(address) => write!(out, "://{address}")?,
-            Route::Unix(path) if self.db == 0 => write!(out, "+unix://{}", path.display())?,
-            Route::Unix(path) => return write!(out, "+unix://{}?db={}", path.display(), self.db),
+            Route::Unix(path) if self.db == 0 => write!(out, "+unix://{}", escaped(path, IN_PATH))?,
+            Route::Unix(path) => return write!(out, "+unix://{}?db={}", escaped(path, IN_PATH), self.db),
             Route::Sentinel { sentinels, master, .. } => {
-                write!(out, "+sentinel://{}/{master}", joined(sentinels, ","))?
+                write!(out, "+sentinel://{}/{}", joined(sentinels, ","), escaped(master, IN_SEGMENT))?
             }
             Route::Cluster(nodes) => write!(out, "+cluster://{}", joined(nodes, ","))?,
         }
@@ -40,9 +48,9 @@ impl fmt::Display for Sql {
         write!(out, "{}://{}", self.scheme, self.address)?;
         // MySQL's locks belong to the server, and PostgreSQL's to one database.
         if let ("postgresql", Some(database)) = (self.scheme, &self.database) {
-            write!(out, "/{database}")?;
+            write!(out, "/{}", escaped(database, IN_SEGMENT))?;
         }
-        self.socket.iter().try_for_each(|socket| write!(out, "?socket={socket}"))
+        self.socket.iter().try_for_each(|socket| write!(out, "?socket={}", escaped(socket, IN_PATH)))
     }
 }
 
@@ -51,6 +59,10 @@ impl fmt::Display for Address {
         let Self { host, port } = self;
         if host.contains(':') { write!(out, "[{host}]:{port}") } else { write!(out, "{host}:{port}") }
     }
+}
+
+fn escaped(text: &impl AsRef<OsStr>, set: &'static AsciiSet) -> impl fmt::Display {
+    percent_encode(text.as_ref().as_bytes(), set)
 }
 
 fn joined(items: &[impl ToString], between: &str) -> String {

@@ -1,11 +1,20 @@
 //! DSNs, as people type them. No error here repeats text that could be a password.
 
+mod aliases;
 mod display;
 pub mod ini;
 mod options;
+mod parts;
+mod redis;
 mod single;
+mod sql;
 #[cfg(test)]
 mod tests;
+mod tls;
+
+pub use tls::Tls;
+#[cfg(feature = "tls")]
+pub use tls::Verify;
 
 use crate::error::{Result, fail};
 use crate::sys::clock::Nanos;
@@ -73,40 +82,16 @@ pub struct Login {
     pub password: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tls {
-    pub ca: Option<PathBuf>,
-    /// The client's certificate and key.
-    pub identity: Option<(PathBuf, PathBuf)>,
-    pub verify: Verify,
-    /// Whether to go on in plain text with an SQL server that offers no TLS.
-    pub optional: bool,
-}
-
-/// What the server's certificate must prove.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verify {
-    Nothing,
-    /// That a trusted authority signed it, for whatever name.
-    Authority,
-    /// That a trusted authority signed it for the host.
-    Host,
-}
-
 impl Dsn {
     /// One DSN, or several with spaces between them.
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > LONGEST {
             return Err(fail!(Invalid, "The DSN is longer than {LONGEST} bytes."));
         }
-        let starts =
-            text.match_indices("://").filter_map(|(at, _)| text[..at].rfind(|c: char| c.is_ascii_whitespace()));
-        let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
-        let parts = cuts.windows(2).map(|cut| text[cut[0]..cut[1]].trim()).filter(|part| !part.is_empty());
-        match parts.collect::<Vec<_>>().as_slice() {
+        match split_list(unquoted(text)).as_slice() {
             [] => Err(fail!(Invalid, "The DSN is empty; the default is shm://.")),
             [one] => single::parse(one),
-            several => Self::red_lock(several.iter().map(|part| part.trim_end_matches(','))),
+            several => Self::red_lock(several.iter().copied()),
         }
     }
 
@@ -150,6 +135,37 @@ impl Dsn {
             _ => None,
         }
     }
+}
+
+/// Takes a number of seconds, or a time with a unit, as in `2.5s`, `250ms` and `1min`.
+pub fn seconds(text: &str) -> Option<f64> {
+    let text = text.trim();
+    text.parse().ok().or_else(|| humantime::parse_duration(text).ok().map(|time| time.as_secs_f64()))
+}
+
+/// Docker's `--env-file` passes on the quotes that other readers of a `.env` file remove.
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote));
+    inside('"').or_else(|| inside('\'')).unwrap_or(text).trim()
+}
+
+/// Cuts before each `SCHEME://` that follows a space or a comma. An unknown scheme may be part of a password.
+fn split_list(text: &str) -> Vec<&str> {
+    let is_gap = |c: char| c == ',' || c.is_ascii_whitespace();
+    let starts = text.match_indices("://").filter_map(|(at, _)| {
+        let start = text[..at].rfind(is_gap)? + 1;
+        aliases::scheme(text[start..at].trim_start_matches(['"', '\''])).map(|_| start)
+    });
+    let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
+    let parts = cuts.windows(2).map(|cut| &text[cut[0]..cut[1]]);
+    // A lone DSN may end in a password, and that in a comma.
+    let parts = parts.map(|part| if cuts.len() > 2 { unquoted(part.trim_end_matches(is_gap)) } else { part });
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+fn is_table_name(name: &str) -> bool {
+    (1..=200).contains(&name.len()) && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"._-".contains(&c))
 }
 
 /// Whether the path is one that `shm://` or `shm://NAME` stands for.

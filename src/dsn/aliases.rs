@@ -1,0 +1,102 @@
+//! How Symfony, Doctrine, Laravel, Predis, phpredis, libpq and the mysql client spell what we spell otherwise.
+
+/// Each row has our name, and then the others with spaces between them.
+type Aliases = [(&'static str, &'static str)];
+
+const SCHEMES: &Aliases = &[
+    ("shm", "semaphore"),
+    ("memory", "in-memory"),
+    ("flock", ""),
+    ("redis", "valkey tcp"),
+    ("rediss", "valkeys tls ssl"),
+    ("redis+unix", "valkey+unix unix"),
+    ("redis+sentinel", "valkey+sentinel"),
+    ("rediss+sentinel", "valkeys+sentinel"),
+    ("redis+cluster", "valkey+cluster"),
+    ("rediss+cluster", "valkeys+cluster"),
+    ("mysql", "mysql2 mysqli mariadb pdo-mysql pdo_mysql"),
+    ("postgresql", "postgres pgsql pdo-pgsql pdo_pgsql postgresql+advisory postgres+advisory pgsql+advisory"),
+];
+
+/// Symfony's stores that have no back end here.
+pub const FOREIGN_SCHEMES: &str = "memcached mongodb null oci sqlite sqlite3 sqlsrv";
+
+const OPTIONS: &Aliases = &[
+    ("user", "username auth[user]"),
+    ("password", "pass auth[pass]"),
+    ("auth", "auth[] auth[0] auth[1]"),
+    ("db", "database dbindex dbname"),
+    ("socket", "unix_socket path"),
+    ("timeout", "connect_timeout"),
+    ("cluster", "redis_cluster"),
+    ("sentinel", "redis_sentinel sentinel_master service"),
+    ("sentinel_user", "sentinel_username"),
+    ("tls", "ssl"),
+    ("sslmode", "ssl_mode"),
+    ("ca", "cafile sslrootcert ssl_ca sslca"),
+    ("cert", "local_cert sslcert ssl_cert"),
+    ("key", "local_pk sslkey ssl_key"),
+    ("verify_peer", "ssl_verify_server_cert"),
+];
+
+/// The options of PHP's TLS streams stand in one of these arrays, as in `ssl[cafile]`.
+const STREAM_ARRAYS: [&str; 3] = ["ssl[", "stream[", "context[stream]["];
+
+/// Options that change neither where the locks are nor who is trusted with them.
+const IGNORED_FOR_REDIS: &str = "alias async_connect cache class client_info cluster_command_timeout compression \
+    compression_level conn_uid failover lazy max_retries name persistent persistent_id protocol read_timeout \
+    read_write_timeout replication retry_interval role scan serializer tcp_keepalive tcp_nodelay weight";
+const IGNORED_FOR_SQL: &str = "application_name charset client_encoding collation connection_limit default_dbname \
+    encoding engine fallback_application_name isolation_level keepalives keepalives_count keepalives_idle \
+    keepalives_interval options persistent pgbouncer pool pool_timeout prefix prefix_indexes reconnect schema \
+    search_path server_version serverversion sslcompression sslnegotiation sslsni sticky strict synchronous_commit \
+    target_session_attrs tcp_user_timeout timezone";
+/// `allow_self_signed` would trust anyone. Without it, the error for such a certificate says what to write instead.
+const IGNORED_FOR_TLS: &str = "allow_self_signed capture_peer_cert capture_peer_cert_chain ciphers \
+    disable_compression sni_enabled ssl_cipher";
+
+/// Options that it would be wrong to ignore: what to do instead, and their names.
+const REFUSED: &Aliases = &[
+    ("give the prefix to the constructor or in slock.prefix", "prefix"),
+    ("put the authorities in one file, and name that in ca", "capath ssl_capath"),
+    ("name the server's own certificate or its authority in ca", "peer_fingerprint"),
+    ("store the key without a passphrase", "passphrase sslpassword"),
+    ("SLock checks no revocation lists, so leave it out", "sslcrl sslcrldir ssl_crl ssl_crlpath"),
+    ("write the connection's details in the DSN itself", "passfile hostaddr"),
+];
+
+pub fn has(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|listed| listed == name)
+}
+
+fn look_up(table: &Aliases, name: &str) -> Option<&'static str> {
+    table.iter().find(|(ours, others)| *ours == name || has(others, name)).map(|&(ours, _)| ours)
+}
+
+pub fn scheme(written: &str) -> Option<&'static str> {
+    look_up(SCHEMES, &written.to_ascii_lowercase())
+}
+
+pub fn schemes() -> Vec<&'static str> {
+    SCHEMES.iter().map(|&(ours, _)| ours).collect()
+}
+
+/// Our name for an option, or else its own in lower case.
+pub fn option(written: &str) -> String {
+    let name = written.to_ascii_lowercase().replace('-', "_");
+    let name = STREAM_ARRAYS.iter().find_map(|array| name.strip_prefix(array)?.strip_suffix(']')).unwrap_or(&name);
+    look_up(OPTIONS, name).unwrap_or(name).to_owned()
+}
+
+pub fn is_ignored(scheme: &str, option: &str) -> bool {
+    let own = match scheme {
+        "mysql" | "postgresql" => IGNORED_FOR_SQL,
+        _ if scheme.starts_with("redis") => IGNORED_FOR_REDIS,
+        _ => return false,
+    };
+    has(own, option) || has(IGNORED_FOR_TLS, option)
+}
+
+pub fn instead_of(option: &str) -> Option<&'static str> {
+    look_up(REFUSED, option)
+}
