@@ -101,9 +101,9 @@ impl<'a> Parts<'a> {
                  A Redis socket is redis+unix:///PATH, and RedLock's DSNs have spaces between them."
             )
         };
-        let port = self.options.take_as("port", "a number from 1 to 65535", |text| {
-            text.trim().parse().ok().filter(|&port| port > 0)
-        })?;
+        let port = self
+            .options
+            .take_as("port", "a number from 1 to 65535", |text| text.trim().parse().ok().filter(|&port| port > 0))?;
         let address = |text: &String| {
             let (host, own_port) = host_and_port(text.trim()).ok_or_else(refusal)?;
             Ok(Address { host, port: agreed("the port", own_port, port)?.unwrap_or(default_port) })

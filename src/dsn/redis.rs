@@ -40,7 +40,9 @@ fn route(parts: &mut Parts) -> Result<(Route, Option<String>)> {
     let in_option = parts.options.choice("cluster", &[("1 true on yes redis", true), ("0 false off no", false)])?;
     let is_cluster = agreed("cluster", in_option, routing.map(|routing| routing == "cluster"))?.unwrap_or(false);
     let route = match master {
-        Some(_) if is_cluster => return Err(fail!(Invalid, "The DSN asks for a cluster and for Sentinel; remove one.")),
+        Some(_) if is_cluster => {
+            return Err(fail!(Invalid, "The DSN asks for a cluster and for Sentinel; remove one."));
+        }
         Some(master) => Route::Sentinel {
             // Symfony assumes Redis's own port for a Sentinel too.
             sentinels: parts.addresses(&hosts, if routing.is_some() { 26379 } else { 6379 })?,

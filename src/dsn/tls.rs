@@ -6,7 +6,7 @@ use super::parts::Parts;
 use crate::error::{Result, fail};
 use std::path::PathBuf;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tls {
     /// The authorities to trust instead of the system's.
     pub ca: Option<PathBuf>,
@@ -112,7 +112,10 @@ pub fn for_redis(parts: &mut Parts, route: &Route) -> Result<Option<Tls>> {
     let on = agreed("whether to use TLS", agreed("whether to use TLS", by_scheme, by_option)?, asked.on)?;
     let seeds = match (on, route) {
         (None | Some(false), _) if asked.has_details() => {
-            return Err(fail!(Invalid, "The DSN has TLS options, such as ca or verify_peer, but no TLS. Use rediss://."));
+            return Err(fail!(
+                Invalid,
+                "The DSN has TLS options, such as ca or verify_peer, but no TLS. Use rediss://."
+            ));
         }
         (None | Some(false), _) => return Ok(None),
         (_, Route::Unix(_)) => return Err(fail!(Invalid, "A Redis socket has no TLS; use redis+unix:///PATH.")),
@@ -130,7 +133,8 @@ pub fn for_sql(parts: &mut Parts) -> Result<Option<Tls>> {
     if is_postgresql {
         parts.options.choice("gssencmode", &[("disable", ()), ("prefer", ())])?;
         // Channel binding keeps out a server in the middle. We have none, so the certificate must do that.
-        let binding = parts.options.choice("channel_binding", &[("disable", false), ("prefer", false), ("require", true)])?;
+        let binding =
+            parts.options.choice("channel_binding", &[("disable", false), ("prefer", false), ("require", true)])?;
         if binding == Some(true) {
             asked.verify.get_or_insert(if asked.ca.is_some() { Verify::Authority } else { Verify::Name });
         }
