@@ -19,7 +19,7 @@ fn dsns_as_people_type_them_mean_the_same_as_clean_ones() {
         ("redis://ann:x@h?user=ann&password=x&", "redis://h:6379"),
         ("redis+unix:///run/r.sock?db=2", "redis+unix:///run/r.sock?db=2"),
         ("redis://h?DB=3", "redis://h:6379/3"),
-        ("redis+unix://:secret@/run/my%20redis.sock", "redis+unix:///run/my redis.sock"),
+        ("redis+unix://:secret@/run/my%20redis.sock", "redis+unix:///run/my%20redis.sock"),
         ("redis+sentinel://b, a:1/main/4", "redis+sentinel://a:1,b:26379/main/4"),
         ("rediss+cluster://b,a,", "rediss+cluster://a:6379,b:6379"),
         ("redis://b,  redis://a\tredis://c", "redis://a:6379 redis://b:6379 redis://c:6379"),
@@ -31,11 +31,55 @@ fn dsns_as_people_type_them_mean_the_same_as_clean_ones() {
 }
 
 #[test]
+fn other_libraries_dsns_equal_clean_ones_in_every_part() {
+    let rows = include_str!("spellings.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut clean = "";
+    for row in rows {
+        let parse = |text| Dsn::parse(text).unwrap_or_else(|error| panic!("{text}: {}", error.cause()));
+        match row.strip_prefix("    ") {
+            Some(theirs) => assert!(parse(theirs) == parse(clean), "{theirs} is {}, not {clean}", shown(theirs)),
+            None => clean = row,
+        }
+    }
+}
+
+#[test]
+fn tls_verifies_all_that_the_dsn_does_not_waive() {
+    use tls::Verify::{Authority, Name, NameUnlessGenerated, Nothing};
+    for (text, verify_and_optional) in [
+        ("redis://h", None),
+        ("rediss://h", Some((Name, false))),
+        ("rediss://h?ssl[allow_self_signed]=1", Some((Name, false))),
+        ("rediss://h?verify_peer_name=0", Some((Authority, false))),
+        ("rediss://h?verify_peer=0", Some((Nothing, false))),
+        ("mysql://h", None),
+        ("mysql://h?ssl=true", Some((Name, false))),
+        ("mysql://h?ca=/ca", Some((NameUnlessGenerated, false))),
+        ("mysql://h?ca=/ca&peer_name=db", Some((Name, false))),
+        ("mysql://h?ca=/ca&socket=/s", None),
+        ("mysql://h?ssl-mode=PREFERRED", Some((Nothing, true))),
+        ("mysql://h?ssl-mode=REQUIRED", Some((Nothing, false))),
+        ("postgres://h", Some((Nothing, true))),
+        ("postgres://h?sslmode=disable&sslrootcert=/ca", None),
+        ("postgres://h?sslrootcert=/ca", Some((Name, false))),
+        ("postgres://h?sslmode=require&sslrootcert=/ca", Some((Authority, false))),
+        ("postgres://h?sslmode=prefer&sslrootcert=system", Some((Name, false))),
+        ("postgres://h?sslmode=require&channel_binding=require", Some((Name, false))),
+    ] {
+        let (Ok(Dsn::Redis(Redis { tls, .. })) | Ok(Dsn::MySql(Sql { tls, .. }) | Dsn::PostgreSql(Sql { tls, .. }))) = Dsn::parse(text)
+        else {
+            panic!("{text}: {}", shown(text))
+        };
+        assert_eq!(tls.map(|tls| (tls.verify, tls.optional)), verify_and_optional, "{text}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named() {
     for (typed, complaint) in [
         ("memcached://h", "\"memcached\""),
         ("redis://h?timeot=1", "\"timeot\""),
-        ("redis://h?ca=/ca.pem", "\"ca\""),
+        ("redis://h?ca=/ca.pem", "rediss://"),
         ("redis://h:99999", "port"),
         ("redis://h/first", "database"),
         ("redis://a,b", "several hosts"),
@@ -59,6 +103,33 @@ fn a_mistake_is_named() {
         ("redis://h;db=1", "HOST:PORT"),
         ("0", "double quotes"),
         ("localhost:6379", "SCHEME://"),
+        ("redis:6379", "SCHEME://"),
+        ("sqlite::memory:", "\"sqlite\""),
+        ("null", "\"null\""),
+        ("redis:?host[a]&host[b]", "redis_cluster=1"),
+        ("redis:?host[a]&host[/run/r.sock:]", "several hosts"),
+        ("redis:?host[a]&redis_cluster=1&redis_sentinel=main", "cluster and for Sentinel"),
+        ("redis://h/2?dbindex=3", "(db) twice"),
+        ("redis://h:1?port=2", "port twice"),
+        ("redis://h?prefix=app:", "slock.prefix"),
+        ("redis://h?timeout=1parsec", "250ms"),
+        ("redis://h?serverVersion=7", "\"serverVersion\""),
+        ("redis://ann:@h", "no password"),
+        ("tcp://h?auth[]=a&auth[]=b&auth[]=c", "a user and a password"),
+        ("rediss:///run/r.sock", "no TLS"),
+        ("rediss://h?sslmode=disable", "TLS twice"),
+        ("rediss://h?ssl[verify_peer]=maybe", "one of 1, 0"),
+        ("rediss://h?ssl[peer_fingerprint]=ab", "own certificate"),
+        ("rediss://h?verify_peer=0&verify_peer_name=1", "proves nothing"),
+        ("rediss://h?key=/k.pem", "needs the option cert"),
+        ("mysql://h?ssl-mode=strict", "verify-full"),
+        ("mysql://h?sslmode=verify-full&verify_peer=0", "verify_peer) twice"),
+        ("mysql://a?host=b", "host twice"),
+        ("mysql:dbname=shop", "HOST"),
+        ("postgres://a,b/shop", "Name the primary"),
+        ("postgres://h/shop?sslcrl=/crl.pem", "revocation"),
+        ("postgres://h/shop?gssencmode=require", "gssencmode"),
+        ("pgsql:host=h password='a", "malformed"),
     ] {
         assert!(shown(typed).contains(complaint), "{typed}: {}", shown(typed));
     }
@@ -101,7 +172,7 @@ proptest! {
 
     #[test]
     fn an_unescaped_password_is_never_shown(
-        scheme in "redis|rediss|mysql|redis\\+sentinel|redis\\+cluster",
+        scheme in "redis|rediss|tcp|mysql|postgres|redis\\+sentinel|redis\\+cluster",
         user in "(ann)?",
         password in "([0-9]{1,3}|[/?#@:%,=& ]){0,3}hunter([/?#@:%,=& c]){0,3}",
         tail in "(/0)?",
