@@ -23,6 +23,11 @@ const MORE: u8 = 1;
 const SEND_KEY: u8 = 2;
 const CACHED: u8 = 3;
 const SEND_PASSWORD: u8 = 4;
+/// The server's error codes.
+const ACCESS_DENIED: u16 = 1045;
+const TLS_REQUIRED: u16 = 3159;
+const USE_TLS: &str = "name its authority in the DSN option ca (on a stock MySQL, ca.pem in the data folder), or add \
+                       sslmode=verify-full for the system's authorities, or sslmode=require to go without verification";
 
 pub struct Login<'a> {
     pub server: &'a dsn::Sql,
@@ -107,6 +112,18 @@ impl Login<'_> {
     }
 
     async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
-        self.reactor.within(clock::now() + self.server.timeout, self.packets.receive()).await.ok_or(Failure::Silent)?
+        let reply = self.reactor.within(clock::now() + self.server.timeout, self.packets.receive()).await;
+        let is_plain = self.server.tls.is_none() && self.server.socket.is_none();
+        match reply.ok_or(Failure::Silent)? {
+            Err(Fault::Server { code: TLS_REQUIRED, .. }) => {
+                Err(Failure::Refused(format!("it requires TLS. To use that, {USE_TLS}")).into())
+            }
+            // This is also the answer to a user who must use TLS.
+            Err(Fault::Server { code: ACCESS_DENIED, message }) if is_plain => Err(Failure::Refused(format!(
+                "{message} (error {ACCESS_DENIED}). Check the DSN's user and password. If TLS is required, {USE_TLS}"
+            ))
+            .into()),
+            reply => reply,
+        }
     }
 }
