@@ -3,6 +3,8 @@
 RELEASE := $(abspath $(or $(CARGO_TARGET_DIR),target))/release/libslock.so
 MAGO_VERSION := 1.29.0
 OWN_MAGO := $(CURDIR)/build/tools/bin/mago
+OWN_CARGO_FUZZ := $(CURDIR)/build/tools/bin/cargo-fuzz
+CARGO_FUZZ ?= $(OWN_CARGO_FUZZ)
 
 # Set SLOCK_SO to use a library that is already built, and PHP with PHP_CONFIG to use another PHP.
 export SLOCK_SO ?= $(RELEASE)
@@ -16,7 +18,7 @@ release_0_2 := $(abspath $(or $(SLOCK_PREVIOUS_SO),build/releases/bb215c8/libslo
 # Most phpt tests wait more than they compute, so two run on each core.
 JOBS ?= $(shell echo $$((2 * $$(nproc))))
 
-.PHONY: build demo lint test bench torture upgrade-test valgrind install uninstall deb matrix dist
+.PHONY: build demo lint test bench torture upgrade-test valgrind fuzz install uninstall deb matrix dist
 .NOTPARALLEL:
 
 define compile
@@ -46,6 +48,10 @@ $(CURDIR)/build/releases/%/libslock.so:
 	tar --extract --touch --file=$(@D)/source.tar --directory=$(@D)
 	cd $(@D) && cargo build --locked --profile quick --target-dir ../target
 	cp $(@D)/../target/quick/libslock.so $@
+
+$(OWN_CARGO_FUZZ):
+	@scripts/need build
+	cargo install cargo-fuzz --locked --debug --root build/tools
 
 demo: $(SLOCK_SO)
 	@scripts/need php
@@ -79,6 +85,13 @@ upgrade-test: $(SLOCK_SO) $(release_0_1) $(release_0_2)
 valgrind: $(SLOCK_SO)
 	@scripts/need servers frameworks test valgrind
 	$(php) php-tests/run.php --valgrind $(ARGS)
+
+# The parser has no unsafe code, so it needs no sanitizer and no nightly Rust.
+fuzz: $(filter $(OWN_CARGO_FUZZ),$(CARGO_FUZZ))
+	@scripts/need build fuzz
+	mkdir -p fuzz/corpus/dsn
+	split --lines=1 src/dsn/spellings.txt fuzz/corpus/dsn/seed-
+	$(CARGO_FUZZ) run --sanitizer none dsn -- -max_len=300 -max_total_time=180 $(ARGS)
 
 install: $(SLOCK_SO)
 	scripts/install

@@ -100,7 +100,9 @@ fn login(parts: &mut Parts, route: &mut Route) -> Result<Login> {
         _ => return Err(fail!(Invalid, "The DSN option auth is a password, or a user and a password.")),
     };
     let mut login = parts.login()?;
-    if parts.has_one_credential && login.password.is_none() && auth.password.is_none() {
+    let has_password =
+        login.password.is_some() || (auth.password.is_some() && !matches!(route, Route::Sentinel { .. }));
+    if parts.has_one_credential && !has_password {
         // This is Symfony's `redis://PASSWORD@HOST`.
         login.password = login.user.take();
     }

@@ -64,6 +64,7 @@ impl Verifier {
         }
         let chain = self.chain(server, &sent, &roots);
         let is_verified = match &chain {
+            Some(chain) if !chain[1..].iter().enumerate().all(|(below, link)| link.allows_below(below)) => false,
             // rustls applies an authority's name constraints, which we don't, but not to a common name.
             Some(chain) if server.is_home_made() && !chain.iter().any(|link| link.has_other_limits()) => true,
             _ => !self.relies_on_common_name(server) && self.is_verified_by_rustls(server, &sent, &roots, now),
@@ -87,9 +88,9 @@ impl Verifier {
         roots: &'a [Certificate<'der>],
     ) -> Option<Vec<&'a Certificate<'der>>> {
         let mut chain = vec![server];
-        for below in 0..=sent.len() {
-            let last = chain[below];
-            let is_issuer = |it: &&Certificate| it.allows_below(below) && last.is_signed_by(it, self.algorithms.all);
+        for index in 0..=sent.len() {
+            let last = chain[index];
+            let is_issuer = |it: &&Certificate| last.is_signed_by(it, self.algorithms.all);
             if let Some(root) = roots.iter().find(is_issuer) {
                 chain.push(root);
                 return Some(chain);
