@@ -59,7 +59,7 @@ $cases = [
     'past a path length' => [new Certificates([], issuer: new Certificates($ca, 'middle', new Certificates(['basicConstraints=CA:TRUE,pathlen:0'], 'root', false))), 'breaks a limit'],
     'outside a name constraint' => [$under($elsewhere, $named), 'breaks a limit'],
     'for clients only' => [new Certificates(['extendedKeyUsage=clientAuth'], issuer: $root), 'serverAuth'],
-    'for signing certificates only' => [new Certificates([...$ca, 'keyUsage=keyCertSign'], issuer: false), 'digitalSignature'],
+    'for signing certificates only' => [new Certificates([...$ca, 'keyUsage=keyCertSign'], issuer: false, algorithm: 'rsa:2048'), 'digitalSignature'],
     'with an unknown critical extension' => [new Certificates(['1.2.3.4=critical,ASN1:NULL'], issuer: $root), "can't be checked"],
     'a common name outside a name constraint' => [new Certificates(['basicConstraints=CA:FALSE'], 'db.invalid', new Certificates($elsewhere, 'root', false)), 'breaks a limit', null, 'db.invalid'],
     'a star' => [new Certificates([], '*.db.invalid', $root), null, null, 'a.db.invalid'],
