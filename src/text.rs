@@ -1,4 +1,4 @@
-//! Users' bytes as text that is safe to show.
+//! Users' bytes as text that is safe to show, and their times as numbers.
 
 use std::fmt::Write;
 
@@ -24,6 +24,13 @@ pub fn quoted(bytes: &[u8]) -> String {
     const LONGEST: usize = 200;
     let cut = if bytes.len() > LONGEST { "…" } else { "" };
     format!("\"{}{cut}\"", printable(&bytes[..bytes.len().min(LONGEST)]))
+}
+
+/// Takes a number of seconds, or a time with a unit, as in `2.5s`, `250ms` and `1min`.
+pub fn seconds(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let in_seconds = text.strip_suffix('s').unwrap_or(text).trim_end().parse().ok();
+    in_seconds.or_else(|| humantime::parse_duration(text).ok().map(|time| time.as_secs_f64()))
 }
 
 #[cfg(test)]

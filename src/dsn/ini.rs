@@ -1,18 +1,23 @@
-//! What PHP's INI parser does to a DSN that isn't quoted.
+//! What PHP's INI parser does to a DSN or a prefix that isn't quoted.
 //!
 //! It cuts a value at `;`, `=`, `!`, `~`, a bracket or a stray quote, and makes a number of one with `&`, `|` or `^`.
-//! What is left may be another valid DSN, as with `redis://a;redis://b` or `flock:///run/a~b`, so only the text of the
-//! file shows the fault.
+//! What is left may be another valid DSN, as with `redis://a;redis://b` or `flock:///run/a~b`, or another
+//! prefix, as with `app;1:`, so only the text of the file shows the fault.
 
 use memchr::{memmem, memrchr};
 
-const SETTING: &[u8] = b"slock.dsn";
+/// The settings that say which locks are meant.
+const SETTINGS: [&str; 2] = ["slock.dsn", "slock.prefix"];
 
-/// The first character that keeps a `slock.dsn` in this INI file or FPM pool from arriving whole.
-pub fn first_cut(text: &[u8]) -> Option<char> {
-    memmem::find_iter(text, SETTING).find_map(|at| {
+/// A setting in this INI file or FPM pool that doesn't arrive whole, and the first character to blame.
+pub fn first_cut(text: &[u8]) -> Option<(&'static str, char)> {
+    SETTINGS.into_iter().find_map(|setting| Some((setting, first_cut_of(setting, text)?)))
+}
+
+fn first_cut_of(setting: &str, text: &[u8]) -> Option<char> {
+    memmem::find_iter(text, setting).find_map(|at| {
         let before = text[memrchr(b'\n', &text[..at]).unwrap_or(0)..at].trim_ascii();
-        let after = text[at + SETTING.len()..].split(|&byte| byte == b'\n').next()?;
+        let after = text[at + setting.len()..].split(|&byte| byte == b'\n').next()?;
         let after = match before {
             b"" => after,
             b"php_value[" | b"php_admin_value[" => after.strip_prefix(b"]")?,

@@ -137,12 +137,6 @@ impl Dsn {
     }
 }
 
-/// Takes a number of seconds, or a time with a unit, as in `2.5s`, `250ms` and `1min`.
-pub fn seconds(text: &str) -> Option<f64> {
-    let text = text.trim();
-    text.parse().ok().or_else(|| humantime::parse_duration(text).ok().map(|time| time.as_secs_f64()))
-}
-
 /// Docker's `--env-file` passes on the quotes that other readers of a `.env` file remove.
 fn unquoted(text: &str) -> &str {
     let text = text.trim();

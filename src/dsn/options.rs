@@ -127,7 +127,7 @@ impl Options {
 
     pub fn seconds(&mut self, name: &'static str) -> Result<Option<Nanos>> {
         self.take_as(name, "in seconds, such as 2.5 or 250ms, from 0.001 to 3600, or 0", |text| {
-            super::seconds(text)
+            crate::text::seconds(text)
                 .filter(|&time| time == 0.0 || (0.001..=3600.0).contains(&time))
                 .map(clock::from_seconds)
         })

@@ -155,7 +155,7 @@ fn only_what_php_ini_would_change_is_harmful() {
     ] {
         for (name, counts) in [("slock.dsn ", true), (" php_value[slock.dsn]", true), (";slock.dsn", false)] {
             let file = format!("a = b;c\n{name}={written}\r\nd = (e)\n");
-            assert_eq!(ini::first_cut(file.as_bytes()), harmful.filter(|_| counts), "{file}");
+            assert_eq!(ini::first_cut(file.as_bytes()).map(|(_, cut)| cut), harmful.filter(|_| counts), "{file}");
         }
     }
 }

@@ -84,15 +84,8 @@ pub fn prefix(bytes: &[u8]) -> Result<&[u8]> {
     }
 }
 
-/// Takes `2.5`, `2.5s` and `250ms`.
 fn seconds(text: &str) -> Result<f64> {
-    let (number, unit) =
-        text.strip_suffix("ms").map_or((text.strip_suffix('s').unwrap_or(text), 1.0), |number| (number, 1e3));
-    number
-        .trim()
-        .parse::<f64>()
-        .map(|number| number / unit)
-        .map_err(|_| fail!(Invalid, "must be a number of seconds, such as 2.5 or 250ms"))
+    crate::text::seconds(text).ok_or_else(|| fail!(Invalid, "must be a number of seconds, such as 2.5 or 250ms"))
 }
 
 fn size(text: &str) -> Result<u64> {
@@ -153,6 +146,10 @@ impl Settings {
             "slock.prefix" => self.prefix = prefix(value)?.to_vec(),
             "slock.shm_size" => self.table.size = size(text)?,
             "slock.group" => self.table.group = text.to_owned(),
+            // PHP turns an unquoted On into 1.
+            "slock.log" if ["1", "on", "yes", "true", "0", "off", "no", "false"].contains(&&*text.to_lowercase()) => {
+                return Err(fail!(Invalid, "must be the path of a file, or empty for no log; it is not a switch"));
+            }
             "slock.log" => {
                 let path = (!text.is_empty()).then(|| Path::new(OsStr::from_bytes(value.trim_ascii())));
                 allow(path)?;

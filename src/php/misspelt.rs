@@ -1,4 +1,4 @@
-//! Finds `slock.*` settings that don't exist, and DSNs that lack their quotes. PHP ignores the one and cuts the other
+//! Finds `slock.*` settings that don't exist, and values that lack their quotes. PHP ignores the one and cuts the other
 //! short, so either would leave this host locking elsewhere.
 
 use super::zend::ini;
@@ -90,8 +90,10 @@ fn first_unknown<'a>(mut names: impl Iterator<Item = &'a [u8]>, place: &str) -> 
 }
 
 fn first_unquoted(text: &[u8], place: &str) -> Option<String> {
-    let harmful = crate::dsn::ini::first_cut(text)?;
-    Some(format!("PHP cuts or changes slock.dsn in {place} at the character {harmful}. Put the DSN in double quotes."))
+    let (setting, harmful) = crate::dsn::ini::first_cut(text)?;
+    Some(format!(
+        "PHP cuts or changes {setting} in {place} at the character {harmful}. Put its value in double quotes."
+    ))
 }
 
 fn first_in(text: &[u8], place: &str) -> Option<String> {
