@@ -87,7 +87,9 @@ fn socket(parts: &mut Parts, hosts: &[String]) -> Result<Option<(PathBuf, Option
         ("redis" | "rediss", [one]) if one.starts_with('/') && in_path.is_none() => {
             Some(Path::new(one.trim_end_matches(':')).to_owned())
         }
-        _ if hosts.len() > 1 && hosts.iter().any(|host| host.starts_with('/')) => return Err(several_hosts()),
+        _ if hosts.len() > 1 && hosts.iter().any(|host| host.starts_with('/')) => {
+            return Err(fail!(Invalid, "A socket can't be one of several hosts in a DSN; give its HOST:PORT instead."));
+        }
         _ => None,
     };
     Ok(found.map(|path| (path, db)))
@@ -123,13 +125,13 @@ fn merged(one: &Login, other: &Login) -> Result<Login> {
     })
 }
 
-/// Leaves out the user `default`, since proxies and Redis before 6 take only a password.
 fn complete(login: Login) -> Result<Login> {
-    match login.user.filter(|user| user != "default") {
-        Some(_) if login.password.is_none() => Err(fail!(
+    match (login.user.as_deref(), &login.password) {
+        (Some("default"), None) => Ok(Login { user: None, password: None }),
+        (Some(_), None) => Err(fail!(
             Invalid,
             "The DSN has a user but no password; write redis://:PASSWORD@HOST or redis://USER:PASSWORD@HOST."
         )),
-        user => Ok(Login { user, password: login.password }),
+        _ => Ok(login),
     }
 }
