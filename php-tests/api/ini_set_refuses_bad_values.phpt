@@ -9,7 +9,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $bad = [
     'slock.dsn' => ['nonsense://', 'shm://?colour=red'],
-    'slock.timeout' => ['-1', 'soon', 'NAN', '5 minutes'],
+    'slock.timeout' => ['-1', 'soon', 'NAN', '5 moments'],
     'slock.ttl' => ['0', 'INF', 'long'],
     'slock.prefix' => [str_repeat('p', 4097)],
     'slock.shm_size' => ['1K', '2G', 'big', '-1'],

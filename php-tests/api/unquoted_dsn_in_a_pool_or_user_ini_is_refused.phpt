@@ -19,7 +19,7 @@ $code = Php::script('try { new SLock(); say("made"); } catch (ValueError $error)
 $list = 'redis://a.invalid;redis://b.invalid';
 $script = Scratch::file('page.php', $code);
 $fpm = new Fpm(1, pool: ['include' => Scratch::file('pool.conf', "php_admin_value[slock.dsn] = {$list}\n")]);
-contains('pool.conf at the character ;. Put the DSN in double quotes', $fpm->request($script)->finish());
+contains('pool.conf at the character ;. Put its value in double quotes', $fpm->request($script)->finish());
 
 $fpm = new Fpm(1, pool: ['include' => Scratch::file('pool.conf', "php_value[slock.dsn] = \"redis://a.invalid?db=1\"\n")]);
 same("made\n", $fpm->request($script)->finish());
