@@ -91,7 +91,7 @@ final class Rollout
     /** Lets the workers work, and checks that so many of them run the new version. */
     private function stage(int $upgraded): void
     {
-        $pids = [...array_column($this->workers, 'pid'), ...array_map(static fn(Pool $pool): int => $pool->worker(), $this->pools)];
+        $pids = [...array_map(static fn(Child $worker): int => $worker->pid, $this->workers), ...array_map(static fn(Pool $pool): int => $pool->worker(), $this->pools)];
         $this->witness->check();
         $before = array_combine($pids, array_map($this->witness->holdsOf(...), $pids));
         $end = now() + self::STAGE_SECONDS;
