@@ -1,0 +1,45 @@
+--TEST--
+The steps of docs/stalls.md show a hung FPM request, end its hold, and limit the next one
+--SKIPIF--
+<?php
+require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessFpm();
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support.php';
+
+const HANG = '$lock = new SLock(); $lock->lock("product:1"); say(getmypid()); sleep(60);';
+const ORDER = '$lock = new SLock(); try { say($lock->lock("product:1", 20)); } catch (Throwable $e) { say($e::class); }';
+
+foreach (['kill', 'force'] as $remedy) {
+    $fpm = new Fpm(2);
+    $hung = (int) $fpm->run(HANG)->read();
+    $order = $fpm->run(ORDER);
+    await_waiter('product:1');
+    same(1, preg_match("/^product:1 +exclusive +{$hung} .*\nproduct:1 +waiting /m", ends_with(0, slock('list'))));
+    $remedy === 'kill' ? posix_kill($hung, SIGTERM) : ends_with(0, slock('release', '--force', 'product:1'));
+    same("product:1\n", $order->finish());
+    until('only a forced holder runs on', fn() => alive([$hung]) === ($remedy === 'kill' ? [] : [$hung]));
+    $fpm->stop();
+}
+
+// PHP's own time limit doesn't count the time in which a request is blocked.
+$fpm = new Fpm(2, ['max_execution_time' => 1], ['request_terminate_timeout' => '3s']);
+$hung = (int) $fpm->run(HANG)->read();
+// The order comes late, or FPM would end it along with the hung request.
+sleep(2);
+same([[$hung], "product:1\n"], [alive([$hung]), $fpm->run(ORDER)->finish()]);
+until('FPM has ended the worker', fn() => alive([$hung]) === [] && str_contains($fpm->log(), 'execution timed out'));
+
+$fpm = new Fpm(3, pool: ['php_value[slock.max_hold]' => 2, 'php_value[slock.max_waiters]' => 1]);
+$hung = (int) $fpm->run(HANG)->read();
+$order = $fpm->run(ORDER);
+await_waiter('product:1');
+same("SLock\\QueueFullException\n", $fpm->run(ORDER)->finish());
+same(["product:1\n", [$hung]], [$order->finish(), alive([$hung])]);
+done();
+--EXPECT--
+ok
