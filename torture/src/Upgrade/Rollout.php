@@ -6,7 +6,6 @@ namespace SLock\Torture\Upgrade;
 
 use SLock\Testing\Backend;
 use SLock\Testing\Child;
-use SLock\Testing\Peer;
 use SLock\Testing\Php;
 use SLock\Torture\Helper;
 
@@ -38,7 +37,6 @@ final class Rollout
         // Both versions get one DSN, as they would from one php.ini, and 0.1.0 has no `grace` option.
         putenv('SLOCK_TEST_NO_GRACE=1');
         Backend::choose($trial->backend, Backend::start($trial->backend));
-        $this->awaitSettledServers();
         $this->witness = new Witness($trial);
         $this->pools = [new Pool($trial), new Pool($trial)];
         $this->workers = [$this->startWorker($trial->oldLibrary), $this->startWorker($trial->oldLibrary)];
@@ -74,18 +72,6 @@ final class Rollout
         $this->witness->check();
 
         return sprintf('%d holds, %d handovers between the versions', $this->witness->report->holds, $this->witness->handovers);
-    }
-
-    /** Lets the grace period of new Redis servers pass. One that the upgrade itself began would then fail the trial. */
-    private function awaitSettledServers(): void
-    {
-        if (Backend::has('expiry')) {
-            // The grace period is one lease, and Redis tells its age only to the second.
-            sleep(Trial::LEASE + 2);
-            $first = new Peer($this->trial->arguments(upgraded: false), wrapper: Php::withLibrary($this->trial->oldLibrary));
-            $first->release($first->lock('first'));
-            $first->finish();
-        }
     }
 
     /** Lets the workers work, and checks that so many of them run the new version. */

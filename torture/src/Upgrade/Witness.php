@@ -59,7 +59,7 @@ final class Witness
         $this->history->replay($this->read(...));
         $errors = (string) @file_get_contents("{$this->trial->dir}/errors");
         if ($this->report->violations !== [] || $errors !== '') {
-            throw new \RuntimeException(ltrim($errors . (string) strstr((string) $this->report, '  violations:')));
+            throw new \RuntimeException("after {$this->report->holds} holds and {$this->handovers} handovers:\n{$errors}" . (string) strstr((string) $this->report, '  violations:'));
         }
     }
 

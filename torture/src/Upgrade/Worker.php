@@ -36,7 +36,7 @@ final class Worker
         ini_set('log_errors', '1');
         ini_set('error_log', "{$trial->dir}/errors");
         $this->upgraded = $trial->isUpgraded(posix_getpid());
-        $this->lock = new_lock(...$trial->arguments($this->upgraded), timeout: 0.5);
+        $this->lock = new_lock(...$trial->arguments($this->upgraded));
         $this->history = $trial->history();
         $this->counter = new PlainCounter("{$trial->dir}/counters");
     }
@@ -74,7 +74,7 @@ final class Worker
                 $this->hold($index);
             }
         } catch (TimeoutException) {
-            // A reload kills holders, and on Redis their names then stay taken for a lease.
+            // Not every back end serves waiters in order. The rollout fails if a worker stays without locks.
             return;
         }
     }
