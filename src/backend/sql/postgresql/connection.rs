@@ -14,7 +14,7 @@ use crate::net::locked;
 use crate::sys::clock::{MILLI, Nanos, SECOND};
 use futures_util::future::{BoxFuture, FutureExt};
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
@@ -25,6 +25,9 @@ pub struct PostgreSqlConnection {
     session: ServerSession,
     heading: Arc<Mutex<Heading>>,
     held: BTreeMap<AdvisoryKey, Held>,
+    /// The integer keys that a pooler's other clients have left locked on the pinned session, if that has been asked.
+    /// The server would grant them to us as well.
+    left_behind: Option<BTreeSet<AdvisoryKey>>,
 }
 
 struct Held {
@@ -48,28 +51,58 @@ enum Step {
 
 impl PostgreSqlConnection {
     pub fn new(session: ServerSession, heading: Arc<Mutex<Heading>>) -> Self {
-        Self { session, heading, held: BTreeMap::new() }
+        Self { session, heading, held: BTreeMap::new(), left_behind: None }
     }
 
     async fn run(&mut self, commands: &[Command], has_queue: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Answer>, Fault> {
         self.session.pin().await?;
+        self.look_for_left_behind(commands).await?;
         if commands.is_empty() {
             self.session.call_all([Call::BACKEND_PID].into_iter()).await?;
         }
         let mut answers = Vec::with_capacity(commands.len());
         while let rest @ [command, ..] = &commands[answers.len()..] {
-            // After one try has failed, more would only fill the server's log.
-            if let (Verb::Try, Some(Err(failure @ Failure::Refused(_)))) = (command.verb, answers.last()) {
-                answers.push(Err(failure.clone()));
+            if let Some(answer) = self.foregone_answer(command, answers.last()) {
+                answers.push(answer);
             } else if self.run_calls(rest, &mut answers).await? == 0 {
                 let outcome = self.run_query(command, has_queue).await;
                 answers.push(answer(outcome)?);
             }
         }
         if self.held.is_empty() {
+            self.left_behind = None;
             self.session.unpin().await?;
         }
         Ok(answers)
+    }
+
+    /// Reading `pg_locks` is slow, so it is left out for hashed keys, which plain code doesn't take.
+    async fn look_for_left_behind(&mut self, commands: &[Command]) -> Result<(), Fault> {
+        let takes_integer = |Command { verb, request }: &Command| {
+            matches!(verb, Verb::Try | Verb::Wait(_)) && !AdvisoryKey::of(&request.name).is_hashed()
+        };
+        if self.session.is_pooled() && self.left_behind.is_none() && commands.iter().any(takes_integer) {
+            let mut keys = inspect::own_keys(&mut self.session).await?;
+            keys.retain(|key| !key.is_hashed());
+            self.left_behind = Some(keys);
+        }
+        Ok(())
+    }
+
+    /// The answer to an acquire that must not be sent.
+    fn foregone_answer(&self, Command { verb, request }: &Command, previous: Option<&Answer>) -> Option<Answer> {
+        let is_left_behind =
+            || self.left_behind.as_ref().is_some_and(|keys| keys.contains(&AdvisoryKey::of(&request.name)));
+        match (verb, previous) {
+            // More tries would only fill the server's log.
+            (Verb::Try, Some(refused @ Err(Failure::Refused(_)))) => Some(refused.clone()),
+            (Verb::Try, _) if is_left_behind() => Some(Ok(Value::No)),
+            // A waiter polls after this failure.
+            (Verb::Wait(_), _) if is_left_behind() => {
+                Some(Err(Failure::Interrupted("another client has left the lock on this session".to_owned())))
+            }
+            _ => None,
+        }
     }
 
     fn step(&self, Command { verb, request }: &Command, key: AdvisoryKey) -> Step {
@@ -86,7 +119,7 @@ impl PostgreSqlConnection {
         }
     }
 
-    /// Runs the first commands in one round trip, up to one that needs a query or depends on an earlier one's outcome.
+    /// Runs the first commands in one round trip, up to one that needs no call or depends on an earlier one's outcome.
     /// Returns how many it has answered.
     async fn run_calls(&mut self, commands: &[Command], answers: &mut Vec<Answer>) -> Result<usize, Fault> {
         let mut plan = SmallVec::<[(&Command, AdvisoryKey, Step); 1]>::new();
@@ -94,6 +127,7 @@ impl PostgreSqlConnection {
             let key = AdvisoryKey::of(&command.request.name);
             match self.step(command, key) {
                 Step::Query => break,
+                _ if self.foregone_answer(command, None).is_some() => break,
                 _ if plan.iter().any(|&(_, earlier, _)| earlier == key) => break,
                 step => plan.push((command, key, step)),
             }
@@ -134,7 +168,7 @@ impl PostgreSqlConnection {
             Verb::Wait(_) if has_queue() => Ok(Value::No),
             Verb::Wait(time) => self.wait(request, key, time, has_queue).await.map(Value::from),
             // Readers that overlap on one session would keep a writer out for ever.
-            Verb::Try => inspect::exists(&mut self.session, key, "NOT granted").await.map(|awaited| (!awaited).into()),
+            Verb::Try => inspect::is_awaited(&mut self.session, key).await.map(|awaited| (!awaited).into()),
             Verb::List => inspect::list(&mut self.session, &request.name).await.map(Value::Locks),
             _ => inspect::one(&mut self.session, key).await.map(Value::Locks),
         };
@@ -159,8 +193,7 @@ impl PostgreSqlConnection {
 
     /// The lock may have been granted just before its statement was cancelled. A session that can't find out must end.
     async fn holds(&mut self, key: AdvisoryKey) -> Result<bool, Fault> {
-        let own = inspect::exists(&mut self.session, key, "pid = pg_backend_pid()").await;
-        Ok(own.map_err(Fault::into_closed)?)
+        Ok(inspect::own_keys(&mut self.session).await.map_err(Fault::into_closed)?.contains(&key))
     }
 
     /// Labels the session with these names and those that it holds.

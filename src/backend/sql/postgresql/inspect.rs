@@ -30,12 +30,18 @@ struct Snapshot {
     labels: BTreeMap<u32, Label>,
 }
 
-/// Whether a row of that lock meets the condition.
-pub async fn exists(session: &mut ServerSession, key: AdvisoryKey, condition: &str) -> Result<bool, Fault> {
+pub async fn is_awaited(session: &mut ServerSession, key: AdvisoryKey) -> Result<bool, Fault> {
     Ok(!session
-        .query(&format!("SELECT FROM {LOCKS} AND {} AND {condition} LIMIT 1", key.condition()))
+        .query(&format!("SELECT FROM {LOCKS} AND {} AND NOT granted LIMIT 1", key.condition()))
         .await?
         .is_empty())
+}
+
+/// The keys that this session holds.
+pub async fn own_keys(session: &mut ServerSession) -> Result<BTreeSet<AdvisoryKey>, Fault> {
+    let rows =
+        session.query(&format!("SELECT classid, objid, objsubid FROM {LOCKS} AND pid = pg_backend_pid()")).await?;
+    rows.iter().map(|row| key(row).ok_or_else(garbled)).collect()
 }
 
 /// The lock if anyone holds or awaits it, without its identity.
@@ -70,11 +76,15 @@ fn number<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
+fn key(row: &Row) -> Option<AdvisoryKey> {
+    let [high, low, arguments] = row.first_chunk()?;
+    Some(AdvisoryKey::from_columns([number(high)?, number(low)?, number(arguments)?]))
+}
+
 fn entry(row: &Row) -> Option<(AdvisoryKey, Entry)> {
-    let [high, low, arguments, pid, granted, mode, waited] = &row[..] else { return None };
-    let key = AdvisoryKey::from_columns([number(high)?, number(low)?, number(arguments)?]);
+    let [_, _, _, pid, granted, mode, waited] = &row[..] else { return None };
     let (granted, shared) = (granted == b"t", mode == b"ShareLock");
-    Some((key, Entry { pid: number(pid).unwrap_or(0), granted, shared, waited: number(waited) }))
+    Some((key(row)?, Entry { pid: number(pid).unwrap_or(0), granted, shared, waited: number(waited) }))
 }
 
 impl Snapshot {
