@@ -13,8 +13,6 @@ Skip::unlessProgram('postgres');
 
 namespace SLock\Testing;
 
-use SLock\TimeoutException;
-
 require __DIR__ . '/../support/autoload.php';
 
 $server = new PostgreSql();

@@ -54,7 +54,7 @@ final class Plan
         };
     }
 
-    /** @param 'shared'|'limit'|'leases' $feature */
+    /** @param 'shared'|'limit'|'fences'|'listing' $feature */
     public function has(string $feature): bool
     {
         return Backend::has($feature) && $this->order->library->has($feature);

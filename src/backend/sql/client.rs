@@ -3,12 +3,12 @@
 use super::dialect::{Name, Request, Verb};
 use super::failure::Failure;
 use super::hold::{Attempt, Hold};
-use super::pool::Pool;
+use super::pool::{Pool, SHORT_SLICE};
 use super::session::{Health, Session};
 use super::turns::{Turn, Turns};
 use crate::backend::View;
 use crate::backend::traits::Claim;
-use crate::sys::clock::{self, MILLI, Nanos};
+use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -98,11 +98,13 @@ impl Client {
     }
 
     async fn wait(&self, turn: &Arc<Turn>, blocking: bool, began: Nanos, deadline: Nanos) -> Outcome<Option<Hold>> {
+        let mut cycle_seen_at = None;
         while let left @ 1.. = deadline.saturating_sub(clock::now()) {
             if let Some((session, slice)) = self.pool.for_wait(blocking) {
                 match Attempt::start(&session, Verb::Wait(slice.min(left)), turn).outcome().await {
                     Ok(None) if blocking || !self.pool.others_poll() => continue,
                     Ok(None) => {}
+                    Err(Failure::Deadlock) if !self.is_real_cycle(&mut cycle_seen_at) => {}
                     outcome @ (Ok(Some(_)) | Err(Failure::Deadlock)) => return outcome,
                     // If the server has really failed, the poll that follows says so.
                     Err(_) => self.pool.suspend_spare(),
@@ -116,5 +118,13 @@ impl Client {
             }
         }
         Ok(None)
+    }
+
+    /// Where waits can't be cancelled, one that its process has given up stays in the server's queue for the rest of its
+    /// slice. So a cycle counts only if the server still sees it after that time.
+    fn is_real_cycle(&self, first_seen_at: &mut Option<Nanos>) -> bool {
+        let now = clock::now();
+        first_seen_at.take_if(|at| now - *at > SECOND);
+        self.pool.dialect.cancels_waits() || now - *first_seen_at.get_or_insert(now) >= 2 * SHORT_SLICE
     }
 }

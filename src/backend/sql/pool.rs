@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 const MOST_SESSIONS: usize = 2;
-const SHORT_SLICE: Nanos = 100 * MILLI;
+pub const SHORT_SLICE: Nanos = 100 * MILLI;
 /// Each slice joins the end of the server's queue, but a server that has gone silent shows only when one ends.
 const LONG_SLICE: Nanos = 10 * SECOND;
 
