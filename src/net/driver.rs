@@ -38,6 +38,13 @@ struct Shared {
 
 impl Driver {
     pub fn start() -> io::Result<Self> {
+        let mut driver = Self::new()?;
+        driver.start_thread()?;
+        Ok(driver)
+    }
+
+    /// Nothing runs while PHP is away until `start_thread` has been called.
+    pub fn new() -> io::Result<Self> {
         let shared = Arc::new(Shared {
             reactor: Arc::new(Reactor::new()?),
             foreground: Arc::new(Bell::new()?),
@@ -47,10 +54,14 @@ impl Driver {
             background_wakes_at: AtomicU64::new(FOR_EVER),
             stopping: AtomicBool::new(false),
         });
-        let theirs = Arc::clone(&shared);
-        let thread =
-            crate::sys::without_signals(|| thread::Builder::new().name("slock".into()).spawn(move || theirs.serve()))?;
-        Ok(Self { foreground_waker: Arc::clone(&shared.foreground).into(), shared, thread: Some(thread) })
+        Ok(Self { foreground_waker: Arc::clone(&shared.foreground).into(), shared, thread: None })
+    }
+
+    pub fn start_thread(&mut self) -> io::Result<()> {
+        let shared = Arc::clone(&self.shared);
+        let start = || thread::Builder::new().name("slock".into()).spawn(move || shared.serve());
+        self.thread = Some(crate::sys::without_signals(start)?);
+        Ok(())
     }
 
     pub fn reactor(&self) -> &Arc<Reactor> {

@@ -37,7 +37,7 @@ use acquiring::Acquiring;
 use attempt::Attempt;
 use client::{Algorithm, Client, LEAST_IO_TIME};
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, join_all};
 use smallvec::SmallVec;
 use std::pin::pin;
 use std::rc::Rc;
@@ -72,13 +72,13 @@ struct Running {
 impl Redis {
     /// Starts an operation, and before the first one the background thread.
     fn start<T>(&mut self, start: impl FnOnce(&mut Running) -> Result<Operation<T>>) -> Operation<T> {
-        self.running().and_then(start).unwrap_or_else(|error| Err(error).into())
+        self.running(None).and_then(start).unwrap_or_else(|error| Err(error).into())
     }
 
-    fn running(&mut self) -> Result<&mut Running> {
+    fn running(&mut self, wanted: Option<(Key, &Claim)>) -> Result<&mut Running> {
         let running = match &mut self.running {
             Some(running) => running,
-            none => none.insert(Running::new(&self.dsns, self.algorithm)?),
+            none => none.insert(Running::new(&self.dsns, self.algorithm, wanted)?),
         };
         let revision = self.context.revision.get();
         if running.revision.replace(revision) != Some(revision) {
@@ -106,16 +106,24 @@ impl Redis {
 }
 
 impl Running {
-    fn new(dsns: &[dsn::Redis], algorithm: Algorithm) -> Result<Self> {
-        let driver = Driver::start().map_err(|error| {
+    /// If it is known which lock is `wanted` first, its servers are greeted before the thread starts, so that the two overlap.
+    fn new(dsns: &[dsn::Redis], algorithm: Algorithm, wanted: Option<(Key, &Claim)>) -> Result<Self> {
+        let no_thread = |error| {
             fail!(
                 Down,
                 "The thread that renews locks can't start: {error}. Raise the limit on processes or on open files."
             )
-        })?;
+        };
+        let mut driver = Driver::new().map_err(no_thread)?;
         let signer = Signer::new();
         let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, signer.owner));
         driver.reactor().spawn(renewal::run(Arc::clone(&client)));
+        if let Some((key, claim)) = wanted {
+            client.environment.latest_ttl.store(claim.ttl, SeqCst);
+            let greetings = client.nodes.iter().map(|node| node.open_session(key));
+            let _ = driver.block_on(pin!(join_all(greetings)), 0);
+        }
+        driver.start_thread().map_err(no_thread)?;
         Ok(Self { driver: Rc::new(driver), client, signer, revision: None })
     }
 
@@ -159,6 +167,9 @@ impl Running {
 
 impl Backend for Redis {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
+        if let Err(error) = self.running(Some((key, claim))) {
+            return Err(error).into();
+        }
         self.start(|running| {
             let lease = running.track(key, claim);
             let party = Party { owner: running.signer.owner, task: claim.task };

@@ -173,6 +173,8 @@ pub async fn send(
         let state = lease.state();
         (kind(&state, node), state.parts[node].place)
     };
+    // The usual release leaves out its default, because each argument costs the server time.
+    let kind = Some(kind).filter(|&kind| kind != "short" || place.is_some());
     let write = |request: &Request| write(request, client, lease.key(), &lease.value).arg(kind).arg(place).take();
     client.nodes[node].call(lease.key(), Purpose::Other, deadline, write).await
 }

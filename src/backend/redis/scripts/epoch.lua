@@ -12,21 +12,24 @@ local age, grace, evicts, roll_call = ARGV[5] + 0, ARGV[6] + 0, ARGV[7] == '1', 
 local holding = ARGV[9] == '1'
 -- The fingerprint of the servers behind a proxy; else empty.
 local pool = ARGV[10]
+-- Without a `run_id`: this server's signature, and the one that the caller found stored if that is another server's.
+local signature, foreign_signature = ARGV[11], ARGV[12]
 --include clock
 
 -- Enough for a running holder to notice, even if it can't answer the roll call.
 local LEAST_GRACE = math.min(500, grace)
 
--- A replica refuses this, so its copy of the epoch never passes for the master's.
+-- A server that takes no writes refuses this, so a replica's copy of the epoch never passes for the master's.
 call('PERSIST', state)
 
 -- The fields are marked, because records share the hash.
-local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace', 'pool' }
+local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace', 'pool', 'signature' }
 for at, name in ipairs(FIELDS) do
   FIELDS[at] = '__slock__' .. name
 end
 local stored = call('HMGET', state, unpack(FIELDS))
-local epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool = unpack(stored)
+local epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool, known_signature =
+  unpack(stored)
 
 local function differs(ours, known)
   return ours ~= '' and known and known ~= '' and ours ~= known
@@ -34,6 +37,7 @@ end
 
 local another_server = differs(run_id, known_run_id) or differs(address, known_address)
   or unseen and (not epoch or run_id == '' or known_run_id == '') or pool ~= '' and pool ~= known_pool
+  or foreign_signature ~= '' and foreign_signature == known_signature
 local begins = another_server or not epoch or evicts and recording ~= '1'
 if begins then
   -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
@@ -62,7 +66,11 @@ end
 
 known_run_id, known_address = run_id ~= '' and run_id or known_run_id, address ~= '' and address or known_address
 known_pool = pool ~= '' and pool or known_pool
-for at, value in ipairs({ epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool }) do
+if another_server or (known_signature or '') == '' then
+  known_signature = signature
+end
+local values = { epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool, known_signature }
+for at, value in ipairs(values) do
   if value ~= stored[at] then
     call('HSET', state, FIELDS[at], value)
   end

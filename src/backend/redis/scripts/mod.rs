@@ -29,19 +29,22 @@ pub enum Script {
 
 const COUNT: usize = Script::Epoch as usize + 1;
 
-pub struct Source {
-    pub text: String,
-    pub sha1: String,
-}
-
 impl Script {
-    pub fn source(self) -> &'static Source {
-        static SOURCES: [OnceLock<Source>; COUNT] = [const { OnceLock::new() }; COUNT];
-        fork::get_or_init(&SOURCES[self as usize], || {
+    pub fn text(self) -> &'static str {
+        static TEXTS: [OnceLock<String>; COUNT] = [const { OnceLock::new() }; COUNT];
+        fork::get_or_init(&TEXTS[self as usize], || {
             let mut text = "local call, try = redis.call, redis.pcall\n".to_owned();
             expand(self.file(), &mut text);
-            Source { sha1: redis::Script::new(&text).get_hash().to_owned(), text }
+            text
         })
+        .as_str()
+    }
+
+    /// A process that calls a script only once sends its text, and never needs this.
+    pub fn sha1(self) -> &'static str {
+        static DIGESTS: [OnceLock<String>; COUNT] = [const { OnceLock::new() }; COUNT];
+        let text = self.text();
+        fork::get_or_init(&DIGESTS[self as usize], || redis::Script::new(text).get_hash().to_owned()).as_str()
     }
 
     fn file(self) -> &'static str {

@@ -2,12 +2,12 @@
 -- were waiting too, and 3 if only the receipt shows that it has been released.
 local key, queue, receipt, records = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 -- `kind` is one of:
---   short    a hold whose lease is short enough to serve as its receipt's expiry
+--   short    a hold whose lease is short enough to serve as its receipt's expiry; the default
 --   long     any other hold
 --   void     an attempt that didn't win, and leaves no receipt
 --   stalled  the same, but the lock may have expired under a holder that is about to take it back
 -- `place` is there if the caller may be in the queue.
-local value, kind, place = ARGV[1], ARGV[2], ARGV[3]
+local value, kind, place = ARGV[1], ARGV[2] or 'short', ARGV[3]
 local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long'
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its

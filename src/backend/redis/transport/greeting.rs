@@ -117,7 +117,7 @@ impl Greeting {
             scope,
             run_id: server.get("run_id").unwrap_or_default(),
             // A proxy may only now have turned to a server that has long been running.
-            age: time_served(&server, &memory, &replication).filter(|_| kind == Kind::Direct).unwrap_or(0),
+            age: time_served(&server, &memory, &replication, clustered).filter(|_| kind == Kind::Direct).unwrap_or(0),
             memory,
             stored: stored.and_then(|reply| parse(reply.value.clone()).ok()),
         })
@@ -131,9 +131,9 @@ fn leads_straight_to_server(connection: &Connection, client: &Info) -> bool {
 }
 
 /// `None` for a server that was once a replica, since it doesn't tell when it was promoted.
-fn time_served(server: &Info, memory: &Info, replication: &Info) -> Option<Nanos> {
+fn time_served(server: &Info, memory: &Info, replication: &Info, clustered: bool) -> Option<Nanos> {
     replication.get::<i64>("second_repl_offset").filter(|&offset| offset < 0)?;
-    // The uptime may be up to a second too high.
-    let not_serving = 1 + memory.get::<u64>("used_memory")? / LOADING_SPEED;
+    // The uptime may be up to a second too high, and a cluster's node refuses all commands for its first two.
+    let not_serving = if clustered { 3 } else { 1 } + memory.get::<u64>("used_memory")? / LOADING_SPEED;
     Some(server.get::<u64>("uptime_in_seconds")?.saturating_sub(not_serving).saturating_mul(SECOND))
 }

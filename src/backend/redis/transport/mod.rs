@@ -14,6 +14,7 @@ mod resp;
 mod router;
 mod server;
 mod session;
+mod signature;
 mod topology;
 
 pub use failure::Failure;

@@ -50,7 +50,7 @@ pub struct Answer {
     pub epoch: Epoch,
     /// For `Purpose::Reclaim`: that epoch was still in its grace period after the command.
     pub in_grace: bool,
-    /// For `Purpose::Grant`: see `Server::is_recovering`.
+    /// For `Purpose::Grant`: the server refused writes until a moment ago.
     pub recovering: bool,
     pub sent: Nanos,
     pub received: Nanos,
@@ -220,10 +220,9 @@ impl Node {
         tries: &mut Tries,
         write: &impl Fn(&Request) -> Cmd,
     ) -> Result<Answer, Failure> {
-        let server = match (tries.server.take().filter(|_| tries.redirected), &self.routing) {
-            (Some(server), _) => server,
-            (None, Routing::Direct(server)) => Arc::clone(server),
-            (None, Routing::Discovered(router)) => Box::pin(router.master(keys::slot(key.identity))).await?,
+        let server = match tries.server.take().filter(|_| tries.redirected) {
+            Some(server) => server,
+            None => self.master(key.identity).await?,
         };
         let server = &*tries.server.insert(server);
         let mut session = server.open_session();
@@ -238,6 +237,17 @@ impl Node {
             Some(open) => open,
             None => Box::pin(self.new_session(server, key.prefix())).await?,
         };
+        if purpose == Purpose::Grant && !session.is_pool() {
+            // A grant just after a refusal is void, and giving it back closes the name for everyone. So we wait instead,
+            // from when the epoch's script shows that the server takes writes.
+            if server.may_refuse_writes() {
+                Box::pin(session.refresh(clock::now())).await?;
+                server.note_write(clock::now());
+            }
+            if clock::now() < server.recovers_at() {
+                return Err(Failure::Grace(server.recovers_at()));
+            }
+        }
         let mut epoch = session.epoch();
         if purpose == Purpose::Grant && !session.grants_in(epoch.id) {
             // A pool has no roll call that could end its grace period early, and its epoch is costly to read.
@@ -295,8 +305,23 @@ impl Node {
             Box::pin(router.confirm(server, connection, keys::slot(key.identity), sent, tries.redirected)).await?;
         }
         let (value, received, sequence) = (reply.value, reply.at, reply.sequence);
-        let recovering = purpose == Purpose::Grant && server.is_recovering(received);
+        if purpose == Purpose::Grant {
+            server.note_write(received);
+        }
+        let recovering = purpose == Purpose::Grant && received < server.recovers_at();
         Ok(Answer { value, session, epoch, in_grace, recovering, sent, received, sequence, resent: tries.resent })
+    }
+
+    /// Begins to connect and greet for a call about this lock. What it has begun goes on if it is dropped.
+    pub async fn open_session(&self, key: Key<'_>) -> Result<Arc<Session>, Failure> {
+        self.new_session(&self.master(key.identity).await?, key.prefix()).await
+    }
+
+    async fn master(&self, identity: &[u8]) -> Result<Arc<Server>, Failure> {
+        match &self.routing {
+            Routing::Direct(server) => Ok(Arc::clone(server)),
+            Routing::Discovered(router) => Box::pin(router.master(keys::slot(identity))).await,
+        }
     }
 
     async fn new_session(&self, server: &Arc<Server>, prefix: &[u8]) -> Result<Arc<Session>, Failure> {

@@ -30,7 +30,7 @@ pub struct Server {
     connection: Mutex<Option<Arc<Connection>>>,
     connecting: SingleFlight<Result<Arc<Connection>, Failure>>,
     next_try_at: AtomicU64,
-    /// When it granted locks again after refusing all writes; `FOR_EVER` until it does.
+    /// When it took a write again after refusing all writes; `FOR_EVER` until it does.
     recovered_at: AtomicU64,
     session: Mutex<Option<Arc<Session>>>,
     greeting: SingleFlight<Result<Arc<Session>, Failure>>,
@@ -136,10 +136,18 @@ impl Server {
         }
     }
 
-    /// Notes that it has answered a request for a lock. Returns whether it refused writes until a moment before, in which
-    /// case a running holder's lease may have expired, and that holder has yet to take its lock back.
-    pub fn is_recovering(&self, answered_at: Nanos) -> bool {
-        answered_at < self.recovered_at.fetch_min(answered_at, Relaxed).saturating_add(RECOVERY)
+    /// Whether it has refused all writes, and has not been seen to take one since.
+    pub fn may_refuse_writes(&self) -> bool {
+        self.recovered_at.load(Relaxed) == FOR_EVER
+    }
+
+    pub fn note_write(&self, answered_at: Nanos) {
+        self.recovered_at.fetch_min(answered_at, Relaxed);
+    }
+
+    /// While it refused writes, a running holder's lease may have expired. That holder has until then to take its lock back.
+    pub fn recovers_at(&self) -> Nanos {
+        self.recovered_at.load(Relaxed).saturating_add(RECOVERY)
     }
 
     /// Returns whether the connection has been silent for that long.

@@ -9,6 +9,7 @@ use super::forwarding::Forwarding;
 use super::greeting::{Greeting, Info, Kind, Profile};
 use super::pool::{self, Check, Layout, Pool};
 use super::server::Server;
+use super::signature::Signature;
 use super::{Environment, parse};
 use crate::backend::redis::keys;
 use crate::backend::redis::scripts::{Script, millis};
@@ -37,6 +38,7 @@ pub struct Session {
     dsn: Arc<dsn::Redis>,
     state_key: Vec<u8>,
     run_id: String,
+    signature: Signature,
     address: String,
     /// It has been a serving master since this time at least.
     serving_since: Nanos,
@@ -88,6 +90,11 @@ impl Session {
         Profile { kind, resp3, clustered, scope, run_id, age, memory, stored }: Profile,
     ) -> Result<Arc<Self>, Failure> {
         let (Server { environment, dsn, .. }, state_key) = (server, greeting.state_key(&scope, clustered));
+        let signature = if run_id.is_empty() && kind != Kind::Pool {
+            Box::pin(Signature::read(&connection, &state_key, dsn.timeout)).await?
+        } else {
+            Signature::default()
+        };
         let session = Arc::new(Self {
             clustered,
             get_epoch: redis::cmd("HGET").arg(&state_key).arg("__slock__epoch").take(),
@@ -103,6 +110,7 @@ impl Session {
             environment: Arc::clone(environment),
             dsn: Arc::clone(dsn),
             run_id,
+            signature,
             address: greeting.address,
             serving_since: clock::now().saturating_sub(age),
             evicts: AtomicBool::new(false),
@@ -284,6 +292,7 @@ impl Session {
         command.arg(crate::sys::random() as u64 | 1).arg(&self.run_id).arg(&self.address).arg(unseen).arg(age / MILLI);
         command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
         command.arg(holding).arg(layout.map(|layout| layout.fingerprint.to_string()).unwrap_or_default());
+        command.arg(&self.signature.own).arg(&self.signature.foreign);
         command
     }
 
@@ -384,8 +393,8 @@ impl Session {
 }
 
 pub(super) fn eval(script: Script, with_source: bool) -> Cmd {
-    let (source, mut command) = (script.source(), Cmd::with_capacity(12, 400));
-    let (name, script) = if with_source { ("EVAL", &source.text) } else { ("EVALSHA", &source.sha1) };
+    let mut command = Cmd::with_capacity(12, 400);
+    let (name, script) = if with_source { ("EVAL", script.text()) } else { ("EVALSHA", script.sha1()) };
     command.arg(name).arg(script);
     command
 }
