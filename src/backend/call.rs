@@ -1,27 +1,77 @@
 //! A future as an operation that the locker can drive.
 
 use crate::backend::operation::{Operation, Pending, Step, Wait};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::net::Driver;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use std::task::Poll;
 
 /// A signal that comes just before a sleep begins doesn't end it, and waits this long at most.
 const LONGEST_BLOCK: Nanos = 100 * MILLI;
 
-pub struct Call<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>)> {
+/// Dropping it drops the future, unless it is a release.
+pub struct Call<T: Send + 'static> {
     driver: Rc<Driver>,
-    /// The future, and what gets it if the call is dropped before it is done.
-    unfinished: Option<(BoxFuture<'static, Result<T>>, C)>,
-    is_muted: bool,
+    unfinished: Option<BoxFuture<'static, Result<T>>>,
+    /// Only a release has this. If it is dropped, it goes on in the background, and this gets its result.
+    report: Option<Report<T>>,
 }
 
-impl<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>) + 'static> Call<T, C> {
-    pub fn new(driver: &Rc<Driver>, work: impl Future<Output = Result<T>> + Send + 'static, on_drop: C) -> Self {
-        Self { driver: Rc::clone(driver), unfinished: Some((Box::pin(work), on_drop)), is_muted: false }
+type Report<T> = Box<dyn FnOnce(Result<T>) + Send>;
+
+/// How the release of each hold went.
+pub type Outcomes = SmallVec<[Result<()>; 1]>;
+
+/// The result of releasing one hold, or of releasing several.
+pub trait Released: Sized + Send + 'static {
+    fn from_outcomes(outcomes: Outcomes) -> Result<Self>;
+    fn into_outcomes(result: Result<Self>) -> Outcomes;
+}
+
+impl Released for () {
+    fn from_outcomes(mut outcomes: Outcomes) -> Result<Self> {
+        outcomes.remove(0)
+    }
+
+    fn into_outcomes(result: Result<Self>) -> Outcomes {
+        smallvec![result]
+    }
+}
+
+impl Released for Vec<Result<()>> {
+    fn from_outcomes(outcomes: Outcomes) -> Result<Self> {
+        Ok(outcomes.into_vec())
+    }
+
+    fn into_outcomes(result: Result<Self>) -> Outcomes {
+        result.unwrap_or_default().into()
+    }
+}
+
+impl<T: Released> Call<T> {
+    /// If it is dropped, `notify` later gets the position and the error of each hold whose release went wrong.
+    pub fn release(
+        driver: &Rc<Driver>,
+        work: impl Future<Output = Outcomes> + Send + 'static,
+        notify: impl Fn(usize, Box<Error>) + Send + 'static,
+    ) -> Self {
+        let mut call = Self::new(driver, work.map(T::from_outcomes));
+        call.report = Some(Box::new(move |result| {
+            for (at, outcome) in T::into_outcomes(result).into_iter().enumerate() {
+                outcome.unwrap_or_else(|error| notify(at, error));
+            }
+        }));
+        call
+    }
+}
+
+impl<T: Send + 'static> Call<T> {
+    pub fn new(driver: &Rc<Driver>, work: impl Future<Output = Result<T>> + Send + 'static) -> Self {
+        Self { driver: Rc::clone(driver), unfinished: Some(Box::pin(work)), report: None }
     }
 
     pub fn start(self) -> Operation<T> {
@@ -29,9 +79,9 @@ impl<T: 'static, C: FnOnce(BoxFuture<'static, Result<T>>) + 'static> Call<T, C> 
     }
 }
 
-impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Pending<T> for Call<T, C> {
+impl<T: Send> Pending<T> for Call<T> {
     fn advance(&mut self, wait: Wait<'_>) -> Step<T> {
-        let work = self.unfinished.as_mut().expect("a call that is done isn't advanced").0.as_mut();
+        let work = self.unfinished.as_mut().expect("a call that is done isn't advanced").as_mut();
         let progress = match wait {
             Wait::Block(limit) => self.driver.block_on(work, limit.min(LONGEST_BLOCK)),
             Wait::Notify(waker) => self.driver.poll(work, waker),
@@ -42,19 +92,17 @@ impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Pending<T> for Call<T, C> {
     }
 
     fn mute(&mut self) {
-        self.is_muted = true;
+        self.report = Some(Box::new(drop));
     }
 }
 
-impl<T, C: FnOnce(BoxFuture<'static, Result<T>>)> Drop for Call<T, C> {
+impl<T: Send> Drop for Call<T> {
     fn drop(&mut self) {
-        if let Some((work, on_drop)) = self.unfinished.take() {
-            if self.is_muted {
-                self.driver.reactor().spawn(work.map(drop));
-            } else {
-                on_drop(work);
-            }
-            self.driver.run_tasks();
+        let Some(work) = self.unfinished.take() else { return };
+        match self.report.take() {
+            Some(report) => self.driver.reactor().spawn(work.map(report)),
+            None => drop(work),
         }
+        self.driver.hand_over();
     }
 }

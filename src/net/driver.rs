@@ -20,6 +20,8 @@ pub struct Driver {
     shared: Arc<Shared>,
     foreground_waker: Waker,
     thread: Option<JoinHandle<()>>,
+    /// Whether something can be sent only once an answer has come.
+    pub has_backlog: Box<dyn Fn() -> bool>,
 }
 
 struct Shared {
@@ -54,7 +56,12 @@ impl Driver {
             background_wakes_at: AtomicU64::new(FOR_EVER),
             stopping: AtomicBool::new(false),
         });
-        Ok(Self { foreground_waker: Arc::clone(&shared.foreground).into(), shared, thread: None })
+        Ok(Self {
+            foreground_waker: Arc::clone(&shared.foreground).into(),
+            shared,
+            thread: None,
+            has_backlog: Box::new(|| false),
+        })
     }
 
     pub fn start_thread(&mut self) -> io::Result<()> {
@@ -95,7 +102,8 @@ impl Driver {
     pub fn poll<T>(&self, work: Pin<&mut (impl Future<Output = T> + ?Sized)>, waker: &Waker) -> Poll<T> {
         self.shared.yielding.store(true, SeqCst);
         let outcome = work.poll(&mut Context::from_waker(waker));
-        self.run_tasks();
+        self.shared.reactor.run_tasks();
+        self.leave();
         outcome
     }
 
@@ -105,9 +113,12 @@ impl Driver {
         self.leave();
     }
 
-    /// Starts what has been spawned, without waiting for anything.
-    pub fn run_tasks(&self) {
+    /// Starts what a dropped call has left to do, without waiting for anything.
+    pub fn hand_over(&self) {
         self.shared.reactor.run_tasks();
+        if (self.has_backlog)() {
+            self.shared.yielding.store(true, SeqCst);
+        }
         self.leave();
     }
 

@@ -24,7 +24,7 @@ mod transfer;
 mod transport;
 mod value;
 
-use super::call::Call;
+use super::call::{Call, Released};
 use super::lease::{Lease, State};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
@@ -37,8 +37,7 @@ use acquiring::Acquiring;
 use attempt::Attempt;
 use client::{Algorithm, Client, LEAST_IO_TIME};
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, join_all};
-use smallvec::SmallVec;
+use futures_util::future::join_all;
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -88,7 +87,7 @@ impl Redis {
     }
 
     /// An operation on a hold, which a drop cancels.
-    fn on_hold<T: 'static, F: Future<Output = Result<T>> + Send + 'static>(
+    fn on_hold<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
         &mut self,
         grant: Grant,
         work: impl FnOnce(Arc<Client>, Arc<Lease>) -> F,
@@ -97,7 +96,7 @@ impl Redis {
     }
 
     /// An operation that needs no hold.
-    fn on_client<T: 'static, F: Future<Output = Result<T>> + Send + 'static>(
+    fn on_client<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
         &mut self,
         work: impl FnOnce(Arc<Client>) -> F,
     ) -> Operation<T> {
@@ -127,8 +126,8 @@ impl Running {
         Ok(Self { driver: Rc::new(driver), client, signer, revision: None })
     }
 
-    fn call<T: 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Operation<T> {
-        Call::new(&self.driver, work, drop).start()
+    fn call<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Operation<T> {
+        Call::new(&self.driver, work).start()
     }
 
     fn new_lease(&mut self, key: Key, claim: &Claim) -> Lease {
@@ -143,25 +142,11 @@ impl Running {
         lease
     }
 
-    /// If the operation is dropped, the release goes on, and `outcomes` tells what to log when it is done.
-    fn release<T: Send + 'static>(
-        &self,
-        leases: Arc<[Arc<Lease>]>,
-        result: fn(SmallVec<[Result<()>; 1]>) -> Result<T>,
-        outcomes: fn(Result<T>) -> Vec<Result<()>>,
-    ) -> Operation<T> {
-        let (work, client) =
-            (release::release(&self.client, Arc::clone(&leases)).map(result), Arc::clone(&self.client));
-        let go_on = move |work: BoxFuture<'static, Result<T>>| {
-            Arc::clone(&client).reactor().spawn(async move {
-                for (lease, outcome) in leases.iter().zip(outcomes(work.await)) {
-                    if let Err(error) = outcome {
-                        client.notify(Notice::Release { name: lease.key().name().to_vec(), error });
-                    }
-                }
-            });
-        };
-        Call::new(&self.driver, work, go_on).start()
+    fn release<T: Released>(&self, leases: Arc<[Arc<Lease>]>) -> Operation<T> {
+        let (work, client) = (release::release(&self.client, Arc::clone(&leases)), Arc::clone(&self.client));
+        let notify =
+            move |at: usize, error| client.notify(Notice::Release { name: leases[at].key().name().to_vec(), error });
+        Call::release(&self.driver, work, notify).start()
     }
 }
 
@@ -175,8 +160,8 @@ impl Backend for Redis {
             let party = Party { owner: running.signer.owner, task: claim.task };
             let attempt = Attempt::new(&running.client, Arc::clone(&lease), claim);
             let call = match running.client.algorithm {
-                Algorithm::Single => Call::new(&running.driver, single::acquire(attempt), drop),
-                Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt), drop),
+                Algorithm::Single => Call::new(&running.driver, single::acquire(attempt)),
+                Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt)),
             };
             Ok(Operation::Pending(Box::new(Acquiring { call, party, lease })))
         })
@@ -185,7 +170,7 @@ impl Backend for Redis {
     fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {
         self.start(|running| {
             let leases = Arc::new([running.client.lease(grant)?]);
-            Ok(running.release(leases, |mut outcomes| outcomes.remove(0), |outcome| vec![outcome]))
+            Ok(running.release(leases))
         })
     }
 
@@ -194,7 +179,7 @@ impl Backend for Redis {
     }
 
     fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
-        let running = self.running()?;
+        let running = self.running(None)?;
         running.driver.watch_sockets();
         running.client.lease(grant)?.state().left(clock::now())
     }
@@ -295,7 +280,7 @@ impl Batches for Redis {
     fn release_all(&mut self, holds: &[(Key, Grant)]) -> Operation<Vec<Result<()>>> {
         self.start(|running| {
             let leases = holds.iter().map(|&(_, grant)| running.client.lease(grant)).collect::<Result<_>>()?;
-            Ok(running.release(leases, |outcomes| Ok(outcomes.into_vec()), Result::unwrap_or_default))
+            Ok(running.release(leases))
         })
     }
 }

@@ -10,12 +10,11 @@ mod hold;
 mod mysql;
 mod pool;
 mod postgresql;
-mod release;
 mod session;
 mod turns;
 mod wire;
 
-use super::call::Call;
+use super::call::{Call, Outcomes, Released};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Notice};
 use super::{Grant, View};
@@ -24,15 +23,14 @@ use crate::error::{Result, fail};
 use crate::net::{Driver, locked};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use client::Client;
-use dialect::{Dialect, Value, Verb};
+use dialect::{Answer, Dialect, Value, Verb};
 use failure::Failure;
 use hold::Hold;
 use pool::Pool;
-use release::{Notices, Release, verdict};
 use session::{Health, Session};
 use slab::Slab;
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
@@ -67,7 +65,7 @@ struct Core {
     /// By grant.
     holds: Mutex<Slab<Hold>>,
     client: Client,
-    notices: Notices,
+    notices: Mutex<Vec<Notice>>,
 }
 
 impl Sql {
@@ -75,7 +73,7 @@ impl Sql {
         Box::new(Self { dialect, context, introduced: None, started: None })
     }
 
-    fn start<T: 'static, F>(&mut self, work: impl FnOnce(Arc<Core>) -> F) -> Operation<T>
+    fn start<T: Send + 'static, F>(&mut self, work: impl FnOnce(Arc<Core>) -> F) -> Operation<T>
     where
         F: Future<Output = Result<T>> + Send + 'static,
     {
@@ -83,20 +81,29 @@ impl Sql {
         if self.introduced.replace(revision) != Some(revision) {
             self.dialect.introduce(&self.context.caller.borrow());
         }
-        let (core, driver) = match self.started() {
-            Ok(started) => started,
-            Err(error) => return Operation::Done(Err(error)),
-        };
-        let (work, watcher) = (work(Arc::clone(&core)), Rc::clone(&driver));
-        Call::new(&driver, work, move |cancelled| {
-            drop(cancelled);
-            watcher.run_tasks();
-            if core.client.pool.any(Session::has_queue) {
-                // A release is queued behind another statement, whose answer the background thread must watch for.
-                watcher.watch_sockets();
+        match self.started() {
+            Ok((core, driver)) => Call::new(&driver, work(core)).start(),
+            Err(error) => Operation::Done(Err(error)),
+        }
+    }
+
+    /// The releases are submitted at once, and answered later.
+    fn release_holds<T: Released>(&self, holds: &[(Key, Grant)]) -> Operation<T> {
+        let (core, driver) = self.started.as_ref().expect("a hold was granted");
+        let names: Vec<_> = holds.iter().map(|(key, _)| key.name().to_vec()).collect();
+        let take = |grant: &Grant| locked(&core.holds).remove(grant.id as usize);
+        let answers: Vec<_> = holds.iter().map(|(_, grant)| take(grant).release()).collect();
+        let (dialect, core) = (Arc::clone(&self.dialect), Arc::clone(core));
+        let work = async move {
+            let mut outcomes = Outcomes::new();
+            for answer in answers {
+                outcomes.push(verdict(answer.await, &*dialect).map(drop));
             }
-        })
-        .start()
+            outcomes
+        };
+        let notify =
+            move |at: usize, error| locked(&core.notices).push(Notice::Release { name: names[at].clone(), error });
+        Call::release(driver, work, notify).start()
     }
 
     /// The first use starts the background thread.
@@ -104,15 +111,17 @@ impl Sql {
         if let Some(started) = &self.started {
             return Ok(started.clone());
         }
-        let driver = Driver::start().map_err(|error| {
+        let mut driver = Driver::start().map_err(|error| {
             fail!(
                 Down,
                 "The thread that keeps locks alive can't start: {error}. Raise the limits on processes and files."
             )
         })?;
         let client = Client::new(Pool::new(Arc::clone(&self.dialect), Arc::clone(driver.reactor())));
-        let core = Core { holds: Mutex::default(), client, notices: Notices::default() };
-        Ok(self.started.insert((Arc::new(core), Rc::new(driver))).clone())
+        let core = Arc::new(Core { holds: Mutex::default(), client, notices: Mutex::default() });
+        let watched = Arc::clone(&core);
+        driver.has_backlog = Box::new(move || watched.client.pool.any(Session::has_queue));
+        Ok(self.started.insert((core, Rc::new(driver))).clone())
     }
 }
 
@@ -125,15 +134,20 @@ impl Core {
         Grant::new(locked(&self.holds).insert(hold) as u64, 0, false)
     }
 
-    fn release(&self, key: Key, grant: Grant) -> Release {
-        let hold = locked(&self.holds).remove(grant.id as usize);
-        Release::start(hold, key, &self.client.pool, &self.notices)
-    }
-
     /// Gives the work until the deadline, whatever the DSN allows for each step.
     async fn by<T>(&self, deadline: Nanos, work: impl Future<Output = std::result::Result<T, Failure>>) -> Result<T> {
         let outcome = self.client.pool.reactor.within(deadline, work).await.unwrap_or(Err(Failure::Silent));
         outcome.map_err(|failure| failure.into_error(self.dialect()))
+    }
+}
+
+/// What the answer to a release, a check or a fence says about the hold.
+fn verdict(answer: Answer, server: &dyn Dialect) -> Result<Value> {
+    match answer {
+        Ok(Value::No) => {
+            Err(fail!(Ended, "the session on {server} no longer has it; a proxy must not change sessions"))
+        }
+        answer => answer.map_err(|failure| failure.into_hold_error(server)),
     }
 }
 
@@ -155,13 +169,7 @@ impl Backend for Sql {
     }
 
     fn release(&mut self, key: Key, grant: Grant) -> Operation<()> {
-        self.start(|core| {
-            let mut release = core.release(key, grant);
-            async move {
-                release.answered().await;
-                release.into_outcome()
-            }
-        })
+        self.release_holds(&[(key, grant)])
     }
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
@@ -235,14 +243,6 @@ impl Batches for Sql {
     }
 
     fn release_all(&mut self, holds: &[(Key, Grant)]) -> Operation<Vec<Result<()>>> {
-        self.start(|core| {
-            let mut releases: Vec<_> = holds.iter().map(|&(key, grant)| core.release(key, grant)).collect();
-            async move {
-                for release in &mut releases {
-                    release.answered().await;
-                }
-                Ok(releases.into_iter().map(Release::into_outcome).collect())
-            }
-        })
+        self.release_holds(holds)
     }
 }
