@@ -21,7 +21,10 @@ final class Hold
     private const SHORTEST = 0.001;
     private const LONGEST = 365 * 86_400.0;
 
-    public readonly \SLock $locker;
+    /** How long a hold lasts if its process is killed while it passes from one locker to the next. */
+    private const HANDOVER = 5.0;
+
+    public \SLock $locker;
 
     /** When the lifetime ends, as Unix time. */
     private float $deadline = 0.0;
@@ -60,7 +63,7 @@ final class Hold
         return $this->locker->holds($this->name);
     }
 
-    /** Starts a new lifetime. Only an unrenewed hold needs the back end for that, and gives false if it is gone. */
+    /** Starts a new lifetime. Only a hold that ends with its lifetime needs the back end for that, and gives false if it is gone. */
     public function restart(float $lifetime): bool
     {
         $this->lifetime = $lifetime;
@@ -68,13 +71,16 @@ final class Hold
         if ($this->settings->renew) {
             return true;
         }
+        // The lifetime is the locker's maxHold, which nothing extends. So the hold passes to a new locker.
+        $next = $this->settings->locker(self::lease($lifetime));
         try {
-            $this->locker->extend($this->name, self::lease($lifetime));
+            $token = $this->locker->detach($this->name, self::HANDOVER);
         } catch (LostException) {
             return false;
         }
+        $this->locker = $next;
 
-        return true;
+        return $next->adopt($this->name, $token);
     }
 
     /** False if the hold was gone already. */

@@ -28,13 +28,13 @@ final class Settings
         private readonly ?\Closure $sleep = null,
     ) {}
 
-    /** @param float $lifetime The lease if there is no renewal. With it, slock.ttl frees a dead holder's lock sooner. */
+    /** @param float $lifetime After which a hold ends, unless `renew` is set. A dead holder's ends within slock.ttl. */
     public function locker(float $lifetime): \SLock
     {
         Extension::assertLoaded();
-        $ttl = $this->renew ? null : $lifetime;
+        $maxHold = $this->renew ? null : $lifetime;
 
-        $locker = new class($this->dsn, null, $ttl, $this->renew, $this->prefix, false, $this->sleep) extends \SLock {
+        $locker = new class($this->dsn, null, null, true, $this->prefix, false, $this->sleep, $maxHold) extends \SLock {
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
         };
