@@ -28,6 +28,11 @@ on_back_ends(function () {
     new_lock()->forceRelease('renewed');
     throws(LockConflictedException::class, $renewed->refresh(...));
     $renewed->release();
+
+    $killed = process('ini_set("slock.ttl", "0.6"); $lock = symfony(renew: false)->createLock("killed", 3600); say((int) $lock->acquire()); hear();');
+    $killed->expect('1');
+    $killed->kill();
+    takes(0, 3.0, fn() => (new Peer())->lock('killed'));
 });
 done();
 --EXPECT--

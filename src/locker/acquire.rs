@@ -90,13 +90,13 @@ impl<'a, H: Host> Acquirer<'a, H> {
         if mode == Mode::Exclusive && try_fast_path(self.locker, self.host, name) {
             return Ok(());
         }
-        self.acquire(name, mode, timeout.unwrap_or(self.locker.timeout), IfBusy::Fail).map(drop)
+        self.acquire_watched(name, mode, timeout.unwrap_or(self.locker.timeout), IfBusy::Fail).map(drop)
     }
 
     #[inline(always)]
     pub fn try_lock(&self, name: &[u8], mode: Mode) -> Result<bool> {
         Ok((mode == Mode::Exclusive && try_fast_path(self.locker, self.host, name))
-            || self.acquire(name, mode, 0, IfBusy::ReturnNothing)?.is_some())
+            || self.acquire_watched(name, mode, 0, IfBusy::ReturnNothing)?)
     }
 
     /// `lock`, for one of several names. Also tells whether it had to wait.
@@ -111,6 +111,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
     }
 
     #[inline(never)]
+    fn acquire_watched(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<bool> {
+        Ok(self.acquire(name, mode, timeout, if_busy)?.map(|id| self.watch(id)).is_some())
+    }
+
     fn acquire(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<Option<HoldId>> {
         let kind = self.locker.kind();
         match mode {
@@ -155,15 +159,14 @@ impl<'a, H: Host> Acquirer<'a, H> {
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        self.watch(id);
         if self.session.monitor.count_acquire(row, grant, None) {
             self.session.monitor.log_acquire(self.host, (kind, name), mode.is_shared(), None);
         }
         Ok(Some(id))
     }
 
-    /// Has the object's `onLost` called if the hold is lost.
-    fn watch(&self, id: HoldId) {
+    /// Has the object's `onLost` called if the hold is lost. Call it once the caller is given the hold.
+    pub(super) fn watch(&self, id: HoldId) {
         if self.locker.watches_losses {
             if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
                 hold.watched = true;
@@ -208,7 +211,6 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        self.watch(id);
         if self.session.monitor.count_acquire(attempt.row, grant, waited) {
             let shared = attempt.claim.mode.is_shared();
             self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), shared, waited);
@@ -384,8 +386,6 @@ impl<'a, H: Host> Acquirer<'a, H> {
         if suffices && let Some(hold) = registry.transfer(id, self.locker.id, claim.task) {
             hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
             (hold.depth, hold.shared, hold.namespace) = (1, claim.mode.is_shared(), Rc::clone(&self.locker.namespace));
-            drop(registry);
-            self.watch(id);
             return Ok(true);
         }
         drop(registry);

@@ -58,6 +58,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         if outcome.is_err() {
             self.roll_back()?;
         }
+        self.taken.iter().for_each(|&id| self.acquirer.watch(id));
         outcome
     }
 

@@ -145,6 +145,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let Some((grant, mode, fence)) = adopted else { return Ok(false) };
         attempt.claim.mode = mode;
         let id = acquirer.record(&attempt, grant, None);
+        acquirer.watch(id);
         if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
             hold.fence = fence;
         }

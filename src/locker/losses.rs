@@ -21,6 +21,8 @@ const HOLDER_INTERVAL: Nanos = MILLI;
 pub struct LossTimer {
     timer: RefCell<Option<Timer>>,
     is_set: Cell<bool>,
+    /// The tasks that are in a callback, which the next one must not interrupt.
+    busy_tasks: RefCell<Vec<u64>>,
 }
 
 impl LossTimer {
@@ -44,11 +46,17 @@ impl LossTimer {
         self.set(Some(LOOK_INTERVAL));
     }
 
-    pub fn set(&self, time: Option<Nanos>) {
+    fn set(&self, time: Option<Nanos>) {
         if let Some(timer) = &*self.timer.borrow() {
             time.map_or_else(|| timer.cancel(), |time| timer.call_in(time));
             self.is_set.set(time.is_some());
         }
+    }
+
+    /// A fatal error may have left a task in its callback.
+    pub fn end_request(&self) {
+        self.set(None);
+        self.busy_tasks.borrow_mut().clear();
     }
 
     pub fn stop(&self) {
@@ -74,12 +82,17 @@ impl<'a, H: Host> LossReporter<'a, H> {
     }
 
     /// Calls `tell` once for each lost hold of the running task, and stops when that fails. Returns whether another task
-    /// has yet to be told of a loss.
-    pub fn report(&self, tell: impl Fn(ObjectId, Box<Error>) -> Result<()>) -> bool {
+    /// has yet to be told of a loss. Unless `may_tell`, it only has the next look come soon.
+    pub fn report(&self, may_tell: bool, tell: impl Fn(ObjectId, Box<Error>) -> Result<()>) -> bool {
         if !self.session.loss_timer.is_set() {
             return false;
         }
-        let (lost, others_wait) = self.look();
+        let ((lost, others_wait), task) = (self.look(), self.host.task());
+        let busy_tasks = &self.session.loss_timer.busy_tasks;
+        if !may_tell || busy_tasks.borrow().contains(&task) {
+            return others_wait;
+        }
+        busy_tasks.borrow_mut().push(task);
         let _ = lost.into_iter().try_for_each(|(id, cause)| {
             let mut registry = self.session.registry.borrow_mut();
             let object = registry.object_of(id);
@@ -92,6 +105,7 @@ impl<'a, H: Host> LossReporter<'a, H> {
             drop(registry);
             tell(object, Verifier::new(self.session, self.host).lost(id, &name, &cause))
         });
+        busy_tasks.borrow_mut().retain(|&busy| busy != task);
         others_wait
     }
 

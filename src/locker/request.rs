@@ -32,7 +32,7 @@ impl<'a, H: Host> Request<'a, H> {
         if was_used {
             // These belong to tasks that a fatal error left suspended.
             session.operations.cancel_all();
-            session.loss_timer.set(None);
+            session.loss_timer.end_request();
             session.queues.clear();
             session.unqueued.clear();
             if !session.registry.is_empty() {

@@ -2,7 +2,8 @@
 
 use super::exceptions;
 use super::host::{PHP, existing_session};
-use super::zend::{engine, interrupt};
+use super::zend::{engine, ini, interrupt};
+use crate::error::{Result, fail};
 use crate::locker::{LossReporter, ObjectId};
 use ext_php_rs::types::Zval;
 use std::cell::RefCell;
@@ -41,10 +42,27 @@ impl Drop for Callbacks {
     }
 }
 
+/// Code from OPcache's function JIT loses the variables that it keeps in registers when it is interrupted.
+pub fn check_interrupts_are_safe() -> Result<()> {
+    let is_on = |name| ini::value(name).is_some_and(|value| ini::is_true(&value));
+    let mode = ini::value("opcache.jit").unwrap_or_default().to_ascii_lowercase();
+    // The last three digits are the use of registers, the trigger, of which 5 is tracing, and the level.
+    let keeps_registers = mode == b"function" || matches!(mode[..], [.., b'1' | b'2', b'0'..=b'4', b'1'..=b'5']);
+    let is_enabled = is_on("opcache.enable") && (!ini::is_cli() || is_on("opcache.enable_cli"));
+    if keeps_registers && is_enabled && is_on("opcache.jit_buffer_size") {
+        return Err(fail!(
+            Unsupported,
+            "onLost interrupts PHP, and code from the function JIT then computes wrong results. Set opcache.jit to \
+             tracing or disable, or leave out onLost."
+        ));
+    }
+    Ok(())
+}
+
 /// The work of the engine's interrupt. What a callback throws stays pending, and so reaches the holder's code.
-pub fn report_losses() {
+pub fn report_losses(may_throw: bool) {
     let Some(session) = existing_session() else { return };
-    let others_wait = LossReporter::new(session, &PHP).report(|object, loss| {
+    let others_wait = LossReporter::new(session, &PHP).report(may_throw, |object, loss| {
         let on_lost = |callbacks: Rc<Callbacks>| callbacks.values[1].shallow_clone();
         let found = WATCHERS.with_borrow(|watchers| watchers.get(&object)?.upgrade()).map(on_lost);
         found.map_or(Ok(()), |on_lost| engine::call(&on_lost, &mut [exceptions::lost(&loss)?]).map(drop))

@@ -1,6 +1,6 @@
 //! What an `SLock` object carries.
 
-use super::callbacks::Callbacks;
+use super::callbacks::{Callbacks, check_interrupts_are_safe};
 use super::host::{PHP, Php, session};
 use super::zend::object::{ObjectClass, Payload};
 use super::zend::{engine, tasks};
@@ -44,6 +44,9 @@ impl Instance {
     pub fn construct(&self, options: Options, sleep: Option<Zval>, on_lost: Option<Zval>) -> Result<bool> {
         if self.locker.get().is_some() {
             return Ok(false);
+        }
+        if on_lost.is_some() {
+            check_interrupts_are_safe()?;
         }
         let locker = Locker::new(session(), &PHP, Options { watches_losses: on_lost.is_some(), ..options })?;
         if sleep.is_some() || on_lost.is_some() {

@@ -31,6 +31,8 @@ struct Move {
     lease: Arc<Lease>,
     detached: Vec<u8>,
     detaching: bool,
+    /// When the detached lease would have ended, once an adopter may have replaced it with its own.
+    detached_until: Option<Nanos>,
     done: bool,
 }
 
@@ -39,10 +41,13 @@ impl Drop for Move {
         if self.done {
             return;
         }
-        let (detaching, detached) = (self.detaching, self.detached.clone());
+        let (detaching, detached, until) = (self.detaching, self.detached.clone(), self.detached_until);
         undo(&self.client, &self.lease, detaching, move |request, lease, ttl| match detaching {
             true => write_move(request, lease.key(), &detached, &lease.value, ttl),
-            false => write_move(request, lease.key(), &lease.value, &detached, 0),
+            false => {
+                let rest = until.map_or(0, |until| until.saturating_sub(clock::now()).max(1));
+                write_move(request, lease.key(), &lease.value, &detached, rest)
+            }
         });
     }
 }
@@ -84,7 +89,7 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
         state.shorten(own_ttl, now + client.validity(ttl.max(SECOND)));
         state.ending = true;
     }
-    let mut moving = Move { client, lease, detached, detaching: true, done: false };
+    let mut moving = Move { client, lease, detached, detaching: true, detached_until: None, done: false };
     let Move { client, lease, detached, .. } = &moving;
     let moved =
         hold::ask(client, lease, |request| write_move(request, lease.key(), &lease.value, detached, ttl)).await?;
@@ -114,14 +119,16 @@ pub async fn adopt(
     let tries = candidates.len();
     for (tried, lease) in candidates.into_iter().enumerate() {
         let (client, lease) = (Arc::clone(&client), Arc::new(lease));
-        let mut moving = Move { client, lease, detached: detached.clone(), detaching: false, done: false };
-        let Move { client, lease, .. } = &moving;
+        let mut moving =
+            Move { client, lease, detached: detached.clone(), detaching: false, detached_until: None, done: false };
+        let (client, lease) = (&moving.client, &moving.lease);
         let yes = |answer: &Answer| answer.number() > 0;
         let decided = |answers: &_| if client.tally(answers, yes).is_some() { Enough::Linger } else { Enough::No };
         let write = |request: &Request| write_move(request, lease.key(), &detached[..TOKEN_LEN], &lease.value, 0);
         let answers = client.ask_all(|node| call_after_grace(client, node, lease.key(), write), decided).await;
         let found = replies(&answers).map(Answer::number).max().unwrap_or(0);
-        let mode = if found == 2 { Mode::READ } else { Mode::Exclusive };
+        moving.detached_until = (found > 0).then(|| clock::now() + found as Nanos / 2 * MILLI);
+        let mode = if found % 2 == 1 { Mode::READ } else { Mode::Exclusive };
         let mut state = State::new(claim.ttl, client.nodes.len());
         state.parts.iter_mut().for_each(|part| part.touched = true);
         let ours = Arc::new(Lease::new(lease.key(), mode, (lease.serial, lease.value.clone()), state));

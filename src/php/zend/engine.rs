@@ -17,7 +17,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const INTERNAL_FUNCTION: u8 = 1;
+pub(super) const INTERNAL_FUNCTION: u8 = 1;
 
 thread_local! {
     static BAILED_OUT: Cell<bool> = const { Cell::new(false) };

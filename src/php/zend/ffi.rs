@@ -43,6 +43,8 @@ unsafe extern "C" {
     ) -> *mut c_void;
     pub fn zend_is_unwind_exit(exception: *const zend_object) -> bool;
     pub fn zend_clear_exception();
+    pub fn zend_get_opcode_name(opcode: u8) -> *const c_char;
+    pub fn zend_ini_string_ex(name: *const c_char, len: usize, original: c_int, exists: *mut bool) -> *const c_char;
     pub fn zend_fiber_switch_block();
     pub fn zend_fiber_switch_unblock();
     pub fn zend_fiber_switch_blocked() -> bool;

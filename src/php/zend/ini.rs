@@ -188,3 +188,19 @@ fn constant(name: &str) -> Vec<u8> {
     let value = unsafe { ffi::zend_get_constant_str(name.as_ptr().cast(), name.len()).as_ref() };
     value.and_then(|value| value.zend_str()).map(|text| text.as_bytes().to_vec()).unwrap_or_default()
 }
+
+/// Another extension's setting.
+pub fn value(name: &str) -> Option<Vec<u8>> {
+    // SAFETY: the engine returns null or a C string, which is copied at once.
+    unsafe { copy(ffi::zend_ini_string_ex(name.as_ptr().cast(), name.len(), 0, std::ptr::null_mut())) }
+}
+
+/// Whether a setting's text is a word for yes, or starts with a number other than zero.
+pub fn is_true(value: &[u8]) -> bool {
+    matches!(&value.to_ascii_lowercase()[..], b"on" | b"yes" | b"true" | [b'1'..=b'9', ..])
+}
+
+pub fn is_cli() -> bool {
+    // SAFETY: the SAPI's name is a static C string.
+    unsafe { CStr::from_ptr((*ffi::ext_php_rs_sapi_module()).name) == c"cli" }
+}

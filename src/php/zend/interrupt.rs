@@ -2,17 +2,18 @@
 
 use super::engine::{self, guarded, unless_unwinding};
 use super::ffi::{self, executor};
+use super::tasks;
 use crate::error::Result;
 use ext_php_rs::zend::ExecuteData;
 use std::cell::Cell;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type Hook = Option<unsafe extern "C" fn(*mut ExecuteData)>;
 
 /// The hook that was there before ours, and our work. Both are written only at start-up.
-static mut HOOKS: (Hook, fn()) = (None, || {});
+static mut HOOKS: (Hook, fn(bool)) = (None, |_| {});
 
 thread_local! {
     static ON_FIBER_SWITCH: Cell<bool> = const { Cell::new(false) };
@@ -35,21 +36,58 @@ pub fn on_fiber_switch(wanted: bool) {
     ON_FIBER_SWITCH.set(wanted);
 }
 
-/// Has `work` done at each interrupt, unless an exception or a fatal error is on its way up. For start-up only.
-pub fn watch(work: fn()) {
+/// The instruction that an exception may be blamed on, if there is one.
+///
+/// An interrupt comes before the frame's instruction has run, but the engine unwinds a frame as if it had. After an
+/// instruction that passes an argument, for example, it frees that argument. If the interrupt comes just after a call,
+/// that call can take the blame instead.
+fn instruction_to_throw_from(frame: &ExecuteData) -> Option<*const ffi::zend_op> {
+    const MUST_RUN: [&str; 7] =
+        ["SEND_", "DO_", "CALLABLE_CONVERT", "ROPE_", "END_SILENCE", "FAST_", "DISCARD_EXCEPTION"];
+    // SAFETY: a user function's frame points at one of its instructions, and each of those has a static name.
+    unsafe {
+        let Some(function) = frame.func.as_ref().filter(|function| function.type_ != engine::INTERNAL_FUNCTION) else {
+            return Some(frame.opline);
+        };
+        let is = |instruction: *const ffi::zend_op, start: &str| {
+            CStr::from_ptr(ffi::zend_get_opcode_name((*instruction).opcode)).to_bytes()["ZEND_".len()..]
+                .starts_with(start.as_bytes())
+        };
+        if !MUST_RUN.iter().any(|start| is(frame.opline, start)) {
+            return Some(frame.opline);
+        }
+        (frame.opline > function.op_array.opcodes).then(|| frame.opline.sub(1)).filter(|&before| is(before, "DO_"))
+    }
+}
+
+/// Has `work` done at each interrupt, unless an exception or a fatal error is on its way up. It is told whether it may
+/// throw. For start-up only.
+pub fn watch(work: fn(bool)) {
     unsafe extern "C" fn interrupted(data: *mut ExecuteData) {
-        // SAFETY: `HOOKS` doesn't change during a request, and the earlier hook gets what the engine gave us. As in a
-        // signal handler, fibers must not switch. Nothing is left to drop when a fatal error goes on.
+        // SAFETY: `HOOKS` doesn't change during a request, and the engine passes the running frame. Its instruction is
+        // changed only to one from which the engine can unwind it. Nothing is left to drop when a fatal error goes on.
         unsafe {
             let (earlier, work) = HOOKS;
             if let Some(earlier) = earlier {
                 earlier(data);
             }
-            if unless_unwinding().is_ok() && !engine::has_died() {
+            if data.is_null() || unless_unwinding().is_err() || engine::has_died() {
+                return;
+            }
+            let (next, thrower) = ((*data).opline, instruction_to_throw_from(&*data));
+            (*data).opline = thrower.unwrap_or(next);
+            // As in a signal handler, fibers must not switch. But a coroutine can, and would take that rule to others.
+            let blocks_fibers = !tasks::in_coroutine();
+            if blocks_fibers {
                 ffi::zend_fiber_switch_block();
-                let _ = catch_unwind(work);
+            }
+            let _ = catch_unwind(|| work(thrower.is_some()));
+            if blocks_fibers {
                 ffi::zend_fiber_switch_unblock();
-                engine::resume_bailout();
+            }
+            engine::resume_bailout();
+            if unless_unwinding().is_ok() {
+                (*data).opline = next;
             }
         }
     }
