@@ -2,6 +2,8 @@
 //! kind `InvalidInput`, since trying again can't mend it.
 
 mod certificate;
+#[cfg(test)]
+mod tests;
 mod verifier;
 
 use super::stream::{Socket, closed, unless_blocked};
