@@ -26,7 +26,8 @@ use dsn::Dsn;
 
 const SECRET: &str = "hunter2";
 /// What may stand before and after a password.
-const PLACES: [(&str, &str); 12] = [
+const PLACES: [(&str, &str); 13] = [
+    ("unix://:", "@/run/redis.sock"),
     ("redis://ann:", "@host/0"),
     ("redis://", "@host"),
     ("redis:", "@?host[a]"),

@@ -66,7 +66,9 @@ impl<'a> Parts<'a> {
         let options = listed.unwrap_or_else(|| Options::of_query(url.query().unwrap_or_default()));
         // An @ after the host means that an unescaped character cut the password short, and its rest would be shown.
         let is_path = hosts.is_empty() && ["shm", "flock", "redis+unix"].contains(&scheme);
-        let password_cut_short = options.have_stray_at() || (url.path().contains('@') && !is_path);
+        let end_of_login = if is_path { "@/" } else { "@" };
+        let path_has_login = url.path().contains(end_of_login) && !(is_path && login.is_empty());
+        let password_cut_short = options.have_stray_at() || path_has_login;
         // `redis:6379` is a host and a port.
         let lacks_slashes = !has_slashes && login.is_empty() && !hosts.is_empty();
         if url.fragment().is_some() || password_cut_short || lacks_slashes || url.host_str() != Some("host") {

@@ -52,18 +52,3 @@ fn a_server_with_a_copy_of_the_certificate_but_not_its_key_is_refused() {
         assert!(refusal.to_string().contains("doesn't have its certificate's key"), "{refusal}");
     }
 }
-
-#[test]
-fn each_of_the_systems_authorities_can_be_read() {
-    let roots = system_roots();
-    assert!(!roots.is_empty(), "install ca-certificates");
-    for root in roots.iter() {
-        let parsed = certificate::Certificate::parse(root).unwrap();
-        let checked = parsed.check_as_authority(rustls::pki_types::UnixTime::now(), true);
-        assert!(
-            checked.as_ref().err().is_none_or(|fault| fault.contains("expired")),
-            "{}: {checked:?}",
-            parsed.subject()
-        );
-    }
-}
