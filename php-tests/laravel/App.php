@@ -49,7 +49,7 @@ final class App
         }
         touch("{$this->base}/database.sqlite");
         $this->writeEntryPoints();
-        $this->usePhp(Php::command(['slock.dsn' => $this->table]));
+        $this->useLibrary(Php::library());
         $this->config = $this->defaults($redis);
         $this->configure($settings);
     }
@@ -67,9 +67,12 @@ final class App
         return $this;
     }
 
-    /** @param list<string> $command Becomes this host's `php`, which its `slock` uses too. */
-    public function usePhp(array $command): void
+    /** Makes this host's `php` and `slock` load that build of the extension, or none. */
+    public function useLibrary(?string $library): void
     {
+        $command = Php::command(['slock.dsn' => $this->table]);
+        $line = $library === null ? '' : "extension={$library}";
+        $command[3] = Scratch::file('php.ini', preg_replace('/^extension=.*libslock\.so.*/m', $line, file_get_contents($command[3])));
         $php = implode(' ', array_map(escapeshellarg(...), $command));
         foreach (['php' => $php, 'slock' => $php . ' ' . escapeshellarg(dirname(__DIR__, 2) . '/bin/slock')] as $name => $line) {
             file_put_contents("{$this->base}/bin/{$name}", "#!/bin/sh\nexec {$line} \"\$@\"\n");

@@ -11,9 +11,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support.php';
 
 $app = new App(new RedisServer());
-$command = Php::command();
-$command[3] = Scratch::file('php.ini', preg_replace('/^.*slock\.(so|dsn).*$/m', '', file_get_contents($command[3])));
-$app->usePhp(array_slice($command, 0, 4));
+$app->useLibrary(null);
 
 $app->artisan('schedule:run');
 [$value, $message] = $app->run(<<<'PHP'

@@ -15,7 +15,7 @@ $bridge = first_bridge();
 // Without a DSN, that bridge locked in the host's table.
 foreach (['no DSN', 'Redis'] as $place) {
     $redis = ready_redis();
-    $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $redis->dsn() : null]);
+    $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $redis->dsn(grace: null) : null]);
     $receipts = function () use ($redis) {
         $client = new RedisClient($redis->port);
         $client->command('SELECT', 1);
@@ -24,6 +24,7 @@ foreach (['no DSN', 'Redis'] as $place) {
     };
 
     $app->env = ['SLOCK_TEST_BRIDGE' => $bridge];
+    $app->useLibrary(env('SLOCK_OLD_SO') ?? Php::library());
     $owner = $app->run(<<<'PHP'
         Cache::lock('refreshed', 600, 'me')->get();
         $lock = Cache::lock('released');
@@ -34,6 +35,7 @@ foreach (['no DSN', 'Redis'] as $place) {
     same([1, 3], [$app->dispatchUnique(), $receipts()]);
 
     $app->env = [];
+    $app->useLibrary(Php::library());
     same(['busy' => true, 'stranger' => false, 'owned' => true, 'released' => true, 'free' => true, 'refreshed' => true], $app->run(<<<PHP
         return [
             'busy' => !Cache::lock('released')->get() && Cache::lock('released')->isLocked(),

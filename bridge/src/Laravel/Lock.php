@@ -53,7 +53,7 @@ final class Lock extends BaseLock
 
     public function get(mixed $callback = null): mixed
     {
-        if (!is_callable($callback)) {
+        if ($callback === null || !is_callable($callback)) {
             return $this->take(0.0);
         }
 
@@ -63,8 +63,9 @@ final class Lock extends BaseLock
     /** @param int|float $seconds */
     public function block(mixed $seconds, mixed $callback = null): mixed
     {
+        $callback = $callback !== null && is_callable($callback) ? $callback : null;
         try {
-            $taken = $this->take((float) $seconds, is_callable($callback));
+            $taken = $this->take((float) $seconds, $callback !== null);
         } catch (TimeoutException|DeadlockException $cause) {
             // The cause names the holder, and tells a full queue or a deadlock from a wait that ran out.
             throw new LockTimeoutException(previous: $cause);
@@ -73,7 +74,7 @@ final class Lock extends BaseLock
             throw new LockTimeoutException();
         }
 
-        return is_callable($callback) ? $this->run($callback) : true;
+        return $callback === null ? true : $this->run($callback);
     }
 
     public function release(): bool
@@ -208,7 +209,7 @@ final class Lock extends BaseLock
         $this->holder?->forget();
         $this->holder = $holder;
         $holder->attached = $this->name;
-        $holder->deadline = microtime(true) + $lease;
+        $holder->deadline = \microtime(true) + $lease;
         $holder->scoped = $scoped;
         if ($this->knownOwner !== null) {
             $holder->handOver(Locks::token($this->knownOwner), $lease);

@@ -25,7 +25,7 @@ trait ProvidesLocks
      */
     public function lock(mixed $name, mixed $seconds = 0, mixed $owner = null): Lock
     {
-        $seconds = is_int($seconds) ? $seconds : (int) ceil((float) $seconds);
+        $seconds = \is_int($seconds) ? $seconds : (int) ceil((float) $seconds);
 
         return new Lock($this->slockLocks(), (string) $name, $seconds, $owner === null ? null : (string) $owner);
     }
