@@ -37,7 +37,7 @@ final class Listing
         $pid = $holder['pid'] ?? null;
         $host = $holder['host'] ?? null;
 
-        return $pid === null ? 'an unknown process' : "pid {$pid}" . ($host === null ? '' : " on {$host}");
+        return $pid === null ? 'a detached hold or an unknown process' : "pid {$pid}" . ($host === null ? '' : " on {$host}");
     }
 
     /**

@@ -505,7 +505,7 @@ fn a_force_ends_a_hold_that_is_being_adopted() {
 fn a_holder_that_was_forced_cannot_spoil_its_successors_token() {
     check(3, |first| {
         let (hold, successor) = (first.try_lock(Mode::Exclusive).unwrap(), first.other(1));
-        let late = first.spawn(move |first| Tokens(&first.table).detach(hold, Some(1), SECOND));
+        let late = first.other(0).spawn(move |first| Tokens(&first.table).detach(hold, Some(1), SECOND));
         assert!(Acquire(&successor.table).force(&successor.name()));
         let tokens = Tokens(&successor.table);
         tokens.detach(successor.try_lock(Mode::Exclusive).unwrap(), Some(2), SECOND).unwrap();
