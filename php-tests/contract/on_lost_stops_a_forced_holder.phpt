@@ -49,8 +49,10 @@ $force = static function (string $work) use ($holder, $operator): float {
 
     return $heard - $forced;
 };
-usually_within(0.1, 5, static fn() => $force('compute'));
-usually_within(0.1, 5, static fn() => $force('wait'));
+// A proxy without pub/sub leaves the news to the next renewal.
+$bound = Backend::name() === 'twemproxy' ? 0.35 : 0.1;
+usually_within($bound, 5, static fn() => $force('compute'));
+usually_within($bound, 5, static fn() => $force('wait'));
 $force('read');
 same('', $holder->finish());
 done();
