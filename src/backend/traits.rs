@@ -7,6 +7,7 @@ use super::{Caller, FastLocks, Grant, Mode, View};
 use crate::backend::TableOptions;
 use crate::sys::clock::{FOR_EVER, Nanos};
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 /// One thread's way to one back end. It never calls PHP, and opens things only when first used.
 pub trait Backend {
@@ -206,6 +207,18 @@ pub enum Notice {
     Warning(String),
 }
 
+/// What a background thread meets while it keeps a hold.
+#[derive(Clone, Copy)]
+pub enum Incident {
+    FailedRenewal,
+    Reclaimed,
+}
+
+/// Counts incidents at once, from any thread. A `Notice` has to wait for PHP, which may be hung.
+pub trait Observer: Send + Sync {
+    fn count(&self, kind: super::Kind, name: &[u8], incident: Incident);
+}
+
 /// What a thread's back ends share with its locker, which keeps it up to date.
 #[derive(Default)]
 pub struct Context {
@@ -214,4 +227,5 @@ pub struct Context {
     pub revision: Cell<u64>,
     /// For the back ends that make files.
     pub files: RefCell<TableOptions>,
+    pub observer: RefCell<Option<Arc<dyn Observer>>>,
 }

@@ -36,7 +36,7 @@ const FIRST_COUNT: Nanos = MILLI / 2;
 pub struct Attempt {
     pub identity: Vec<u8>,
     pub claim: Claim,
-    row: Row,
+    pub row: Row,
     /// A lingering hold was released for it, so its own hold must linger in turn.
     replaces_lingering: bool,
 }
@@ -159,8 +159,8 @@ impl<'a, H: Host> Acquirer<'a, H> {
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        if self.session.monitor.count_acquire(row, grant, None) {
-            self.session.monitor.log_acquire(self.host, (kind, name), mode.is_shared(), None);
+        if self.session.monitor.count_acquire(row, claim.at, grant, None) {
+            self.session.monitor.log_acquire(self.host, (kind, name), claim.at, mode.is_shared(), None);
         }
         Ok(Some(id))
     }
@@ -211,9 +211,9 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        if self.session.monitor.count_acquire(attempt.row, grant, waited) {
+        if self.session.monitor.count_acquire(attempt.row, attempt.claim.at, grant, waited) {
             let shared = attempt.claim.mode.is_shared();
-            self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), shared, waited);
+            self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), attempt.claim.at, shared, waited);
         }
         id
     }
@@ -402,6 +402,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
         progress: &mut Progress,
     ) -> Result<Option<Grant>> {
         let may_wait = attempt.claim.timeout > 0;
+        let _waiting = may_wait.then(|| self.session.monitor.waiting(attempt.row));
         self.refresh(&mut attempt.claim, waiter);
         // A task goes straight to the back end if its wait must show there: to find a cycle, or to be counted.
         let must_show = attempt.claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
@@ -436,6 +437,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
                     if deadline.has_passed() {
                         return Err(error);
                     }
+                    self.session.monitor.count_error(attempt.row, &error);
                 }
                 outcome => return outcome,
             }
@@ -546,8 +548,8 @@ fn try_fast_path(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
     ) else {
         return false;
     };
-    if session.monitor.count_acquire(hold.row, hold.grant, None) {
-        session.monitor.log_acquire(host, (locker.kind(), name), false, None);
+    if session.monitor.count_acquire(hold.row, hold.since, hold.grant, None) {
+        session.monitor.log_acquire(host, (locker.kind(), name), hold.since, false, None);
     }
     true
 }

@@ -154,7 +154,8 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         claim.blocking = waiter.waker().is_none();
         let keys: Vec<_> = attempts.iter().map(|attempt| self.acquirer.key(attempt)).collect();
         let operation = handle.backend().batches().expect("the back end has batches").try_acquire_all(&keys, &claim);
-        let grants = match waiter.finish(operation) {
+        let monitor = &self.locker.session.monitor;
+        let grants = match waiter.finish(operation).inspect_err(|error| monitor.count_error(first.row, error)) {
             // The next name's own wait tries again.
             Err(error) if matches!(*error, Error::Down(_)) && !self.deadline.has_passed() => return Ok(false),
             grants => grants?,

@@ -107,6 +107,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
                 return Err(give_up(Box::new(Error::Deadlock { cycle: Vec::new() })));
             }
         }
+        let _waiting = self.session.monitor.waiting(attempt.row);
         let operation = handle.backend().acquire(key, &attempt.claim);
         let (mut poll, mut next_look) = (POLLS.0, FIRST_LOOK);
         let granted = match self.session.operations.track(operation) {

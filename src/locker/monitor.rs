@@ -7,12 +7,13 @@ use crate::backend::traits::{Context, Notice};
 use crate::backend::{Grant, Kind};
 use crate::error::{Error, Result};
 use crate::stats::log::{self, Log};
-use crate::stats::{Event, Report, Row, Stats};
+use crate::stats::{Event, LongHolds, Report, Row, Stats};
 use crate::sys::clock::{self, Nanos, SECOND, seconds};
 use crate::text::quoted;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
 use std::mem;
+use std::ops::Range;
 use std::rc::Rc;
 
 const UNCONFIRMED_PER_SECOND: u64 = 5;
@@ -35,16 +36,35 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// Counts as a waiter until it is dropped.
+pub struct Waiting<'a> {
+    monitor: &'a Monitor,
+    row: Row,
+    generation: u64,
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        if self.generation == self.monitor.wait_generation.get() {
+            self.monitor.add_waits(self.row, -1);
+        }
+    }
+}
+
 /// The hot path's fields come first.
 #[repr(C)]
 pub struct Monitor {
-    /// Whether every acquire is logged, and from what length a hold's end is. Both follow from `log`.
-    logs_acquires: Cell<bool>,
-    logs_holds_from: Cell<Nanos>,
+    /// Whether the log needs to hear of every acquire and release.
+    logs_every_hold: Cell<bool>,
     stats: RefCell<Stats>,
     log: RefCell<Log>,
+    /// From the first lock under a log.
+    long_holds: RefCell<Option<LongHolds>>,
     /// Said once a request.
     log_failed: Cell<bool>,
+    waits: Cell<i32>,
+    /// Rises when all waits are written off: by a fork, or by the end of a request that left tasks suspended.
+    wait_generation: Cell<u64>,
     /// The latest second in which releases got no answer, and how many did.
     unconfirmed: Cell<(u64, u64)>,
     context: Rc<Context>,
@@ -52,11 +72,15 @@ pub struct Monitor {
 
 impl Monitor {
     pub fn new(context: Rc<Context>) -> Self {
+        let stats = Stats::default();
+        context.observer.replace(Some(stats.observer()));
         Self {
-            stats: RefCell::default(),
+            stats: RefCell::new(stats),
+            long_holds: RefCell::default(),
+            waits: Cell::new(0),
+            wait_generation: Cell::new(0),
             log: RefCell::default(),
-            logs_acquires: Cell::new(false),
-            logs_holds_from: Cell::new(clock::FOR_EVER),
+            logs_every_hold: Cell::new(false),
             log_failed: Cell::new(false),
             unconfirmed: Cell::default(),
             context,
@@ -65,8 +89,10 @@ impl Monitor {
 
     pub fn configure(&self, settings: &Settings) {
         let log = &settings.log;
-        self.logs_acquires.set(log.debug);
-        self.logs_holds_from.set(if log.debug { 0 } else { log.long_hold });
+        self.logs_every_hold.set(log.debug || log.watches_holds());
+        if let Some(long_holds) = &*self.long_holds.borrow() {
+            long_holds.configure(log);
+        }
         self.log.borrow_mut().clone_from(log);
         let table = (!settings.broken.contains_key("slock.dsn")).then(|| settings.dsn.table());
         self.stats.borrow_mut().configure(table, &settings.table, &settings.patterns);
@@ -74,15 +100,39 @@ impl Monitor {
 
     pub fn end_request(&self) {
         self.log_failed.set(false);
+        if self.waits.get() != 0 {
+            self.write_off_waits();
+        }
+    }
+
+    #[cold]
+    fn write_off_waits(&self) {
+        self.waits.set(0);
+        self.wait_generation.set(self.wait_generation.get() + 1);
+        self.stats.borrow_mut().clear_waits();
+    }
+
+    pub fn waiting(&self, row: Row) -> Waiting<'_> {
+        self.add_waits(row, 1);
+        Waiting { monitor: self, row, generation: self.wait_generation.get() }
+    }
+
+    fn add_waits(&self, row: Row, waits: i32) {
+        self.waits.set(self.waits.get() + waits);
+        self.stats.borrow_mut().add_waits(row, waits);
     }
 
     /// In a forked child. `configure` must follow.
     pub fn forget_stats(&self) {
-        mem::forget(self.stats.take());
+        mem::forget((self.stats.take(), self.long_holds.take()));
+        self.context.observer.replace(Some(self.stats.borrow().observer()));
+        self.write_off_waits();
     }
 
     pub fn close(&self) {
         self.stats.take();
+        self.long_holds.take();
+        self.context.observer.take();
     }
 
     pub fn report(&self) -> Result<Vec<Report>> {
@@ -100,38 +150,65 @@ impl Monitor {
         self.stats.borrow_mut().count(row, event);
     }
 
-    /// `waited` is `None` if the lock was free. True if `log_acquire` must follow, which needs nothing borrowed.
+    /// Counts the error if it is the back end's.
+    #[cold]
+    pub fn count_error(&self, row: Row, error: &Error) {
+        if matches!(error, Error::Down(_) | Error::Unusable(_)) {
+            self.count(row, Event::BackendError);
+        }
+    }
+
+    /// `since` must be the same at the release. `waited` is `None` if the lock was free. True if `log_acquire` must
+    /// follow, which needs nothing borrowed.
     #[inline(always)]
     #[must_use]
-    pub fn count_acquire(&self, row: Row, grant: Grant, waited: Option<Nanos>) -> bool {
-        self.stats.borrow().acquired(row, waited);
+    pub fn count_acquire(&self, row: Row, since: Nanos, grant: Grant, waited: Option<Nanos>) -> bool {
+        self.stats.borrow_mut().acquired(row, since, waited);
         if grant.recovered() {
             self.count(row, Event::Recovered);
         }
-        self.logs_acquires.get()
+        self.logs_every_hold.get()
     }
 
     #[cold]
-    pub fn log_acquire(&self, host: &impl Host, lock: (Kind, &[u8]), shared: bool, waited: Option<Nanos>) {
-        let mode = if shared { "shared" } else { "exclusive" };
-        self.write(host, "acquire", lock, || json!({ "mode": mode, "waited": seconds(waited.unwrap_or(0)) }));
+    pub fn log_acquire(
+        &self,
+        host: &impl Host,
+        lock: (Kind, &[u8]),
+        since: Nanos,
+        shared: bool,
+        waited: Option<Nanos>,
+    ) {
+        if self.log.borrow().watches_holds() {
+            let mut long_holds = self.long_holds.borrow_mut();
+            let long_holds = long_holds.get_or_insert_with(|| LongHolds::start(self.log.borrow().clone()));
+            long_holds.add(lock, since, &self.context.caller.borrow().trace);
+        }
+        if self.log.borrow().debug {
+            let mode = if shared { "shared" } else { "exclusive" };
+            self.write(host, "acquire", lock, || json!({ "mode": mode, "waited": seconds(waited.unwrap_or(0)) }));
+        }
     }
 
-    /// `since` is the coarse clock. Returns the hold's length if `log_release` must follow.
+    /// `since` is the coarse clock. Returns the hold's start and end if `log_release` must follow.
     #[inline(always)]
     #[must_use]
-    pub fn count_release(&self, row: Row, since: Nanos) -> Option<Nanos> {
+    pub fn count_release(&self, row: Row, since: Nanos) -> Option<Range<Nanos>> {
         let held = clock::coarse().saturating_sub(since);
-        self.stats.borrow().released(row, held);
-        (held >= self.logs_holds_from.get()).then_some(held)
+        self.stats.borrow_mut().released(row, since, held);
+        self.logs_every_hold.get().then(|| since..since + held)
     }
 
     #[cold]
-    pub fn log_release(&self, host: &impl Host, lock: (Kind, &[u8]), held: Nanos) {
+    pub fn log_release(&self, host: &impl Host, lock: (Kind, &[u8]), held: Range<Nanos>) {
+        if let Some(long_holds) = &*self.long_holds.borrow() {
+            long_holds.remove(lock, held.start);
+        }
+        let held = held.end - held.start;
         if held >= self.log.borrow().long_hold {
             self.write(host, "long_hold", lock, || json!({ "held": seconds(held) }));
         }
-        if self.logs_acquires.get() {
+        if self.log.borrow().debug {
             self.write(host, "release", lock, || json!({ "held": seconds(held) }));
         }
     }
@@ -163,12 +240,13 @@ impl Monitor {
                 let cycle: Vec<_> = cycle.iter().map(|name| log::text(name)).collect();
                 self.write(host, "deadlock", subject.label(), || json!({ "waited": waited, "cycle": cycle }));
             }
-            _ => {}
+            _ => self.count_error(subject.row, error),
         }
     }
 
     /// For a release that got no answer. An outage can leave thousands of those at once.
-    pub fn unconfirmed(&self, host: &impl Host, name: &[u8], error: &Error) {
+    pub fn unconfirmed(&self, host: &impl Host, (kind, name): (Kind, &[u8]), error: &Error) {
+        self.count_error(self.row(kind, name, clock::coarse()), error);
         let second = clock::coarse() / SECOND;
         let count = if self.unconfirmed.get().0 == second { self.unconfirmed.get().1 + 1 } else { 1 };
         self.unconfirmed.set((second, count));
@@ -200,7 +278,7 @@ impl Monitor {
                         self.write(host, "lost", (handle.kind, &name), || json!({ "held": null }));
                         host.warn(Error::lost(&name, cause).cause());
                     }
-                    error => self.unconfirmed(host, &name, error),
+                    error => self.unconfirmed(host, (handle.kind, &name), error),
                 },
             }
         }
@@ -209,12 +287,14 @@ impl Monitor {
     #[cold]
     fn write(&self, host: &impl Host, event: &str, (kind, name): (Kind, &[u8]), details: impl FnOnce() -> Value) {
         let log = self.log.borrow();
-        let Some(path) = &log.path else { return };
+        let Some(destination) = &log.destination else { return };
         let Err(error) = log.write(event, kind, name, &self.context.caller.borrow().trace, details()) else { return };
-        let path = quoted(path.as_os_str().as_encoded_bytes());
+        let message = format!(
+            "slock.log {destination} can't be written: {error}. It takes a writable file, php://stderr or syslog."
+        );
         drop(log);
         if !self.log_failed.replace(true) {
-            host.warn(&format!("slock.log {path} can't be written: {error}."));
+            host.warn(&message);
         }
     }
 }

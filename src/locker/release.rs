@@ -304,7 +304,7 @@ impl<'a, H: Host> Releaser<'a, H> {
             if error.is_interruption() {
                 return Err(error);
             }
-            self.session.monitor.unconfirmed(self.host, hold.key().name(), &error);
+            self.session.monitor.unconfirmed(self.host, hold.subject().label(), &error);
             return Ok(());
         };
         if !hold.loss_counted {

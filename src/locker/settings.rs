@@ -3,8 +3,8 @@
 use crate::backend::TableOptions;
 use crate::dsn::Dsn;
 use crate::error::{Result, fail};
-use crate::stats::Patterns;
 use crate::stats::log::Log;
+use crate::stats::{Destination, Patterns};
 use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, OsStr};
@@ -148,14 +148,22 @@ impl Settings {
             "slock.group" => self.table.group = text.to_owned(),
             // PHP turns an unquoted On into 1.
             "slock.log" if ["1", "on", "yes", "true", "0", "off", "no", "false"].contains(&&*text.to_lowercase()) => {
-                return Err(fail!(Invalid, "must be the path of a file, or empty for no log; it is not a switch"));
+                return Err(fail!(
+                    Invalid,
+                    "must be the path of a file, php://stderr, syslog or empty; it is not a switch"
+                ));
             }
             "slock.log" => {
-                let path = (!text.is_empty()).then(|| Path::new(OsStr::from_bytes(value.trim_ascii())));
-                allow(path)?;
-                // Fixed now, so that a later chdir() doesn't move the log.
-                self.log.path =
-                    path.map(std::path::absolute).transpose().map_err(|error| fail!(Invalid, "is no path: {error}"))?;
+                self.log.destination = match Destination::named(text) {
+                    None if !text.is_empty() => {
+                        let path = Path::new(OsStr::from_bytes(value.trim_ascii()));
+                        allow(Some(path))?;
+                        // Fixed now, so that a later chdir() doesn't move the log.
+                        let path = std::path::absolute(path).map_err(|error| fail!(Invalid, "is no path: {error}"))?;
+                        Some(Destination::File(path))
+                    }
+                    named => named,
+                }
             }
             "slock.log_level" => {
                 self.log.debug = match text.to_ascii_lowercase().as_str() {

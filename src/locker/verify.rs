@@ -32,12 +32,12 @@ impl<'a, H: Host> Verifier<'a, H> {
     pub fn run<T: 'static>(&self, id: HoldId, start: impl FnOnce(&Hold) -> Operation<T>) -> Result<T> {
         let registry = self.session.registry.borrow();
         let hold = registry.get(id).ok_or_else(not_recorded)?;
-        let (namespace, operation) = (Rc::clone(&hold.namespace), start(hold));
+        let (namespace, row, operation) = (Rc::clone(&hold.namespace), hold.row, start(hold));
         drop(registry);
         match Waiter::run(self.session, self.host, &namespace.handle, operation) {
             Err(error) if error.is_interruption() => Err(error),
             _ if self.session.registry.borrow().get(id).is_none() => Err(not_recorded()),
-            outcome => outcome,
+            outcome => outcome.inspect_err(|error| self.session.monitor.count_error(row, error)),
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::error::Who;
 use crate::locker::Lock;
 use crate::stats::{Histogram, Report};
+use crate::sys::clock::seconds;
 use ext_php_rs::convert::IntoZval;
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 
@@ -58,7 +59,12 @@ pub fn stats(reports: &[Report]) -> Zval {
 
 fn counts(report: &Report) -> Zval {
     let counts = Report::COUNTS.iter().zip(&report.counts).map(|(&(name, _), &count)| (name, zval(count as i64)));
-    map(counts.chain([("wait", times(&report.wait)), ("hold", times(&report.hold))]))
+    let gauges = [
+        ("holders", zval(report.now.holders as i64)),
+        ("waiters", zval(report.now.waiters as i64)),
+        ("oldest_hold", zval(seconds(report.now.oldest_hold))),
+    ];
+    map(counts.chain(gauges).chain([("wait", times(&report.wait)), ("hold", times(&report.hold))]))
 }
 
 fn times(times: &Histogram) -> Zval {

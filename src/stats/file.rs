@@ -6,27 +6,33 @@
 //! | keys | for each row, the `Row` that it counts for now, and when that was last used |
 //! | rows | for each row, its label, events and histograms |
 //! | shards | for each shard and row, the two counts that nearly every hold adds to |
+//! | later events | for each row, the events after `Event::Abandoned` |
+//! | slots | for each thread, what it holds and waits for: see `gauges` |
+//!
+//! Older versions end after the shards, and ignore the rest. So all versions count in one file during an upgrade.
 
+use super::gauges::{self, Reading, SLOT_CELLS, SLOTS, Slot};
 use super::report::{BOUNDS, Event, Histogram, Report};
 use crate::backend::Kind;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::sys::cell::{Cell, read_bytes, write_bytes};
 use crate::sys::clock::{MICRO, Nanos, SECOND};
+use crate::sys::fork::Private;
 use crate::sys::mapping::Mapping;
 use crate::sys::shared_file::{self, FileId};
-use crate::sys::{self, byte_lock};
+use crate::sys::{self, access, byte_lock};
 use crate::text::printable;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Any change to the layout needs a new signature.
+/// Any change to the layout needs a new signature, except a region that is added at the end.
 const SIGNATURE: [u8; 8] = *b"SLockSt1";
 const ROWS: usize = 512;
 /// The first rows are each back end's `OTHER`.
@@ -45,13 +51,19 @@ const SHARDS: usize = OWNED_SHARDS + COMMON_SHARDS;
 const KEYS_START: usize = 8;
 const ROWS_START: usize = KEYS_START + ROWS * 2;
 const SHARDS_START: usize = ROWS_START + ROWS * ROW_CELLS;
-const CELLS: usize = SHARDS_START + SHARDS * ROWS * 2;
+const LATER_EVENTS_START: usize = SHARDS_START + SHARDS * ROWS * 2;
+const SLOTS_START: usize = LATER_EVENTS_START + ROWS * LATER_EVENTS;
+const CELLS: usize = SLOTS_START + SLOTS * SLOT_CELLS;
+const OLD_BYTES: u64 = LATER_EVENTS_START as u64 * 8;
 const BYTES: u64 = CELLS as u64 * 8;
 
 /// The back end's name, a space and the pattern, padded with zeros.
 const LABEL: Range<usize> = 0..15;
 const EVENTS: usize = LABEL.end;
-const HISTOGRAMS: usize = EVENTS + Event::Abandoned as usize + 1;
+const ROW_EVENTS: usize = Event::Abandoned as usize + 1;
+const LATER_EVENTS: usize = 8;
+const _: () = assert!(Report::COUNTS.len() - 2 <= ROW_EVENTS + LATER_EVENTS);
+const HISTOGRAMS: usize = EVENTS + ROW_EVENTS;
 const ROW_CELLS: usize = HISTOGRAMS + 2 * HISTOGRAM_CELLS;
 /// Within a histogram: the sum and the maximum in microseconds, then the buckets.
 const SUM: usize = 0;
@@ -59,8 +71,10 @@ const MAX: usize = 1;
 const BUCKETS: usize = 2;
 const HISTOGRAM_CELLS: usize = BUCKETS + BOUNDS.len() + 1;
 
-/// A row's cells, then each `Time`'s count of zeros.
-type Totals = [u64; ROW_CELLS + 2];
+/// A row's cells, then each `Time`'s count of zeros, then the later events.
+type Totals = [u64; TOTALS];
+const LATER_TOTALS: usize = ROW_CELLS + 2;
+const TOTALS: usize = LATER_TOTALS + LATER_EVENTS;
 
 #[derive(Clone, Copy)]
 pub enum Time {
@@ -77,7 +91,7 @@ impl Time {
 /// Where a pattern is counted: from the top, a hash of its label, its back end (4 bits) and the row's index (9). If
 /// another pattern has that row by now, it counts as `OTHER`. The default counts nothing.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Row(u64);
+pub struct Row(pub(super) u64);
 
 impl Row {
     fn new(label: &[u8], kind: Kind, index: usize) -> Self {
@@ -106,21 +120,16 @@ pub struct StatsFile {
 }
 
 impl StatsFile {
-    /// Makes the file if there is none, and replaces one that is damaged. Root gives a new file to `owner`.
+    /// Makes the file if there is none, and replaces one that is damaged. A new file is open to `owner` too.
     pub fn open(path: &Path, owner: Option<u32>, group: &str) -> Result<Self> {
-        let unusable = |cause: &dyn Display| {
-            fail!(
-                Unusable,
-                "The statistics in {} can't be used: {cause:#}. They need a writable folder, and are open to the \
-                 file's creator and to slock.group.",
-                printable(path.as_os_str().as_encoded_bytes())
-            )
-        };
+        let unusable = |cause: &dyn Display| unusable(path, cause);
         for _ in 0..8 {
             let file = match shared_file::open(path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     let sign = |file: &File| {
-                        let _ = std::os::unix::fs::fchown(file, owner, None);
+                        if let Some(owner) = owner {
+                            let _ = access::grant_user(file, owner);
+                        }
                         file.write_all_at(&SIGNATURE, 0)
                     };
                     shared_file::create(path, group, BYTES, "free some space there", sign)
@@ -134,7 +143,10 @@ impl StatsFile {
             if !metadata.is_file() {
                 return Err(unusable(&"it is no regular file"));
             }
-            if metadata.len() >= BYTES && file.read_exact_at(&mut signature, 0).is_ok() && signature == SIGNATURE {
+            if metadata.len() >= OLD_BYTES && file.read_exact_at(&mut signature, 0).is_ok() && signature == SIGNATURE {
+                if metadata.len() < BYTES {
+                    file.set_len(BYTES).map_err(|error| unusable(&error))?;
+                }
                 let mapping = Mapping::new(&file, CELLS).map_err(|error| unusable(&error))?;
                 return Ok(Self { mapping, shard: claim_shard(&file), path: path.to_owned(), file_id });
             }
@@ -145,7 +157,26 @@ impl StatsFile {
 
     /// Whether a process that opened the path now would get this file.
     pub fn is_current(&self) -> bool {
-        self.file_id.is_at(&self.path, BYTES) && self.cells()[0].get() == u64::from_le_bytes(SIGNATURE)
+        self.file_id.is_at(&self.path, BYTES) && self.is_signed()
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.cells()[0].get() == u64::from_le_bytes(SIGNATURE)
+    }
+
+    /// A descriptor with kernel locks of its own.
+    pub fn open_again(&self) -> io::Result<Private<File>> {
+        let file = Private::open(|| shared_file::open(&self.path))?;
+        if FileId::of(&file.metadata()?) == self.file_id { Ok(file) } else { Err(ErrorKind::NotFound.into()) }
+    }
+
+    #[inline(always)]
+    pub fn slots(&self) -> &[Slot] {
+        self.cells()[SLOTS_START..].as_chunks().0
+    }
+
+    fn later_events(&self, index: usize) -> &[AtomicU64] {
+        &self.cells()[LATER_EVENTS_START + index * LATER_EVENTS..][..LATER_EVENTS]
     }
 
     #[inline]
@@ -209,7 +240,7 @@ impl StatsFile {
         if !self.key(index).cas(old.0, row.0) {
             return self.key(index).get() == row.0;
         }
-        let mut moved = [0; ROW_CELLS + 2];
+        let mut moved = [0; TOTALS];
         self.add_up(index, &mut moved, |cell| Cell::swap(cell, 0));
         if let Some(other) = old.kind().map(|kind| self.other(kind).index()) {
             for (at, cell) in self.row(other).iter().enumerate().skip(EVENTS) {
@@ -217,6 +248,9 @@ impl StatsFile {
             }
             for time in [Time::Wait, Time::Hold] {
                 self.zeros(OWNED_SHARDS, other, time).add(moved[ROW_CELLS + time as usize]);
+            }
+            for (cell, &count) in self.later_events(other).iter().zip(&moved[LATER_TOTALS..]) {
+                cell.add(count);
             }
         }
         true
@@ -271,7 +305,10 @@ impl StatsFile {
 
     pub fn count(&self, row: Row, event: Event) {
         if let Some(index) = self.resolve(row) {
-            self.row(index)[EVENTS + event as usize].add(1);
+            match (event as usize).checked_sub(ROW_EVENTS) {
+                None => self.row(index)[EVENTS + event as usize].add(1),
+                Some(later) => self.later_events(index)[later].add(1),
+            };
         }
     }
 
@@ -283,18 +320,30 @@ impl StatsFile {
             let total = &mut totals[ROW_CELLS + time as usize];
             *total = (0..SHARDS).map(|shard| read(self.zeros(shard, index, time))).fold(*total, u64::wrapping_add);
         }
+        for (total, cell) in totals[LATER_TOTALS..].iter_mut().zip(self.later_events(index)) {
+            *total = total.wrapping_add(read(cell));
+        }
     }
 
     /// By back end, then by pattern.
-    pub fn report(&self) -> Vec<Report> {
-        // Two processes that evict at once may give one pattern two rows.
-        let mut rows = BTreeMap::new();
-        for index in 0..ROWS {
-            if let Some(label) = self.read_label(index) {
-                self.add_up(index, rows.entry(label).or_insert([0; ROW_CELLS + 2]), Cell::get);
+    pub fn report(&self) -> Result<Vec<Report>> {
+        let descriptor = self.open_again().map_err(|error| unusable(&self.path, &error))?;
+        let mut readings = [Reading::default(); ROWS];
+        for (row, reading) in gauges::read(self.slots(), &descriptor) {
+            if let Some(index) = self.resolve(row) {
+                readings[index].merge(reading);
             }
         }
-        rows.into_iter().map(|((backend, pattern), totals)| report(backend, pattern, &totals)).collect()
+        // Two processes that evict at once may give one pattern two rows.
+        let mut rows = BTreeMap::new();
+        for (index, reading) in readings.into_iter().enumerate() {
+            if let Some(label) = self.read_label(index) {
+                let (totals, now) = rows.entry(label).or_insert(([0; TOTALS], Reading::default()));
+                self.add_up(index, totals, Cell::get);
+                now.merge(reading);
+            }
+        }
+        Ok(rows.into_iter().map(|((backend, pattern), (totals, now))| report(backend, pattern, &totals, now)).collect())
     }
 
     fn read_label(&self, index: usize) -> Option<(&'static str, String)> {
@@ -303,6 +352,15 @@ impl StatsFile {
         let (_, pattern) = str::from_utf8(&label).ok()?.trim_end_matches('\0').split_once(' ')?;
         (Row::new(&label, kind, index) == row).then(|| (kind.name(), pattern.to_owned()))
     }
+}
+
+fn unusable(path: &Path, cause: &dyn Display) -> Box<Error> {
+    fail!(
+        Unusable,
+        "The statistics in {} can't be used: {cause:#}. They need a writable folder, and are open to the file's creator, \
+         to the lock table's owner and to slock.group.",
+        printable(path.as_os_str().as_encoded_bytes())
+    )
 }
 
 /// A shard is owned through a kernel lock, which the mapping keeps alive after the descriptor is closed.
@@ -322,14 +380,15 @@ fn is_max(cell: usize) -> bool {
     [Time::Wait, Time::Hold].iter().any(|time| cell == time.histogram() + MAX)
 }
 
-fn report(backend: &'static str, pattern: String, totals: &Totals) -> Report {
+fn report(backend: &'static str, pattern: String, totals: &Totals, now: Reading) -> Report {
     let [wait, hold] = [Time::Wait, Time::Hold].map(|time| {
         let cells = &totals[time.histogram()..][..HISTOGRAM_CELLS];
         Histogram::new(totals[ROW_CELLS + time as usize], cells[SUM], cells[MAX], &cells[BUCKETS..])
     });
     let contended = wait.count.wrapping_sub(totals[ROW_CELLS + Time::Wait as usize]);
-    let counts = [&[wait.count, contended], &totals[EVENTS..HISTOGRAMS]].concat();
-    Report { backend, pattern, counts, wait, hold }
+    let mut counts = [&[wait.count, contended], &totals[EVENTS..HISTOGRAMS], &totals[LATER_TOTALS..]].concat();
+    counts.truncate(Report::COUNTS.len());
+    Report { backend, pattern, counts, now, wait, hold }
 }
 
 #[cfg(test)]
@@ -349,7 +408,7 @@ mod tests {
     }
 
     fn acquired(file: &StatsFile) -> BTreeMap<String, u64> {
-        file.report().into_iter().map(|report| (report.pattern, report.counts[0])).collect()
+        file.report().unwrap().into_iter().map(|report| (report.pattern, report.counts[0])).collect()
     }
 
     fn flood(file: &StatsFile, name: &str, now: Nanos) {

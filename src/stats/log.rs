@@ -1,20 +1,24 @@
 //! The event log: one JSON object per line.
 
+use super::Destination;
 use crate::backend::Kind;
 use crate::error::Who;
-use crate::sys::clock::{Nanos, SECOND};
-use crate::sys::descriptor;
+use crate::sys::clock::{FOR_EVER, Nanos, SECOND};
 use crate::text::printable;
 use serde_json::{Map, Value, json};
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
+
+/// No destination needs a line to be shorter than this.
+const SHORT_LINE: usize = 1024;
+
+/// How many of this process's lines found no room since the last that did.
+static DROPPED: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone)]
 pub struct Log {
-    pub path: Option<PathBuf>,
+    pub destination: Option<Destination>,
     /// Every acquire and release too.
     pub debug: bool,
     pub long_hold: Nanos,
@@ -22,7 +26,7 @@ pub struct Log {
 
 impl Default for Log {
     fn default() -> Self {
-        Self { path: None, debug: false, long_hold: SECOND }
+        Self { destination: None, debug: false, long_hold: SECOND }
     }
 }
 
@@ -37,9 +41,15 @@ pub fn who(who: &Who) -> Value {
 }
 
 impl Log {
-    /// Opens the file for each line, so that it can be rotated. One appending write keeps processes' lines apart.
+    /// Whether long holds are logged while they last.
+    pub fn watches_holds(&self) -> bool {
+        self.destination.is_some() && self.long_hold != FOR_EVER
+    }
+
+    /// A line that finds no room is dropped, and the next one says so. An error would go to PHP's log, which may be the
+    /// same full pipe.
     pub fn write(&self, event: &str, kind: Kind, name: &[u8], trace: &[u8], details: Value) -> io::Result<()> {
-        let Some(path) = &self.path else { return Ok(()) };
+        let Some(destination) = &self.destination else { return Ok(()) };
         let common = json!({
             "time": humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
             "event": event,
@@ -48,14 +58,47 @@ impl Log {
             "pid": std::process::id(),
             "trace": (!trace.is_empty()).then(|| text(trace)),
         });
-        let fields: Map<_, _> = [common, details]
+        let mut fields: Map<_, _> = [common, details]
             .iter()
             .filter_map(Value::as_object)
             .flatten()
             .map(|(name, value)| (name.clone(), value.clone()))
             .collect();
-        let mut file =
-            descriptor::open(|| File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path))?;
-        file.write_all(format!("{}\n", Value::Object(fields)).as_bytes())
+        let dropped = DROPPED.swap(0, Relaxed);
+        if dropped > 0 {
+            fields.insert("dropped".to_owned(), dropped.into());
+        }
+        let is_debug = matches!(event, "acquire" | "release");
+        match destination.write(&line(Value::Object(fields), destination), is_debug) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => _ = DROPPED.fetch_add(dropped + 1, Relaxed),
+            written => written?,
+        }
+        Ok(())
+    }
+}
+
+/// Shortens the texts and lists until the destination can take the line in one piece.
+fn line(mut fields: Value, destination: &Destination) -> String {
+    let mut most = SHORT_LINE;
+    loop {
+        let line = format!("{fields}\n");
+        if line.len() <= SHORT_LINE || line.len() <= destination.longest_line() {
+            return line;
+        }
+        shorten(&mut fields, most);
+        fields["truncated"] = true.into();
+        most /= 2;
+    }
+}
+
+fn shorten(value: &mut Value, most_chars: usize) {
+    match value {
+        Value::String(text) => *text = text.chars().take(most_chars).collect(),
+        Value::Array(items) => {
+            items.truncate(most_chars / 16);
+            items.iter_mut().for_each(|item| shorten(item, most_chars));
+        }
+        Value::Object(fields) => fields.values_mut().for_each(|field| shorten(field, most_chars)),
+        _ => {}
     }
 }

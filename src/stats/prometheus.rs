@@ -1,7 +1,16 @@
-//! The counters in the Prometheus text format.
+//! The statistics in the Prometheus text format.
 
 use super::{Histogram, Report};
+use crate::sys::clock::seconds;
 use std::fmt::{self, Write};
+
+/// Each gauge's name, meaning and value.
+type Gauge = (&'static str, &'static str, fn(&Report) -> f64);
+const GAUGES: [Gauge; 3] = [
+    ("holders", "Holds that this host's processes have now.", |report| report.now.holders as f64),
+    ("waiters", "Calls that wait for a lock now.", |report| report.now.waiters as f64),
+    ("oldest_hold_seconds", "Age of the oldest hold, or 0.", |report| seconds(report.now.oldest_hold)),
+];
 
 pub fn text(reports: &[Report]) -> String {
     let mut out = String::new();
@@ -15,6 +24,12 @@ fn write_all(out: &mut String, reports: &[Report]) -> fmt::Result {
         writeln!(out, "# HELP slock_{name}_total {meaning}\n# TYPE slock_{name}_total counter")?;
         for (report, labels) in reports.iter().zip(&labels) {
             writeln!(out, "slock_{name}_total{{{labels}}} {}", report.counts[at])?;
+        }
+    }
+    for (name, meaning, value) in GAUGES {
+        writeln!(out, "# HELP slock_{name} {meaning}\n# TYPE slock_{name} gauge")?;
+        for (report, labels) in reports.iter().zip(&labels) {
+            writeln!(out, "slock_{name}{{{labels}}} {}", value(report))?;
         }
     }
     write_histogram(

@@ -1,31 +1,45 @@
-//! One thread's way to the host's counters.
+//! One thread's way to the host's counters and gauges.
 
 use super::file::{Row, StatsFile, Time};
+use super::gauges::Gauges;
 use super::pattern::Patterns;
 use super::report::{Event, Report};
+use crate::backend::traits::{Incident, Observer};
 use crate::backend::{Kind, TableOptions};
 use crate::error::Result;
 use crate::sys::clock::{self, Nanos};
+use crate::sys::locked;
 use crate::sys::watchdog::{self, Check, Watch};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 /// Added to the table's path. No `shm://NAME` can spell it.
 const SUFFIX: &str = "+stats";
 const CACHED_ROWS: usize = 128;
 
-/// Counts nothing while its file can't be used. A forked child must not use its parent's.
+/// Counts nothing while its file can't be used. A forked child must not use its parent's. The hot path's fields
+/// come first.
+#[repr(C)]
 pub struct Stats {
     open: Option<Arc<Open>>,
     patterns: Patterns,
+    gauges: Gauges,
     cache: [CachedRow; CACHED_ROWS],
     /// The coarse clock from which the file must be checked again, if there is no `watch` to do it.
     check_at: Nanos,
     watch: Option<Watch>,
     table: Option<PathBuf>,
     group: String,
+    background: Arc<Mutex<Background>>,
+}
+
+/// Copies of the file and the patterns, for the back ends' threads.
+#[derive(Default)]
+struct Background {
+    open: Option<Arc<Open>>,
+    patterns: Patterns,
 }
 
 struct Open {
@@ -46,11 +60,23 @@ impl Default for Stats {
         Self {
             open: None,
             patterns: Patterns::default(),
+            gauges: Gauges::default(),
             cache: [CachedRow::default(); CACHED_ROWS],
             check_at: 0,
             watch: None,
             table: None,
             group: String::new(),
+            background: Arc::default(),
+        }
+    }
+}
+
+impl Open {
+    #[inline(always)]
+    fn record(&self, row: Row, time: Time, length: Option<Nanos>) {
+        match length {
+            None => self.file.count_zero(row, time),
+            Some(length) => self.file.observe(row, time, length),
         }
     }
 }
@@ -63,14 +89,31 @@ impl Check for Open {
     }
 }
 
+impl Observer for Mutex<Background> {
+    fn count(&self, kind: Kind, name: &[u8], incident: Incident) {
+        let Background { open: Some(open), patterns } = &*locked(self) else { return };
+        let event = match incident {
+            Incident::FailedRenewal => Event::FailedRenewal,
+            Incident::Reclaimed => Event::Reclaimed,
+        };
+        open.file.count(open.file.find_or_insert(kind, &patterns.of(name).to_string(), clock::wall()), event);
+    }
+}
+
 impl Stats {
+    pub fn observer(&self) -> Arc<dyn Observer> {
+        Arc::clone(&self.background) as _
+    }
+
     /// The statistics lie beside `table`; without one, nothing is counted. This opens nothing.
     pub fn configure(&mut self, table: Option<&Path>, options: &TableOptions, patterns: &Patterns) {
         if self.table.as_deref().map(Path::as_os_str) != table.map(Path::as_os_str) {
-            *self = Self { table: table.map(Path::to_owned), ..Self::default() };
+            self.close();
+            (self.table, self.check_at) = (table.map(Path::to_owned), 0);
         }
         if self.patterns != *patterns {
             self.patterns.clone_from(patterns);
+            locked(&self.background).patterns.clone_from(patterns);
             self.cache.fill(CachedRow::default());
         }
         self.group.clone_from(&options.group);
@@ -134,41 +177,54 @@ impl Stats {
                 open.check();
             }
         }
-        if self.open.as_ref().is_none_or(|open| open.outdated.load(Relaxed)) {
-            let _ = self.reopen();
+        match self.open.as_ref().filter(|open| !open.outdated.load(Relaxed)) {
+            Some(open) => self.gauges.publish_clock(&open.file),
+            None => _ = self.reopen(),
         }
     }
 
-    fn reopen(&mut self) -> Result<()> {
-        (self.watch, self.open) = (None, None);
+    fn close(&mut self) {
+        if let Some(open) = &self.open {
+            self.gauges.leave(&open.file);
+        }
+        (self.watch, self.open, locked(&self.background).open) = (None, None, None);
         self.cache.fill(CachedRow::default());
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        self.close();
         if let Some(mut path) = self.table.clone() {
             let owner = std::fs::symlink_metadata(&path).ok().map(|table| table.uid());
             path.as_mut_os_string().push(SUFFIX);
-            self.open =
-                Some(Arc::new(Open { file: StatsFile::open(&path, owner, &self.group)?, outdated: false.into() }));
+            let open = Arc::new(Open { file: StatsFile::open(&path, owner, &self.group)?, outdated: false.into() });
+            self.gauges.publish_all(&open.file);
+            locked(&self.background).open = Some(Arc::clone(&open));
+            self.open = Some(open);
         }
         Ok(())
     }
 
-    /// `waited` is `None` if the lock was free.
-    #[inline]
-    pub fn acquired(&self, row: Row, waited: Option<Nanos>) {
-        self.record(row, Time::Wait, waited);
+    /// `since` is the coarse clock. `waited` is `None` if the lock was free.
+    #[inline(always)]
+    pub fn acquired(&mut self, row: Row, since: Nanos, waited: Option<Nanos>) {
+        let Some(open) = &self.open else { return };
+        open.record(row, Time::Wait, waited);
+        self.gauges.add_hold(Some(&open.file), row, since);
     }
 
     #[inline(always)]
-    pub fn released(&self, row: Row, held: Nanos) {
-        self.record(row, Time::Hold, Some(held).filter(|&held| held > 0));
+    pub fn released(&mut self, row: Row, since: Nanos, held: Nanos) {
+        let Some(open) = &self.open else { return self.gauges.remove_hold(None, row, since) };
+        open.record(row, Time::Hold, Some(held).filter(|&held| held > 0));
+        self.gauges.remove_hold(Some(&open.file), row, since);
     }
 
-    #[inline(always)]
-    fn record(&self, row: Row, time: Time, length: Option<Nanos>) {
-        match (&self.open, length) {
-            (Some(open), None) => open.file.count_zero(row, time),
-            (Some(open), Some(length)) => open.file.observe(row, time, length),
-            (None, _) => {}
-        }
+    pub fn add_waits(&mut self, row: Row, waits: i32) {
+        self.gauges.add_waits(self.open.as_ref().map(|open| &open.file), row, waits);
+    }
+
+    pub fn clear_waits(&mut self) {
+        self.gauges.clear_waits(self.open.as_ref().map(|open| &open.file));
     }
 
     pub fn count(&self, row: Row, event: Event) {
@@ -182,7 +238,7 @@ impl Stats {
         if !self.open.as_ref().is_some_and(|open| open.file.is_current()) {
             self.reopen()?;
         }
-        Ok(self.open.as_ref().map(|open| open.file.report()).unwrap_or_default())
+        self.open.as_ref().map_or(Ok(Vec::new()), |open| open.file.report())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The counts of one back end and name pattern, as people read them.
 
+use super::gauges::Reading;
 use crate::sys::clock::{MICRO, MILLI, Nanos, SECOND, seconds};
 
 /// The histograms' upper bounds; one more bucket has the rest.
@@ -17,6 +18,7 @@ pub const BOUNDS: [Nanos; 11] = [
     60 * SECOND,
 ];
 
+/// The statistics' file stores these numbers, so a new event goes last.
 #[derive(Clone, Copy)]
 pub enum Event {
     TimedOut,
@@ -24,19 +26,23 @@ pub enum Event {
     Lost,
     Recovered,
     Abandoned,
+    BackendError,
+    FailedRenewal,
+    Reclaimed,
 }
 
 pub struct Report {
     pub backend: &'static str,
     pub pattern: String,
     pub counts: Vec<u64>,
+    pub now: Reading,
     pub wait: Histogram,
     pub hold: Histogram,
 }
 
 impl Report {
     /// The name and meaning of each of `counts`: two that follow from the waits, then one for each `Event`.
-    pub const COUNTS: [(&str, &str); 7] = [
+    pub const COUNTS: [(&str, &str); 10] = [
         ("acquired", "Locks taken."),
         ("contended", "Locks taken after a wait."),
         ("timed_out", "Waits that ran out."),
@@ -44,6 +50,9 @@ impl Report {
         ("lost", "Holds that ended before their release."),
         ("recovered", "Locks taken over from a holder that died or let its lease run out."),
         ("abandoned", "Holds released only by the end of their request."),
+        ("backend_errors", "Tries to take, change or release a lock that the back end did not answer, or refused."),
+        ("failed_renewals", "Tries to renew a lease that a server did not answer, or refused."),
+        ("reclaimed", "Holds that a server had forgotten and that their holder took back in time."),
     ];
 }
 

@@ -1,13 +1,15 @@
 //! Who may open a file that we make: its creator and one group.
 
 use anyhow::{Context, Result, bail};
-use rustix::fs::{XattrFlags, fsetxattr};
+use rustix::fs::{XattrFlags, fgetxattr, fsetxattr};
 use std::fs::{File, Permissions};
-use std::os::unix::fs::{PermissionsExt, fchown};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
 /// Not every system or user namespace has it, so its absence is no error.
 pub const DEFAULT_GROUP: &str = "www-data";
 
+const ACL: &str = "system.posix_acl_access";
 const READ_WRITE: u16 = 0o6;
 const READ_WRITE_SEARCH: u16 = 0o7;
 
@@ -33,11 +35,25 @@ pub fn grant_keeping_others(file: &File, group: &str) -> Result<()> {
             Ok(())
         }
         // Only root and members can give a file to a group, but anyone can name the group in an ACL.
-        Err(_) => fsetxattr(file, "system.posix_acl_access", &acl(mode, gid, rights), XattrFlags::empty())
-            .with_context(|| {
-                format!("group {group} can't be given access; set slock.group to a group of this user, or to nothing")
-            }),
+        Err(_) => fsetxattr(file, ACL, &acl(mode, Some(gid), rights), XattrFlags::empty()).with_context(|| {
+            format!("group {group} can't be given access; set slock.group to a group of this user, or to nothing")
+        }),
     }
+}
+
+/// Opens a file to one more user, after `grant`. Root gives it away, and others name the user in an ACL.
+pub fn grant_user(file: &File, uid: u32) -> io::Result<()> {
+    const NAMED_USER: u16 = 0x02;
+    // The kernel wants the rules in order: this one follows the version and the owner's.
+    const POSITION: usize = 12;
+    let Err(_) = fchown(file, Some(uid), None) else { return Ok(()) };
+    let mut buffer = [0; 256];
+    let mut rules = match fgetxattr(file, ACL, &mut buffer) {
+        Ok(len @ POSITION..) => buffer[..len].to_vec(),
+        _ => acl(file.metadata()?.mode(), None, READ_WRITE),
+    };
+    rules.splice(POSITION..POSITION, acl_rule((NAMED_USER, READ_WRITE, uid)));
+    Ok(fsetxattr(file, ACL, &rules, XattrFlags::empty())?)
 }
 
 fn group_id(group: &str) -> Result<Option<u32>> {
@@ -48,7 +64,7 @@ fn group_id(group: &str) -> Result<Option<u32>> {
 }
 
 /// The kernel's form of an ACL that gives `rights` to the owner and to `gid`, and leaves the rest of `mode` as it is.
-fn acl(mode: u32, gid: u32, rights: u16) -> Vec<u8> {
+fn acl(mode: u32, gid: Option<u32>, rights: u16) -> Vec<u8> {
     const VERSION: u32 = 2;
     const NO_ID: u32 = u32::MAX;
     const OWNER: u16 = 0x01;
@@ -57,15 +73,15 @@ fn acl(mode: u32, gid: u32, rights: u16) -> Vec<u8> {
     const MASK: u16 = 0x10;
     const OTHERS: u16 = 0x20;
     let rules = [
-        (OWNER, rights, NO_ID),
-        (OWNING_GROUP, (mode >> 3) as u16 & 7, NO_ID),
-        (NAMED_GROUP, rights, gid),
-        (MASK, rights, NO_ID),
-        (OTHERS, mode as u16 & 7, NO_ID),
+        Some((OWNER, rights, NO_ID)),
+        Some((OWNING_GROUP, (mode >> 3) as u16 & 7, NO_ID)),
+        gid.map(|gid| (NAMED_GROUP, rights, gid)),
+        Some((MASK, rights, NO_ID)),
+        Some((OTHERS, mode as u16 & 7, NO_ID)),
     ];
-    let mut bytes = VERSION.to_le_bytes().to_vec();
-    for (tag, rights, id) in rules {
-        bytes.extend(tag.to_le_bytes().into_iter().chain(rights.to_le_bytes()).chain(id.to_le_bytes()));
-    }
-    bytes
+    VERSION.to_le_bytes().into_iter().chain(rules.into_iter().flatten().flat_map(acl_rule)).collect()
+}
+
+fn acl_rule((tag, rights, id): (u16, u16, u32)) -> impl Iterator<Item = u8> {
+    tag.to_le_bytes().into_iter().chain(rights.to_le_bytes()).chain(id.to_le_bytes())
 }

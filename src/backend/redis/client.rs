@@ -1,9 +1,9 @@
 //! What a back end's operations and its background tasks share: the nodes, and how their answers are counted.
 
 use super::transport::{Environment, Failure, Inbox, LINGER, Node};
-use crate::backend::Grant;
 use crate::backend::lease::{Lease, LeaseTable};
-use crate::backend::traits::Notice;
+use crate::backend::traits::{Incident, Notice, Observer};
+use crate::backend::{Grant, Kind};
 use crate::dsn;
 use crate::error::{Error, Result, fail};
 use crate::net::{Reactor, Signal, locked};
@@ -41,6 +41,7 @@ pub struct Client {
     /// The hash of the last name that was busy or had waiters, and the coarse clock then.
     contended: [AtomicU64; 2],
     notices: Mutex<Vec<Notice>>,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 /// By node; `None` if it had not answered when the matter was decided.
@@ -64,7 +65,13 @@ pub fn replies<T>(answers: &Answers<T>) -> impl Iterator<Item = &T> + Clone {
 }
 
 impl Client {
-    pub fn new(reactor: &Arc<Reactor>, dsns: &[dsn::Redis], algorithm: Algorithm, owner: u128) -> Self {
+    pub fn new(
+        reactor: &Arc<Reactor>,
+        dsns: &[dsn::Redis],
+        algorithm: Algorithm,
+        owner: u128,
+        observer: Option<Arc<dyn Observer>>,
+    ) -> Self {
         let (reactor, inbox) = (Arc::clone(reactor), Arc::new(Inbox::default()));
         let environment = Arc::new(Environment { reactor, inbox, owner, latest_ttl: AtomicU64::new(FOR_EVER) });
         Self {
@@ -78,6 +85,7 @@ impl Client {
             released: Signal::default(),
             contended: Default::default(),
             notices: Mutex::default(),
+            observer,
         }
     }
 
@@ -211,6 +219,13 @@ impl Client {
     pub fn likely_contended(&self, identity: &[u8], at: Nanos) -> bool {
         at < self.contended[1].load(SeqCst) + SECOND / 10
             && self.contended[0].load(SeqCst) == xxhash_rust::xxh3::xxh3_64(identity)
+    }
+
+    pub fn count(&self, lease: &Lease, incident: Incident) {
+        if let Some(observer) = &self.observer {
+            let kind = if self.algorithm == Algorithm::RedLock { Kind::RedLock } else { Kind::Redis };
+            observer.count(kind, lease.key().name(), incident);
+        }
     }
 
     pub fn notify(&self, notice: Notice) {

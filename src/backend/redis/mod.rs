@@ -77,7 +77,7 @@ impl Redis {
     fn running(&mut self, wanted: Option<(Key, &Claim)>) -> Result<&mut Running> {
         let running = match &mut self.running {
             Some(running) => running,
-            none => none.insert(Running::new(&self.dsns, self.algorithm, wanted)?),
+            none => none.insert(Running::new(&self.dsns, self.algorithm, &self.context, wanted)?),
         };
         let revision = self.context.revision.get();
         if running.revision.replace(revision) != Some(revision) {
@@ -106,7 +106,12 @@ impl Redis {
 
 impl Running {
     /// If it is known which lock is `wanted` first, its servers are greeted before the thread starts, so that the two overlap.
-    fn new(dsns: &[dsn::Redis], algorithm: Algorithm, wanted: Option<(Key, &Claim)>) -> Result<Self> {
+    fn new(
+        dsns: &[dsn::Redis],
+        algorithm: Algorithm,
+        context: &Context,
+        wanted: Option<(Key, &Claim)>,
+    ) -> Result<Self> {
         let no_thread = |error| {
             fail!(
                 Down,
@@ -115,7 +120,8 @@ impl Running {
         };
         let mut driver = Driver::new().map_err(no_thread)?;
         let signer = Signer::new();
-        let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, signer.owner));
+        let observer = context.observer.borrow().clone();
+        let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, signer.owner, observer));
         driver.reactor().spawn(renewal::run(Arc::clone(&client)));
         if let Some((key, claim)) = wanted {
             client.environment.latest_ttl.store(claim.ttl, SeqCst);

@@ -6,6 +6,7 @@ use super::release;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request};
 use crate::backend::lease::Lease;
+use crate::backend::traits::Incident;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use redis::Cmd;
 use std::sync::Arc;
@@ -82,6 +83,9 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
     if !unbroken && !part.absent {
         state.guarded = true;
         state.interrupt(node, cause);
+    }
+    if unbroken && !part.absent && answer.number() == 2 {
+        client.count(lease, Incident::Reclaimed);
     }
     match answer.number() {
         // The release may have run first.

@@ -7,7 +7,7 @@ use super::reclaim;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request, parse};
 use crate::backend::lease::Lease;
-use crate::backend::traits::Notice;
+use crate::backend::traits::{Incident, Notice};
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos, SECOND};
 use crate::text::quoted;
 use foldhash::{HashMap, HashSet};
@@ -235,7 +235,11 @@ fn report(client: &Client, node: usize, leases: &[Arc<Lease>], failure: &Failure
     for lease in leases {
         let mut state = lease.state();
         state.trouble = Some(error.cause().to_owned());
-        let is_overdue = state.ends_at == FOR_EVER && state.valid_until() < now + state.ttl / 3 * 2 && !state.ending;
+        let renews = state.ends_at == FOR_EVER && !state.ending;
+        if renews {
+            client.count(lease, Incident::FailedRenewal);
+        }
+        let is_overdue = renews && state.valid_until() < now + state.ttl / 3 * 2;
         if is_overdue && !std::mem::replace(&mut state.warned, true) {
             overdue.push(lease);
         }
