@@ -1,6 +1,34 @@
 groups:
   - name: slock
     rules:
+      # Leave out names that are held for long on purpose, such as a leader's: slock_waiters{name!="leader:*"}
+      - alert: SLockHolderStalls
+        expr: slock_oldest_hold_seconds > 5 and slock_waiters > 0
+        for: 15s
+        labels:
+          severity: critical
+        annotations:
+          summary: 'A hold on {{ $labels.name }} is over 5 seconds old, and others wait. `slock list` shows the holder.'
+      # Set this to about half of pm.max_children.
+      - alert: SLockWaitersPileUp
+        expr: sum without (backend, name) (slock_waiters) >= 5
+        for: 15s
+        labels:
+          severity: critical
+        annotations:
+          summary: 'Waits for locks tie up {{ $value }} workers. `slock top` shows the names.'
+      - alert: SLockBackendErrors
+        expr: increase(slock_backend_errors_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: 'The back end of {{ $labels.name }} is down or refuses requests.'
+      - alert: SLockRenewalsFail
+        expr: increase(slock_failed_renewals_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: 'A lease on {{ $labels.name }} could not be renewed. It is lost if that goes on.'
       - alert: SLockTimeouts
         expr: increase(slock_timed_out_total[5m]) > 0
         labels:

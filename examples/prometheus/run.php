@@ -33,6 +33,6 @@ echo "promtool accepts the alert rules, and their tests pass.\n";
 
 $series = [];
 preg_match_all('/\bslock_\w+/', (string) file_get_contents(__DIR__ . '/alerts.yml'), $series);
-foreach ($series[0] as $name) {
+foreach (array_unique($series[0]) as $name) {
     echo $name, str_contains($scrape, "\n{$name}{") ? ' is' : ' is NOT', " in the scrape.\n";
 }

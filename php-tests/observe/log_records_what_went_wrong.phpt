@@ -25,7 +25,8 @@ $lock->forceRelease('twice');
 throws(LostException::class, fn() => $lock->release('twice'));
 $lock->synchronized('slow', fn() => usleep(600_000));
 
-$events = $log->events();
+// The background thread may or may not have seen the slow hold in time.
+$events = array_values(array_filter($log->events(), fn($event) => $event['event'] !== 'still_held'));
 same(['timeout busy', 'deadlock twice', 'lost twice', 'long_hold slow'], array_map(fn($event) => "{$event['event']} {$event['mutex']}", $events));
 foreach ($events as $event) {
     same(['shm', getmypid(), 'request-1'], [$event['backend'], $event['pid'], $event['trace']]);

@@ -21,6 +21,11 @@ $metrics = SLock::metrics();
 $counts = SLock::stats()['shm']['order:*'];
 same([4, 1], [$counts['acquired'], $counts['timed_out']]);
 $labels = 'backend="shm",name="order:*"';
+foreach (['holders' => 1, 'waiters' => 0] as $gauge => $value) {
+    same($value, $counts[$gauge]);
+    contains("# TYPE slock_{$gauge} gauge\nslock_{$gauge}{{$labels}} {$value}\n", $metrics);
+    unset($counts[$gauge]);
+}
 foreach (array_filter($counts, is_int(...)) as $counter => $value) {
     contains("# TYPE slock_{$counter}_total counter\n", $metrics);
     contains("\nslock_{$counter}_total{{$labels}} {$value}\n", $metrics);
