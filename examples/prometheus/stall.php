@@ -44,7 +44,7 @@ function check_alerts(string $scrape, string ...$alerts): void
 
 $fpm = new Fpm(WORKERS);
 $port = free_port();
-$supplier = stream_socket_server("tcp://127.0.0.1:{$port}");
+$supplier = stream_socket_server("tcp://127.0.0.1:{$port}") ?: throw new \RuntimeException('Cannot listen.');
 $holder = $fpm->run('$lock = new SLock(); $lock->lock("order:1"); say("held"); fgets(fsockopen("127.0.0.1", $_GET["port"]));', ['port' => $port]);
 $holder->read();
 $waiters = array_map(static fn(): object => $fpm->run('$lock = new SLock(timeout: 60); $lock->lock("order:1");'), range(2, WORKERS));
@@ -52,9 +52,10 @@ until('the hold is 5 seconds old', static fn(): bool => preg_match('/^slock_olde
 echo "One request holds order:1 and waits for a supplier that doesn't answer. All other workers wait for the lock.\n";
 check_alerts(scrape(), 'SLockHolderStalls', 'SLockWaitersPileUp');
 
-fwrite(stream_socket_accept($supplier), "sorry\n");
+// This accepts the holder's connection and closes it at once.
+stream_socket_accept($supplier);
 foreach ([$holder, ...$waiters] as $request) {
     $request->finish();
 }
-echo "The supplier has answered.\n";
+echo "The supplier has hung up.\n";
 check_alerts(scrape());

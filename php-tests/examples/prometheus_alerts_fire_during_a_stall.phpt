@@ -24,7 +24,7 @@ slock_waiters{backend="shm",name="order:*"} 5
 slock_oldest_hold_seconds{backend="shm",name="order:*"} %f
 Alerts: SLockHolderStalls, SLockWaitersPileUp
 
-The supplier has answered.
+The supplier has hung up.
 slock_holders{backend="shm",name="order:*"} 0
 slock_waiters{backend="shm",name="order:*"} 0
 slock_oldest_hold_seconds{backend="shm",name="order:*"} 0

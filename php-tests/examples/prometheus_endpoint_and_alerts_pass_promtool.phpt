@@ -25,8 +25,8 @@ require __DIR__ . '/../../examples/prometheus/run.php';
 %A
 promtool accepts the scrape.
 promtool accepts the alert rules, and their tests pass.
-slock_oldest_hold_seconds is in the scrape.
 slock_waiters is in the scrape.
+slock_oldest_hold_seconds is in the scrape.
 slock_backend_errors_total is in the scrape.
 slock_failed_renewals_total is in the scrape.
 slock_timed_out_total is in the scrape.

@@ -22,7 +22,7 @@ foreach (['php://stderr', '/dev/stderr', 'STDERR', '/proc/self/fd/2'] as $destin
 foreach (['php://stdout', '/dev/stdout'] as $destination) {
     same('a', $logged($destination, 'a', '2>/dev/null')['mutex'], $destination);
 }
-$event = $logged('php://stderr', str_repeat('é', 4000), '');
+$event = $logged('php://stderr', 'éé' . str_repeat("\x01", 1000), '');
 same([true, 'éé'], [$event['truncated'], substr($event['mutex'], 0, 4)]);
 done();
 --EXPECT--
