@@ -50,7 +50,7 @@ impl Host for Php<'_> {
     }
 
     fn finished(&self, task: u64) -> bool {
-        tasks::finished(task)
+        tasks::finished(task) || scheduler::callback_has_ended(task)
     }
 
     fn sleeper(&self) -> Option<Box<dyn Sleeper>> {

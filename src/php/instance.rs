@@ -2,6 +2,7 @@
 
 use super::callbacks::{Callbacks, check_interrupts_are_safe};
 use super::host::{PHP, Php, session};
+use super::scheduler;
 use super::zend::object::{ObjectClass, Payload};
 use super::zend::{engine, tasks};
 use crate::error::Result;
@@ -59,6 +60,9 @@ impl Instance {
     /// A subclass that never calls our constructor gets the defaults.
     #[inline]
     pub fn parts(&self) -> Result<(&Locker, Php<'_>)> {
+        if tasks::in_fiber() {
+            scheduler::notice_callback()?;
+        }
         match self.locker.get() {
             Some(locker) => Ok((locker, Php::with_callbacks(&self.callbacks))),
             None => self.default_parts(),

@@ -64,7 +64,7 @@ impl Witness {
     }
 
     fn is_cleared(&self) -> bool {
-        self.callback.object().is_none_or(|callback| callback.gc.refcount == 1)
+        engine::is_only_reference(&self.callback)
     }
 
     fn clear(self) -> Result<()> {

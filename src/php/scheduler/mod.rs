@@ -3,6 +3,7 @@
 mod dispatcher;
 mod event_loop;
 mod polling;
+mod revolt_callbacks;
 mod wakeups;
 
 use super::zend::{engine, tasks};
@@ -13,6 +14,7 @@ use ext_php_rs::types::Zval;
 use polling::PollingSleeper;
 
 pub use dispatcher::release_php_values;
+pub use revolt_callbacks::{has_ended as callback_has_ended, notice_callback};
 
 /// `None` if the running task has to block. It runs no PHP code.
 pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
@@ -36,4 +38,5 @@ pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
 pub fn end_request() {
     dispatcher::forget_request();
     polling::forget_request();
+    revolt_callbacks::forget_request();
 }

@@ -2,7 +2,7 @@
 
 use super::class::MethodDef;
 use super::ffi::{self, executor};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, ClassEntry, ExecuteData, try_catch};
 use std::cell::Cell;
@@ -70,6 +70,27 @@ pub fn call_method(object: &Zval, method: &str, args: &mut [Zval]) -> Result<Zva
     let mut name = Zval::new();
     guarded(|| name.set_zend_string(ZendStr::new(method, false)))?;
     call_on(Some(object), &name, args)
+}
+
+/// `new`, for a class that may have yet to be loaded.
+pub fn instantiate(class: &str, args: &mut [Zval]) -> Result<Zval> {
+    unless_unwinding()?;
+    let mut object = Zval::new();
+    guarded(|| {
+        if let Some(class) = ClassEntry::try_find(class) {
+            object.set_object(&mut ZendObject::new(class));
+        }
+    })?;
+    match object.object().map(|object| object.get_class_entry().constructor.is_null()) {
+        None => Err(fail!(Unusable, "The class {class} can't be loaded.")),
+        Some(true) => Ok(object),
+        Some(false) => call_method(&object, "__construct", args).map(|_| object),
+    }
+}
+
+/// Whether nothing else refers to the object.
+pub fn is_only_reference(object: &Zval) -> bool {
+    object.object().is_none_or(|object| object.gc.refcount == 1)
 }
 
 fn call_on(object: Option<&Zval>, callable: &Zval, args: &mut [Zval]) -> Result<Zval> {

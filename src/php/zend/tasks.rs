@@ -80,19 +80,31 @@ fn coroutine(swoole: &Swoole) -> Option<u64> {
 
 fn fiber(context: usize) -> u64 {
     FIBERS.with_borrow_mut(|fibers| {
-        *fibers.by_context.entry(context).or_insert_with(|| {
+        let known = fibers.by_context.get(&context).copied().filter(|task| fibers.unfinished.contains(task));
+        known.unwrap_or_else(|| {
             fibers.count += 1;
-            fibers.unfinished.insert(2 * fibers.count - 1);
-            2 * fibers.count - 1
+            let task = 2 * fibers.count - 1;
+            fibers.by_context.insert(context, task);
+            fibers.unfinished.insert(task);
+            task
         })
     })
 }
 
+/// Ends a fiber's task. If the fiber runs on, it does so as another task.
+pub fn finish(task: u64) {
+    FIBERS.with_borrow_mut(|fibers| fibers.unfinished.remove(&task));
+}
+
+#[inline]
+pub fn in_fiber() -> bool {
+    // SAFETY: the executor globals are valid during a request.
+    unsafe { !(*executor()).active_fiber.is_null() }
+}
+
 #[inline]
 pub fn current() -> u64 {
-    // SAFETY: the executor globals are valid during a request.
-    let outside_fibers = unsafe { (*executor()).active_fiber.is_null() };
-    if outside_fibers && NO_SWOOLE.load(Relaxed) { 0 } else { look_up() }
+    if !in_fiber() && NO_SWOOLE.load(Relaxed) { 0 } else { look_up() }
 }
 
 #[inline(never)]

@@ -497,7 +497,7 @@ fn a_force_ends_a_hold_that_is_being_adopted() {
         let operator = first.other(1).spawn(|operator| Acquire(&operator.table).force(&operator.name()));
         Tokens(&first.table).adopt(&first.name(), 7, request(&claim(Mode::Exclusive)));
         assert!(operator.join().unwrap());
-        assert!(first.other(2).try_lock(Mode::Exclusive).is_some());
+        first.write_and_release(first.try_lock(Mode::Exclusive).unwrap());
     });
 }
 
@@ -512,6 +512,7 @@ fn a_holder_that_was_forced_cannot_spoil_its_successors_token() {
         late.join().unwrap();
         let stands = |secret| tokens.act(&successor.name(), secret, DetachedAction::Ask).is_some();
         assert_eq!((stands(1), stands(2)), (false, true));
+        tokens.act(&successor.name(), 2, DetachedAction::Release).unwrap();
     });
 }
 
