@@ -6,6 +6,7 @@
 
 use super::connection::Connection;
 use super::failure::Failure;
+use super::greeting::Info;
 use super::server::Server;
 use crate::backend::redis::keys;
 use crate::net::{Endpoint, Flight, Reactor, SingleFlight};
@@ -69,7 +70,20 @@ impl Forwarding {
             return Ok(Some(marked_at));
         }
         // The server must answer first. Otherwise one that has stalled would take the marker long after it was deposed.
-        let new = server.connect(Some(&redis::cmd("PING"))).await?;
+        let ping = redis::cmd("PING");
+        let new = match server.connect(Some(&ping)).await {
+            // Some server is full. It is ours if ours counts the next connection among those that it has turned away.
+            Err(failure) if failure.is_too_many_clients() => {
+                let before = self.rejected_connections().await.ok_or(failure)?;
+                match server.connect(Some(&ping)).await {
+                    Err(failure) if failure.is_too_many_clients() => {
+                        return Ok((self.rejected_connections().await.ok_or(failure)? > before).then_some(began));
+                    }
+                    new => new?,
+                }
+            }
+            new => new?,
+        };
         let sent = clock::now();
         new.request(redis::cmd("SET").arg(&self.marker).arg(1).arg("PX").arg(MARKER_MS), self.timeout).await?;
         drop(new);
@@ -78,6 +92,11 @@ impl Forwarding {
         let marked_at = self.marked_at().await?;
         let margin = clock::now() - asked + 2 * MILLI;
         Ok(marked_at.filter(|&time| time + margin >= sent).map(|_| began))
+    }
+
+    async fn rejected_connections(&self) -> Option<u64> {
+        Info::of(&self.connection.request(redis::cmd("INFO").arg("stats"), self.timeout).await)
+            .get("rejected_connections")
     }
 
     /// The marker was set at this time or a little later.
