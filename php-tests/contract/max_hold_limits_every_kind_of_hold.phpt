@@ -8,23 +8,25 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
-[$lock, $fixed] = [new_lock(ttl: 0.5, maxHold: 1.0), new_lock(ttl: 60, renew: false, maxHold: 1.0)];
+free('warm');
+[$lock, $fixed] = [new_lock(ttl: 1.0, maxHold: 3.0), new_lock(ttl: 60, renew: false, maxHold: 3.0)];
 $lock->lockAll(['detached', 'adopted']);
 $token = $lock->detach('detached', 30);
 same(true, $lock->adopt('adopted', $lock->detach('adopted', 30)));
 $fixed->lock('fixed');
 $fixed->extend('fixed', 60);
-$names = ['adopted', 'fixed'];
+[$names, $taken] = [['adopted', 'fixed'], now()];
 if (Backend::has('promotion')) {
     $lock->lockShared('shared');
     $lock->lockShared('promoted');
     $lock->lock('demoted');
-    usleep(600_000);
+    $taken = now();
+    usleep(1_200_000);
     same([true, true], [$lock->promote('promoted'), $lock->demote('demoted')]);
     $names = [...$names, 'shared', 'promoted', 'demoted'];
 }
 held(...$names);
-usleep(Backend::has('promotion') ? 600_000 : 1_200_000);
+until('they are too old', static fn() => now() > ($taken + 3.3));
 free(...$names);
 between(20, 30, $lock->remainingDetached('detached', $token));
 same(count($names), substr_count(error_log_of(\SLock::releaseAll(...)), 'was lost'));

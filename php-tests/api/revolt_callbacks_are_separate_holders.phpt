@@ -41,10 +41,7 @@ $child = new Child(<<<'PHP'
     }
     say(memory_get_usage() - $before < 50_000 ? 'flat' : 'grows');
     PHP);
-$lines = explode("\n", trim($child->finish()));
-same(['first enters again', 'same fiber'], array_splice($lines, 0, 2));
-sort($lines);
-same(['flat', 'second has it', 'third releases'], $lines);
+same("first enters again\nsame fiber\nthird releases\nsecond has it\nflat\n", $child->finish());
 done();
 --EXPECT--
 ok
