@@ -45,18 +45,16 @@ use_zts() {
         -L"$WORK/zts/lib" -Wl,-rpath,"$WORK/zts/lib" -lphp -pthread
 }
 
-# As Alpine has it: musl and libgcc_s are shared libraries. No package has Rust's standard library for musl, so cargo builds it.
+# With musl as a shared library, as on Alpine. No package has Rust's standard library for musl, so cargo builds it.
 use_musl() {
-    own_php musl --enable-fpm --{build,host}=x86_64-linux-musl CC=musl-gcc LDFLAGS="-Wl,-rpath,$WORK/musl/lib"
+    own_php musl --enable-fpm --{build,host}=x86_64-linux-musl CC=musl-gcc
     use_php musl
-    # Unlike Debian's, this libgcc_s needs nothing that only glibc has.
-    conda libgcc libgcc
-    cp --update "$WORK/libgcc/lib/libgcc_s.so.1" "$WORK/musl/lib"
-    ln -sf libgcc_s.so.1 "$WORK/musl/lib/libgcc_s.so"
+    # Alpine's libgcc_s is not at hand, and Debian's needs glibc. The unwinder that came with Rust stands in for it.
+    ln -sf "$RUST"/lib/gcc/*/*/libgcc_eh.a "$WORK/musl/lib/libgcc_s.a"
     TARGET=x86_64-unknown-linux-musl
     export RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=std,panic_unwind
     export CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=musl-gcc
-    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS="-L $WORK/musl/lib"
+    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUSTFLAGS="-C target-feature=-crt-static -L $WORK/musl/lib"
     export BINDGEN_EXTRA_CLANG_ARGS_x86_64_unknown_linux_musl="-nostdlibinc -isystem /usr/include/x86_64-linux-musl"
 }
 
