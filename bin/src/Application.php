@@ -75,7 +75,7 @@ final class Application
 
     private static function locker(Arguments $arguments, ?string $prefix): \SLock
     {
-        $dsns = $arguments->all('dsn') ?: array_filter([trim((string) getenv('SLOCK_DSN'))]);
+        $dsns = $arguments->all('dsn') ?: array_values(array_filter([trim((string) getenv('SLOCK_DSN'))]));
         $locker = new \SLock(
             count($dsns) > 1 ? $dsns : $dsns[0] ?? null,
             ttl: $arguments->seconds('ttl'),
