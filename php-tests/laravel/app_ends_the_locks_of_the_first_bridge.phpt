@@ -3,7 +3,7 @@ Laravel: owners that the bridge of 0.1.0 stored are asked about, refreshed and r
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unless(SLock\Testing\first_bridge() !== null, 'needs git, and the commit of 0.1.0 in the checkout');
+SLock\Testing\Skip::unlessFirstBridge();
 --FILE--
 <?php
 

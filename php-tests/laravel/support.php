@@ -11,10 +11,7 @@ use Illuminate\Filesystem\Filesystem;
 use Illuminate\Redis\RedisManager;
 use SLock\Bridge\Laravel\SLockServiceProvider;
 
-if (!function_exists(__NAMESPACE__ . '\say')) {
-    require __DIR__ . '/../support/autoload.php';
-}
-require_once __DIR__ . '/../support/Skip.php';
+require_once __DIR__ . '/../support/autoload.php';
 require __DIR__ . '/App.php';
 
 Skip::unlessExtension('mbstring', 'redis', 'pdo_sqlite');
@@ -22,15 +19,6 @@ Skip::unlessProgram('redis-server');
 Skip::unless(env('LARAVEL_AUTOLOAD') !== null || is_file('/usr/share/php/Illuminate/autoload.php'), 'php-laravel-framework is not installed');
 
 require __DIR__ . '/app/autoload.php';
-
-/** Runs the test on each of these back ends, by default shm and Redis. */
-function on_back_ends(callable $test, string ...$names): void
-{
-    foreach ($names ?: ['shm', 'redis'] as $name) {
-        Backend::choose($name, Backend::start($name));
-        $test();
-    }
-}
 
 /**
  * Only the cache of an application, whose default store is "slock" on the test's back end.
@@ -73,13 +61,4 @@ function ready_redis(?RedisServer $redis = null, int $database = 0): RedisServer
     (new \SLock($redis->dsn(database: $database)))->synchronized('first', time(...));
 
     return $redis;
-}
-
-/** The folder of the bridge of version 0.1.0, from the checkout's history. */
-function first_bridge(): ?string
-{
-    $folder = Scratch::dir();
-    $export = new Process(['sh', '-c', 'git -C "$0" archive bfaf10a bridge | tar -x -C "$1"', dirname(__DIR__, 2), $folder]);
-
-    return $export->wait() === 0 ? "{$folder}/bridge" : null;
 }

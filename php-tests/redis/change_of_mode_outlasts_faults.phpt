@@ -57,7 +57,7 @@ $lock->release('doc');
 $cluster = new RedisCluster();
 $lock = new_lock(dsn: $cluster->dsn(), ttl: 60);
 $lock->lock('doc');
-move_slot($cluster, slot_of($cluster, key_of('doc')), static function () use ($lock): void {
+$cluster->moveSlot($cluster->slotOf(key_of('doc')), static function () use ($lock): void {
     try {
         $lock->demote('doc') && $lock->promote('doc');
     } catch (BackendException $refusal) {

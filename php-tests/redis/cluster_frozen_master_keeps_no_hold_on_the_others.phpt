@@ -19,7 +19,7 @@ $cluster = new RedisCluster(2);
 Backend::choose('cluster', $cluster->dsn());
 $names = [];
 for ($index = 0; count($names) < 2; $index++) {
-    $names[owner_of($cluster, slot_of($cluster, key_of("n{$index}")))->port] = "n{$index}";
+    $names[$cluster->masterOf($cluster->slotOf(key_of("n{$index}")))->port] = "n{$index}";
 }
 [$healthy, $frozen] = $cluster->nodes;
 $peer = new Peer(['dsn' => $cluster->dsn('timeout=0.3'), 'ttl' => 600], ['error_log' => Scratch::file('errors.log')]);

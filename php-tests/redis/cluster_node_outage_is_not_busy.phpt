@@ -19,7 +19,7 @@ $cluster = new RedisCluster();
 Backend::choose('cluster', $cluster->dsn('timeout=0.2'));
 $lock = new_lock();
 works($lock, 'refused');
-$owner = static fn(string $name): RedisServer => owner_of($cluster, slot_of($cluster, key_of($name)));
+$owner = static fn(string $name): RedisServer => $cluster->masterOf($cluster->slotOf(key_of($name)));
 $node = $owner('refused');
 $elsewhere = current(array_filter(range('a', 'z'), static fn(string $name): bool => $owner($name) !== $node));
 $node->freeze();

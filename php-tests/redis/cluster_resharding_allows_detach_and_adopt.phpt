@@ -20,7 +20,7 @@ Backend::choose('cluster', $cluster->dsn());
 $lock = new_lock(ttl: 600);
 foreach (['lock', 'lockShared'] as $method) {
     $lock->{$method}('a');
-    move_slot($cluster, slot_of($cluster, key_of('a')), static fn() => same(true, $lock->adopt('a', $lock->detach('a', 600)), $method));
+    $cluster->moveSlot($cluster->slotOf(key_of('a')), static fn() => same(true, $lock->adopt('a', $lock->detach('a', 600)), $method));
     held('a');
     same(true, $lock->release('a'));
 }

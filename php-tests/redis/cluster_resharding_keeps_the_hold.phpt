@@ -24,16 +24,16 @@ $lock->lock('a');
 $fence = $lock->fence('a');
 $waiter = (new Peer())->queue('lock', 'a', 30);
 $rival = new Peer();
-$slot = slot_of($cluster, key_of('a'));
-$before = owner_of($cluster, $slot);
-move_slot($cluster, $slot, static function () use ($rival): void {
+$slot = $cluster->slotOf(key_of('a'));
+$before = $cluster->masterOf($slot);
+$cluster->moveSlot($slot, static function () use ($rival): void {
     try {
         same(false, $rival->tryLock('a'));
     } catch (BackendException $thrown) {
         contains('redis+cluster://', $thrown->getMessage());
     }
 });
-check(owner_of($cluster, $slot) !== $before, 'the slot moved');
+check($cluster->masterOf($slot) !== $before, 'the slot moved');
 throughout(1.7, static fn() => held('a'));
 same(true, $lock->release('a'));
 same('a', $waiter->result());

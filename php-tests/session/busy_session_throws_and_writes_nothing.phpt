@@ -18,7 +18,7 @@ $start = <<<'PHP'
     say(session_status() === PHP_SESSION_NONE ? 'closed' : 'active');
     $_SESSION['n'] = 9;
     PHP;
-on_shm_and_redis(function () use ($start): void {
+on_back_ends(function () use ($start): void {
     $holder = new_lock();
     foreach (['new SessionHandler()', 'new SLock\Testing\StrictHandler()'] as $handler) {
         foreach ([0, 1] as $strict) {

@@ -19,7 +19,7 @@ $handler = 'new SLock\Testing\StrictHandler(function ($method) use ($argv) {
     $GLOBALS["closed"] += (int) ($method === "close");
     $method === $argv[1] && throw new DomainException($method);
 })';
-on_shm_and_redis(function () use ($closers, $handler): void {
+on_back_ends(function () use ($closers, $handler): void {
     foreach ($closers as $method => $closer) {
         store($ini = session_ini(['session.use_strict_mode' => 1]), 'n|i:1;');
         $code = "\$closed = 0; try { session_start(); {$closer} } catch (DomainException \$thrown) { say(\"{\$thrown->getMessage()} {\$closed}\"); } hear();";

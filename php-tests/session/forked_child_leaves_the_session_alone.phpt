@@ -15,7 +15,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-on_shm_and_redis(function (): void {
+on_back_ends(function (): void {
     store($ini = session_ini(), 'n|i:1;');
     $handler = 'new SLock\Testing\PlainHandler(fn($method) => $method === "write" && say("write"))';
     $parent = new Child(wrap($handler) . 'session_start(); pcntl_fork() or exit(7); pcntl_wait($status); say(pcntl_wexitstatus($status)); hear(); $_SESSION["n"]++;', ini: $ini);

@@ -13,7 +13,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-on_shm_and_redis(function (): void {
+on_back_ends(function (): void {
     store($ini = session_ini(['slock.ttl' => 1]), 'n|i:1;');
     $holder = new Child(wrap() . 'session_start(); $_SESSION["n"] = 9; say("started"); hear();', ini: $ini);
     $holder->expect('started');

@@ -43,7 +43,7 @@ $steps = <<<'PHP'
         if ($argv[1] && locks() !== $expected) { say('WRONG LOCKS'); }
     }
     PHP;
-on_shm_and_redis(function () use ($spy, $steps): void {
+on_back_ends(function () use ($spy, $steps): void {
     foreach (['new SLock\Testing\PlainHandler($spy)', 'new SLock\Testing\StrictHandler($spy)'] as $handler) {
         foreach ([0, 1] as $strict) {
             $run = function (string $setup, int $wrapped) use ($spy, $steps, $strict): string {

@@ -22,7 +22,7 @@ $cases = [
     [$catch('session_destroy();'), $lost, null],
     ['$_SESSION["n"] = 9;', 'The session was not written', 'n|i:2;'],
 ];
-on_shm_and_redis(function () use ($cases, $catch, $lost): void {
+on_back_ends(function () use ($cases, $catch, $lost): void {
     foreach ($cases as [$code, $message, $data]) {
         store($ini = session_ini(), 'n|i:1;');
         $loser = new Child(wrap() . 'session_start(); fwrite(STDOUT, "started\n"); hear();' . $code, ini: $ini);

@@ -33,7 +33,7 @@ $count = function (string $setup, int $strict) use ($fpm): int {
 };
 
 check($count($phpredis . register('new SessionHandler()'), 0) < 24, 'without the lock, updates are lost');
-on_shm_and_redis(function () use ($stores, $count): void {
+on_back_ends(function () use ($stores, $count): void {
     foreach ($stores as [$settings, $handler]) {
         foreach ([0, 1] as $strict) {
             same(24, $count($settings . wrap($handler, 'timeout: 30'), $strict), "{$settings} {$handler}, strict mode {$strict}");

@@ -27,7 +27,7 @@ $endings = [
     '(new Fiber(fn() => str_repeat("x", 1 << 30)))->start();' => 'Allowed memory size',
 ];
 $fpm = new Fpm(workers: 1, ini: $ini = session_ini());
-on_shm_and_redis(function () use ($endings, $fpm, $ini): void {
+on_back_ends(function () use ($endings, $fpm, $ini): void {
     $seen = Scratch::file('seen');
     $witness = '$witness = new SLock(' . var_export(Backend::dsn(), true) . ', prefix: "' . Backend::prefix() . '");';
     $handler = 'new SLock\Testing\PlainHandler(fn($method) => $method === "write" && file_put_contents("' . $seen . '", count($witness->locks())))';

@@ -16,7 +16,7 @@ require __DIR__ . '/support.php';
 $inFiber = fn(string $code) => "\$fibers[] = \$fiber = new Fiber(function () { {$code} Fiber::suspend(); }); \$fiber->start();";
 $start = 'session_start(); $_SESSION["n"]++; say("started"); hear();';
 $close = 'try { session_write_close(); say("closed"); } catch (SLock\LostException) { say("lost"); } hear();';
-on_shm_and_redis(function () use ($inFiber, $start, $close): void {
+on_back_ends(function () use ($inFiber, $start, $close): void {
     foreach ([$inFiber($start) . $close, $start . $inFiber($close), $inFiber($start) . $inFiber($close)] as $code) {
         foreach ([false, true] as $isTakenOver) {
             store($ini = session_ini(), 'n|i:1;');

@@ -5,22 +5,12 @@ declare(strict_types=1);
 namespace SLock\Testing;
 
 require_once __DIR__ . '/../support/autoload.php';
-require_once __DIR__ . '/../support/Skip.php';
 require_once __DIR__ . '/../../bridge/autoload.php';
 
 Skip::unlessExtension('session');
 Skip::unlessProgram('redis-server');
 
 const SESSION_ID = 'Secret0123456789abcdefghijklmn';
-
-/** Runs the test with locks on shm and then on Redis. */
-function on_shm_and_redis(callable $test): void
-{
-    foreach (['shm', 'redis'] as $name) {
-        Backend::choose($name, Backend::start($name));
-        $test();
-    }
-}
 
 /** The name that the manual gives to a session's lock. */
 function lock_of(string $id = SESSION_ID): string

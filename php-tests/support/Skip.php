@@ -44,6 +44,11 @@ final class Skip
         self::unless(env('SLOCK_THREAD_HOST') !== null, 'needs a thread-safe PHP; run `make matrix ROWS=zts`');
     }
 
+    public static function unlessFirstBridge(): void
+    {
+        self::unless(first_bridge() !== null, 'needs git, and the commit of 0.1.0 in the checkout');
+    }
+
     public static function unlessRoot(): void
     {
         self::unless(posix_geteuid() === 0, 'needs root to act as other users');

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Testing;
 
 require_once __DIR__ . '/../../harness/autoload.php';
+require_once __DIR__ . '/functions.php';
 
 spl_autoload_register(static function (string $class): void {
     $file = __DIR__ . '/' . substr($class, strlen(__NAMESPACE__) + 1) . '.php';

@@ -3,7 +3,7 @@ Symfony: Keys that the bridge of 0.1.0 stored, by serialize() or as JSON, keep w
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unless(shell_exec('git -C ' . escapeshellarg(__DIR__) . ' cat-file -t bfaf10a 2>&1') === "commit\n", 'needs the git history, for the bridge of 0.1.0');
+SLock\Testing\Skip::unlessFirstBridge();
 --FILE--
 <?php
 
@@ -13,13 +13,12 @@ use Symfony\Component\Lock\Key;
 
 require __DIR__ . '/support.php';
 
-$old = Scratch::dir();
-Process::run(['sh', '-c', 'git -C "$1" archive bfaf10a bridge | tar -x -C "$2"', 'sh', dirname(__DIR__, 2), $old]);
+$old = first_bridge();
 file_put_contents("{$old}/store.php", <<<'PHP'
     <?php
     error_reporting(E_ALL & ~E_DEPRECATED);
     set_include_path('/usr/share/php');
-    require __DIR__ . '/bridge/autoload.php';
+    require __DIR__ . '/autoload.php';
     require getenv('SYMFONY_AUTOLOAD') ?: 'Symfony/Component/Lock/autoload.php';
     $factory = new Symfony\Component\Lock\LockFactory(new SLock\Bridge\Symfony\SLockStore($argv[1], $argv[2]));
     $key = new Symfony\Component\Lock\Key('job');

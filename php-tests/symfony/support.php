@@ -9,22 +9,11 @@ use SLock\Bridge\Symfony\SLockStore;
 use Symfony\Component\Lock\LockFactory;
 use Symfony\Component\Semaphore\SemaphoreFactory;
 
-if (!function_exists(__NAMESPACE__ . '\say')) {
-    require __DIR__ . '/../support/autoload.php';
-}
-require_once __DIR__ . '/../support/Skip.php';
+require_once __DIR__ . '/../support/autoload.php';
+
 Skip::unless(env('SYMFONY_AUTOLOAD') !== null || is_dir('/usr/share/php/Symfony/Component/Semaphore'), 'no Symfony; run scripts/need frameworks test');
 Skip::unlessProgram('redis-server');
 require __DIR__ . '/app/autoload.php';
-
-/** Runs the test on each of these back ends, by default shm and Redis. */
-function on_back_ends(callable $test, string ...$names): void
-{
-    foreach ($names ?: ['shm', 'redis'] as $name) {
-        Backend::choose($name, Backend::start($name));
-        $test();
-    }
-}
 
 function symfony(bool $renew = true): LockFactory
 {

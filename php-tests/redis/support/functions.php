@@ -177,25 +177,3 @@ function throughout(float $seconds, callable $check): void
         usleep(20_000);
     } while (now() < $end);
 }
-
-/** The slot of a key in a cluster. */
-function slot_of(RedisCluster $cluster, string $key): int
-{
-    return $cluster->slotOf($key);
-}
-
-/** The master that serves a slot. */
-function owner_of(RedisCluster $cluster, int $slot): RedisServer
-{
-    return $cluster->masterOf($slot);
-}
-
-/**
- * Moves a slot to the next master, one key at a time.
- *
- * @param callable(): mixed $meanwhile Runs before each key moves, and after the last.
- */
-function move_slot(RedisCluster $cluster, int $slot, callable $meanwhile): void
-{
-    $cluster->moveSlot($slot, $meanwhile);
-}
