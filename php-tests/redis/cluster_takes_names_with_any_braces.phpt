@@ -33,7 +33,7 @@ free(...$names);
 $slots = array_map(static fn(string $name): int => $cluster->slotOf(key_of($name)), $names);
 $sideKeys = array_merge(...array_map(keys_of_locks(...), $cluster->nodes));
 check($sideKeys !== [], 'there are side keys');
-same([], array_diff(array_map(static fn(string $key): int => $cluster->slotOf($key), $sideKeys), $slots), 'slots with no lock');
+same([], array_diff(array_map($cluster->slotOf(...), $sideKeys), $slots), 'slots with no lock');
 
 foreach (['', '{app}:', '{', '}'] as $prefix) {
     works(new_lock(prefix: $prefix), '{}a}');
