@@ -7,12 +7,16 @@ namespace SLock\Bridge;
 use SLock\Locker;
 
 /**
- * The package installs without the extension, so each bridge checks for it before it first locks.
+ * What the bridges know of the extension. The package installs without it, so each bridge checks for it before it first locks.
  *
  * @internal
  */
 final class Extension
 {
+    /** The leases that the extension accepts, in seconds. */
+    public const SHORTEST_LEASE = 0.001;
+    public const LONGEST_LEASE = 365 * 86_400.0;
+
     /** @throws \LogicException Not an SLock\Exception, which the caller might take for a busy lock or an outage. */
     public static function assertLoaded(): void
     {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Laravel;
 
+use SLock\Bridge\Extension;
 use SLock\LostException;
 
 /**
@@ -32,7 +33,7 @@ final class Holder extends \SLock
     {
         $name = (string) $this->attached;
         try {
-            $this->detachAs($name, $token, max($seconds, 0.001));
+            $this->detachAs($name, $token, max($seconds, Extension::SHORTEST_LEASE));
             $this->detached = ['name' => $name, 'token' => $token, 'pid' => getmypid()];
         } catch (LostException) {
             $this->detached = null;

@@ -6,6 +6,7 @@ namespace SLock\Bridge\Laravel;
 
 use Illuminate\Cache\Lock as BaseLock;
 use Illuminate\Contracts\Cache\LockTimeoutException;
+use SLock\Bridge\Extension;
 use SLock\DeadlockException;
 use SLock\LostException;
 use SLock\TimeoutException;
@@ -16,9 +17,6 @@ use SLock\TimeoutException;
  */
 final class Lock extends BaseLock
 {
-    /** The longest lease, which stands for Laravel's "for ever". */
-    private const YEAR = 365 * 86_400.0;
-
     /** The owner, once somebody has passed it in or asked for it. */
     private ?string $knownOwner;
 
@@ -155,10 +153,10 @@ final class Lock extends BaseLock
         return $owner === null ? !$this->isLocked() : $this->locks->isOwnedBy($this->name, (string) $owner);
     }
 
-    /** @internal The lease that stands for Laravel's seconds, of which 0 is for ever. */
+    /** @internal The lease for Laravel's seconds. Its 0 means for ever, and gets the longest lease. */
     public static function lease(int $seconds): float
     {
-        return $seconds > 0 && $seconds < self::YEAR ? (float) $seconds : self::YEAR;
+        return $seconds > 0 && $seconds < Extension::LONGEST_LEASE ? (float) $seconds : Extension::LONGEST_LEASE;
     }
 
     /** @internal Who owns one of Laravel's own locks. Only another lock may ask. */

@@ -11,7 +11,8 @@ use SLock\Bridge\Extension;
 /**
  * The locks of one cache store: where they are, and what any process can do to them by name and owner.
  *
- * A lock that SLock does not have under that owner may be older than this configuration, and is looked for there too.
+ * A lock may be older than this configuration. So one that is not found under its owner is also looked for where earlier
+ * versions of the bridge kept it, and among Laravel's own Redis locks.
  *
  * @internal
  */
@@ -94,13 +95,13 @@ final class Locks
     public function isOwnedBy(string $name, string $owner): bool
     {
         return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->remainingDetached($name, $token) !== null)
-            || $this->laravels()?->isOwnedBy($name, $owner) === true;
+            || $this->laravelRedisLocks()?->isOwnedBy($name, $owner) === true;
     }
 
     public function release(string $name, string $owner): bool
     {
         return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->releaseDetached($name, $token))
-            || $this->laravels()?->release($name, $owner) === true;
+            || $this->laravelRedisLocks()?->release($name, $owner) === true;
     }
 
     public function refresh(string $name, string $owner, int $seconds): bool
@@ -119,14 +120,14 @@ final class Locks
             return $adopted;
         };
 
-        return $this->byOwner($name, $owner, $extend) || $this->laravels()?->refresh($name, $owner, $seconds) === true;
+        return $this->byOwner($name, $owner, $extend) || $this->laravelRedisLocks()?->refresh($name, $owner, $seconds) === true;
     }
 
     public function forceRelease(string $name): void
     {
         $this->formerTable?->locker->forceRelease($name);
         if (!$this->locker->forceRelease($name)) {
-            $this->laravels()?->forceRelease($name);
+            $this->laravelRedisLocks()?->forceRelease($name);
         }
     }
 
@@ -183,7 +184,7 @@ final class Locks
         return $this->formerTable === null ? [$this->locker] : [$this->locker, $this->formerTable->locker];
     }
 
-    private function laravels(): ?LaravelRedisLocks
+    private function laravelRedisLocks(): ?LaravelRedisLocks
     {
         return $this->store instanceof RedisStore ? new LaravelRedisLocks($this->store) : null;
     }

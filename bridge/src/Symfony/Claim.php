@@ -56,7 +56,7 @@ final class Claim implements \JsonSerializable
     public function acquire(bool $shared, float $timeout, ?int $limit = null): bool
     {
         $hold = $this->hold();
-        if ($this->shared !== null && !$hold->stands()) {
+        if ($this->shared !== null && !$hold->isValid()) {
             $this->release();
         }
         if ($this->token === null) {
@@ -84,17 +84,17 @@ final class Claim implements \JsonSerializable
         if ($this->shared === null) {
             return $this->token !== null && $hold->locker->extendDetached($hold->name, $this->token, Hold::lease($ttl));
         }
-        $stands = (microtime(true) - $this->acquiredAt) < self::JUST_ACQUIRED || $hold->stands();
+        $isValid = (microtime(true) - $this->acquiredAt) < self::JUST_ACQUIRED || $hold->isValid();
         $this->acquiredAt = 0.0;
 
-        return $stands && $hold->restart($ttl);
+        return $isValid && $hold->restart($ttl);
     }
 
-    public function stands(): bool
+    public function isValid(): bool
     {
         $hold = $this->hold();
         if ($this->shared !== null) {
-            return $hold->stands();
+            return $hold->isValid();
         }
 
         return $this->token !== null && $hold->locker->remainingDetached($hold->name, $this->token) !== null;

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
+use SLock\Bridge\Extension;
 use SLock\DeadlockException;
 use SLock\LostException;
 use SLock\TimeoutException;
@@ -17,10 +18,6 @@ use SLock\TimeoutException;
  */
 final class Hold
 {
-    /** The leases that the extension accepts, in seconds. */
-    private const SHORTEST = 0.001;
-    private const LONGEST = 365 * 86_400.0;
-
     /** How long a hold lasts if its process is killed while it passes from one locker to the next. */
     private const HANDOVER = 5.0;
 
@@ -57,8 +54,8 @@ final class Hold
         return $taken;
     }
 
-    /** Asks the back end whether the hold stands. */
-    public function stands(): bool
+    /** Asks the back end whether the hold is still valid. */
+    public function isValid(): bool
     {
         return $this->locker->holds($this->name);
     }
@@ -114,6 +111,6 @@ final class Hold
     /** The nearest lease that the extension accepts. */
     public static function lease(float $seconds): float
     {
-        return min(max($seconds, self::SHORTEST), self::LONGEST);
+        return min(max($seconds, Extension::SHORTEST_LEASE), Extension::LONGEST_LEASE);
     }
 }

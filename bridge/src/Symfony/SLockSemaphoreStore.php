@@ -73,7 +73,7 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
     public function exists(Key $key): bool
     {
         foreach ($this->claims($key) as $claim) {
-            if (!$claim->stands()) {
+            if (!$claim->isValid()) {
                 return false;
             }
         }

@@ -22,7 +22,7 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
     private readonly Settings $settings;
 
     /** Keeps this store's state in a Key apart from that of another in the same CombinedStore. */
-    private readonly string $slot;
+    private readonly string $stateKey;
 
     /**
      * @param string|list<string>|null $dsn Default: slock.dsn.
@@ -38,8 +38,8 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         ?callable $sleep = null,
     ) {
         $this->settings = new Settings($dsn, $prefix, $renew, $sleep === null ? null : $sleep(...));
-        $place = is_array($dsn) ? array_map(self::place(...), $dsn) : self::place($dsn ?? '');
-        $this->slot = self::class . ':' . hash('crc32c', serialize([$place, $prefix]));
+        $location = is_array($dsn) ? array_map(self::location(...), $dsn) : self::location($dsn ?? '');
+        $this->stateKey = self::class . ':' . hash('crc32c', serialize([$location, $prefix]));
     }
 
     public function save(Key $key): void
@@ -81,11 +81,11 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
 
     public function exists(Key $key): bool
     {
-        return $this->claim($key)->stands();
+        return $this->claim($key)->isValid();
     }
 
     /** A DSN without its credentials and options: a Key may travel to a worker that has others. Stored Keys rely on the result. */
-    private static function place(#[\SensitiveParameter] string $dsn): string
+    private static function location(#[\SensitiveParameter] string $dsn): string
     {
         // Symfony's spelling for several servers has them among the options.
         $hosts = [];
@@ -114,10 +114,10 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
     private function claim(Key $key): Claim
     {
         /** @var Claim|Stored|null $state */
-        $state = $key->hasState($this->slot) ? $key->getState($this->slot) : null;
+        $state = $key->hasState($this->stateKey) ? $key->getState($this->stateKey) : null;
         $claim = Claim::from($state, $this->settings, (string) $key);
         if ($claim !== $state) {
-            $key->setState($this->slot, $claim);
+            $key->setState($this->stateKey, $claim);
         }
 
         return $claim;
