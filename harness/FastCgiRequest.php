@@ -15,8 +15,8 @@ final class FastCgiRequest
     private const STDERR = 7;
     private const RESPONDER = 1;
 
-    /** @var resource For stream_select() over many requests. */
-    public readonly mixed $socket;
+    /** @var resource */
+    private readonly mixed $socket;
 
     /** What PHP has logged so far. */
     public string $errors = '';
@@ -45,6 +45,19 @@ final class FastCgiRequest
         ]));
         // Otherwise the worker waits for this end to close before it takes another request.
         stream_socket_shutdown($this->socket, STREAM_SHUT_WR);
+    }
+
+    /**
+     * Waits up to that many seconds until some of these have begun to answer, and returns those under their keys.
+     *
+     * @param array<int, self> $requests
+     * @return array<int, self>
+     */
+    public static function answered(array $requests, int $timeout): array
+    {
+        [$ready, $none] = [array_map(static fn(self $request): mixed => $request->socket, $requests), null];
+
+        return stream_select($ready, $none, $none, $timeout, 0) ? array_intersect_key($requests, $ready) : [];
     }
 
     /** The next line of the body. */

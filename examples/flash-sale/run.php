@@ -42,40 +42,25 @@ function orders(): array
  */
 function place(Fpm $fpm, string $guard, array $orders): array
 {
-    [$sold, $latencies, $flying, $next] = [array_fill(1, PRODUCTS, 0), [], [], 0];
+    [$sold, $latencies, $flying, $sentAt, $next] = [array_fill(1, PRODUCTS, 0), [], [], [], 0];
     while (count($latencies) < count($orders)) {
         for (; count($flying) < WORKERS && $next < count($orders); $next++) {
-            $flying[$next] = [now(), $fpm->request(__DIR__ . '/order.php', ['guard' => $guard, ...$orders[$next]])];
+            $sentAt[$next] = now();
+            $flying[$next] = $fpm->request(__DIR__ . '/order.php', ['guard' => $guard, ...$orders[$next]]);
         }
-        foreach (answered($flying) as $index) {
-            [$sent, $request] = $flying[$index];
+        $answered = FastCgiRequest::answered($flying, (int) PATIENCE) ?: throw new \RuntimeException('FPM stopped answering.');
+        foreach ($answered as $index => $request) {
             unset($flying[$index]);
             $sold[$orders[$index]['product']] += match ($answer = $request->finish()) {
                 'sold' => $orders[$index]['units'],
                 'sold out', 'declined' => 0,
                 default => throw new \RuntimeException("An order failed: {$answer}"),
             };
-            $latencies[] = now() - $sent;
+            $latencies[] = now() - $sentAt[$index];
         }
     }
 
     return [$sold, $latencies];
-}
-
-/**
- * @param array<int, array{float, FastCgiRequest}> $flying
- * @return list<int>
- */
-function answered(array $flying): array
-{
-    $sockets = array_map(static fn(array $flight): mixed => $flight[1]->socket, $flying);
-    $none = null;
-    if (!stream_select($sockets, $none, $none, (int) PATIENCE, 0)) {
-        throw new \RuntimeException('FPM stopped answering.');
-    }
-
-    /** @var list<int> */
-    return array_keys($sockets);
 }
 
 $db = new MariaDb();

@@ -12,7 +12,7 @@ use SLock\Bench\Servers;
 use SLock\Bench\Target;
 use SLock\Testing\Scratch;
 
-/** The back ends that exclude older code: lock files and GET_LOCK. */
+/** The back ends that share their locks with code that calls flock() or GET_LOCK itself. */
 final class Legacy
 {
     /** @return array<string, \Closure(): Benchmark> */

@@ -6,6 +6,7 @@ namespace SLock\Bench\Measure;
 
 use SLock\Bench\Contender;
 use SLock\Bench\Metric;
+use SLock\Testing\FastCgiRequest;
 use SLock\Testing\Fpm;
 use SLock\Testing\Scratch;
 
@@ -71,17 +72,17 @@ final class SessionRequests implements Measure
     /** @return list<float> The seconds that each request took. */
     private function send(string $script, string $id, int $count): array
     {
-        [$sent, $running, $times] = [0, [], []];
+        [$sent, $sentAt, $running, $times] = [0, [], [], []];
         while (count($times) < $count) {
             $room = $this->inBursts && $running !== [] ? 0 : min(self::PARALLEL - count($running), $count - $sent);
             for (; $room > 0; $room--) {
-                $running[$sent++] = ['since' => now(), 'request' => $this->fpm->request($script, ['name' => $id])];
+                $sentAt[$sent] = now();
+                $running[$sent++] = $this->fpm->request($script, ['name' => $id]);
             }
-            [$ready, $none] = [array_map(static fn(array $one): mixed => $one['request']->socket, $running), null];
-            stream_select($ready, $none, $none, (int) PATIENCE, 0) ?: throw new \RuntimeException('FPM stayed silent.');
-            foreach (array_intersect_key($running, $ready) as $number => ['since' => $since, 'request' => $request]) {
+            $answered = FastCgiRequest::answered($running, (int) PATIENCE) ?: throw new \RuntimeException('FPM stayed silent.');
+            foreach ($answered as $number => $request) {
                 $body = $request->finish();
-                $times[] = ctype_digit($body) ? now() - $since : throw new \RuntimeException("A request failed: {$body}");
+                $times[] = ctype_digit($body) ? now() - $sentAt[$number] : throw new \RuntimeException("A request failed: {$body}");
                 unset($running[$number]);
             }
         }

@@ -42,7 +42,7 @@ final class Pool
     {
         for ($place = 0; $place < 3; $place++) {
             $request = $this->requests[$place] ?? null;
-            if ($request === null || self::isAnswered($request)) {
+            if ($request === null || FastCgiRequest::answered([$request], 0) !== []) {
                 $request?->finish();
                 $this->requests[$place] = $this->fpm->request(dirname(__DIR__, 2) . '/requests/upgrade.php', ['trial' => Helper::encode($this->trial)]);
             }
@@ -65,12 +65,5 @@ final class Pool
     public function drain(): void
     {
         array_map(static fn(FastCgiRequest $request): string => $request->finish(), $this->requests);
-    }
-
-    private static function isAnswered(FastCgiRequest $request): bool
-    {
-        [$sockets, $none] = [[$request->socket], null];
-
-        return stream_select($sockets, $none, $none, 0, 0) === 1;
     }
 }
