@@ -12,32 +12,23 @@ use function SLock\Testing\say;
 final class Campaign
 {
     /**
-     * @param list<Order> $waiting
+     * @param list<Order> $orders
      * @return bool Whether all passed.
      */
-    public static function run(array $waiting, int $jobs, ?Publication $publication): bool
+    public static function run(array $orders, int $jobs, ?Publication $publication): bool
     {
-        /** @var array<int, array{Order, Child}> $running */
-        $running = [];
         /** @var array<string, Report> $totals */
         $totals = [];
-        [$passed, $several] = [true, count($waiting) > 1];
-        while ($waiting !== [] || $running !== []) {
-            while (count($running) < $jobs && ($order = array_shift($waiting)) !== null) {
-                $running[] = [$order, Helper::start(Run::class, $order)];
-            }
-            usleep(50_000);
-            foreach (array_filter($running, static fn(array $run): bool => $run[1]->speaks() || !$run[1]->running()) as $index => [$order, $child]) {
-                $report = self::report($child);
-                say("{$order}\n{$report}");
-                $publication?->publish($order->library, $order->scenario, $report);
-                $passed = $passed && $report->isComplete() && ($report->violations === [] || $order->library !== Library::SLock);
-                $totals[$order->library->name] ??= new Report();
-                $totals[$order->library->name]->add($report);
-                unset($running[$index]);
-            }
+        $passed = true;
+        foreach (Helper::startEach(Run::class, $orders, $jobs) as $index => $child) {
+            [$order, $report] = [$orders[$index], self::report($child)];
+            say("{$order}\n{$report}");
+            $publication?->publish($order->library, $order->scenario, $report);
+            $passed = $passed && $report->isComplete() && ($report->violations === [] || $order->library !== Library::SLock);
+            $totals[$order->library->name] ??= new Report();
+            $totals[$order->library->name]->add($report);
         }
-        foreach ($several ? $totals : [] as $library => $total) {
+        foreach (count($orders) > 1 ? $totals : [] as $library => $total) {
             say("{$library} in all: {$total->summary()}");
         }
 
