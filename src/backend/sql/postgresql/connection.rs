@@ -20,6 +20,8 @@ use std::task::{Context, Poll};
 
 /// The server's clock counts microseconds from the year 2000.
 const MICROS_BEFORE_2000: i64 = 946_684_800_000_000;
+/// The end of each transaction walks all of the session's locks, so this many commands share one transaction.
+const MANY_COMMANDS: usize = 100;
 
 pub struct PostgreSqlConnection {
     session: ServerSession,
@@ -55,7 +57,9 @@ impl PostgreSqlConnection {
     }
 
     async fn run(&mut self, commands: &[Command], has_queue: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Answer>, Fault> {
-        self.session.pin().await?;
+        if self.session.is_pooled() || commands.len() >= MANY_COMMANDS {
+            self.session.begin().await?;
+        }
         self.look_for_left_behind(commands).await?;
         if commands.is_empty() {
             self.session.call_all([Call::BACKEND_PID].into_iter()).await?;
@@ -69,9 +73,9 @@ impl PostgreSqlConnection {
                 answers.push(answer(outcome)?);
             }
         }
-        if self.held.is_empty() {
+        if self.held.is_empty() || !self.session.is_pooled() {
             self.left_behind = None;
-            self.session.unpin().await?;
+            self.session.commit().await?;
         }
         Ok(answers)
     }

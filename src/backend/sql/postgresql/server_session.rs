@@ -92,7 +92,7 @@ impl ServerSession {
         self.read_identity().await?;
         self.is_pooled = self.pid != i64::from(self.welcome.pid);
         if self.is_pooled {
-            return self.pin().await;
+            return self.begin().await;
         }
         self.send_query(&format!(
             "SET default_transaction_isolation = 'read committed'; {}",
@@ -137,12 +137,13 @@ impl ServerSession {
         self.pid
     }
 
-    /// Does nothing without a pooler. No lock may be asked for until this has succeeded, or it could stay in the pool.
+    /// Opens a transaction, if there is none. Behind a pooler, no lock may be asked for until this has succeeded, or it
+    /// could stay in the pool.
     ///
     /// At this isolation level the transaction keeps no snapshot, and so doesn't hold up VACUUM. An error aborts it
     /// only back to the savepoint, which keeps the settings.
-    pub async fn pin(&mut self) -> Result<(), Fault> {
-        if !self.is_pooled || self.messages.status != b'I' {
+    pub async fn begin(&mut self) -> Result<(), Fault> {
+        if self.messages.status != b'I' {
             return Ok(());
         }
         self.send_query(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {} SAVEPOINT slock", self.settings("LOCAL")))?;
@@ -152,10 +153,10 @@ impl ServerSession {
         if self.messages.status == b'T' { Ok(()) } else { Err(garbled()) }
     }
 
-    /// Gives the session back to the pooler, if there is one. It must have no locks.
-    pub async fn unpin(&mut self) -> Result<(), Fault> {
+    /// Ends the transaction, if there is one. A pooler then takes the session back, so it must have no locks.
+    pub async fn commit(&mut self) -> Result<(), Fault> {
         if self.messages.status != b'I' {
-            self.messages.send(|output| frontend::query("COMMIT", output))?;
+            self.send_query("COMMIT")?;
             self.messages.response().await?;
         }
         Ok(())
@@ -241,7 +242,7 @@ impl ServerSession {
         Err(fault)
     }
 
-    /// Makes the pinning transaction usable again after an error. Our locks belong to the session, and stay.
+    /// Makes the transaction usable again after an error. Our locks belong to the session, and stay.
     async fn recover(&mut self) -> Result<(), Fault> {
         if self.messages.status == b'E' {
             self.send_query("ROLLBACK TO slock")?;
