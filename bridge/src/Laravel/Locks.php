@@ -7,6 +7,7 @@ namespace SLock\Bridge\Laravel;
 use Illuminate\Cache\RedisStore;
 use Illuminate\Contracts\Cache\Store;
 use SLock\Bridge\Extension;
+use SLock\UnsupportedException;
 
 /**
  * The locks of one cache store: where they are, and what any process can do to them by name and owner.
@@ -32,7 +33,7 @@ final class Locks
     private readonly bool $renew;
     private ?Holder $spare = null;
 
-    /** @throws \SLock\UnsupportedException On a back end where no lock can outlive its request. */
+    /** @throws UnsupportedException On a back end where no lock can outlive its request. */
     public function __construct(
         Store $store,
         public readonly string $storePrefix,
@@ -48,8 +49,12 @@ final class Locks
             $dsn = $redis->dsn();
             $prefix = $options->prefix ?? $redis->prefix() . $storePrefix;
         }
-        // Only a back end with leases accepts `renew: false`.
-        $this->locker = new \SLock($dsn, renew: false, prefix: $prefix);
+        try {
+            // Only a back end with leases accepts `renew: false`.
+            $this->locker = new \SLock($dsn, renew: false, prefix: $prefix);
+        } catch (UnsupportedException $refusal) {
+            throw new UnsupportedException("Laravel's locks must be able to outlive a request. Give the slock store a 'dsn' of shm or Redis.", 0, $refusal);
+        }
         $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
         $this->prefix = $prefix;
         $this->renew = $options->renew;

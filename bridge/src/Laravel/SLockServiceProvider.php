@@ -15,6 +15,9 @@ use Illuminate\Support\ServiceProvider;
 /** Adds the cache driver "slock", and ties the locks of jobs, scheduled tasks and isolated commands to their processes. */
 final class SLockServiceProvider extends ServiceProvider
 {
+    /** Ours, and then those that Laravel reads or adds for any driver. */
+    private const KEYS = ['values', 'dsn', 'prefix', 'renew', 'driver', 'events', 'store'];
+
     public function register(): void
     {
         /** @var \Closure(CacheManager, array<array-key, mixed>): Repository $create */
@@ -39,6 +42,11 @@ final class SLockServiceProvider extends ServiceProvider
     /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, renew?: bool|int|string|null, ...} $config */
     private function createDriver(CacheManager $caches, #[\SensitiveParameter] array $config): Repository
     {
+        foreach (array_diff(array_keys($config), self::KEYS) as $key) {
+            throw new \InvalidArgumentException("The slock cache driver has no key '{$key}'. Its keys are 'values', 'dsn', 'prefix' and 'renew'.");
+        }
+        $renew = filter_var($config['renew'] ?? true, FILTER_VALIDATE_BOOL, FILTER_NULL_ON_FAILURE)
+            ?? throw new \InvalidArgumentException("The slock cache driver's 'renew' must be true or false.");
         $name = $config['values'] ?? null;
         /** @var Config $settings */
         $settings = $this->app->make('config');
@@ -56,7 +64,7 @@ final class SLockServiceProvider extends ServiceProvider
         if ($values instanceof ArrayStore) {
             $values = $caches->store($name)->getStore();
         }
-        $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, (bool) ($config['renew'] ?? true));
+        $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, $renew);
 
         // @mago-expect analysis:too-many-arguments Newer versions of Laravel take the configuration.
         return $caches->repository(Stores::withLocks($values, $options), [...$theirs, ...$config]);

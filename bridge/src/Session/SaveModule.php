@@ -32,6 +32,12 @@ final class SaveModule
         if (preg_match('/^\s*(shm|flock|memory):/i', (string) ini_get('slock.dsn')) !== 1) {
             return null;
         }
+        if ($this->name === 'files' && str_contains((string) session_save_path(), '://')) {
+            throw new \LogicException(
+                'session.save_path names a server, but session.save_handler was "files" when the LockingHandler was made. '
+                . 'Make it after both are set, or give it a DSN.',
+            );
+        }
         if (in_array($this->name, self::OTHER_SERVERS, true)) {
             throw new \LogicException(
                 "The sessions are kept by \"{$this->name}\", but slock.dsn locks on this host only. "

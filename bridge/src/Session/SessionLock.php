@@ -10,17 +10,11 @@ use SLock\LostException;
 /**
  * The hold on one session. It ends at release(), or with this object.
  *
- * A session belongs to the whole request, but a hold to the fiber that took it. So each hold has an SLock object of its
- * own, whose destructor ends the hold from any fiber.
- *
  * @internal
  */
 final class SessionLock
 {
     private readonly \SLock $locker;
-
-    /** @var ?\WeakReference<\Fiber> The fiber that took the lock; null outside fibers. */
-    private readonly ?\WeakReference $fiber;
 
     /**
      * Waits for the lock.
@@ -35,8 +29,9 @@ final class SessionLock
         ?string $prefix,
     ) {
         Extension::assertLoaded();
-        $this->fiber = self::currentFiber();
         $this->locker = new \SLock($dsn, $timeout, prefix: $prefix);
+        // A session belongs to the whole request.
+        $this->locker->allowOtherFibers();
         $this->locker->lock($name);
     }
 
@@ -63,33 +58,12 @@ final class SessionLock
     /** Asks the back end. */
     public function isHeld(): bool
     {
-        if ($this->locker->holds($this->name)) {
-            return true;
-        }
-        if (self::currentFiber() === $this->fiber) {
-            return false;
-        }
-        // holds() answers only for the calling fiber. flock gives no host, because it knows only this host's pids.
-        $holder = $this->locker->inspect($this->name)['holders'][0] ?? null;
-
-        return $holder !== null && $holder['pid'] === getmypid() && in_array($holder['host'], [null, gethostname()], true);
+        return $this->locker->holds($this->name);
     }
 
-    /**
-     * In another fiber this does nothing, and the hold ends when the caller drops this object.
-     *
-     * @throws LostException
-     */
+    /** @throws LostException */
     public function release(): void
     {
         $this->locker->release($this->name);
-    }
-
-    /** @return ?\WeakReference<\Fiber> The same object for the same fiber. */
-    private static function currentFiber(): ?\WeakReference
-    {
-        $fiber = \Fiber::getCurrent();
-
-        return $fiber === null ? null : \WeakReference::create($fiber);
     }
 }
