@@ -204,6 +204,13 @@ namespace {
         public function adopt(int|string $mutex, #[\SensitiveParameter] string $token): bool {}
 
         /**
+         * What the constructor's arguments and php.ini come to for this object.
+         *
+         * @return array{backend: string, timeout: float, ttl: float, maxHold: float}
+         */
+        public function effectiveSettings(): array {}
+
+        /**
          * @return Lock|null Null if the name is free.
          * @throws \SLock\BackendException|\ValueError
          */

@@ -82,7 +82,7 @@ final class Application
             prefix: $prefix,
         );
         // The statistics live with the table that slock.dsn names.
-        if (count($dsns) === 1 && stripos(ltrim($dsns[0]), 'shm:') === 0) {
+        if (count($dsns) === 1 && $locker->effectiveSettings()['backend'] === 'shm') {
             ini_set('slock.dsn', $dsns[0]);
         }
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Command;
 
-/** Times as the slock.* settings spell them. */
+/** Times as the command's options spell them. */
 final class Duration
 {
     /** The seconds in `2.5`, `2.5s`, `250ms` or `inf`; null for anything else. */

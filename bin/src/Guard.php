@@ -33,7 +33,7 @@ final class Guard
         $this->name = $arguments->words[0];
         $this->timeout = $arguments->seconds('timeout') ?? ($arguments->has('skip') ? 0.0 : null);
         $this->grace = $arguments->seconds('grace') ?? 1.0;
-        $this->ttl = $arguments->seconds('ttl') ?? (float) Duration::parse((string) ini_get('slock.ttl'));
+        $this->ttl = $locker->effectiveSettings()['ttl'];
         $this->maxTime = $arguments->seconds('max-time', 0.001) ?? INF;
         $this->hold = new Hold($locker, $this->name, $arguments->seconds('min-hold') ?? 0.0, $this->ttl);
         $this->parent = posix_getpid();

@@ -16,7 +16,9 @@ require __DIR__ . '/support.php';
 throws(\InvalidArgumentException::class, laravel(['values' => null])->store(...), "'values'");
 throws(\InvalidArgumentException::class, laravel(['values' => 'slock'])->store(...), "'values'");
 throws(\InvalidArgumentException::class, laravel(['values' => 'typo'])->store(...), '[typo]');
-throws(\SLock\UnsupportedException::class, fn() => laravel(['dsn' => 'flock://' . Scratch::dir()])->lock('job'));
+throws(\InvalidArgumentException::class, laravel(['dns' => 'redis://host'])->store(...), "'dns'");
+throws(\InvalidArgumentException::class, laravel(['renew' => 'never'])->store(...), "'renew'");
+throws(\SLock\UnsupportedException::class, fn() => laravel(['dsn' => 'flock://' . Scratch::dir()])->lock('job'), 'outlive a request');
 
 $onMySql = fn(?string $dsn) => laravel(['values' => 'custom', 'dsn' => $dsn])
     ->extend('custom', fn() => $this->repository(new DatabaseStore(new MySqlConnection(fn() => null), 'cache')));

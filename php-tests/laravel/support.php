@@ -35,7 +35,7 @@ function laravel(array $options = [], array $redis = []): CacheManager
         'default' => 'slock',
         'prefix' => 'cache',
         'stores' => [
-            'slock' => $options + ['driver' => 'slock', 'values' => 'array', 'dsn' => Backend::dsn(), 'prefix' => Backend::prefix()],
+            'slock' => array_diff_key($options, ['path' => null]) + ['driver' => 'slock', 'values' => 'array', 'dsn' => Backend::dsn(), 'prefix' => Backend::prefix()],
             'array' => ['driver' => 'array'],
             'file' => ['driver' => 'file', 'path' => $options['path'] ?? null],
             'redis' => ['driver' => 'redis'],

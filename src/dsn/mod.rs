@@ -89,7 +89,10 @@ impl Dsn {
             return Err(fail!(Invalid, "The DSN is longer than {LONGEST} bytes."));
         }
         match split_list(unquoted(text)).as_slice() {
-            [] => Err(fail!(Invalid, "The DSN is empty. Check the setting or variable that it comes from; for shared memory, write shm://.")),
+            [] => Err(fail!(
+                Invalid,
+                "The DSN is empty. Check the setting or variable that it comes from; for shared memory, write shm://."
+            )),
             [one] => single::parse(one),
             several => Self::red_lock(several.iter().copied()),
         }

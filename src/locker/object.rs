@@ -105,6 +105,11 @@ impl Locker {
         })
     }
 
+    /// Its back end, and its `timeout`, `ttl` and `max_hold`.
+    pub fn terms(&self) -> (Kind, [Nanos; 3]) {
+        (self.kind(), [self.timeout, self.ttl, self.max_hold])
+    }
+
     pub fn id(&self) -> ObjectId {
         self.id
     }

@@ -67,6 +67,7 @@ pub fn register() {
         method!(c"remainingDetached" => remaining_detached(c"mutex": [NAME], c"token": [STRING]) -> FLOAT | NULL),
         method!(c"extendDetached" => extend_detached(c"mutex": [NAME], c"token": [STRING], c"ttl": [FLOAT]) -> BOOL),
         method!(c"releaseDetached" => release_detached(c"mutex": [NAME], c"token": [STRING]) -> BOOL),
+        method!(c"effectiveSettings" => effective_settings() -> ARRAY),
         method!(c"inspect" => inspect(c"mutex": [NAME]) -> ARRAY | NULL),
         method!(c"locks" => locks() -> ARRAY),
         method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
@@ -344,6 +345,13 @@ fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
     let token = arguments::token(frame, 1)?;
     refuse_temporary(frame)?;
     return_bool(result, on_name(frame, |locker, host, name| LeaseEditor::new(locker, host).adopt(name, &token))?.0);
+    Ok(())
+}
+
+fn effective_settings(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let (kind, times) = instance(frame).parts()?.0.terms();
+    let times = ["timeout", "ttl", "maxHold"].into_iter().zip(times.map(|time| zval(seconds(time))));
+    *result = values::map([("backend", zval(kind.name()))].into_iter().chain(times));
     Ok(())
 }
 

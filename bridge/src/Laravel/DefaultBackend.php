@@ -26,7 +26,7 @@ final class DefaultBackend
      */
     public static function redisOf(Store $store): ?RedisConfig
     {
-        if (stripos(ltrim((string) ini_get('slock.dsn')), 'shm:') !== 0) {
+        if ((new \SLock())->effectiveSettings()['backend'] !== 'shm') {
             return null;
         }
         if ($store instanceof RedisStore) {

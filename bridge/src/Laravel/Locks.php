@@ -83,7 +83,7 @@ final class Locks
     /** Whether a lock that is in use ends at some age. */
     public function limitsHolds(): bool
     {
-        return !$this->renew || !in_array(strtoupper((string) ini_get('slock.max_hold')), ['', 'INF'], true);
+        return !$this->renew || is_finite($this->locker->effectiveSettings()['maxHold']);
     }
 
     /** An owner is its own token, if it has a token's length. */

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Session;
 
+use SLock\Bridge\Extension;
+
 /**
  * The module, such as "files" or "redis", to which PHP's own SessionHandler passes its calls.
  *
@@ -29,7 +31,8 @@ final class SaveModule
      */
     public function lockDsn(): ?string
     {
-        if (preg_match('/^\s*(shm|flock|memory):/i', (string) ini_get('slock.dsn')) !== 1) {
+        Extension::assertLoaded();
+        if (!in_array((new \SLock())->effectiveSettings()['backend'], ['shm', 'flock', 'memory'], true)) {
             return null;
         }
         if ($this->name === 'files' && str_contains((string) session_save_path(), '://')) {
