@@ -47,6 +47,11 @@ pub struct Who {
 }
 
 impl Error {
+    /// The end of a hold whose cause is unknown.
+    pub fn ended() -> Box<Self> {
+        Box::new(Self::Ended(String::new()))
+    }
+
     /// `cause` is the back end's, and may be empty.
     #[cold]
     pub fn lost(name: &[u8], cause: &str) -> Box<Self> {

@@ -2,8 +2,11 @@
 //!
 //! Two such calls can't deadlock: each waits for a name only while it holds none that sorts after that name.
 
-use super::acquire::{Acquirer, RETRY};
+use super::acquire::Acquirer;
+use super::attempt::Attempt;
+use super::contention::RETRY;
 use super::host::Host;
+use super::local_holds::LocalHolds;
 use super::object::Locker;
 use super::registry::{HoldId, HoldIds, check_name};
 use super::release::Releaser;
@@ -144,7 +147,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         let mut attempts = Vec::with_capacity(names.len());
         for name in names {
             let attempt = self.acquirer.attempt(name, Mode::Exclusive, timeout)?;
-            if self.acquirer.is_held_here(&attempt) {
+            if LocalHolds::new(self.locker, self.host).is_held_here(&attempt) {
                 break;
             }
             attempts.push(attempt);
@@ -152,7 +155,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         let Some(first) = attempts.first() else { return Ok(false) };
         let mut claim = first.claim;
         claim.blocking = waiter.waker().is_none();
-        let keys: Vec<_> = attempts.iter().map(|attempt| self.acquirer.key(attempt)).collect();
+        let keys: Vec<_> = attempts.iter().map(Attempt::key).collect();
         let operation = handle.backend().batches().expect("the back end has batches").try_acquire_all(&keys, &claim);
         let monitor = &self.locker.session.monitor;
         let grants = match waiter.finish(operation).inspect_err(|error| monitor.count_error(first.row, error)) {

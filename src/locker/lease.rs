@@ -2,8 +2,9 @@
 
 use super::acquire::Acquirer;
 use super::host::Host;
+use super::local_holds::LocalHolds;
 use super::object::Locker;
-use super::registry::{HoldId, ObjectId};
+use super::registry::HoldId;
 use super::release::Releaser;
 use super::session::Session;
 use super::token::Token;
@@ -113,14 +114,9 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
                     quoted(name)
                 ));
             }
-            // Code that runs meanwhile must not release a grant that the back end may have swapped already.
-            let task = self.session.registry.borrow().get(id).map_or(0, |hold| hold.task);
-            self.session.registry.borrow_mut().transfer(id, ObjectId::REQUEST, task);
-            let detached = self
-                .verifier
-                .run(id, |hold| hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, chosen, ttl)));
-            self.session.registry.borrow_mut().transfer(id, self.locker.id, task);
-            let secret = detached?;
+            let secret = self.verifier.run_swapping_grant(id, |hold| {
+                hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, chosen, ttl))
+            })?;
             let hold = self.session.registry.borrow_mut().remove(id).clone();
             self.session.monitor.released(self.host, hold.subject(), hold.since);
             Ok(Token { secret, fence: hold.fence })
@@ -132,14 +128,14 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let (acquirer, handle) = (Acquirer::new(self.locker, self.host), self.locker.handle());
         let mut attempt = acquirer.attempt(name, Mode::Exclusive, 0)?;
         // An object and task have one hold on a name; a second would take the first one's release.
-        if let Some(own) = acquirer.own_hold(&attempt) {
+        if let Some(own) = LocalHolds::new(self.locker, self.host).own_hold(&attempt) {
             if self.verifier.end_of(own)?.is_none() {
                 return Ok(false);
             }
             Releaser::new(self.session, self.host).discard(own)?;
         }
         let adopted = Token::find(token, |Token { secret, fence }| {
-            let operation = handle.with_leases(|leases| leases.adopt(acquirer.key(&attempt), secret, &attempt.claim));
+            let operation = handle.with_leases(|leases| leases.adopt(attempt.key(), secret, &attempt.claim));
             Ok(Waiter::run(self.session, self.host, handle, operation)?.map(|(grant, mode)| (grant, mode, fence)))
         })?;
         let Some((grant, mode, fence)) = adopted else { return Ok(false) };

@@ -1,18 +1,23 @@
 //! The rules of SLock, written once for all back ends and without PHP. Each module uses only those listed after it.
 //!
-//! - `request`, `inspect`, `modes`, `lease`, `losses`, `acquire_all`, `acquire`, `release`, `deadlock`, `verify`: one job each.
+//! - `request`, `inspect`, `modes`, `lease`, `losses`, `acquire_all`, `acquire`, `local_holds`, `contention`, `release`,
+//!   `deadlock`, `verify`: one job each.
 //! - `wait`: drives a back end's operations, by blocking or by yielding.
 //! - `object`: one `SLock` object.
 //! - `session`: one thread's state, made of `registry`, `queue`, `running`, `monitor`, `namespace` and `settings`.
+//! - `attempt`: one call's wish for one lock.
 //! - `token`: the text that stands for a detached hold.
 //! - `host`: what all of these need of PHP.
 
 mod acquire;
 mod acquire_all;
+mod attempt;
+mod contention;
 mod deadlock;
 mod host;
 mod inspect;
 mod lease;
+mod local_holds;
 mod losses;
 mod modes;
 mod monitor;

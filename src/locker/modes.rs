@@ -5,7 +5,7 @@ use super::deadlock::Detector;
 use super::host::Host;
 use super::lease::LeaseEditor;
 use super::object::Locker;
-use super::registry::{HoldId, HoldIds, ObjectId, Tenure};
+use super::registry::{HoldId, HoldIds, Tenure};
 use super::release::Releaser;
 use super::running::Started;
 use super::session::Session;
@@ -55,7 +55,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
 
     /// One try. False if there are other readers.
     fn change(&self, id: HoldId, mode: Mode) -> Result<bool> {
-        let hold = self.session.registry.borrow().get(id).cloned().ok_or_else(|| fail!(Ended, ""))?;
+        let hold = self.session.registry.borrow().get(id).cloned().ok_or_else(Error::ended)?;
         if hold.depth > 1 && hold.shared != mode.is_shared() {
             return Err(fail!(
                 Unsupported,
@@ -73,12 +73,9 @@ impl<'a, H: Host> ModeChanger<'a, H> {
             self.verifier.remaining(id).map(|_| hold.grant)?
         } else {
             let claim = Claim { task: hold.task, at: hold.since, ..self.locker.claim(self.host, mode, 0) };
-            // Code that runs meanwhile must not release a grant that the back end may have swapped already.
-            self.session.registry.borrow_mut().transfer(id, ObjectId::REQUEST, hold.task);
-            let changed = self
-                .verifier
-                .run(id, |hold| hold.handle().with_leases(|leases| leases.change_mode(hold.key(), hold.grant, &claim)));
-            self.session.registry.borrow_mut().transfer(id, self.locker.id, hold.task);
+            let changed = self.verifier.run_swapping_grant(id, |hold| {
+                hold.handle().with_leases(|leases| leases.change_mode(hold.key(), hold.grant, &claim))
+            });
             let Some(grant) = changed? else { return Ok(false) };
             grant
         };
@@ -101,7 +98,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
         let mut waiter = Waiter::new(self.session, self.host);
         let mut attempt = acquirer.attempt(name, Mode::Exclusive, FOR_EVER)?;
         attempt.claim.blocking = waiter.waker().is_none();
-        let (key, give_up) = (acquirer.key(&attempt), |error| acquirer.give_up(&attempt, clock::now() - began, error));
+        let (key, give_up) = (attempt.key(), |error| acquirer.give_up(&attempt, clock::now() - began, error));
         for other in self.stalled_readers(id, key.identity, &attempt.claim) {
             if self.verifier.end_of(other)?.is_none() {
                 return Err(give_up(Box::new(Error::Deadlock { cycle: Vec::new() })));
@@ -131,7 +128,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
         if let Some(grant) = granted? {
             Releaser::new(self.session, self.host).decline(handle, &[(key, grant)]);
         }
-        Err(fail!(Ended, ""))
+        Err(Error::ended())
     }
 
     /// This thread's other holds on the lock that can't be released while the claim waits.

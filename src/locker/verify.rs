@@ -1,7 +1,7 @@
 //! Asks the back end whether holds are still valid.
 
 use super::host::Host;
-use super::registry::{Hold, HoldId};
+use super::registry::{Hold, HoldId, ObjectId};
 use super::session::Session;
 use super::wait::{Deadline, Waiter};
 use crate::backend::operation::Operation;
@@ -13,10 +13,6 @@ use std::rc::Rc;
 pub struct Verifier<'a, H> {
     session: &'a Session,
     host: &'a H,
-}
-
-fn not_recorded() -> Box<Error> {
-    Box::new(Error::Ended(String::new()))
 }
 
 fn ask_remaining(hold: &Hold) -> Operation<Nanos> {
@@ -31,14 +27,27 @@ impl<'a, H: Host> Verifier<'a, H> {
     /// Runs an operation on a hold. `Error::Ended` means that the hold is lost, or that other code has released it.
     pub fn run<T: 'static>(&self, id: HoldId, start: impl FnOnce(&Hold) -> Operation<T>) -> Result<T> {
         let registry = self.session.registry.borrow();
-        let hold = registry.get(id).ok_or_else(not_recorded)?;
+        let hold = registry.get(id).ok_or_else(Error::ended)?;
         let (namespace, row, operation) = (Rc::clone(&hold.namespace), hold.row, start(hold));
         drop(registry);
         match Waiter::run(self.session, self.host, &namespace.handle, operation) {
             Err(error) if error.is_interruption() => Err(error),
-            _ if self.session.registry.borrow().get(id).is_none() => Err(not_recorded()),
+            _ if self.session.registry.borrow().get(id).is_none() => Err(Error::ended()),
             outcome => outcome.inspect_err(|error| self.session.monitor.count_error(row, error)),
         }
+    }
+
+    /// `run` for an operation that gives the hold's grant up. No object has the hold meanwhile, so code that runs during
+    /// the wait can't release a grant that the back end may have swapped already.
+    pub fn run_swapping_grant<T: 'static>(&self, id: HoldId, start: impl FnOnce(&Hold) -> Operation<T>) -> Result<T> {
+        let mut registry = self.session.registry.borrow_mut();
+        let (object, task) =
+            registry.object_of(id).zip(registry.get(id).map(|hold| hold.task)).ok_or_else(Error::ended)?;
+        registry.transfer(id, ObjectId::REQUEST, task);
+        drop(registry);
+        let outcome = self.run(id, start);
+        self.session.registry.borrow_mut().transfer(id, object, task);
+        outcome
     }
 
     pub fn remaining(&self, id: HoldId) -> Result<Nanos> {
@@ -63,7 +72,7 @@ impl<'a, H: Host> Verifier<'a, H> {
             let asked = Deadline::after(0);
             let start = |&id| {
                 let operation = self.session.registry.borrow().get(id).map(ask_remaining);
-                self.session.operations.track(operation.unwrap_or_else(|| Err(not_recorded()).into()))
+                self.session.operations.track(operation.unwrap_or_else(|| Err(Error::ended()).into()))
             };
             let started: Vec<_> = ids.iter().map(start).map(|started| waiter.send(started)).collect();
             for (index, operation) in (batch * BATCH..).zip(started) {

@@ -93,15 +93,16 @@ impl<'a, H: Host> Waiter<'a, H> {
     }
 
     pub fn finish_started<T>(&mut self, started: Started<T>) -> Result<T> {
-        match started {
-            Started::Done(outcome) => outcome,
-            Started::Running(running) => self.drive(&running, Deadline::NEVER).expect("there is no deadline"),
-        }
+        self.finish_started_by(started, Deadline::NEVER).expect("there is no deadline")
     }
 
     /// `None` if the deadline came first, which cancels the operation.
     pub fn finish_by<T: 'static>(&mut self, operation: Operation<T>, deadline: Deadline) -> Option<Result<T>> {
-        match self.session.operations.track(operation) {
+        self.finish_started_by(self.session.operations.track(operation), deadline)
+    }
+
+    pub fn finish_started_by<T>(&mut self, started: Started<T>, deadline: Deadline) -> Option<Result<T>> {
+        match started {
             Started::Done(outcome) => Some(outcome),
             Started::Running(running) => self.drive(&running, deadline),
         }

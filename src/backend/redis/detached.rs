@@ -2,7 +2,7 @@
 
 use super::attempt::GRACE_POLL;
 use super::client::{Client, Enough, replies};
-use super::hold::write_renewal;
+use super::hold::{Renewal, write_renewal};
 use super::transport::{Answer, Failure, Purpose, Request};
 use super::{release, value};
 use crate::backend::traits::{DetachedAction, Key};
@@ -54,8 +54,8 @@ async fn act_on(
 ) -> std::result::Result<Option<Nanos>, Failure> {
     let (key, token) = (Key { identity: &hold.identity, prefix_len: hold.prefix_len }, hold.token.as_bytes());
     let (how, ttl) = match action {
-        DetachedAction::Ask => ("at-least", 0),
-        DetachedAction::Extend(ttl) => ("exactly", ttl),
+        DetachedAction::Ask => (Renewal::AtLeast, 0),
+        DetachedAction::Extend(ttl) => (Renewal::Exactly, ttl),
         DetachedAction::Release => {
             let write = |request: &Request| release::write(request, client, key, token).arg("long").take();
             let answer = client.nodes[node].call(key, Purpose::Other, FOR_EVER, write).await?;

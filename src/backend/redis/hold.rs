@@ -48,17 +48,34 @@ pub async fn ask(
     Ok(confirmed)
 }
 
+/// What renew.lua does with a hold whose lease is longer than the one asked for.
+#[derive(Clone, Copy)]
+pub enum Renewal {
+    Exactly,
+    /// It keeps the longer one. With a lease of zero, the script only asks.
+    AtLeast,
+}
+
+impl Renewal {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Exactly => "exactly",
+            Self::AtLeast => "at-least",
+        }
+    }
+}
+
 pub fn write_renewal<'a>(
     key: Key<'a>,
     value: &'a [u8],
-    how: &'a str,
+    how: Renewal,
     ttl: Nanos,
 ) -> impl Fn(&Request) -> Cmd + Sync + 'a {
-    move |request| request.script(Script::Renew, &[key.identity]).arg(how).arg(value).arg(millis(ttl)).take()
+    move |request| request.script(Script::Renew, &[key.identity]).arg(how.word()).arg(value).arg(millis(ttl)).take()
 }
 
 pub async fn remaining(client: Arc<Client>, lease: Arc<Lease>) -> Result<Nanos> {
-    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, "at-least", 0)).await?;
+    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, Renewal::AtLeast, 0)).await?;
     let theirs = (confirmed[client.quorum() - 1].1.number() as u64).saturating_mul(MILLI);
     Ok(lease.state().left(clock::now())?.min(theirs))
 }
@@ -68,7 +85,7 @@ pub async fn extend(client: Arc<Client>, lease: Arc<Lease>, ttl: Nanos) -> Resul
     lease.state().left(began)?;
     lease.state().shorten(ttl, began + client.validity(ttl));
     client.renew_by(began + renewal::period(ttl));
-    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, "exactly", ttl)).await?;
+    let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, Renewal::Exactly, ttl)).await?;
     let mut state = lease.state();
     (state.ttl, state.version) = (ttl, state.version + 1);
     if state.ends_at != FOR_EVER {

@@ -3,6 +3,7 @@
 //! It only decides what is due. Each request is a task of its own, so a server that is slow delays no other.
 
 use super::client::Client;
+use super::hold::Renewal;
 use super::reclaim;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request, parse};
@@ -195,7 +196,7 @@ async fn renew(client: &Arc<Client>, node: usize, batch: &[Arc<Lease>]) -> Resul
     let write = |request: &Request| {
         let identities: Vec<_> = batch.iter().map(|lease| lease.key().identity).collect();
         let mut command = request.script(Script::Renew, &identities);
-        command.arg("at-least");
+        command.arg(Renewal::AtLeast.word());
         batch.iter().zip(&terms).for_each(|(lease, &(ttl, _))| _ = command.arg(&lease.value).arg(millis(ttl)));
         command
     };

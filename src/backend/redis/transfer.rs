@@ -139,7 +139,7 @@ pub async fn adopt(
                 moving.done = true;
                 return Ok(Some((Grant::new(ours.serial, 0, false), mode)));
             }
-            // A minority that stays one is what the winner left over.
+            // On the last try, a token on only a minority of the nodes was left by the adopter that won.
             false if found > 0 && tried + 1 == tries => release::undo(client, &ours),
             _ if found > 0 => {
                 let client = Arc::clone(client);
@@ -158,7 +158,7 @@ pub async fn adopt(
 /// Gives an adopted hold its adopter's lease. This is a step of its own, so that the move alone can be undone.
 async fn start_lease(client: &Client, lease: &Lease) -> Result<bool> {
     let ttl = lease.state().ttl;
-    let write = hold::write_renewal(lease.key(), &lease.value, "exactly", ttl);
+    let write = hold::write_renewal(lease.key(), &lease.value, hold::Renewal::Exactly, ttl);
     let yes = |answer: &Answer| answer.number() > 0;
     let ask = |node: usize| client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
     let answers = client.ask_all(ask, |answers| client.tally(answers, yes).is_some().into()).await;

@@ -259,7 +259,7 @@ impl Client {
     #[cold]
     fn lost(&self) -> Box<Error> {
         if self.table().is_some() {
-            return Box::new(Error::Ended(String::new()));
+            return Error::ended();
         }
         fail!(Ended, "The lock table {} was truncated or written over.", self.shown())
     }

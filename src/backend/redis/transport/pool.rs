@@ -48,7 +48,7 @@ pub struct Layout {
 type Stamp = (u64, u64);
 
 /// What shard.lua says.
-struct Shard {
+struct Probe {
     stamp: Stamp,
     epoch: Value,
     evicts: bool,
@@ -149,7 +149,7 @@ impl Pool {
         if !layout.stamps.contains(&Some(own.stamp)) {
             return Ok(Check::UnknownServer);
         }
-        let keeps_epoch = |shard: &Shard| Some(shard.stamp) == layout.stamps[layout.epoch_probe()];
+        let keeps_epoch = |shard: &Probe| Some(shard.stamp) == layout.stamps[layout.epoch_probe()];
         let keeper = shards.into_iter().flatten().chain([own]).find(keeps_epoch);
         Ok(keeper.map_or(Check::Changed, |shard| Check::Unchanged(shard.epoch)))
     }
@@ -164,7 +164,7 @@ impl Pool {
         &self,
         questions: &[(Vec<u8>, Depth)],
         layout: Option<u64>,
-    ) -> Result<Vec<Result<Shard, Failure>>, Failure> {
+    ) -> Result<Vec<Result<Probe, Failure>>, Failure> {
         let layout = layout.map(|layout| layout.to_string()).unwrap_or_default();
         let next_id = AtomicU64::new(crate::sys::random() as u64);
         let send = |at: usize, unseen: bool| {
@@ -194,12 +194,12 @@ impl Pool {
     }
 }
 
-fn read(reply: Result<Reply, Failure>) -> Result<Shard, Failure> {
+fn read(reply: Result<Reply, Failure>) -> Result<Probe, Failure> {
     let (id, changes, epoch, policy): (u64, u64, Value, String) = parse(reply.map_err(Failure::through_proxy)?.value)?;
-    Ok(Shard { stamp: (id, changes), epoch, evicts: policy != "noeviction" })
+    Ok(Probe { stamp: (id, changes), epoch, evicts: policy != "noeviction" })
 }
 
-fn stamp_of(shard: &Result<Shard, Failure>) -> Option<Stamp> {
+fn stamp_of(shard: &Result<Probe, Failure>) -> Option<Stamp> {
     shard.as_ref().ok().map(|shard| shard.stamp)
 }
 

@@ -1,0 +1,26 @@
+//! One call's wish for one lock.
+
+use crate::backend::traits::{Claim, Key};
+use crate::stats::Row;
+
+pub struct Attempt {
+    pub identity: Vec<u8>,
+    pub prefix_len: usize,
+    pub claim: Claim,
+    pub row: Row,
+    /// A lingering hold was released for it, so its own hold must linger in turn.
+    pub replaces_lingering: bool,
+}
+
+impl Attempt {
+    pub fn key(&self) -> Key<'_> {
+        Key { identity: &self.identity, prefix_len: self.prefix_len }
+    }
+}
+
+/// What a busy lock means to the caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfBusy {
+    ReturnNothing,
+    Fail,
+}

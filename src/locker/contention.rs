@@ -1,0 +1,179 @@
+//! Waits for a busy lock: in this process's queue and then at the back end, while watching for a full queue and a cycle.
+
+use super::attempt::Attempt;
+use super::deadlock::Detector;
+use super::host::Host;
+use super::object::Locker;
+use super::running::Started;
+use super::session::Session;
+use super::settings::ANY_NUMBER;
+use super::wait::{Deadline, Waiter};
+use crate::backend::operation::Operation;
+use crate::backend::traits::{Claim, Detail};
+use crate::backend::{Feature, Grant, Party, Ticket};
+use crate::error::{Error, Result};
+use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use std::task::Waker;
+
+/// The pause before a back end that was down is asked again.
+pub const RETRY: Nanos = 20 * MILLI;
+/// How long a wait lasts before it first looks for a cycle. A look at a server costs more.
+const FIRST_LOCAL_LOOK: Nanos = 5 * MILLI;
+const FIRST_REMOTE_LOOK: Nanos = 30 * MILLI;
+/// How long it lasts before it counts the waiters ahead of it, if they are limited.
+const FIRST_COUNT: Nanos = MILLI / 2;
+
+/// How a wait went, beside its outcome.
+#[derive(Default)]
+pub struct Progress {
+    /// It found the lock busy, or the back end down.
+    pub contended: bool,
+    /// It left this process's queue for the back end's.
+    pub has_asked: bool,
+}
+
+pub struct Contender<'a> {
+    locker: &'a Locker,
+    session: &'a Session,
+}
+
+impl<'a> Contender<'a> {
+    pub fn new(locker: &'a Locker) -> Self {
+        Self { locker, session: locker.session }
+    }
+
+    pub fn start(&self, attempt: &Attempt) -> Operation<Option<Grant>> {
+        self.locker.handle().backend().acquire(attempt.key(), &attempt.claim)
+    }
+
+    /// Waits for this task's turn, and then for the back end. `None` if the lock stayed busy.
+    pub fn wait(
+        &self,
+        waiter: &mut Waiter<impl Host>,
+        attempt: &mut Attempt,
+        mut first: Option<Operation<Option<Grant>>>,
+        deadline: Deadline,
+        progress: &mut Progress,
+    ) -> Result<Option<Grant>> {
+        let may_wait = attempt.claim.timeout > 0;
+        let _waiting = may_wait.then(|| self.session.monitor.waiting(attempt.row));
+        self.refresh(&mut attempt.claim, waiter);
+        // A task goes straight to the back end if its wait must show there: to find a cycle, or to be counted.
+        let must_show = attempt.claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
+        let may_queue = may_wait && first.is_none() && !must_show;
+        // A task that polls anyway might as well poll a local back end, which passes over a fiber that nobody resumes.
+        let queues = may_queue && (self.locker.kind().is_remote() || !waiter.polls());
+        let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
+        let position = waiter.waker().filter(|_| queues).map(join);
+        let is_unqueued = may_wait && !queues && waiter.waker().is_some() && self.locker.kind().is_remote();
+        let _listed = is_unqueued.then(|| {
+            self.session.unqueued.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, Waker::noop())
+        });
+        while waiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {
+            progress.contended = true;
+            match deadline.left() {
+                0 => return Ok(None),
+                left => waiter.sleep(left)?,
+            }
+        }
+        progress.has_asked = true;
+        loop {
+            let operation = first.take().unwrap_or_else(|| {
+                self.refresh(&mut attempt.claim, waiter);
+                attempt.claim.timeout = if may_wait { deadline.left().max(1) } else { 0 };
+                self.start(attempt)
+            });
+            match self.supervise(waiter, attempt, operation, deadline) {
+                Err(error) if matches!(*error, Error::Down(_)) && !deadline.has_passed() => {
+                    progress.contended = true;
+                    waiter.sleep_until(deadline.min(Deadline::after(RETRY)))?;
+                    // Busy is not down: a wait that ends without an answer isn't a timeout.
+                    if deadline.has_passed() {
+                        return Err(error);
+                    }
+                    self.session.monitor.count_error(attempt.row, &error);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Holds may have come and gone while PHP code ran.
+    fn refresh(&self, claim: &mut Claim, waiter: &Waiter<impl Host>) {
+        claim.blocking = waiter.waker().is_none();
+        let registry = self.session.registry.borrow();
+        claim.holds_others = if claim.blocking { !registry.is_empty() } else { registry.task_holds_any(claim.task) };
+        claim.at = clock::coarse();
+    }
+
+    /// Finishes an acquire, unless too many wait ahead of it, or it proves to be on a cycle.
+    fn supervise(
+        &self,
+        waiter: &mut Waiter<impl Host>,
+        attempt: &Attempt,
+        operation: Operation<Option<Grant>>,
+        deadline: Deadline,
+    ) -> Result<Option<Grant>> {
+        let kind = self.locker.kind();
+        let running = match self.session.operations.track(operation) {
+            Started::Running(running) => running,
+            Started::Done(outcome) => return outcome,
+        };
+        let (mut is_admitted, mut interval) =
+            (self.locker.max_waiters == ANY_NUMBER || attempt.claim.timeout == 0, FIRST_COUNT);
+        while !is_admitted {
+            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
+                return outcome;
+            }
+            if let Some(wait) = running.waiter() {
+                is_admitted = self.check_queue_length(waiter, attempt, wait)?;
+            }
+            interval = (interval + interval / 4).min(RETRY);
+        }
+        // Whoever waits last on a cycle holds something, or nobody could be waiting for it.
+        if !kind.can(Feature::Cycles) || !attempt.claim.holds_others {
+            return waiter.finish_started(Started::Running(running));
+        }
+        let mut interval = if kind.is_remote() { FIRST_REMOTE_LOOK } else { FIRST_LOCAL_LOOK };
+        loop {
+            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
+                return outcome;
+            }
+            if let Some(wait) = running.waiter().filter(|_| !deadline.has_passed()) {
+                Detector::new(self.locker.handle(), waiter, deadline).check(attempt.key(), wait)?;
+            }
+            interval = (interval + interval / 2).min(SECOND);
+        }
+    }
+
+    /// Fails if `max_waiters` wait ahead of this one. It joins the queue first and counts afterwards, so that callers who
+    /// come together agree on who stays. False if the queue doesn't show it just now.
+    fn check_queue_length(
+        &self,
+        waiter: &mut Waiter<impl Host>,
+        attempt: &Attempt,
+        wait: (Party, Ticket),
+    ) -> Result<bool> {
+        let operation = self.locker.handle().backend().inspect(attempt.key(), Detail::HoldersAndWaiters);
+        let view = waiter.finish(operation)?;
+        let ahead = view.waiters.iter().position(|other| (other.party, other.ticket) == wait);
+        if ahead.is_none_or(|ahead| ahead < self.locker.max_waiters as usize) {
+            return Ok(ahead.is_some());
+        }
+        let (name, holder) = (attempt.key().name().to_vec(), view.holders.into_iter().next());
+        Err(Box::new(Error::Timeout { name, holder: holder.map(|holder| holder.who), is_queue_full: true }))
+    }
+
+    /// The error for a lock that stayed busy, with its holder.
+    pub fn timeout(&self, waiter: &mut Waiter<impl Host>, attempt: &Attempt, progress: &Progress) -> Box<Error> {
+        let operation = self.locker.handle().backend().inspect(attempt.key(), Detail::Holders);
+        let holder = match waiter.finish(operation) {
+            Ok(view) => view.holders.into_iter().next().map(|holder| holder.who),
+            Err(error) if error.is_interruption() => return error,
+            // This task never had its turn to ask, so it hasn't heard that the lock is busy.
+            Err(error) if !progress.has_asked => return error,
+            Err(_) => None,
+        };
+        Box::new(Error::Timeout { name: attempt.key().name().to_vec(), holder, is_queue_full: false })
+    }
+}
