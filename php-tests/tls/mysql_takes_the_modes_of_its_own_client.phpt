@@ -15,7 +15,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../redis/support/autoload.php';
 
-$tls = new Certificates();
+$tls = new Certificates(['subjectAltName=IP:127.0.0.1'], 'db.invalid');
 $server = new MariaDb(["--ssl-ca={$tls->ca}", "--ssl-cert={$tls->cert}", "--ssl-key={$tls->key}", '--require-secure-transport=ON']);
 $dsn = $server->dsn();
 $locks = static fn(string $options) => same(true, briefly(new \SLock("{$dsn}?{$options}"))->tryLock('a'), $options);
@@ -23,7 +23,9 @@ $stranger = (new Certificates([], issuer: false))->ca;
 
 refused(new \SLock($dsn), 'sslmode=verify-full');
 array_map($locks, ["ca={$tls->ca}", 'ssl-mode=REQUIRED', 'ssl-mode=PREFERRED', "ssl-mode=VERIFY_IDENTITY&ssl-ca={$tls->ca}"]);
-$locks("ssl-mode=VERIFY_CA&ssl-ca={$tls->ca}&peer_name=other.invalid");
+$byOtherName = str_replace('127.0.0.1', 'localhost', $dsn) . "?ssl-ca={$tls->ca}";
+refused(new \SLock($byOtherName), 'not for localhost');
+same(true, briefly(new \SLock("{$byOtherName}&ssl-mode=VERIFY_CA"))->tryLock('a'));
 refused(new \SLock("{$dsn}?ca={$tls->ca}&peer_name=other.invalid"), 'not for other.invalid', 'sslmode=verify-ca');
 refused(new \SLock("{$dsn}?ssl-mode=VERIFY_CA&ssl-ca={$stranger}"), 'option ca', 'sslmode=require');
 refused(new \SLock("{$dsn}?ssl=true"), "the system's authorities");

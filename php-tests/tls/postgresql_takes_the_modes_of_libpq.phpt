@@ -28,14 +28,16 @@ $dsn = $server->dsn();
 $locks = static fn(string $dsn) => same(true, briefly(new \SLock($dsn))->tryLock('a'), $dsn);
 $stranger = (new Certificates([], issuer: false))->ca;
 
-foreach (['', 'sslmode=require', "sslrootcert={$tls->ca}", "sslmode=verify-full&sslrootcert={$tls->ca}", "sslmode=verify-ca&ca={$tls->ca}&peer_name=other.invalid"] as $options) {
+foreach (['', 'sslmode=require', "sslrootcert={$tls->ca}", "sslmode=verify-full&sslrootcert={$tls->ca}"] as $options) {
     $locks("{$dsn}?{$options}");
 }
 refused(new \SLock("{$dsn}?sslmode=disable"), 'no encryption');
 refused(new \SLock("{$dsn}?sslmode=verify-full"), "the system's authorities");
 refused(new \SLock("{$dsn}?sslmode=require&channel_binding=require"), "the system's authorities");
 refused(new \SLock("{$dsn}?sslmode=require&sslrootcert={$stranger}"), 'option ca');
-refused(new \SLock(str_replace('127.0.0.1', 'localhost', $dsn) . "?sslrootcert={$tls->ca}"), 'not for localhost', 'sslmode=verify-ca');
+$byOtherName = str_replace('127.0.0.1', 'localhost', $dsn) . "?sslrootcert={$tls->ca}";
+refused(new \SLock($byOtherName), 'not for localhost', 'sslmode=verify-ca');
+$locks("{$byOtherName}&sslmode=verify-ca");
 
 // The system's authorities are read once in a process.
 $child = new Process([...Php::command(), '-r', '$lock = new SLock($argv[1]); echo $lock->lock("a");', "{$dsn}?sslrootcert=system"], ['SSL_CERT_FILE' => $tls->ca]);

@@ -5,6 +5,7 @@ mod display;
 pub mod ini;
 mod options;
 mod parts;
+mod password;
 mod redis;
 mod single;
 mod sql;

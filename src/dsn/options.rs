@@ -1,6 +1,6 @@
 //! The options after a DSN's `?`, and those of a DSN in PDO's form.
 
-use super::aliases;
+use super::{aliases, password};
 use crate::error::{Error, Result, fail};
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::text::quoted;
@@ -29,7 +29,7 @@ impl Options {
         let mut after_password = false;
         let entries = pairs.into_iter().map(|(written, value)| {
             let (name, follows_password) = (aliases::option(written.trim()), after_password);
-            after_password |= name.contains("pass") || name.starts_with("auth");
+            after_password |= password::is_option(&name);
             Entry { written: written.trim().to_owned(), name, value, follows_password }
         });
         Self { entries: entries.collect(), known: Vec::new() }
@@ -78,6 +78,16 @@ impl Options {
             name.contains('@') || (value.contains('@') && !aliases::has(FREE_TEXT, name))
         };
         self.entries.iter().any(is_stray)
+    }
+
+    pub fn refuse_misplaced_password(&self) -> Result<()> {
+        for Entry { name, value, .. } in &self.entries {
+            password::refuse_in("an option's name", name)?;
+            if !password::is_option(name) {
+                password::refuse_in("another option's value", value)?;
+            }
+        }
+        Ok(())
     }
 
     /// The values of an option that may be given several times.
@@ -159,7 +169,9 @@ impl Options {
 
 impl Entry {
     fn refusal(&self, scheme: &str, known: &[&str]) -> Box<Error> {
-        let name = quoted(self.written.as_bytes());
+        // What follows a colon or a space may be a password.
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.[]".contains(byte) || !byte.is_ascii();
+        let name = quoted(&self.written.bytes().take_while(is_in_name).collect::<Vec<_>>());
         if let Some(instead) = aliases::instead_of(&self.name) {
             fail!(Invalid, "The DSN option {name} is not supported; {instead}.")
         } else if self.follows_password {
@@ -168,6 +180,8 @@ impl Entry {
                 "Unknown option after the password in a {scheme}:// DSN. Write any & in a password as %26, or put the \
                  password last to see the option's name."
             )
+        } else if password::is_option(&self.name) && self.value.is_empty() {
+            fail!(Invalid, "An option in the {scheme}:// DSN lacks its =. Write a password as password=PASSWORD.")
         } else {
             let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
             fail!(Invalid, "Unknown option {name} in a {scheme}:// DSN, which takes {known}.")

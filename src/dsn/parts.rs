@@ -1,7 +1,7 @@
 //! Splits one DSN into the parts that all back ends have.
 
 use super::options::{Options, agreed};
-use super::{Address, Login, aliases};
+use super::{Address, Login, aliases, password};
 use crate::error::{Error, Result, fail};
 use crate::text::quoted;
 use percent_encoding::percent_decode_str;
@@ -67,13 +67,17 @@ impl<'a> Parts<'a> {
         // An @ after the host means that an unescaped character cut the password short, and its rest would be shown.
         let is_path = hosts.is_empty() && ["shm", "flock", "redis+unix"].contains(&scheme);
         let end_of_login = if is_path { "@/" } else { "@" };
-        let path_has_login = url.path().contains(end_of_login) && !(is_path && login.is_empty());
+        let takes_no_login = is_path && login.is_empty() && scheme != "redis+unix";
+        let path_has_login = url.path().contains(end_of_login) && !takes_no_login;
         let password_cut_short = options.have_stray_at() || path_has_login;
         // `redis:6379` is a host and a port.
         let lacks_slashes = !has_slashes && login.is_empty() && !hosts.is_empty();
         if url.fragment().is_some() || password_cut_short || lacks_slashes || url.host_str() != Some("host") {
             return Err(malformed());
         }
+        password::refuse_in("its host", &decode(hosts))?;
+        password::refuse_in("its path", &decode(url.path()))?;
+        options.refuse_misplaced_password()?;
         let has_one_credential = login.len() > 1 && !login.contains(':');
         Ok(Self { scheme, url, hosts: hosts.trim(), options, has_one_credential })
     }

@@ -2,7 +2,7 @@
 
 use super::options::agreed;
 use super::parts::{self, Parts};
-use super::{Address, Sql, tls};
+use super::{Address, Login, Sql, password, tls};
 use crate::error::{Result, fail};
 use std::net::Ipv6Addr;
 
@@ -11,7 +11,7 @@ const POSTGRESQL_FOLDER: &str = "/var/run/postgresql";
 
 pub fn parse(parts: &mut Parts) -> Result<Sql> {
     let (address, socket) = server(parts)?;
-    let login = parts.login()?;
+    let login = login(parts)?;
     let of_user = login.user.as_deref().filter(|_| parts.scheme == "postgresql").and_then(parts::name);
     let database = database(parts)?.or(of_user);
     let tls = tls::for_sql(parts)?.filter(|_| socket.is_none());
@@ -44,6 +44,20 @@ fn server(parts: &mut Parts) -> Result<(Address, Option<String>)> {
     let address = parts.addresses(host.or(local).as_slice(), if is_postgresql { 5432 } else { 3306 })?.remove(0);
     let in_folder = folder.map(|folder| format!("{}/.s.PGSQL.{}", folder.trim_end_matches('/'), address.port));
     Ok((address, agreed("the socket", socket, in_folder)?))
+}
+
+/// The server repeats the user's name when it refuses a login.
+fn login(parts: &mut Parts) -> Result<Login> {
+    let login = parts.login()?;
+    let user = login.user.as_deref().unwrap_or_default();
+    password::refuse_in("the user's name", user)?;
+    if user.contains(':') && login.password.is_none() {
+        return Err(fail!(
+            Invalid,
+            "The DSN has a colon in the user's name, and no password. Write USER:PASSWORD@HOST with a plain colon, not %3A."
+        ));
+    }
+    Ok(login)
 }
 
 fn database(parts: &mut Parts) -> Result<Option<String>> {

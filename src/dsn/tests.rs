@@ -26,6 +26,8 @@ fn dsns_as_people_type_them_mean_the_same_as_clean_ones() {
         ("redis://b,  redis://a\tredis://c", "redis://a:6379 redis://b:6379 redis://c:6379"),
         ("flock:///var/lock/app/", "flock:///var/lock/app"),
         ("mysql://root@db/shop", "mysql://db:3306"),
+        ("mysql://a%3Ab:pass=@db?socket=/cloudsql/auth:eu:db", "mysql://db:3306?socket=/cloudsql/auth:eu:db"),
+        ("flock:///srv/auth/@/env=prod", "flock:///srv/auth/%40/env=prod"),
     ] {
         assert_eq!(shown(typed), clean);
     }
@@ -123,10 +125,20 @@ fn a_mistake_is_named() {
         ("rediss://h?sslmode=disable", "TLS twice"),
         ("rediss://h?ssl[verify_peer]=maybe", "one of 1, 0"),
         ("rediss://h?ssl[peer_fingerprint]=ab", "own certificate"),
-        ("rediss://h?verify_peer=0&verify_peer_name=1", "proves nothing"),
+        ("rediss://h?verify_peer=0&verify_peer_name=1", "verify_peer_name=1 asks for more than verify_peer=0"),
+        ("rediss://h?sslmode=verify-ca&peer_name=n", "peer_name asks for more than sslmode=verify-ca"),
+        ("rediss://h?verify_peer_name=0&peer_name=n", "peer_name asks for more than verify_peer_name=0"),
+        ("mysql://h?verify_peer=0&peer_name=n", "peer_name asks for more than verify_peer=0"),
+        ("mysql://h?ssl-mode=DISABLED&verify_peer=1", "verify_peer=1 asks for more than sslmode=disable"),
+        ("mysql://h?tls=1&ssl-mode=PREFERRED", "tls=1 asks for more than sslmode=prefer"),
+        ("postgres://h?tls=0&verify_peer=1&ca=/ca", "verify_peer=1 asks for more than tls=0"),
+        ("postgres://h?sslmode=disable&channel_binding=require", "binding=require asks for more than sslmode=disable"),
+        ("postgres://h?verify_peer=0&channel_binding=require", "binding=require asks for more than verify_peer=0"),
+        ("postgres://h?sslmode=verify-ca&sslrootcert=system", "system asks for more than sslmode=verify-ca"),
         ("rediss://h?key=/k.pem", "needs the option cert"),
         ("mysql://h?ssl-mode=strict", "verify-full"),
-        ("mysql://h?sslmode=verify-full&verify_peer=0", "verify_peer) twice"),
+        ("mysql://h?sslmode=verify-full&verify_peer=0", "verify-full asks for more than verify_peer=0"),
+        ("mysql://h?sslmode=verify-ca&verify_peer=1", "verify_peer) twice"),
         ("mysql://a?host=b", "host twice"),
         ("mysql:dbname=shop", "HOST"),
         ("postgres://a,b/shop", "Name the primary"),
@@ -135,6 +147,37 @@ fn a_mistake_is_named() {
         ("pgsql:host=h password='a", "malformed"),
     ] {
         assert!(shown(typed).contains(complaint), "{typed}: {}", shown(typed));
+    }
+}
+
+#[test]
+fn a_misplaced_password_is_refused_and_not_shown() {
+    for (typed, complaint) in [
+        ("postgresql://u@h/db&password=SECRET", "inside its path"),
+        ("postgresql://u@h/db;PWD:SECRET", "inside its path"),
+        ("postgresql://u@%2Frun&password=SECRET/db", "inside its host"),
+        ("postgresql://h/db?user=u;password=SECRET", "another option's value"),
+        ("postgresql://u%3ASECRET@h", "%3A"),
+        ("mysql://u%3ASECRET@h", "%3A"),
+        ("mysql://u;password=SECRET@h", "the user's name"),
+        ("pgsql:host=h;user=u;dbname=db,password=SECRET", "another option's value"),
+        ("mysql:host=h;dbname=db password = SECRET", "another option's value"),
+        ("unix:///r.sock&auth=SECRET", "inside its path"),
+        ("unix:///r.sock&auth[]=SECRET", "inside its path"),
+        ("redis+unix:///:SECRET@/r.sock", "malformed"),
+        ("redis+unix:///SECRET@/r.sock", "malformed"),
+        ("unix:///r.sock;redis://:SECRET@h", "inside its path"),
+        ("flock:///run/a;redis://:SECRET@h", "inside its path"),
+        ("redis+sentinel://h/main&sentinel_password=SECRET", "inside its path"),
+        ("rediss://h?ca=/ca.pem;password=SECRET", "another option's value"),
+        ("redis://h?password%3DSECRET", "an option's name"),
+        ("redis://h?password:SECRET", "lacks its ="),
+        ("redis://h?passwordSECRET", "lacks its ="),
+        ("redis://h?password:SECRET==", "\"password\""),
+        ("redis://h?pasword%3DSECRET", "\"pasword\""),
+    ] {
+        let shown = shown(typed);
+        assert!(shown.contains(complaint) && !shown.to_uppercase().contains("SECRET"), "{typed}: {shown}");
     }
 }
 

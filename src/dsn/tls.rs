@@ -1,7 +1,7 @@
 //! A DSN's TLS options. Every back end takes those of PHP's streams, of libpq and of the mysql client.
 
 use super::Route;
-use super::options::{Options, agreed};
+use super::options::agreed;
 use super::parts::Parts;
 use crate::error::{Result, fail};
 use std::path::PathBuf;
@@ -51,6 +51,8 @@ const MODES: [(&str, Mode); 5] = [
     ("verify-full verify_full verify_identity verify-identity", Mode::Verify(Verify::Name)),
 ];
 
+const BINDINGS: [(&str, bool); 3] = [("disable", false), ("prefer", false), ("require", true)];
+
 /// What the options say, before the back end's defaults.
 struct Asked {
     on: Option<bool>,
@@ -62,29 +64,52 @@ struct Asked {
 }
 
 impl Asked {
-    fn take(options: &mut Options) -> Result<Self> {
-        let (mode, mut ca) = (options.choice("sslmode", &MODES)?, options.take("ca")?);
-        let on = agreed("tls or sslmode", options.flag("tls")?, mode.map(|mode| mode != Mode::Disable))?;
+    fn take(parts: &mut Parts) -> Result<Self> {
+        let options = &mut parts.options;
+        let (mode, mut ca, tls) = (options.choice("sslmode", &MODES)?, options.take("ca")?, options.flag("tls")?);
+        let on = agreed("tls or sslmode", tls, mode.map(|mode| mode != Mode::Disable))?;
         let identity = match (options.take("cert")?, options.take("key")?) {
             (Some(cert), key) => Some((cert.clone().into(), key.unwrap_or(cert).into())),
             (None, None) => None,
             (None, Some(_)) => return Err(fail!(Invalid, "The DSN option key needs the option cert.")),
         };
         let peer_name = options.take("peer_name")?.map(|name| name.trim().to_lowercase());
-        let by_flags = match (options.flag("verify_peer")?, options.flag("verify_peer_name")?) {
-            (Some(false), Some(true)) => {
-                return Err(fail!(Invalid, "The DSN option verify_peer_name=1 proves nothing with verify_peer=0."));
-            }
+        let (verify_peer, verify_peer_name) = (options.flag("verify_peer")?, options.flag("verify_peer_name")?);
+        // `system` is libpq's word for the system's authorities.
+        let trusts_system = ca.take_if(|ca| ca == "system").is_some();
+        // Channel binding keeps out a server in the middle. We have none, so the certificate must do that.
+        let binds = parts.scheme == "postgresql" && options.choice("channel_binding", &BINDINGS)? == Some(true);
+        let for_binding = if ca.is_some() { Verify::Authority } else { Verify::Name };
+        let by_mode = if let Some(Mode::Verify(verify)) = mode { Some(verify) } else { None };
+        refuse_contradiction(
+            &[
+                (tls == Some(true), "tls=1", Verify::Nothing),
+                (verify_peer == Some(true), "verify_peer=1", Verify::Authority),
+                (verify_peer_name == Some(true), "verify_peer_name=1", Verify::Name),
+                (by_mode == Some(Verify::Authority), "sslmode=verify-ca", Verify::Authority),
+                (by_mode == Some(Verify::Name), "sslmode=verify-full", Verify::Name),
+                (peer_name.is_some(), "peer_name", Verify::Name),
+                (trusts_system, "sslrootcert=system", Verify::Name),
+                (binds, "channel_binding=require", for_binding),
+            ],
+            &[
+                (tls == Some(false), "tls=0", None),
+                (mode == Some(Mode::Disable), "sslmode=disable", None),
+                (mode == Some(Mode::Prefer) && tls == Some(true), "sslmode=prefer", None),
+                (verify_peer == Some(false), "verify_peer=0", Some(Verify::Nothing)),
+                (verify_peer_name == Some(false), "verify_peer_name=0", Some(Verify::Authority)),
+                (by_mode == Some(Verify::Authority), "sslmode=verify-ca", Some(Verify::Authority)),
+            ],
+        )?;
+        let by_flags = match (verify_peer, verify_peer_name) {
             (Some(false), _) => Some(Verify::Nothing),
             (_, Some(false)) => Some(Verify::Authority),
             (None, None) => None,
             _ => Some(Verify::Name),
         };
-        let by_mode = if let Some(Mode::Verify(verify)) = mode { Some(verify) } else { None };
-        // `system` is libpq's word for the system's authorities.
-        let wants_name = ca.take_if(|ca| ca == "system").is_some() || peer_name.is_some();
-        let verify = agreed("what to verify (sslmode, verify_peer)", by_flags, by_mode)?;
-        let verify = verify.or(wants_name.then_some(Verify::Name));
+        let verify = agreed("what to verify (sslmode, verify_peer)", by_flags, by_mode)?
+            .or((trusts_system || peer_name.is_some()).then_some(Verify::Name))
+            .or(binds.then_some(for_binding));
         Ok(Self { on, mode, verify, ca: ca.map(Into::into), identity, peer_name })
     }
 
@@ -104,8 +129,21 @@ impl Asked {
     }
 }
 
+/// Each row says whether the DSN has an option, its name, and the least that it demands or the most that it allows.
+/// `None` is plain text.
+fn refuse_contradiction(demands: &[(bool, &str, Verify)], limits: &[(bool, &str, Option<Verify>)]) -> Result<()> {
+    for &(has_demand, demand, least) in demands {
+        if let Some((_, limit, _)) =
+            limits.iter().find(|&&(has_limit, _, most)| has_demand && has_limit && most < Some(least))
+        {
+            return Err(fail!(Invalid, "The DSN option {demand} asks for more than {limit} allows; remove one."));
+        }
+    }
+    Ok(())
+}
+
 pub fn for_redis(parts: &mut Parts, route: &Route) -> Result<Option<Tls>> {
-    let asked = Asked::take(&mut parts.options)?;
+    let asked = Asked::take(parts)?;
     // Laravel and Predis have this option.
     let by_option = parts.options.choice("scheme", &[("tcp redis unix", false), ("tls rediss ssl", true)])?;
     let by_scheme = parts.scheme.starts_with("rediss").then_some(true);
@@ -128,16 +166,10 @@ pub fn for_redis(parts: &mut Parts, route: &Route) -> Result<Option<Tls>> {
 }
 
 pub fn for_sql(parts: &mut Parts) -> Result<Option<Tls>> {
-    let mut asked = Asked::take(&mut parts.options)?;
+    let mut asked = Asked::take(parts)?;
     let is_postgresql = parts.scheme == "postgresql";
     if is_postgresql {
         parts.options.choice("gssencmode", &[("disable", ()), ("prefer", ())])?;
-        // Channel binding keeps out a server in the middle. We have none, so the certificate must do that.
-        let binding =
-            parts.options.choice("channel_binding", &[("disable", false), ("prefer", false), ("require", true)])?;
-        if binding == Some(true) {
-            asked.verify.get_or_insert(if asked.ca.is_some() { Verify::Authority } else { Verify::Name });
-        }
     }
     match asked.on {
         Some(false) => return Ok(None),
