@@ -36,6 +36,8 @@ $cases = [
     'version 1 below a root of version 1' => [$under([])],
     'a common name beside an address' => [new Certificates(['subjectAltName=IP:192.0.2.1'], issuer: $root)],
     'within a name constraint' => [$under([...$ca, 'nameConstraints=permitted;DNS:localhost'], $named)],
+    'with nsCertType for servers' => [new Certificates([...$named, 'nsCertType=client,server'], issuer: $root)],
+    'below a root with critical policy constraints' => [$under([...$ca, 'policyConstraints=critical,inhibitPolicyMapping:0'], $named)],
 
     'expired' => [new Certificates(issuer: $root, days: -1), 'expired at'],
     'expired and self-signed' => [new Certificates($ca, issuer: false, days: -1), 'expired at'],
@@ -61,6 +63,9 @@ $cases = [
     'for clients only' => [new Certificates(['extendedKeyUsage=clientAuth'], issuer: $root), 'serverAuth'],
     'for signing certificates only' => [new Certificates([...$ca, 'keyUsage=keyCertSign'], issuer: false, algorithm: 'rsa:2048'), 'digitalSignature'],
     'with an unknown critical extension' => [new Certificates(['1.2.3.4=critical,ASN1:NULL'], issuer: $root), "can't be checked"],
+    'the same, self-signed' => [new Certificates([...$named, '1.2.3.4=critical,ASN1:NULL'], issuer: false), "can't be checked, 1.2.3.4"],
+    'below a root with one' => [$under([...$ca, '1.2.3.4=critical,ASN1:NULL'], $named), 'CN=root, has a critical extension'],
+    'with nsCertType for clients' => [new Certificates([...$named, 'nsCertType=client'], issuer: $root), 'nsCertType=server'],
     'a common name outside a name constraint' => [new Certificates(['basicConstraints=CA:FALSE'], 'db.invalid', new Certificates($elsewhere, 'root', false)), 'breaks a limit', null, 'db.invalid'],
     'a star' => [new Certificates([], '*.db.invalid', $root), null, null, 'a.db.invalid'],
     'a star, two labels up' => [new Certificates([], '*.db.invalid', $root), 'is for *.db.invalid', null, 'a.b.db.invalid'],

@@ -2,16 +2,38 @@
 
 use rustls::pki_types::{CertificateDer, ServerName, SignatureVerificationAlgorithm, UnixTime};
 use std::net::IpAddr;
-use x509_cert::der::asn1::AnyRef;
-use x509_cert::der::oid::AssociatedOid;
-use x509_cert::der::oid::db::rfc5280::ID_KP_SERVER_AUTH;
+use x509_cert::der::asn1::{AnyRef, BitStringRef};
+use x509_cert::der::oid::db::rfc5280::{self, ID_KP_SERVER_AUTH};
+use x509_cert::der::oid::{AssociatedOid, ObjectIdentifier};
 use x509_cert::der::{self, Decode, Encode, Reader, SliceReader};
+use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::pkix::{
     BasicConstraints, CertificatePolicies, ExtendedKeyUsage, KeyUsage, NameConstraints, SubjectAltName,
 };
 use x509_cert::spki::AlgorithmIdentifierOwned;
 use x509_cert::{TbsCertificate, Version};
+
+/// `nsCertType`, which is older than `extendedKeyUsage`, and its bit for servers.
+const NETSCAPE_TYPE: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.16.840.1.113730.1.1");
+const NETSCAPE_SERVER: u8 = 0x40;
+/// The extensions that need no check beyond those here.
+const CHECKED: [ObjectIdentifier; 6] = [
+    BasicConstraints::OID,
+    KeyUsage::OID,
+    ExtendedKeyUsage::OID,
+    SubjectAltName::OID,
+    CertificatePolicies::OID,
+    NETSCAPE_TYPE,
+];
+/// The others that OpenSSL allows to be critical. A chain that has one is left to rustls.
+const LEFT_TO_RUSTLS: [ObjectIdentifier; 5] = [
+    NameConstraints::OID,
+    rfc5280::ID_CE_CRL_DISTRIBUTION_POINTS,
+    rfc5280::ID_CE_POLICY_CONSTRAINTS,
+    rfc5280::ID_CE_POLICY_MAPPINGS,
+    rfc5280::ID_CE_INHIBIT_ANY_POLICY,
+];
 
 pub type Algorithm = &'static dyn SignatureVerificationAlgorithm;
 
@@ -43,6 +65,14 @@ impl<'a> Certificate<'a> {
 
     fn fields(&self) -> &TbsCertificate {
         self.whole.tbs_certificate()
+    }
+
+    fn extensions(&self) -> impl Iterator<Item = &Extension> {
+        self.fields().extensions().into_iter().flatten()
+    }
+
+    fn unchecked_critical_extensions(&self) -> impl Iterator<Item = ObjectIdentifier> {
+        self.extensions().filter(|it| it.critical && !CHECKED.contains(&it.extn_id)).map(|it| it.extn_id)
     }
 
     pub fn subject(&self) -> String {
@@ -84,7 +114,7 @@ impl<'a> Certificate<'a> {
     }
 
     /// The error completes a sentence about this certificate, as do those of the other checks.
-    fn check_period_and_purpose(&self, now: UnixTime) -> Result<(), String> {
+    fn check_in_any_role(&self, now: UnixTime) -> Result<(), String> {
         let (validity, now) = (self.fields().validity(), now.as_secs());
         if now > validity.not_after.to_unix_duration().as_secs() {
             Err(format!("expired at {}. Renew it, or correct this host's clock", validity.not_after))
@@ -92,6 +122,8 @@ impl<'a> Certificate<'a> {
             Err(format!("is not valid before {}. Correct this host's clock", validity.not_before))
         } else if self.purposes.as_ref().is_some_and(|purposes| !purposes.0.contains(&ID_KP_SERVER_AUTH)) {
             Err("is not meant for servers. Issue one with extendedKeyUsage=serverAuth".to_owned())
+        } else if let Some(id) = self.unchecked_critical_extensions().find(|id| !LEFT_TO_RUSTLS.contains(id)) {
+            Err(format!("has a critical extension that can't be checked, {id}. Issue one without it"))
         } else {
             Ok(())
         }
@@ -102,7 +134,14 @@ impl<'a> Certificate<'a> {
         if !self.key_usage.is_none_or(serves) {
             return Err("is not meant for servers. Issue one with keyUsage=digitalSignature".to_owned());
         }
-        self.check_period_and_purpose(now)
+        let has_server_bit = |types: &Extension| {
+            BitStringRef::from_der(types.extn_value.as_bytes())
+                .is_ok_and(|bits| bits.raw_bytes().first().is_some_and(|byte| byte & NETSCAPE_SERVER != 0))
+        };
+        if !self.extensions().filter(|it| it.extn_id == NETSCAPE_TYPE).all(has_server_bit) {
+            return Err("is not meant for servers. Issue one with nsCertType=server, or with no nsCertType".to_owned());
+        }
+        self.check_in_any_role(now)
     }
 
     pub fn check_as_authority(&self, now: UnixTime, is_trusted: bool) -> Result<(), String> {
@@ -115,7 +154,7 @@ impl<'a> Certificate<'a> {
         {
             return Err("may not sign certificates. Have one with basicConstraints=CA:TRUE sign it".to_owned());
         }
-        self.check_period_and_purpose(now)
+        self.check_in_any_role(now)
     }
 
     /// Whether this authority may have that many others between it and a server.
@@ -126,15 +165,8 @@ impl<'a> Certificate<'a> {
 
     /// Whether it limits the names below it, or has a critical extension that this type doesn't look at.
     pub fn has_other_limits(&self) -> bool {
-        let known = [
-            BasicConstraints::OID,
-            KeyUsage::OID,
-            ExtendedKeyUsage::OID,
-            SubjectAltName::OID,
-            CertificatePolicies::OID,
-        ];
-        let mut extensions = self.fields().extensions().into_iter().flatten();
-        extensions.any(|it| it.extn_id == NameConstraints::OID || (it.critical && !known.contains(&it.extn_id)))
+        self.extensions().any(|it| it.extn_id == NameConstraints::OID)
+            || self.unchecked_critical_extensions().next().is_some()
     }
 
     fn has_dns_name(&self) -> bool {
