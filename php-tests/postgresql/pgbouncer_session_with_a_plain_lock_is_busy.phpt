@@ -30,6 +30,17 @@ throws(TimeoutException::class, fn() => $lock->lock(42, 0.1));
 $lock->clean();
 same("t\n", $plain('SELECT pg_advisory_unlock(42)'));
 same(true, $lock->tryLock(42));
+$lock->clean();
+
+[$high, $low] = str_split(hash('sha256', 'order:7'), 8);
+$key = "x'{$high}'::int, x'{$low}'::int";
+same("t\n", $plain("SELECT pg_try_advisory_lock({$key})"));
+same(false, $lock->tryLock('order:7'));
+$lock->lock('own');
+throws(TimeoutException::class, fn() => $lock->lock('order:7', 0.1));
+$lock->clean();
+same("t\n", $plain("SELECT pg_advisory_unlock({$key})"));
+same(true, $lock->tryLock('order:7'));
 done();
 --EXPECT--
 ok

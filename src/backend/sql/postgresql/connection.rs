@@ -27,7 +27,7 @@ pub struct PostgreSqlConnection {
     session: ServerSession,
     heading: Arc<Mutex<Heading>>,
     held: BTreeMap<AdvisoryKey, Held>,
-    /// The integer keys that a pooler's other clients have left locked on the pinned session, if that has been asked.
+    /// The keys that a pooler's other clients have left locked on the pinned session, if that has been asked.
     /// The server would grant them to us as well.
     left_behind: Option<BTreeSet<AdvisoryKey>>,
 }
@@ -80,15 +80,11 @@ impl PostgreSqlConnection {
         Ok(answers)
     }
 
-    /// Reading `pg_locks` is slow, so it is left out for hashed keys, which plain code doesn't take.
+    /// Asks once for each session that a pooler lends us, before we take a first lock on it.
     async fn look_for_left_behind(&mut self, commands: &[Command]) -> Result<(), Fault> {
-        let takes_integer = |Command { verb, request }: &Command| {
-            matches!(verb, Verb::Try | Verb::Wait(_)) && !AdvisoryKey::of(&request.name).is_hashed()
-        };
-        if self.session.is_pooled() && self.left_behind.is_none() && commands.iter().any(takes_integer) {
-            let mut keys = inspect::own_keys(&mut self.session).await?;
-            keys.retain(|key| !key.is_hashed());
-            self.left_behind = Some(keys);
+        let takes = |command: &Command| matches!(command.verb, Verb::Try | Verb::Wait(_));
+        if self.session.is_pooled() && self.left_behind.is_none() && commands.iter().any(takes) {
+            self.left_behind = Some(inspect::own_keys(&mut self.session).await?);
         }
         Ok(())
     }
