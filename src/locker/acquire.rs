@@ -73,6 +73,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     /// A local lock is mostly free, and then it doesn't matter whether the task could yield. In all other
     /// cases `otherwise` goes on, and is given the back end's answer if it was asked.
+    #[inline(always)]
     fn acquire_if_free(
         &self,
         name: &[u8],

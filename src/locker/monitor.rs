@@ -98,6 +98,10 @@ impl Monitor {
         self.stats.borrow_mut().configure(table, &settings.table, &settings.patterns);
     }
 
+    pub fn logs_every_hold(&self) -> bool {
+        self.logs_every_hold.get()
+    }
+
     pub fn end_request(&self) {
         self.log_failed.set(false);
         if self.waits.get() != 0 {

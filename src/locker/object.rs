@@ -130,6 +130,7 @@ impl Locker {
     }
 
     /// For a caller that blocks its thread.
+    #[inline(always)]
     pub(super) fn claim(&self, host: &impl Host, mode: Mode, timeout: Nanos) -> Claim {
         Claim {
             mode,

@@ -47,7 +47,10 @@ impl<'a, H: Host> Releaser<'a, H> {
     /// Undoes one `lock`. False if the name isn't held.
     #[inline(always)]
     pub fn release(&self, locker: &Locker, name: &[u8]) -> Result<bool> {
-        let Some(hold) = self.session.registry.try_release_fast(locker.id, name, self.host.task()) else {
+        let task = self.host.task();
+        let Some(hold) =
+            self.session.registry.try_release_fast(locker.id, |held, holder| holder == task && held == name)
+        else {
             return self.release_registered(locker, name);
         };
         if let Some(held) = self.session.monitor.count_release(hold.row, hold.since) {
@@ -112,10 +115,15 @@ impl<'a, H: Host> Releaser<'a, H> {
 
     #[inline(never)]
     fn destruct_holder(&self, object: ObjectId, is_request_ending: impl FnOnce() -> bool) {
+        let (is_request_ending, monitor) = (is_request_ending(), &self.session.monitor);
+        let needs_no_name = |_: &[u8], _| !is_request_ending && !monitor.logs_every_hold();
+        if let Some(hold) = self.session.registry.try_release_fast(object, needs_no_name) {
+            let _ = monitor.count_release(hold.row, hold.since);
+            return;
+        }
         if !self.session.registry.borrow().object_holds_any(object) {
             return;
         }
-        let is_request_ending = is_request_ending();
         let registry = self.session.registry.borrow_mut();
         // The usual case: the thread has one hold.
         let only = registry.newest_of(object).filter(|(_, hold)| registry.len() == 1 && hold.is_simple());
@@ -279,6 +287,7 @@ impl<'a, H: Host> Releaser<'a, H> {
     }
 
     /// Ends one hold. It takes over the caller's borrow, and gives it up before anything can wait or log.
+    #[inline(always)]
     fn end(&self, mut registry: RefMut<Registry>, id: HoldId, report: Report) -> Result<()> {
         let hold = registry.remove(id);
         let operation = hold.handle().backend().release(hold.key(), hold.grant);

@@ -42,11 +42,13 @@ pub struct FastHold {
 }
 
 impl Holds {
+    #[inline(always)]
     pub fn borrow(&self) -> Ref<'_, Registry> {
         self.register_fast_hold();
         self.registry.borrow()
     }
 
+    #[inline(always)]
     pub fn borrow_mut(&self) -> RefMut<'_, Registry> {
         self.register_fast_hold();
         self.registry.borrow_mut()
@@ -119,12 +121,13 @@ impl Holds {
         Some(*fast.hold.insert(hold))
     }
 
-    /// Ends the hold if it is on the fast path and nobody waits for it. `None` says nothing about the hold.
+    /// Ends the object's hold if it is on the fast path, nobody waits for it, and `is_it` accepts its name and task.
+    /// `None` says nothing about the hold.
     #[inline(always)]
-    pub fn try_release_fast(&self, object: ObjectId, name: &[u8], task: u64) -> Option<FastHold> {
+    pub fn try_release_fast(&self, object: ObjectId, is_it: impl FnOnce(&[u8], u64) -> bool) -> Option<FastHold> {
         let mut fast = self.fast.borrow_mut();
         let fast = fast.as_mut()?;
-        let hold = fast.hold.filter(|hold| hold.object == object && hold.task == task && fast.name(hold) == name)?;
+        let hold = fast.hold.filter(|hold| hold.object == object && is_it(fast.name(hold), hold.task))?;
         fast.locks.try_release(hold.grant).then(|| fast.hold.take())?
     }
 }

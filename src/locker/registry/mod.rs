@@ -3,6 +3,7 @@
 mod fast_path;
 mod hold;
 mod names;
+mod newest;
 
 pub use fast_path::Holds;
 pub use hold::{Hold, Tenure};
@@ -11,6 +12,7 @@ pub use names::{check as check_name, check_len, is_plainly_valid};
 use super::namespace::{Handle, Namespace};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use newest::Newest;
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
@@ -48,7 +50,7 @@ pub struct Draft(Slot);
 pub type HoldIds = SmallVec<[HoldId; 8]>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Slot(NonZeroU32);
+pub struct Slot(NonZeroU32);
 
 impl Slot {
     fn at(index: usize) -> Self {
@@ -80,8 +82,7 @@ pub struct Registry {
     len: usize,
     entries: Vec<Entry>,
     vacant: Option<Slot>,
-    /// The newest hold of each object that has any.
-    objects: HashMap<ObjectId, Slot, RandomState>,
+    newest: Newest,
     /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a long name.
     index: HashTable<Slot>,
     unindexed: Option<Slot>,
@@ -98,7 +99,7 @@ pub struct Registry {
 impl Registry {
     /// The request inherits whatever the object still holds.
     pub fn remove_object(&mut self, object: ObjectId) {
-        while let Some(slot) = self.newest(object) {
+        while let Some(slot) = self.newest.get(object) {
             self.relink(slot, ObjectId::REQUEST);
         }
     }
@@ -113,11 +114,11 @@ impl Registry {
     }
 
     pub fn object_holds_any(&self, object: ObjectId) -> bool {
-        self.newest(object).is_some()
+        self.newest.get(object).is_some()
     }
 
     pub fn newest_of(&self, object: ObjectId) -> Option<(HoldId, &Hold)> {
-        self.newest(object).map(|slot| self.with_id(slot))
+        self.newest.get(object).map(|slot| self.with_id(slot))
     }
 
     pub fn task_holds_any(&self, task: u64) -> bool {
@@ -125,6 +126,7 @@ impl Registry {
     }
 
     /// Writes an identity into the next vacant entry. It stays vacant unless `commit` follows.
+    #[inline(always)]
     pub fn draft(&mut self, namespace: &Rc<Namespace>, name: &[u8]) -> Draft {
         let slot = self.vacant.unwrap_or_else(|| self.grow(namespace));
         let hold = &mut self.entry_mut(slot).hold;
@@ -153,10 +155,11 @@ impl Registry {
         self.on(hold.handle(), &hold.identity).next().is_some()
     }
 
+    #[inline(always)]
     pub fn commit(&mut self, Draft(slot): Draft, object: ObjectId) -> HoldId {
         self.len += 1;
         self.last_serial += 1;
-        let (serial, older) = (self.last_serial, self.objects.insert(object, slot));
+        let (serial, older) = (self.last_serial, self.newest.set(object, Some(slot)));
         let entry = &mut self.entries[slot.index()];
         self.vacant = entry.older;
         (entry.serial, entry.object, entry.newer, entry.older) = (serial, object, None, older);
@@ -173,6 +176,7 @@ impl Registry {
     }
 
     /// The hold must be on record. What is returned is its vacant entry.
+    #[inline(always)]
     pub fn remove(&mut self, HoldId { slot, serial }: HoldId) -> &Hold {
         assert!(self.entry(slot).serial == serial, "the hold is on record");
         self.unlink(slot);
@@ -250,17 +254,17 @@ impl Registry {
 
     /// Newest first.
     pub fn of(&self, object: ObjectId) -> impl Iterator<Item = (HoldId, &Hold)> {
-        successors(self.newest(object), |&slot| self.entry(slot).older).map(|slot| self.with_id(slot))
+        successors(self.newest.get(object), |&slot| self.entry(slot).older).map(|slot| self.with_id(slot))
     }
 
     pub fn all(&self) -> impl Iterator<Item = (HoldId, &Hold)> {
-        self.objects.keys().flat_map(|&object| self.of(object))
+        self.newest.objects().flat_map(|object| self.of(object))
     }
 
     /// Drops all holds without ending them.
     fn forget_holds(&mut self) {
         (self.entries, self.vacant, self.len, self.index, self.unindexed) = Default::default();
-        (self.objects, self.task_counts, self.in_tasks) = Default::default();
+        (self.newest, self.task_counts, self.in_tasks) = Default::default();
     }
 
     /// Gives back the memory that very many holds took.
@@ -283,16 +287,12 @@ impl Registry {
         (HoldId { slot, serial: *serial }, hold)
     }
 
-    fn newest(&self, object: ObjectId) -> Option<Slot> {
-        self.objects.get(&object).copied()
-    }
-
+    #[inline(always)]
     fn unlink(&mut self, slot: Slot) {
         let &Entry { object, newer, older, .. } = self.entry(slot);
-        match (newer, older) {
-            (Some(newer), _) => self.entry_mut(newer).older = older,
-            (None, Some(older)) => _ = self.objects.insert(object, older),
-            (None, None) => _ = self.objects.remove(&object),
+        match newer {
+            Some(newer) => self.entry_mut(newer).older = older,
+            None => _ = self.newest.set(object, older),
         }
         if let Some(older) = older {
             self.entry_mut(older).newer = newer;
@@ -302,7 +302,7 @@ impl Registry {
     #[cold]
     fn relink(&mut self, slot: Slot, object: ObjectId) {
         self.unlink(slot);
-        let older = self.objects.insert(object, slot);
+        let older = self.newest.set(object, Some(slot));
         let entry = self.entry_mut(slot);
         (entry.object, entry.newer, entry.older) = (object, None, older);
         if let Some(older) = older {
@@ -310,12 +310,14 @@ impl Registry {
         }
     }
 
+    #[inline(never)]
     fn add_to_index(&mut self, slot: Slot) {
         let hash = self.hasher.hash_one(&self.entry(slot).hold.identity[..]);
         self.entry_mut(slot).hash = hash;
         self.index.insert_unique(hash, slot, |slot| self.entries[slot.index()].hash);
     }
 
+    #[inline(never)]
     fn remove_from_index(&mut self, slot: Slot) {
         if let Ok(found) = self.index.find_entry(self.entry(slot).hash, |&other| other == slot) {
             found.remove();
@@ -334,6 +336,7 @@ impl Registry {
         }
     }
 
+    #[inline(never)]
     fn recount(&mut self, task: u64, change: isize) {
         self.in_tasks = self.in_tasks.wrapping_add_signed(change);
         let count = self.task_counts.entry(task).or_default();
