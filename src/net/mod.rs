@@ -15,5 +15,3 @@ pub use reactor::{Reactor, Source};
 pub use signal::Signal;
 pub use single_flight::{Flight, SingleFlight};
 pub use stream::{Endpoint, Socket, Stream};
-
-pub use crate::sys::locked;

@@ -4,9 +4,9 @@
 //! lock does on the client.
 
 use super::bell::Bell;
-use super::locked;
 use super::timers::{Sleep, Timers, Within};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
+use crate::sys::locked;
 use futures_util::future::{BoxFuture, FutureExt};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use rustix::event::{PollFd, PollFlags, poll};

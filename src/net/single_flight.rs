@@ -1,7 +1,8 @@
 //! Lets everyone who needs the same thing at the same time share one task.
 
-use super::{Reactor, locked};
+use super::Reactor;
 use crate::sys::clock::{self, Nanos};
+use crate::sys::locked;
 use futures_channel::oneshot;
 use futures_util::future::{FutureExt, Shared};
 use std::sync::{Arc, Mutex};

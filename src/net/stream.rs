@@ -1,10 +1,11 @@
 //! A non-blocking connection, over TCP or a unix socket, with or without TLS.
 
-use super::{Reactor, Source, locked};
+use super::{Reactor, Source};
 use crate::dsn::{Address, Tls};
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::descriptor::StdioGuard;
 use crate::sys::fork::{self, Private};
+use crate::sys::locked;
 use futures_channel::oneshot;
 use rustix::event::PollFlags;
 use rustix::io::Errno;

@@ -1,7 +1,7 @@
 //! Futures that end at a set time.
 
-use super::locked;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
+use crate::sys::locked;
 use pin_project_lite::pin_project;
 use std::collections::BTreeMap;
 use std::pin::Pin;

@@ -8,7 +8,7 @@ pub use table::LeaseTable;
 
 use super::Mode;
 use super::traits::Key;
-use crate::net::locked;
+use crate::sys::locked;
 use std::sync::{Mutex, MutexGuard};
 
 /// One hold, from the first request for it until its release is confirmed.

@@ -1,7 +1,7 @@
 //! The leases that a thread holds on one back end.
 
 use super::Lease;
-use crate::net::locked;
+use crate::sys::locked;
 use foldhash::HashMap;
 use std::sync::{Arc, Mutex};
 

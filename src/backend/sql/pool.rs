@@ -12,8 +12,9 @@
 use super::dialect::Dialect;
 use super::failure::Failure;
 use super::session::{Health, Session};
-use crate::net::{Reactor, locked};
+use crate::net::Reactor;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use crate::sys::locked;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 

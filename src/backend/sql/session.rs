@@ -7,8 +7,9 @@ use super::dialect::{Answer, Command, Connection, Dialect, IDLE_LIMIT, Reply, Re
 use super::failure::Failure;
 use super::turns::Turn;
 use super::wake;
-use crate::net::{Reactor, locked};
+use crate::net::Reactor;
 use crate::sys::clock::{self, Nanos, SECOND};
+use crate::sys::locked;
 use futures_channel::oneshot;
 use futures_util::future::{Either, FutureExt, select};
 use std::collections::{HashMap, VecDeque};
@@ -31,9 +32,9 @@ pub struct Session(Mutex<State>);
 struct State {
     /// What is held, or is being asked for, by `Request::id`.
     locks: HashMap<u64, Lock, foldhash::fast::RandomState>,
-    queued: VecDeque<(Command, Caller)>,
+    queued: VecDeque<(Command, Recipient)>,
     /// Of the statement that is under way.
-    callers: Vec<Caller>,
+    callers: Vec<Recipient>,
     /// When the `Verb::Wait` that is queued or under way should end.
     wait_ends: Option<Nanos>,
     health: Health,
@@ -60,13 +61,13 @@ pub enum Health {
 }
 
 /// Whoever waits for a command's answer.
-struct Caller {
+struct Recipient {
     sender: Option<oneshot::Sender<Answer>>,
     /// A release keeps its turn until it is answered.
     turn: Option<Arc<Turn>>,
 }
 
-impl Caller {
+impl Recipient {
     fn tell(&mut self, answer: Answer) {
         self.turn = None;
         if let Some(sender) = self.sender.take() {
@@ -187,7 +188,7 @@ impl Session {
 impl State {
     fn submit(&mut self, verb: Verb, request: &Request, turn: Option<Arc<Turn>>) -> Pending {
         let (sender, receiver) = oneshot::channel();
-        let mut caller = Caller { sender: Some(sender), turn };
+        let mut caller = Recipient { sender: Some(sender), turn };
         match &self.health {
             Health::Ended(cause) => caller.tell(Err(cause.clone())),
             _ => self.queued.push_back((Command { verb, request: request.clone() }, caller)),
@@ -197,7 +198,7 @@ impl State {
     }
 
     fn next_statement(&mut self) -> Vec<Command> {
-        let is_wait = |(command, _): &(Command, Caller)| matches!(command.verb, Verb::Wait(_));
+        let is_wait = |(command, _): &(Command, Recipient)| matches!(command.verb, Verb::Wait(_));
         let before_wait = self.queued.iter().take(COMMANDS_PER_STATEMENT).take_while(|next| !is_wait(next)).count();
         let (commands, callers) = self.queued.drain(..before_wait.max(1).min(self.queued.len())).unzip();
         self.callers = callers;

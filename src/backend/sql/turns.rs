@@ -6,7 +6,7 @@
 use super::dialect::{Name, Request};
 use super::wake;
 use crate::backend::traits::Claim;
-use crate::net::locked;
+use crate::sys::locked;
 use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

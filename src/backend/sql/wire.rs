@@ -3,7 +3,8 @@
 use super::failure::Failure;
 use super::wake;
 use crate::dsn;
-use crate::net::{Endpoint, Reactor, Socket, Source, Stream, locked};
+use crate::net::{Endpoint, Reactor, Socket, Source, Stream};
+use crate::sys::locked;
 use rustix::event::PollFlags;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};

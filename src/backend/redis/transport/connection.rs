@@ -4,8 +4,9 @@
 use super::failure::Failure;
 use super::inbox::Inbox;
 use super::resp::{self, Stop};
-use crate::net::{Reactor, Socket, Source, Stream, locked};
+use crate::net::{Reactor, Socket, Source, Stream};
 use crate::sys::clock::{self, Nanos};
+use crate::sys::locked;
 use futures_channel::oneshot;
 use redis::{Cmd, Value};
 use rustix::event::PollFlags;

@@ -2,7 +2,8 @@
 //! `g` and the server's time for a grant, `w` for a lock that may be free, or `x` for a hold that was forced.
 
 use crate::backend::lease::LeaseTable;
-use crate::net::{Signal, locked};
+use crate::net::Signal;
+use crate::sys::locked;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex};
