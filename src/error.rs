@@ -2,6 +2,8 @@
 
 pub type Result<T> = std::result::Result<T, Box<Error>>;
 
+pub const REACHED_MAX_HOLD: &str = "It reached its maxHold.";
+
 #[derive(Debug)]
 pub enum Error {
     Timeout {
@@ -56,7 +58,7 @@ impl Error {
     #[cold]
     pub fn lost(name: &[u8], cause: &str) -> Box<Self> {
         let cause = match cause.trim_end_matches('.') {
-            "" => ": its lease or its maxHold ran out, it was forced, or the back end forgot it".to_owned(),
+            "" => ": its lease ran out, it was forced, or the back end forgot it".to_owned(),
             sentence if sentence.starts_with(char::is_uppercase) => format!(". {sentence}"),
             clause => format!(": {clause}"),
         };

@@ -88,7 +88,9 @@ final class Guard
                 $left = $this->expiry - Posix::now();
                 $job->stop($left > 0 ? min($this->grace, $left / 2) : $this->grace);
 
-                throw new Failure("The lock '{$this->name}' was lost or could not be renewed, so the command was stopped.", Failure::LOST);
+                $orOld = is_finite($this->locker->effectiveSettings()['maxHold']) ? ', or was about to reach slock.max_hold' : '';
+
+                throw new Failure("The lock '{$this->name}' was lost or could not be renewed{$orOld}, so the command was stopped.", Failure::LOST);
             }
             if ($this->orphaned() || $interrupted && $job->status() !== null) {
                 $job->stop($this->grace, while: $this->safe(...));

@@ -17,7 +17,7 @@ same(false, $lock->tryLock('job'));
 contains('--max-time', ends_with(124, $run));
 same(true, $lock->release($lock->lock('job', 0)));
 
-$run = slock('run', '--max-time=1000ms', '--grace=200ms', 'job', '--', 'sh', '-c', FAMILY);
+$run = slock('run', '--max-time=1000ms', '--grace=200ms', '--timeout=1min', 'job', '--', 'sh', '-c', FAMILY);
 $family = family($run);
 $lock->lock('job', 10);
 same([], alive($family));

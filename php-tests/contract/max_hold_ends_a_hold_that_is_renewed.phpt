@@ -21,7 +21,7 @@ foreach (['lock', 'lockAll'] as $method) {
     $next->lock('job');
     lasted(1.45, 2.2, now() - $began);
     same(false, $holder->holds('job'));
-    throws(\SLock\LostException::class, fn() => $holder->release('job'));
+    throws(\SLock\LostException::class, fn() => $holder->release('job'), 'reached its maxHold');
     same(true, $next->release('job'));
 }
 done();

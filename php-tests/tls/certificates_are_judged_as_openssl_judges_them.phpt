@@ -47,6 +47,7 @@ $cases = [
     'from another authority' => [new Certificates([]), 'is from CN=SLock test authority', $root->ca],
     'from an authority of the same name' => [$under($ca, $named), "doesn't verify", $root->ca],
     'version 1 from an authority of the same name' => [$under($ca), "doesn't verify", $root->ca],
+    'a namesake that is no authority' => [new Certificates(issuer: false), 'self-signed', (new Certificates(issuer: false))->ca],
     'another self-signed one' => [new Certificates($ca, issuer: false), 'self-signed', (new Certificates($ca, issuer: false))->ca],
     'trusted itself, without its root' => [$leaf, 'is from CN=root', $leaf->cert],
     'another name' => [new Certificates(['subjectAltName=DNS:other.invalid'], issuer: $root), 'is for other.invalid, not for localhost'],

@@ -58,14 +58,11 @@ impl Locker {
         let settings = session.settings.borrow();
         let max_hold = options.max_hold.unwrap_or(settings.max_hold);
         if max_hold != FOR_EVER {
-            namespace.handle.kind.require(Feature::Leases, "a maxHold or slock.max_hold other than INF")?;
+            namespace.handle.kind.require(Feature::Leases, "a limit on holds (maxHold, slock.max_hold)")?;
         }
         let max_waiters = options.max_waiters.unwrap_or(settings.max_waiters);
         if max_waiters != ANY_NUMBER {
-            namespace
-                .handle
-                .kind
-                .require(Feature::Queues, "a maxWaiters or slock.max_waiters other than PHP_INT_MAX")?;
+            namespace.handle.kind.require(Feature::Queues, "a limit on waiters (maxWaiters, slock.max_waiters)")?;
         }
         Ok(Self {
             session,

@@ -319,7 +319,7 @@ impl<'a, H: Host> Releaser<'a, H> {
         if !hold.loss_counted {
             self.session.monitor.lost(self.host, hold.subject(), hold.since);
         }
-        let lost = Error::lost(hold.key().name(), cause);
+        let lost = Error::lost(hold.key().name(), hold.cause_of_loss(cause));
         match report {
             Report::Throw => return Err(lost),
             Report::Log | Report::Later => self.host.warn(lost.cause()),

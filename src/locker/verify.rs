@@ -93,6 +93,7 @@ impl<'a, H: Host> Verifier<'a, H> {
     #[cold]
     pub fn lost(&self, id: HoldId, name: &[u8], cause: &str) -> Box<Error> {
         let mut registry = self.session.registry.borrow_mut();
+        let cause = registry.get(id).map_or(cause, |hold| hold.cause_of_loss(cause));
         if let Some(hold) = registry.get_mut(id).filter(|hold| !hold.loss_counted) {
             hold.loss_counted = true;
             let copy = hold.clone();

@@ -14,8 +14,6 @@ use std::task::Waker;
 /// just before a step doesn't end it.
 const LONGEST_BLOCK: Nanos = 10 * SECOND;
 const LONGEST_NAP: Nanos = 50 * MILLI;
-/// The most by which the coarse clock can overstate a time.
-const COARSE_STEP: Nanos = 10 * MILLI;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Deadline(Nanos);
@@ -32,7 +30,7 @@ impl Deadline {
         if timeout == FOR_EVER {
             return Self::NEVER;
         }
-        Self::after(timeout.saturating_sub(clock::coarse().saturating_sub(began + COARSE_STEP)))
+        Self::after(timeout.saturating_sub(clock::coarse().saturating_sub(began + clock::COARSE_STEP)))
     }
 
     pub fn extended(self, time: Nanos) -> Self {

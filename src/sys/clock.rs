@@ -8,6 +8,8 @@ pub const MICRO: Nanos = 1_000;
 pub const MILLI: Nanos = 1_000_000;
 pub const SECOND: Nanos = 1_000_000_000;
 pub const FOR_EVER: Nanos = Nanos::MAX;
+/// The most by which the coarse clock can be behind.
+pub const COARSE_STEP: Nanos = 10 * MILLI;
 
 #[inline]
 fn read(clock: ClockId) -> Nanos {

@@ -1,6 +1,6 @@
 //! Whether a hold still stands, by its holder's own clock and by what the servers have said.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, REACHED_MAX_HOLD, Result};
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos};
 use smallvec::{SmallVec, smallvec};
 
@@ -120,7 +120,7 @@ impl State {
         if self.loss.is_none() && valid_until <= now {
             self.loss = Some(match (&self.trouble, self.guarded) {
                 // The last lease falls short of the limit by the allowance for clocks that drift.
-                _ if self.limit <= valid_until + self.ttl / 50 + 5 * MILLI => "It reached its maxHold.".to_owned(),
+                _ if self.limit <= valid_until + self.ttl / 50 + 5 * MILLI => REACHED_MAX_HOLD.to_owned(),
                 _ if self.ends_at <= now => "Its lease ran out.".to_owned(),
                 (Some(trouble), _) => format!("Its lease could not be renewed. {trouble}"),
                 (None, true) => "Its lease could not be renewed, because the server did not answer in time.".to_owned(),

@@ -2,6 +2,7 @@
 
 use crate::backend::Grant;
 use crate::backend::traits::{Claim, Key};
+use crate::error::REACHED_MAX_HOLD;
 use crate::locker::monitor::Subject;
 use crate::locker::namespace::{Handle, Namespace};
 use crate::stats::Row;
@@ -74,6 +75,11 @@ impl Hold {
     /// The time until it reaches its `max_hold`.
     pub fn time_allowed(&self) -> Nanos {
         self.max_hold.saturating_sub(clock::coarse().saturating_sub(self.since))
+    }
+
+    /// The back end's `cause`, unless it has none and the hold is too old. The coarse clock may be a step behind.
+    pub fn cause_of_loss<'a>(&self, cause: &'a str) -> &'a str {
+        if cause.is_empty() && self.time_allowed() < clock::COARSE_STEP { REACHED_MAX_HOLD } else { cause }
     }
 
     /// Whether one release ends it.

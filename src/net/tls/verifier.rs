@@ -54,6 +54,9 @@ impl Verifier {
         let mut sent: Vec<_> = parse_all(sent).take(MOST_INTERMEDIATES).collect();
         let is_wanted = |trusted: &Certificate| sent.iter().chain([server]).any(|it| it.names_as_issuer(trusted));
         let mut roots: Vec<_> = parse_all(&self.trusted).filter(is_wanted).collect();
+        // A root that merely has the issuer's name, as a system's own certificate for localhost may, is not to blame.
+        let has_namesake = !roots.is_empty();
+        roots.retain(|root| sent.iter().chain([server]).any(|it| it.is_signed_by(root, self.algorithms.all)));
         let mut unfit = None;
         for (authorities, are_trusted) in [(&mut roots, true), (&mut sent, false)] {
             authorities.retain(|authority| {
@@ -76,7 +79,7 @@ impl Verifier {
                                      Issue one with an allowed subjectAltName and basicConstraints=CA:FALSE"
                     .to_owned())
             }
-            (false, None) => Err(unfit.unwrap_or_else(|| self.explain_distrust(server, !roots.is_empty()))),
+            (false, None) => Err(unfit.unwrap_or_else(|| self.explain_distrust(server, has_namesake))),
         }
     }
 
