@@ -22,6 +22,8 @@ const FIRST_LOCAL_LOOK: Nanos = 5 * MILLI;
 const FIRST_REMOTE_LOOK: Nanos = 30 * MILLI;
 /// How long it lasts before it counts the waiters ahead of it, if they are limited.
 const FIRST_COUNT: Nanos = MILLI / 2;
+/// It counts again, ever more rarely, because a caller that began earlier may join the queue later and go ahead of it.
+const SECOND_COUNT: Nanos = 50 * MILLI;
 
 /// How a wait went, beside its outcome.
 #[derive(Default)]
@@ -119,30 +121,34 @@ impl<'a> Contender<'a> {
             Started::Running(running) => running,
             Started::Done(outcome) => return outcome,
         };
-        let (mut is_admitted, mut interval) =
-            (self.locker.max_waiters == ANY_NUMBER || attempt.claim.timeout == 0, FIRST_COUNT);
-        while !is_admitted {
-            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
-                return outcome;
-            }
-            if let Some(wait) = running.waiter() {
-                is_admitted = self.check_queue_length(waiter, attempt, wait)?;
-            }
-            interval = (interval + interval / 4).min(RETRY);
-        }
+        let is_limited = self.locker.max_waiters != ANY_NUMBER && attempt.claim.timeout > 0;
         // Whoever waits last on a cycle holds something, or nobody could be waiting for it.
-        if !kind.can(Feature::Cycles) || !attempt.claim.holds_others {
-            return waiter.finish_started(Started::Running(running));
-        }
-        let mut interval = if kind.is_remote() { FIRST_REMOTE_LOOK } else { FIRST_LOCAL_LOOK };
+        let may_be_on_cycle = kind.can(Feature::Cycles) && attempt.claim.holds_others;
+        let (mut count_in, mut look_in) =
+            (FIRST_COUNT, if kind.is_remote() { FIRST_REMOTE_LOOK } else { FIRST_LOCAL_LOOK });
+        let mut count_at = if is_limited { Deadline::after(count_in) } else { Deadline::NEVER };
+        let mut look_at = if may_be_on_cycle { Deadline::after(look_in) } else { Deadline::NEVER };
         loop {
-            if let Some(outcome) = waiter.drive(&running, Deadline::after(interval)) {
+            if let Some(outcome) = waiter.drive(&running, count_at.min(look_at)) {
                 return outcome;
             }
-            if let Some(wait) = running.waiter().filter(|_| !deadline.has_passed()) {
-                Detector::new(self.locker.handle(), waiter, deadline).check(attempt.key(), wait)?;
+            let wait = running.waiter();
+            if count_at.has_passed() {
+                let is_counted = wait.map_or(Ok(false), |wait| self.check_queue_length(waiter, attempt, wait))?;
+                count_in = if is_counted {
+                    count_in.saturating_mul(4).max(SECOND_COUNT)
+                } else {
+                    (count_in + count_in / 4).min(RETRY)
+                };
+                count_at = Deadline::after(count_in);
             }
-            interval = (interval + interval / 2).min(SECOND);
+            if look_at.has_passed() {
+                if let Some(wait) = wait.filter(|_| !deadline.has_passed()) {
+                    Detector::new(self.locker.handle(), waiter, deadline).check(attempt.key(), wait)?;
+                }
+                look_in = (look_in + look_in / 2).min(SECOND);
+                look_at = Deadline::after(look_in);
+            }
         }
     }
 
