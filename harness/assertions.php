@@ -33,10 +33,10 @@ function between(float $least, float $most, float $actual, string $what = 'value
     check($least <= $actual && $actual <= $most, "{$what} {$actual} is between {$least} and {$most}");
 }
 
-/** Checks a duration. Valgrind gets more time. */
+/** Checks a duration. Valgrind and an emulated CPU get more time. */
 function lasted(float $least, float $most, float $seconds): void
 {
-    between($least, env('SLOCK_TEST_VALGRIND') === null ? $most : $most + 10, $seconds, 'duration');
+    between($least, (env('SLOCK_TEST_VALGRIND') ?? env('SLOCK_TEST_EMULATED')) === null ? $most : $most + 10, $seconds, 'duration');
 }
 
 /** Checks how long a call takes, and returns its result. */
