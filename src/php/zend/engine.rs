@@ -220,8 +220,13 @@ pub fn property(object: &ZendObject, name: &str) -> Zval {
 /// Runs no error handler, unlike a warning.
 pub fn log(message: &str) {
     let line = c_string(&format!("SLock: {message}"));
-    // SAFETY: the message is a C string.
-    let _ = guarded(|| unsafe { ffi::php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING) });
+    // SAFETY: the message is a C string, and the thread's globals are valid.
+    let _ = guarded(|| unsafe {
+        // At a thread's end there is no request, and so no working directory. Opening the log would crash without one.
+        #[cfg(php_zts)]
+        ffi::virtual_cwd_activate();
+        ffi::php_log_err_with_severity(line.as_ptr(), libc::LOG_WARNING);
+    });
 }
 
 pub fn within_open_basedir(path: &Path) -> bool {

@@ -74,6 +74,8 @@ unsafe extern "C" {
     pub fn zend_unregister_ini_entries(module: c_int);
     pub fn display_ini_entries(module: *mut zend_module_entry);
     pub fn php_log_err_with_severity(message: *const c_char, severity: c_int);
+    #[cfg(php_zts)]
+    pub fn virtual_cwd_activate();
     pub fn php_check_open_basedir_ex(path: *const c_char, warn: c_int) -> c_int;
     pub fn php_get_module_initialized() -> u8;
     pub fn php_html_puts(text: *const c_char, len: usize);
