@@ -15,7 +15,7 @@ mod sql;
 pub mod traits;
 
 pub use kind::{Feature, Kind, open};
-pub use shm::{FORMAT as TABLE_FORMAT, FastLocks};
+pub use shm::{FORMAT as TABLE_FORMAT, FastLocks, LongIdentity};
 
 use crate::error::Who;
 pub use crate::sys::shared_file::TableOptions;

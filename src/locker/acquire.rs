@@ -6,11 +6,11 @@ use super::host::Host;
 use super::local_holds::{Local, LocalHolds};
 use super::monitor::Subject;
 use super::object::Locker;
-use super::registry::{HoldId, Tenure, check_name, is_plainly_valid};
+use super::registry::{HoldId, Tenure, check_name};
 use super::session::Session;
 use super::wait::{Deadline, Waiter};
 use crate::backend::operation::Operation;
-use crate::backend::{Feature, Grant, Mode};
+use crate::backend::{FastLocks, Feature, Grant, Mode};
 use crate::error::{Error, Result};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use std::cell::Cell;
@@ -58,6 +58,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     #[inline(never)]
     fn acquire_watched(&self, name: &[u8], mode: Mode, timeout: Nanos, if_busy: IfBusy) -> Result<bool> {
+        let is_long = self.locker.namespace.prefix.len() + name.len() > FastLocks::LONGEST_IDENTITY;
+        if is_long && mode == Mode::Exclusive && try_fast::<true>(self.locker, self.host, name) {
+            return Ok(true);
+        }
         Ok(self.acquire(name, mode, timeout, if_busy)?.map(|id| self.watch(id)).is_some())
     }
 
@@ -218,11 +222,16 @@ impl<'a, H: Host> Acquirer<'a, H> {
 #[allow(unsafe_code, reason = "any code may lie in a text section")]
 #[unsafe(link_section = ".text.slock_hot")]
 fn try_fast_path(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
+    try_fast::<false>(locker, host, name)
+}
+
+#[inline(always)]
+fn try_fast<const LONG: bool>(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
     let Locker { id, namespace, renew, max_hold, watches_losses, session, .. } = locker;
-    if !renew || *max_hold != FOR_EVER || *watches_losses || !is_plainly_valid(namespace, name) {
+    if !renew || *max_hold != FOR_EVER || *watches_losses {
         return false;
     }
-    let Some(hold) = session.registry.try_lock_fast(
+    let Some(hold) = session.registry.try_lock_fast::<LONG>(
         (*id, namespace),
         name,
         host.task(),

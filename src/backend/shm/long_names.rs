@@ -1,61 +1,82 @@
-//! Remembers recent long names, since working out a digest takes longer than all the rest of a lock.
+//! Remembers recent long identities, since working out a digest takes longer than all the rest of a lock.
 
 use super::protocol::{LongName, Name};
+use crate::backend::traits::Key;
 use foldhash::HashMap;
-use std::ops::Range;
+use std::cell::RefCell;
+use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Everything is forgotten once the names take this much.
+/// Everything is forgotten once the identities take this much.
 const MOST_BYTES: usize = 2 << 20;
+/// Roughly what an identity takes besides its text.
+const OVERHEAD: usize = 192;
 /// How many bytes at each end of a name are hashed to guess which one it is.
-const SAMPLE: usize = 64;
+const SAMPLE: usize = 32;
+
+/// An identity that has been given to the back end before, and is therefore valid.
+pub struct LongIdentity {
+    pub text: Box<[u8]>,
+    stored: LongName,
+}
+
+impl LongIdentity {
+    pub(super) fn name(&self) -> Name<'_> {
+        self.stored.name(&self.text)
+    }
+}
 
 #[derive(Default)]
 pub struct LongNames {
-    text: Vec<u8>,
-    /// Where each name lies in `text`.
-    known: Vec<(Range<usize>, LongName)>,
-    /// Indexes of `known`. Comparing with a good guess is quicker than hashing the whole name.
-    by_sample: HashMap<u64, usize>,
-    by_tag: HashMap<u64, usize>,
+    /// Comparing with a good guess is quicker than hashing the whole name.
+    by_sample: HashMap<u64, Rc<LongIdentity>>,
+    by_tag: HashMap<u64, Rc<LongIdentity>>,
+    bytes: usize,
 }
 
 impl LongNames {
-    /// The name for an identity of any length.
-    #[inline]
-    pub fn name<'a>(&'a mut self, identity: &'a [u8]) -> Name<'a> {
-        Name::inline(identity).unwrap_or_else(|| self.get(identity).name(identity))
+    /// Runs `work` with the name for an identity of any length.
+    #[inline(always)]
+    pub fn with_name<T>(names: &RefCell<Self>, key: Key, work: impl FnOnce(Name) -> T) -> T {
+        let long;
+        work(match Name::inline(key.identity) {
+            Some(name) => name,
+            None => {
+                long = names.borrow_mut().get(key);
+                long.name()
+            }
+        })
+    }
+
+    /// `None` says nothing about the identity.
+    pub fn guess(&self, prefix: &[u8], name: &[u8]) -> Option<Rc<LongIdentity>> {
+        self.by_sample.get(&sample(name)).filter(|known| known.text.strip_prefix(prefix) == Some(name)).cloned()
     }
 
     #[inline(never)]
-    fn get(&mut self, identity: &[u8]) -> &LongName {
-        let head = xxh3_64_with_seed(&identity[..SAMPLE], identity.len() as u64);
-        let sample = xxh3_64_with_seed(&identity[identity.len() - SAMPLE..], head);
-        let index = self.verified(self.by_sample.get(&sample), identity).unwrap_or_else(|| {
-            let tag = LongName::tag(identity);
-            self.verified(self.by_tag.get(&tag), identity).unwrap_or_else(|| self.insert(identity, sample, tag))
-        });
-        &self.known[index].1
+    fn get(&mut self, key: Key) -> Rc<LongIdentity> {
+        self.guess(&key.identity[..key.prefix_len], key.name()).unwrap_or_else(|| {
+            let tag = LongName::tag(key.identity);
+            let known = self.by_tag.get(&tag).filter(|known| *known.text == *key.identity).cloned();
+            known.unwrap_or_else(|| self.insert(key, tag))
+        })
     }
 
-    fn verified(&self, guess: Option<&usize>, identity: &[u8]) -> Option<usize> {
-        guess.copied().filter(|&index| self.text[self.known[index].0.clone()] == *identity)
-    }
-
-    fn insert(&mut self, identity: &[u8], sample: u64, tag: u64) -> usize {
-        /// Roughly what `known` and the maps take for each name.
-        const OVERHEAD: usize = 160;
-        if self.text.len() + self.known.len() * OVERHEAD > MOST_BYTES {
-            self.text.clear();
-            self.known.clear();
+    fn insert(&mut self, key: Key, tag: u64) -> Rc<LongIdentity> {
+        if self.bytes > MOST_BYTES {
             self.by_sample.clear();
             self.by_tag.clear();
+            self.bytes = 0;
         }
-        let (index, start) = (self.known.len(), self.text.len());
-        self.text.extend_from_slice(identity);
-        self.known.push((start..self.text.len(), LongName::new(identity, tag)));
-        self.by_sample.insert(sample, index);
-        self.by_tag.insert(tag, index);
-        index
+        self.bytes += key.identity.len() + OVERHEAD;
+        let known = Rc::new(LongIdentity { text: key.identity.into(), stored: LongName::new(key.identity, tag) });
+        self.by_sample.insert(sample(key.name()), Rc::clone(&known));
+        self.by_tag.insert(tag, Rc::clone(&known));
+        known
     }
+}
+
+fn sample(name: &[u8]) -> u64 {
+    let len = name.len().min(SAMPLE);
+    xxh3_64_with_seed(&name[name.len() - len..], xxh3_64_with_seed(&name[..len], name.len() as u64))
 }

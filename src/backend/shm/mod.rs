@@ -17,6 +17,7 @@ mod wait;
 
 pub use fast_locks::FastLocks;
 pub use file::layout::FORMAT;
+pub use long_names::LongIdentity;
 
 use super::operation::Operation;
 use super::traits::{self, Backend, Claim, Context, DetachedAction, Detail, Key};
@@ -44,16 +45,16 @@ pub fn open_private(_: &(), context: Rc<Context>) -> Box<dyn Backend> {
 
 struct Shm {
     client: Rc<RefCell<Client>>,
-    long_names: LongNames,
+    long_names: Rc<RefCell<LongNames>>,
 }
 
 impl Shm {
     fn new(client: Client) -> Self {
-        Self { client: Rc::new(RefCell::new(client)), long_names: LongNames::default() }
+        Self { client: Rc::new(RefCell::new(client)), long_names: Rc::default() }
     }
 
-    fn owned_name(&mut self, key: Key) -> OwnedName {
-        self.long_names.name(key.identity).into()
+    fn owned_name(&self, key: Key) -> OwnedName {
+        LongNames::with_name(&self.long_names, key, |name| name.into())
     }
 
     /// An operation that leaves no hold.
@@ -67,8 +68,8 @@ impl Shm {
     }
 
     #[inline(never)]
-    fn acquire_slow(&mut self, identity: &[u8], claim: &Claim) -> Operation<Option<Grant>> {
-        let (shared, name) = (&self.client, self.long_names.name(identity));
+    fn acquire_slow(&self, name: Name, claim: &Claim) -> Operation<Option<Grant>> {
+        let shared = &self.client;
         let mut client = shared.borrow_mut();
         if let Err(error) = client.pin() {
             if claim.timeout > 0 || !client.may_be_unblocked_soon() {
@@ -103,9 +104,10 @@ fn try_lock(client: &Client, name: &Name, claim: &Claim) -> Result<Option<Grant>
 impl Backend for Shm {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
         let is_usual = claim.mode == Mode::Exclusive && claim.lease_without_renewal().is_none();
-        let try_lock = || self.client.borrow().try_lock_fast(self.long_names.name(key.identity), || *claim);
-        let grant = is_usual.then(try_lock).flatten();
-        if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(key.identity, claim) }
+        LongNames::with_name(&self.long_names, key, |name| {
+            let grant = is_usual.then(|| self.client.borrow().try_lock_fast(name, || *claim)).flatten();
+            if grant.is_some() { Ok(grant).into() } else { self.acquire_slow(name, claim) }
+        })
     }
 
     fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {
@@ -139,7 +141,7 @@ impl Backend for Shm {
     }
 
     fn fast_locks(&self) -> Option<FastLocks> {
-        Some(FastLocks(Rc::clone(&self.client)))
+        Some(FastLocks { client: Rc::clone(&self.client), long_names: Rc::clone(&self.long_names) })
     }
 
     fn end_request(&mut self) {

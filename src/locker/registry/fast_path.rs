@@ -3,9 +3,10 @@
 //! Most requests hold one name at a time. As in PostgreSQL, such a hold moves to the general structure as soon as
 //! anything else looks there, so no other code needs to know of it.
 
+use super::names::{check_len, is_plainly_valid};
 use super::{ObjectId, Registry};
 use crate::backend::traits::Claim;
-use crate::backend::{FastLocks, Grant};
+use crate::backend::{FastLocks, Grant, LongIdentity};
 use crate::locker::namespace::Namespace;
 use crate::stats::Row;
 use crate::sys::clock::{self, Nanos};
@@ -28,6 +29,8 @@ struct FastPath {
     prefix_len: usize,
     /// The prefix, and then the latest name.
     identity: [u8; FastLocks::LONGEST_IDENTITY],
+    /// The latest identity that did not fit there.
+    long: Option<Rc<LongIdentity>>,
 }
 
 /// Exclusive, renewed and locked once.
@@ -83,7 +86,8 @@ impl Holds {
         };
         prefix.copy_from_slice(&namespace.prefix);
         self.register_fast_hold();
-        self.fast.replace(Some(FastPath { namespace: Rc::clone(namespace), locks, hold: None, prefix_len, identity }));
+        let namespace = Rc::clone(namespace);
+        self.fast.replace(Some(FastPath { namespace, locks, hold: None, prefix_len, identity, long: None }));
     }
 
     /// Drops all holds without ending them, and lets go of their back ends.
@@ -92,10 +96,10 @@ impl Holds {
         self.registry.borrow_mut().forget_holds();
     }
 
-    /// Takes a valid name if it is free and the thread holds nothing. `None` says nothing about the lock. `row` is
-    /// given the coarse clock.
+    /// Takes a name if it is free and the thread holds nothing. `None` says nothing about the lock or the name. `row` is
+    /// given the coarse clock. `LONG` tries only identities over `FastLocks::LONGEST_IDENTITY`, and its opposite only the others.
     #[inline(always)]
-    pub fn try_lock_fast(
+    pub fn try_lock_fast<const LONG: bool>(
         &self,
         (object, namespace): (ObjectId, &Rc<Namespace>),
         name: &[u8],
@@ -105,19 +109,26 @@ impl Holds {
         let mut fast = self.fast.borrow_mut();
         let fast = fast.as_mut().filter(|fast| fast.hold.is_none() && Rc::ptr_eq(&fast.namespace, namespace))?;
         self.registry.borrow().is_empty().then_some(())?;
-        let identity = fast.identity.get_mut(..fast.prefix_len + name.len())?;
-        identity.get_mut(fast.prefix_len..)?.copy_from_slice(name);
         let mut hold =
             FastHold { object, task, name_len: name.len(), grant: Grant::default(), since: 0, row: Row::default() };
-        hold.grant = fast.locks.try_lock(
-            identity,
+        let claim = std::convert::identity(
             #[inline(always)]
             || {
                 hold.since = clock::coarse();
                 hold.row = row(hold.since);
                 Claim::usual(task, hold.since)
             },
-        )?;
+        );
+        hold.grant = if LONG {
+            check_len(name).ok()?;
+            let identity = fast.long.insert(fast.locks.recall(&namespace.prefix, name)?);
+            fast.locks.try_lock_long(identity, claim)?
+        } else {
+            let identity = fast.identity.get_mut(..fast.prefix_len + name.len())?;
+            is_plainly_valid(namespace, name).then_some(())?;
+            identity.get_mut(fast.prefix_len..)?.copy_from_slice(name);
+            fast.locks.try_lock(identity, claim)?
+        };
         Some(*fast.hold.insert(hold))
     }
 
@@ -135,7 +146,8 @@ impl Holds {
 impl FastPath {
     #[inline]
     fn name(&self, hold: &FastHold) -> &[u8] {
-        &self.identity[self.prefix_len..self.prefix_len + hold.name_len]
+        let long = || &self.long.as_ref().expect("the hold's identity is kept").text[self.prefix_len..];
+        self.identity.get(self.prefix_len..self.prefix_len + hold.name_len).unwrap_or_else(long)
     }
 
     #[inline(never)]

@@ -7,7 +7,7 @@ mod newest;
 
 pub use fast_path::Holds;
 pub use hold::{Hold, Tenure};
-pub use names::{check as check_name, check_len, is_plainly_valid};
+pub use names::{check as check_name, check_len};
 
 use super::namespace::{Handle, Namespace};
 use foldhash::fast::RandomState;

@@ -20,7 +20,7 @@ fn bad_length(len: usize) -> Box<Error> {
 
 /// False says nothing about the name.
 #[inline(always)]
-pub fn is_plainly_valid(namespace: &Namespace, name: &[u8]) -> bool {
+pub(super) fn is_plainly_valid(namespace: &Namespace, name: &[u8]) -> bool {
     (1..=SHORT).contains(&name.len()) && namespace.has_plain_prefix && !may_be_marked(name)
 }
 

@@ -88,7 +88,8 @@ impl<M: Machine> Names<'_, M> {
         if tags[0].get() == name.tag {
             return Some(first);
         }
-        // A new name mostly gets the first entry. Reading it now overlaps its cache miss with that of the tags.
+        // A new name mostly gets the first entry. Reading now what it will need lets the cache misses overlap.
+        self.probe_distance(name).get();
         let entry = self.0.entry(first);
         entry[entry::WORD].get();
         if name.two_cells().is_none() {

@@ -21,6 +21,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 const WATCHERS: usize = if cfg!(test) { 1 } else { 3 };
 /// The tick of all watchers but the first.
 const SLOW_TICK: Nanos = 25 * MILLI;
+/// A watcher counts those ahead of it only this often, because that reads every record of a crowd.
+const RECOUNT: Nanos = 250 * MILLI;
 /// On average, one of a name's dormant waiters wakes this often.
 const DORMANT_TICK: Nanos = 6 * MILLI;
 /// Each dead waiter's record costs two system calls, so one `shrink` clears only this many.
@@ -39,6 +41,8 @@ pub struct Waiter {
     pub record: u16,
     pub since: Nanos,
     tag: u64,
+    /// While it is a watcher: how many were ahead of it, and when it counts again.
+    watching: std::cell::Cell<(usize, Nanos)>,
 }
 
 /// Someone's record, as read at one time.
@@ -99,7 +103,7 @@ impl<'a, M: Machine> Queue<'a, M> {
         cells[waiter::TASK].set(claim.task << 1 | u64::from(claim.blocking));
         // Either `shrink` sees the key, or `publish` sees what `shrink` did.
         self.0.machine.barrier();
-        Some(Waiter { record, since, tag })
+        Some(Waiter { record, since, tag, watching: Default::default() })
     }
 
     /// Shows the waiter to releasers; call it before each look at the lock. Returns the value to park on.
@@ -127,7 +131,8 @@ impl<'a, M: Machine> Queue<'a, M> {
 
     /// Sleeps until an unpark, a signal, the timeout, or the waiter's next check on the holder.
     pub(super) fn park(&self, waiter: &Waiter, wake_ups: u64, timeout: Nanos, last_check: Nanos) {
-        let (now, ahead) = (self.0.machine.now(), self.watchers_ahead(waiter));
+        let now = self.0.machine.now();
+        let ahead = self.recent_watchers_ahead(waiter, now);
         let dormancy = self.try_lie_dormant(waiter, ahead, now, timeout);
         let time = dormancy.unwrap_or_else(|| {
             self.beat(waiter.record, Heartbeat::parked(now));
@@ -135,6 +140,19 @@ impl<'a, M: Machine> Queue<'a, M> {
         });
         self.0.machine.futex_wait(&self.record(waiter.record)[waiter::FUTEX], wake_ups, time);
         self.beat(waiter.record, Heartbeat::running(self.0.machine.now()));
+    }
+
+    /// An old answer is always below `WATCHERS`, so at worst it keeps a waiter awake that could lie dormant.
+    fn recent_watchers_ahead(&self, waiter: &Waiter, now: Nanos) -> usize {
+        let (ahead, recount_at) = waiter.watching.get();
+        if now < recount_at {
+            return ahead;
+        }
+        let ahead = self.watchers_ahead(waiter);
+        if ahead < WATCHERS && self.is_crowded() {
+            waiter.watching.set((ahead, now + RECOUNT));
+        }
+        ahead
     }
 
     /// Returns for how long.
