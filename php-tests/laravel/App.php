@@ -39,11 +39,14 @@ final class App
     /** @var array<string, array<string, mixed>> */
     private array $config;
 
-    /** @param array<string, mixed> $settings By their dotted names. */
-    public function __construct(RedisServer $redis, array $settings = [])
+    /**
+     * @param array<string, mixed> $settings By their dotted names.
+     * @param ?string $table That of another copy, to be on the same host.
+     */
+    public function __construct(RedisServer $redis, array $settings = [], ?string $table = null)
     {
         $this->base = Scratch::dir();
-        $this->table = 'shm://' . Scratch::table();
+        $this->table = $table ?? 'shm://' . Scratch::table();
         foreach (['app', 'bin', 'config', 'bootstrap/cache', 'storage/framework/sessions'] as $folder) {
             mkdir("{$this->base}/{$folder}", recursive: true);
         }
@@ -98,15 +101,31 @@ final class App
     /** Runs the body of a function in a new process of the application, and returns its result. */
     public function run(string $code): mixed
     {
+        return self::decode($this->spawn($code)->finish());
+    }
+
+    /** @return \Closure(string): mixed Like run(), but all calls run in one process. */
+    public function shell(): \Closure
+    {
+        $process = $this->spawn('while ($code = fgets(STDIN)) { echo json_encode(eval("use Illuminate\\Support\\Facades\\Cache; {$code}")), "\n"; }');
+
+        return static function (string $code) use ($process): mixed {
+            $process->send($code);
+
+            return self::decode($process->read());
+        };
+    }
+
+    /** Starts what run() runs. It prints the result as JSON. */
+    public function spawn(string $code): Process
+    {
         $script = Scratch::file('run.php', <<<PHP
             <?php use Illuminate\\Support\\Facades\\{Cache, DB, Queue};
             (require '{$this->base}/bootstrap/app.php')->make(Illuminate\\Contracts\\Console\\Kernel::class)->bootstrap();
             echo json_encode((function () { {$code} })());
             PHP);
-        $output = $this->php($script)->finish();
-        $result = json_decode($output, true);
 
-        return json_last_error() === JSON_ERROR_NONE ? $result : throw new \RuntimeException("The application printed: {$output}");
+        return $this->php($script);
     }
 
     /** Dispatches the unique job, and returns how many jobs are queued then. */
@@ -135,6 +154,13 @@ final class App
             check($process->speaks(PATIENCE), "\"{$text}\" follows: {$output}");
             $output .= $process->read() . "\n";
         }
+    }
+
+    private static function decode(string $output): mixed
+    {
+        $result = json_decode($output, true);
+
+        return json_last_error() === JSON_ERROR_NONE ? $result : throw new \RuntimeException("The application printed: {$output}");
     }
 
     private function php(string ...$arguments): Process

@@ -25,17 +25,81 @@ final class Holder extends \SLock
     /** The lock was taken for a callback, a task or a command, and must not outlive it. */
     public bool $scoped = false;
 
+    /** Holds the lock's mirror, if it needs one. */
+    public ?FormerTable $formerTable = null;
+
     /** @var array{name: string, token: string, pid: int|false}|null */
     private ?array $detached = null;
+
+    /**
+     * @return bool False if the name is busy and there is no time to wait.
+     * @throws \SLock\TimeoutException|\SLock\DeadlockException If a wait fails.
+     */
+    public function take(string $name, float $timeout): bool
+    {
+        $timeout = $this->formerTable === null ? $timeout : $this->formerTable->takeMirror($name, $timeout);
+        if ($timeout === null) {
+            return false;
+        }
+        try {
+            if ($timeout > 0) {
+                $this->lock($name, $timeout);
+            } elseif (!$this->tryLock($name)) {
+                return false;
+            }
+            // Having the lock shows that any such mirror was left behind.
+            $this->formerTable?->removeDetachedMirror($name);
+            $this->attached = $name;
+        } finally {
+            if ($this->attached === null) {
+                $this->formerTable?->releaseMirror($name);
+            }
+        }
+
+        return true;
+    }
+
+    /** False if the hold was gone already. */
+    public function releaseAttached(): bool
+    {
+        $name = (string) $this->attached;
+        $this->attached = null;
+        try {
+            return $this->release($name);
+        } catch (LostException) {
+            return false;
+        } finally {
+            $this->formerTable?->releaseMirror($name);
+        }
+    }
+
+    /** Ends the detached lock that has this token, and its mirror. False if there is none. */
+    public function releaseByToken(string $name, #[\SensitiveParameter] string $token): bool
+    {
+        if ($this->formerTable?->hasDetachedMirror($name) !== true) {
+            return $this->releaseDetached($name, $token);
+        }
+        // Adopting proves ownership, and keeps the next holder from making its own mirror until this one is removed.
+        if (!$this->adopt($name, $token)) {
+            return false;
+        }
+        $this->formerTable->removeDetachedMirror($name);
+        $this->attached = $name;
+
+        return $this->releaseAttached();
+    }
 
     /** Leaves the hold to the back end under that token. */
     public function handOver(#[\SensitiveParameter] string $token, float $seconds): void
     {
         $name = (string) $this->attached;
+        $seconds = max($seconds, Extension::SHORTEST_LEASE);
         try {
-            $this->detachAs($name, $token, max($seconds, Extension::SHORTEST_LEASE));
+            $this->detachAs($name, $token, $seconds);
+            $this->formerTable?->detachMirror($name, $seconds);
             $this->detached = ['name' => $name, 'token' => $token, 'pid' => getmypid()];
         } catch (LostException) {
+            $this->formerTable?->releaseMirror($name);
             $this->detached = null;
         }
         $this->attached = null;
@@ -54,6 +118,7 @@ final class Holder extends \SLock
         $this->attached = null;
         $next->attached = $next->adopt($name, $token) ? $name : null;
         $next->scoped = $this->scoped;
+        [$next->formerTable, $this->formerTable] = [$this->formerTable, $next->formerTable];
 
         return $next->attached !== null;
     }
@@ -71,7 +136,7 @@ final class Holder extends \SLock
         if ($this->scoped) {
             // A forked child that exits must not end its parent's lock.
             if ($this->detached !== null && $this->detached['pid'] === getmypid()) {
-                $this->releaseDetached($this->detached['name'], $this->detached['token']);
+                $this->releaseByToken($this->detached['name'], $this->detached['token']);
             }
         } elseif ($this->attached !== null && !$this->isDestroyedByExit() && !RunningJobs::endedTheProcess()) {
             $left = $this->deadline - microtime(true);

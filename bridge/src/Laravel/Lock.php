@@ -8,7 +8,6 @@ use Illuminate\Cache\Lock as BaseLock;
 use Illuminate\Contracts\Cache\LockTimeoutException;
 use SLock\Bridge\Extension;
 use SLock\DeadlockException;
-use SLock\LostException;
 use SLock\TimeoutException;
 
 /**
@@ -84,12 +83,7 @@ final class Lock extends BaseLock
 
             return $this->knownOwner !== null && $this->locks->release($this->name, $this->knownOwner);
         }
-        $holder->attached = null;
-        try {
-            $released = $holder->release($this->name);
-        } catch (LostException) {
-            $released = false;
-        }
+        $released = $holder->releaseAttached();
         $this->locks->recycle($holder);
 
         return $released;
@@ -187,18 +181,9 @@ final class Lock extends BaseLock
      */
     private function take(float $timeout, bool $scoped = false): bool
     {
-        $former = $this->locks->formerTable;
-        if ($former !== null && $former->locker->inspect($this->name) !== null) {
-            if ($timeout <= 0) {
-                return false;
-            }
-            $timeout = $former->awaitFree($this->name, $timeout);
-        }
         $lease = self::lease($this->seconds);
         $holder = $this->locks->holder($lease);
-        if ($timeout > 0) {
-            $holder->lock($this->name, $timeout);
-        } elseif (!$holder->tryLock($this->name)) {
+        if (!$holder->take($this->name, $timeout)) {
             $this->locks->recycle($holder);
 
             return false;
@@ -206,7 +191,6 @@ final class Lock extends BaseLock
         // An earlier hold of this object's has ended, or the name would have been busy.
         $this->holder?->forget();
         $this->holder = $holder;
-        $holder->attached = $this->name;
         $holder->deadline = \microtime(true) + $lease;
         $holder->scoped = $scoped;
         if ($this->knownOwner !== null) {

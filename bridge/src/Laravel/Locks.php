@@ -23,9 +23,10 @@ final class Locks
     public readonly string|array $dsn;
 
     public readonly string $prefix;
-    public readonly ?FormerTable $formerTable;
 
     private readonly Store $store;
+    private readonly ?FormerTable $formerTable;
+    private readonly string $formerPrefix;
 
     /** Holds nothing itself. */
     private readonly \SLock $locker;
@@ -43,6 +44,7 @@ final class Locks
         $this->store = $store instanceof SLockStore ? $store->values : $store;
         $dsn = $options->dsn ?: null;
         $prefix = $options->prefix ?? ($storePrefix === '' ? (string) ini_get('slock.prefix') : $storePrefix);
+        $this->formerPrefix = $prefix;
         $formerTable = null;
         if ($dsn === null && ($redis = DefaultBackend::redisOf($this->store)) !== null) {
             $formerTable = FormerTable::open($prefix);
@@ -68,6 +70,7 @@ final class Locks
         if ($holder === null) {
             $holder = new Holder($this->dsn, prefix: $this->prefix, maxHold: $this->renew ? null : $lease);
             $holder->allowOtherFibers();
+            $holder->formerTable = $this->formerTable === null ? null : new FormerTable($this->formerPrefix);
         }
         $this->spare = null;
 
@@ -94,7 +97,7 @@ final class Locks
 
     public function isLocked(string $name): bool
     {
-        return $this->locker->inspect($name) !== null || $this->formerTable?->locker->inspect($name) !== null;
+        return $this->locker->inspect($name) !== null || $this->formerTable?->isLocked($name) === true;
     }
 
     public function isOwnedBy(string $name, string $owner): bool
@@ -105,8 +108,11 @@ final class Locks
 
     public function release(string $name, string $owner): bool
     {
-        return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->releaseDetached($name, $token))
-            || $this->laravelRedisLocks()?->release($name, $owner) === true;
+        $release = fn(\SLock $locker, string $token): bool => $locker === $this->formerTable
+            ? $locker->releaseDetached($name, $token)
+            : $this->holder(Extension::LONGEST_LEASE)->releaseByToken($name, $token);
+
+        return $this->byOwner($name, $owner, $release) || $this->laravelRedisLocks()?->release($name, $owner) === true;
     }
 
     public function refresh(string $name, string $owner, int $seconds): bool
@@ -125,12 +131,17 @@ final class Locks
             return $adopted;
         };
 
-        return $this->byOwner($name, $owner, $extend) || $this->laravelRedisLocks()?->refresh($name, $owner, $seconds) === true;
+        if (!$this->byOwner($name, $owner, $extend)) {
+            return $this->laravelRedisLocks()?->refresh($name, $owner, $seconds) === true;
+        }
+        $this->formerTable?->extendDetachedMirror($name, Lock::lease($seconds));
+
+        return true;
     }
 
     public function forceRelease(string $name): void
     {
-        $this->formerTable?->locker->forceRelease($name);
+        $this->formerTable?->force($name);
         if (!$this->locker->forceRelease($name)) {
             $this->laravelRedisLocks()?->forceRelease($name);
         }
@@ -139,10 +150,11 @@ final class Locks
     /** Ends all of SLock's holds under the prefix. Laravel's own locks stay: nothing tells them from values. */
     public function flush(): void
     {
-        foreach ($this->lockers() as $locker) {
-            foreach ($locker->locks() as $lock) {
-                $locker->forceRelease($lock['mutex']);
-            }
+        foreach ($this->formerTable?->locks() ?? [] as $lock) {
+            $this->formerTable?->force((string) $lock['mutex']);
+        }
+        foreach ($this->locker->locks() as $lock) {
+            $this->locker->forceRelease($lock['mutex']);
         }
     }
 
@@ -160,10 +172,8 @@ final class Locks
     private function byOwner(string $name, string $owner, \Closure $action): bool
     {
         foreach ($this->tokens($name, $owner) as $token) {
-            foreach ($this->lockers() as $locker) {
-                if ($action($locker, $token)) {
-                    return true;
-                }
+            if ($action($this->locker, $token) || $this->formerTable !== null && $action($this->formerTable, $token)) {
+                return true;
             }
         }
 
@@ -181,12 +191,6 @@ final class Locks
         if ($receipt !== null && $receipt['owner'] === $owner) {
             yield $receipt['token'];
         }
-    }
-
-    /** @return list<\SLock> */
-    private function lockers(): array
-    {
-        return $this->formerTable === null ? [$this->locker] : [$this->locker, $this->formerTable->locker];
     }
 
     private function laravelRedisLocks(): ?LaravelRedisLocks
