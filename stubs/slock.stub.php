@@ -50,6 +50,15 @@ namespace {
         protected function isDestroyedByExit(): bool {}
 
         /**
+         * Has this object's later shared holds count as $weight holders towards the limits of other objects that called
+         * this. False, with no effect, on a back end other than Redis.
+         *
+         * @internal For the Symfony semaphore store.
+         * @throws \ValueError
+         */
+        protected function weighHolds(int $weight): bool {}
+
+        /**
          * Waits for the name and returns it as given.
          *
          * @tentative-return-type
@@ -206,7 +215,7 @@ namespace {
         /**
          * What the constructor's arguments and php.ini come to for this object.
          *
-         * @return array{backend: string, timeout: float, ttl: float, maxHold: float}
+         * @return array{backend: string, timeout: float, ttl: float, maxHold: float, table?: string}
          */
         public function effectiveSettings(): array {}
 

@@ -61,32 +61,28 @@ final class Application
             return 0;
         }
         $arguments->check();
-        $locker = self::locker($arguments, $arguments->last('prefix'));
-        $locks = static fn(): Locks => new Locks($arguments, $locker, self::locker($arguments, ''));
+        $dsns = $arguments->all('dsn') ?: array_values(array_filter([trim((string) getenv('SLOCK_DSN'))]));
+        $dsn = count($dsns) > 1 ? $dsns : $dsns[0] ?? null;
+        $locker = new \SLock($dsn, ttl: $arguments->seconds('ttl'), prefix: $arguments->last('prefix'));
+        $table = new Table($locker);
+        if ($arguments->verb !== 'run') {
+            $table->check();
+        }
+        // The statistics live with the table that slock.dsn names.
+        if (is_string($dsn) && $locker->effectiveSettings()['backend'] === 'shm') {
+            ini_set('slock.dsn', $dsn);
+        }
+        $locks = static fn(): Locks => $table->isUnused()
+            ? new Locks($arguments, new \SLock('memory://'), new \SLock('memory://'))
+            : new Locks($arguments, $locker, new \SLock($dsn, prefix: ''));
 
         return match ($arguments->verb) {
             'run' => Run::start($arguments, $locker),
             'list' => $locks()->list(),
             'release' => $locks()->release(),
             'metrics' => self::metrics($arguments),
-            default => (new Top($arguments, $locker))->watch(),
+            default => (new Top($arguments, $locker, $table))->watch(),
         };
-    }
-
-    private static function locker(Arguments $arguments, ?string $prefix): \SLock
-    {
-        $dsns = $arguments->all('dsn') ?: array_values(array_filter([trim((string) getenv('SLOCK_DSN'))]));
-        $locker = new \SLock(
-            count($dsns) > 1 ? $dsns : $dsns[0] ?? null,
-            ttl: $arguments->seconds('ttl'),
-            prefix: $prefix,
-        );
-        // The statistics live with the table that slock.dsn names.
-        if (count($dsns) === 1 && $locker->effectiveSettings()['backend'] === 'shm') {
-            ini_set('slock.dsn', $dsns[0]);
-        }
-
-        return $locker;
     }
 
     private static function metrics(Arguments $arguments): int

@@ -24,6 +24,7 @@ final class Top
     public function __construct(
         Arguments $arguments,
         private readonly \SLock $locker,
+        private readonly Table $table,
     ) {
         $arguments->operands(0, 0);
         $this->json = $arguments->has('json');
@@ -88,7 +89,7 @@ final class Top
     private function locks(): array|string
     {
         try {
-            return $this->locker->locks();
+            return $this->table->isUnused() ? [] : $this->locker->locks();
         } catch (\SLock\Exception $error) {
             return $error->getMessage();
         }

@@ -18,7 +18,7 @@ same([false, false], quietly(fn() => [ini_set('slock.max_hold', '0'), ini_set('s
 ini_set('slock.max_hold', '30s');
 ini_set('slock.max_waiters', '0');
 [$limited, $free] = [new \SLock(), new \SLock(maxHold: INF, maxWaiters: PHP_INT_MAX)];
-same(['backend' => 'shm', 'timeout' => 6.0, 'ttl' => 5.0, 'maxHold' => 30.0], $limited->effectiveSettings());
+same(['backend' => 'shm', 'timeout' => 6.0, 'ttl' => 5.0, 'maxHold' => 30.0, 'table' => substr(ini_get('slock.dsn'), strlen('shm://'))], $limited->effectiveSettings());
 same(['backend' => 'memory', 'timeout' => INF, 'ttl' => 1.0, 'maxHold' => 1.0], (new \SLock('in-memory', INF, maxHold: 1))->effectiveSettings());
 $limited->lock('a');
 $free->lock('b');

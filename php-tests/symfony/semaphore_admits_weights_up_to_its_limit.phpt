@@ -15,7 +15,7 @@ require __DIR__ . '/support.php';
 
 on_back_ends(static function (): void {
     $weighing = static fn(int $weight) => semaphores()->createSemaphore('pool', 5, $weight);
-    $units = static fn(): int => count(new_lock()->inspect('semaphore:pool')['holders'] ?? []);
+    $units = static fn(): int => 5 - free_weight('pool', 5);
     [$three, $other, $two, $one] = [$weighing(3), $weighing(3), $weighing(2), $weighing(1)];
     same([true, true, false, 3], [$three->acquire(), $three->acquire(), $other->acquire(), $units()]);
     same([true, false, 5], [$two->acquire(), $one->acquire(), $units()]);

@@ -22,7 +22,7 @@ on_back_ends(static function (): void {
     [$stored, $json] = [serialize($key), json_state($key)];
     unset($key);
     $copy = static fn(): Semaphore => new Semaphore(unserialize($stored), $store, 600, false);
-    same([true, true, 2], [$copy()->isAcquired(), $copy()->acquire(), count($leases())]);
+    same([true, true, 1], [$copy()->isAcquired(), $copy()->acquire(), free_weight('pool', 3)]);
     between(500, 600, min($leases()), 'lease');
     (new Semaphore(with_json_state(new Key('pool', 3, 2), $json), $store))->release();
     same([false, []], [$copy()->isAcquired(), $leases()]);
@@ -30,6 +30,10 @@ on_back_ends(static function (): void {
     $renewed = semaphores()->createSemaphore('renewed', 2, 2, 0.1);
     $expiring = semaphores(renew: false)->createSemaphore('expiring', 2, 2, 1.0);
     same([true, true], [$renewed->acquire(), $expiring->acquire()]);
+    $unrenewed = semaphores(renew: false)->createSemaphore('refreshed', 3, 2);
+    $unrenewed->acquire();
+    $unrenewed->refresh();
+    same(1, free_weight('refreshed', 3));
     (new Peer())->lock('semaphore:expiring');
     same([true, false], [$renewed->isAcquired(), $expiring->isAcquired()]);
     $expiring->release();

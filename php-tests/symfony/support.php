@@ -25,6 +25,18 @@ function semaphores(bool $renew = true): SemaphoreFactory
     return new SemaphoreFactory(new SLockSemaphoreStore(Backend::dsn(), Backend::prefix(), $renew));
 }
 
+/** The greatest weight that the semaphore admits now. */
+function free_weight(string $name, int $limit): int
+{
+    for ($weight = $limit; $weight > 0; $weight--) {
+        if (semaphores()->createSemaphore($name, $limit, $weight)->acquire()) {
+            break;
+        }
+    }
+
+    return $weight;
+}
+
 /** Another process with the same stores. */
 function process(string $code, string ...$arguments): Child
 {

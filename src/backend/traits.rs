@@ -150,6 +150,9 @@ impl<'a> Key<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Claim {
     pub mode: Mode,
+    /// Zero for none. A claim that has a weight compares its limit with the sum of the holders' weights instead of
+    /// their number. Only Redis is given one.
+    pub weight: u16,
     pub ttl: Nanos,
     pub renew: bool,
     /// The hold ends this long after its grant, renewed or not. It is never less than `ttl`.
@@ -178,6 +181,7 @@ impl Claim {
     pub fn usual(task: u64, at: Nanos) -> Self {
         Self {
             mode: Mode::Exclusive,
+            weight: 0,
             ttl: 0,
             renew: true,
             max_hold: FOR_EVER,

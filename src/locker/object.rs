@@ -10,6 +10,7 @@ use crate::backend::{Feature, Kind, Mode};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use std::cell::Cell;
+use std::path::Path;
 use std::rc::Rc;
 
 /// The constructor's arguments; `None` stands for the INI setting.
@@ -41,6 +42,8 @@ pub struct Locker {
     pub(super) reentrant: bool,
     /// Whether a task may act on the holds that another task took through this object.
     other_tasks_allowed: Cell<bool>,
+    /// As in `Claim`.
+    weight: Cell<u16>,
 }
 
 impl Locker {
@@ -76,6 +79,7 @@ impl Locker {
             renew: !options.fixed_lease,
             reentrant: options.reentrant,
             other_tasks_allowed: Cell::new(false),
+            weight: Cell::new(0),
         })
     }
 
@@ -99,12 +103,18 @@ impl Locker {
             renew: true,
             reentrant: false,
             other_tasks_allowed: Cell::new(false),
+            weight: Cell::new(0),
         })
     }
 
     /// Its back end, and its `timeout`, `ttl` and `max_hold`.
     pub fn terms(&self) -> (Kind, [Nanos; 3]) {
         (self.kind(), [self.timeout, self.ttl, self.max_hold])
+    }
+
+    /// The file of its lock table, on shared memory.
+    pub fn table(&self) -> Option<&Path> {
+        (self.kind() == Kind::Shm).then(|| self.handle().dsn.table())
     }
 
     pub fn id(&self) -> ObjectId {
@@ -131,6 +141,7 @@ impl Locker {
     pub(super) fn claim(&self, host: &impl Host, mode: Mode, timeout: Nanos) -> Claim {
         Claim {
             mode,
+            weight: self.weight.get(),
             ttl: self.ttl,
             renew: self.renew,
             max_hold: self.max_hold,
@@ -150,6 +161,13 @@ impl Locker {
 
     pub fn allow_other_tasks(&self) {
         self.other_tasks_allowed.set(true);
+    }
+
+    /// Gives later holds this weight. False, and nothing changes, if the back end has no weights.
+    pub fn set_weight(&self, weight: u16) -> bool {
+        let has_weights = self.kind() == Kind::Redis;
+        self.weight.set(if has_weights { weight } else { 0 });
+        has_weights
     }
 
     /// This object's hold on the name, if it is the running task's or a finished task's, or other tasks are allowed.

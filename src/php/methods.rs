@@ -72,6 +72,7 @@ pub fn register() {
         method!(c"locks" => locks() -> ARRAY),
         method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
         method!(protected c"isDestroyedByExit" => is_destroyed_by_exit() -> BOOL),
+        method!(protected c"weighHolds" => weigh_holds(c"weight": [INT]) -> BOOL),
         method!(static c"stats" => stats() -> ARRAY),
         method!(static c"metrics" => metrics() -> STRING),
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
@@ -225,6 +226,13 @@ fn is_destroyed_by_exit(frame: &Frame, result: &mut Zval) -> Result<()> {
     Ok(())
 }
 
+fn weigh_holds(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let weight = frame.nullable_int(0)?.and_then(|weight| u16::try_from(weight).ok()).filter(|&weight| weight > 0);
+    let weight = weight.ok_or_else(|| frame.value_error(0, "must be between 1 and 65535"))?;
+    return_bool(result, instance(frame).parts()?.0.set_weight(weight));
+    Ok(())
+}
+
 fn allow_other_fibers(frame: &Frame, _: &mut Zval) -> Result<()> {
     instance(frame).parts().map(|(locker, _)| locker.allow_other_tasks())
 }
@@ -349,9 +357,11 @@ fn adopt(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn effective_settings(frame: &Frame, result: &mut Zval) -> Result<()> {
-    let (kind, times) = instance(frame).parts()?.0.terms();
+    let locker = instance(frame).parts()?.0;
+    let (kind, times) = locker.terms();
+    let table = locker.table().map(|path| ("table", string(path.as_os_str().as_encoded_bytes())));
     let times = ["timeout", "ttl", "maxHold"].into_iter().zip(times.map(|time| zval(seconds(time))));
-    *result = values::map([("backend", zval(kind.name()))].into_iter().chain(times));
+    *result = values::map([("backend", zval(kind.name()))].into_iter().chain(times).chain(table));
     Ok(())
 }
 

@@ -38,14 +38,14 @@ final class Claim implements \JsonSerializable
     private float $acquiredAt = 0.0;
 
     /** @param self|Stored|null $state What a Key has for a store: an array if the Key came as JSON. */
-    public static function from(#[\SensitiveParameter] self|array|null $state, Settings $settings, string $name): self
+    public static function from(#[\SensitiveParameter] self|array|null $state, Settings $settings, string $name, ?int $weight = null): self
     {
         $claim = $state instanceof self ? $state : new self();
         if (is_array($state)) {
             $claim->__unserialize($state);
         }
         if ($claim->hold === null) {
-            $claim->hold = new Hold($settings, $name, self::INITIAL_TTL);
+            $claim->hold = new Hold($settings, $name, self::INITIAL_TTL, $weight);
             $claim->gate = $settings->canPromote() ? null : new Gate($claim->hold);
         }
 

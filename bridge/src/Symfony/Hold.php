@@ -30,8 +30,9 @@ final class Hold
         private readonly Settings $settings,
         public readonly string $name,
         private float $lifetime,
+        private readonly ?int $weight,
     ) {
-        $this->locker = $settings->locker(self::lease($lifetime));
+        $this->locker = $settings->locker(self::lease($lifetime), $weight);
     }
 
     /** False if the name stays busy for $timeout seconds, or would for ever. $limit is that of lockShared(). */
@@ -69,7 +70,7 @@ final class Hold
             return true;
         }
         // The lifetime is the locker's maxHold, which nothing extends. So the hold passes to a new locker.
-        $next = $this->settings->locker(self::lease($lifetime));
+        $next = $this->settings->locker(self::lease($lifetime), $this->weight);
         try {
             $token = $this->locker->detach($this->name, self::HANDOVER);
         } catch (LostException) {

@@ -11,7 +11,8 @@ use Symfony\Component\Semaphore\Key;
 use Symfony\Component\Semaphore\PersistingStoreInterface;
 
 /**
- * A Symfony Semaphore store on shared memory or Redis. A Key has one shared hold for each unit of its weight.
+ * A Symfony Semaphore store. On Redis a Key has one shared hold that carries its weight. On shared memory, which has no
+ * weights, it has one for each unit of its weight.
  *
  * @phpstan-import-type Stored from Claim
  */
@@ -48,7 +49,7 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
         if ($this->refresh($key, $ttlInSecond)) {
             return;
         }
-        // Some of its units may have outlasted the others.
+        // Some of its holds may have outlasted the others.
         $this->delete($key);
         $acquired = false;
         try {
@@ -89,7 +90,7 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
     }
 
     /**
-     * Each unit is taken only while the rest of the weight fits too. So a Key that is too heavy takes nothing, and of
+     * Each hold is taken only while the rest of the weight fits too. So a Key that is too heavy takes nothing, and of
      * Keys that race for the last units, the one that is ahead gets all that it needs.
      */
     private function acquire(Key $key, float $ttl): bool
@@ -126,8 +127,9 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
         /** @var list<Claim|Stored> $states */
         $states = $key->hasState(self::class) ? $key->getState(self::class) : [];
         $claims = [];
-        for ($unit = 0; $unit < $key->getWeight(); $unit++) {
-            $claims[] = Claim::from($states[$unit] ?? null, $this->settings, self::NAMESPACE . (string) $key);
+        [$holds, $weight] = $this->settings->hasWeights() ? [1, $key->getWeight()] : [$key->getWeight(), null];
+        for ($at = 0; $at < $holds; $at++) {
+            $claims[] = Claim::from($states[$at] ?? null, $this->settings, self::NAMESPACE . (string) $key, $weight);
         }
         $key->setState(self::class, $claims);
 

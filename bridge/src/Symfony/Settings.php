@@ -15,6 +15,7 @@ use SLock\UnsupportedException;
 final class Settings
 {
     private ?bool $canPromote = null;
+    private ?bool $hasWeights = null;
 
     /**
      * @param string|list<string>|null $dsn
@@ -28,8 +29,11 @@ final class Settings
         private readonly ?\Closure $sleep = null,
     ) {}
 
-    /** @param float $lifetime After which a hold ends, unless `renew` is set. A dead holder's ends within slock.ttl. */
-    public function locker(float $lifetime): \SLock
+    /**
+     * @param float $lifetime After which a hold ends, unless `renew` is set. A dead holder's ends within slock.ttl.
+     * @param ?int $weight That of a semaphore's hold, if the back end has weights.
+     */
+    public function locker(float $lifetime, ?int $weight = null): \SLock
     {
         Extension::assertLoaded();
         $maxHold = $this->renew ? null : $lifetime;
@@ -37,11 +41,29 @@ final class Settings
         $locker = new class($this->dsn, null, null, true, $this->prefix, false, $this->sleep, $maxHold) extends \SLock {
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
+
+            public function weigh(int $weight): bool
+            {
+                return $this->weighHolds($weight);
+            }
         };
+        if ($weight !== null) {
+            $this->hasWeights = $locker->weigh($weight);
+        }
         // A Symfony lock belongs to its Key, whichever fiber uses that.
         $locker->allowOtherFibers();
 
         return $locker;
+    }
+
+    /** Whether one shared hold can count as several. The question doesn't reach the back end. */
+    public function hasWeights(): bool
+    {
+        if ($this->hasWeights === null) {
+            $this->locker(1.0, weight: 1);
+        }
+
+        return $this->hasWeights === true;
     }
 
     /** Whether the back end has SLock::promote() and demote(). The question doesn't reach it. */

@@ -138,7 +138,9 @@ impl Running {
 
     fn new_lease(&mut self, key: Key, claim: &Claim) -> Lease {
         self.client.environment.latest_ttl.store(claim.ttl, SeqCst);
-        Lease::new(key, claim.mode, self.signer.sign(claim.task), State::new(claim.ttl, self.client.nodes.len()))
+        let (serial, mut value) = self.signer.sign(claim.task);
+        value::add_weight(&mut value, claim.weight);
+        Lease::new(key, claim.mode, (serial, value), State::new(claim.ttl, self.client.nodes.len()))
     }
 
     /// A new lease is in the table before it is asked for, so that it hears of a force that follows its grant at once.
@@ -250,7 +252,9 @@ impl Leases for Redis {
     fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
         self.start(|running| {
             let (secret, lease) = (chosen.unwrap_or_else(crate::sys::random), running.client.lease(grant)?);
-            let detach = transfer::detach(Arc::clone(&running.client), lease, running.signer.detached(secret), ttl);
+            let mut detached = running.signer.detached(secret);
+            value::add_weight(&mut detached, value::weight(&lease.value));
+            let detach = transfer::detach(Arc::clone(&running.client), lease, detached, ttl);
             Ok(running.call(detach.map(move |detached| detached.map(|()| secret))))
         })
     }
@@ -259,7 +263,9 @@ impl Leases for Redis {
         self.start(|running| {
             let tries = if running.client.nodes.len() == 1 { 1 } else { transfer::ADOPT_TRIES };
             let candidates = (0..tries).map(|_| running.new_lease(key, claim)).collect();
-            let detached = running.signer.detached(secret);
+            let mut detached = running.signer.detached(secret);
+            // A failed adoption puts this value back.
+            value::add_weight(&mut detached, claim.weight);
             Ok(running.call(transfer::adopt(Arc::clone(&running.client), candidates, detached, *claim)))
         })
     }

@@ -10,7 +10,11 @@ const MARK: &str = "slock1:";
 pub const TOKEN_LEN: usize = 55;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
 
-/// Writes holders' values: `TOKEN TASK SINCE PID HOST SCRIPT TRACE`, the texts percent-encoded.
+/// Comes before a weight. No encoded text contains it.
+const WEIGHT: &str = " %w";
+
+/// Writes holders' values: `TOKEN TASK SINCE PID HOST SCRIPT TRACE`, the texts percent-encoded. The value of a hold
+/// that has a weight ends with one more field, `%wWEIGHT`.
 pub struct Signer {
     pub owner: u128,
     serial: u64,
@@ -48,6 +52,19 @@ impl Signer {
         let request = &self.about[self.process.len()..];
         format!("{} - {} - {request}", detached_token(secret), clock::wall() / MILLI).into_bytes()
     }
+}
+
+/// Zero adds nothing.
+pub fn add_weight(value: &mut Vec<u8>, weight: u16) {
+    if weight > 0 {
+        value.extend(format!("{WEIGHT}{weight}").bytes());
+    }
+}
+
+/// Zero if the value has none.
+pub fn weight(value: &[u8]) -> u16 {
+    let weight = || str::from_utf8(value).ok()?.rsplit_once(WEIGHT)?.1.parse().ok();
+    weight().unwrap_or(0)
 }
 
 /// A detached hold's token is a digest of its secret.
@@ -89,10 +106,14 @@ mod tests {
         #![proptest_config(crate::seeded(2000))]
 
         #[test]
-        fn a_value_reads_back_whatever_its_texts(script: Vec<u8>, trace: Vec<u8>, task: u64) {
+        fn a_value_reads_back_whatever_its_texts(script: Vec<u8>, trace: Vec<u8>, task: u64, given: u16) {
             let mut signer = Signer::new();
             signer.introduce(&Caller { script: script.clone(), trace: trace.clone() });
-            let (who, party) = read(&signer.sign(task).1);
+            let mut value = signer.sign(task).1;
+            prop_assert_eq!(weight(&value), 0);
+            add_weight(&mut value, given);
+            prop_assert_eq!(weight(&value), given);
+            let (who, party) = read(&value);
             prop_assert_eq!(party, Some((Party { owner: signer.owner, task }, Ticket(1))));
             prop_assert_eq!(who.script.unwrap_or_default(), script);
             prop_assert_eq!(who.trace.unwrap_or_default(), trace.clone());

@@ -40,6 +40,7 @@ fn claim(mode: Mode) -> Claim {
         task: 0,
         blocking: true,
         holds_others: false,
+        weight: 0,
         at: clock::coarse(),
     }
 }

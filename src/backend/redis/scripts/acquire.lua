@@ -6,9 +6,19 @@ local key, queue, records = KEYS[1], KEYS[2], KEYS[3]
 -- to stay in the queue, and y to yield a lock that the caller has on this node to an earlier waiter.
 local value, limit, ttl, place, flags = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4], ARGV[5]
 --include clock
+
+local idle = queue and call('EXISTS', key, queue) == 0
+-- A lone reader ends here, before most functions are defined.
+if idle and limit > 0 and not records then
+  local ends = whole(now() + ttl)
+  call('ZADD', key, ends, value)
+  call('PEXPIREAT', key, ends)
+  return 1
+end
+
 --include holders
 
-if not queue or call('EXISTS', key, queue) == 0 then
+if idle or not queue then
   if records or not queue then
     load()
   end

@@ -12,7 +12,8 @@ local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long'
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
-local released = was_hold and try('GET', key) == value
+local found = was_hold and try('GET', key)
+local released = found == value
 if released then
   if not queue then
     return call('DEL', key)
@@ -26,6 +27,13 @@ if released then
   end
   if call('EXISTS', queue) == 0 then
     return 1
+  end
+elseif type(found) == 'table' and queue and not records then
+  -- So does that of a lone reader. Its lease is valid, because the key expires with it.
+  local readers = try('ZRANGE', key, 0, 1)
+  if readers[1] == value and not readers[2] and call('EXISTS', queue) == 0 then
+    call('SET', receipt, value, 'PX', '3000')
+    return call('DEL', key)
   end
 end
 

@@ -139,7 +139,16 @@ local function ours()
   return false
 end
 
--- A limit of 0 stands for a writer.
-local function admits(limit)
-  return not held or readers and limit > 0 and call('ZCARD', key) < limit and ours()
+-- A limit of 0 stands for a writer. A waiter that has a weight counts the holders' weights, and others their number.
+local function admits(limit, waiter)
+  if not (readers and limit > 0) then
+    return not held
+  end
+  local WEIGHT, taken = ' %%w(%d+)$', call('ZCARD', key)
+  if taken < limit and waiter:find(WEIGHT) then
+    for _, holder in ipairs(holders()) do
+      taken = taken + (holder:match(WEIGHT) or 1) - 1
+    end
+  end
+  return taken < limit and ours()
 end

@@ -32,7 +32,7 @@ local function serve(hand_over, caller)
     end
     local expires, limit, ttl, flags, waiter = entry:match(ENTRY)
     if expires - now() > 0 then
-      if not admits(limit + 0) then
+      if not admits(limit + 0, waiter) then
         return
       elseif waiter == caller then
         return true
