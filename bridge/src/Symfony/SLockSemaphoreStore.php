@@ -38,7 +38,7 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
         bool $renew = true,
         ?callable $sleep = null,
     ) {
-        $this->settings = new Settings($dsn, $prefix, $renew, $sleep === null ? null : $sleep(...));
+        $this->settings = new Settings($dsn, $prefix, $renew, $sleep);
     }
 
     public function save(Key $key, float $ttlInSecond): void

@@ -37,7 +37,7 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         bool $renew = true,
         ?callable $sleep = null,
     ) {
-        $this->settings = new Settings($dsn, $prefix, $renew, $sleep === null ? null : $sleep(...));
+        $this->settings = new Settings($dsn, $prefix, $renew, $sleep);
         $location = is_array($dsn) ? array_map(self::location(...), $dsn) : self::location($dsn ?? '');
         $this->stateKey = self::class . ':' . hash('crc32c', serialize([$location, $prefix]));
     }

@@ -14,20 +14,25 @@ use SLock\UnsupportedException;
  */
 final class Settings
 {
+    /** @var ?\Closure(float): mixed */
+    private readonly ?\Closure $sleep;
+
     private ?bool $canPromote = null;
     private ?bool $hasWeights = null;
 
     /**
      * @param string|list<string>|null $dsn
-     * @param ?\Closure(float): mixed $sleep
+     * @param ?callable(float): mixed $sleep
      */
     public function __construct(
         #[\SensitiveParameter]
         private readonly string|array|null $dsn,
         private readonly ?string $prefix,
         public readonly bool $renew,
-        private readonly ?\Closure $sleep = null,
-    ) {}
+        ?callable $sleep,
+    ) {
+        $this->sleep = $sleep === null ? null : $sleep(...);
+    }
 
     /**
      * @param float $lifetime After which a hold ends, unless `renew` is set. A dead holder's ends within slock.ttl.
