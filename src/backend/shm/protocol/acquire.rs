@@ -223,8 +223,12 @@ impl<M: Machine> Acquire<'_, M> {
         }
     }
 
-    /// Ends every hold on the name. False if there was none.
+    /// Ends every hold on the name, or else on the long name that is listed as it. False if there was none.
     pub fn force(&self, name: &Name) -> bool {
+        self.end_holds(name) || Names(self.0).expand(name.identity).is_some_and(|long| self.end_holds(&long.name()))
+    }
+
+    fn end_holds(&self, name: &Name) -> bool {
         /// A hold that is adopted or changes its mode meanwhile gets another word, and is found by the next look. But on
         /// a busy name every look may find a hold that its holder releases first.
         const MOST_LOOKS: usize = 8;

@@ -291,7 +291,7 @@ fn a_lock_that_meets_a_rebinding_does_not_take_the_new_name() {
         let locker = first.other(2).spawn(|locker| locker.try_lock_fast());
         let bound = Names(&first.table).bind(&named("same".into()).name(), Kind::Free, 0);
         if let Some(hold) = locker.join().unwrap() {
-            assert_eq!(Names(&first.table).read_name(hold.index).0, first.identity);
+            assert_eq!(Names(&first.table).read_name(hold.index, b""), first.identity);
             first.write_and_release(hold);
         } else {
             assert!(matches!(bound, Bind::Bound(..)));

@@ -9,6 +9,7 @@ pub const INLINE: usize = (entry::NAME.end - entry::NAME.start) * 8;
 /// A longer one is stored as its head, a 192-bit digest, and a cell that says where the ring has its full text.
 pub const HEAD: usize = 48;
 const DIGEST: usize = 24;
+pub(super) const STORED_OF_LONG: usize = HEAD + DIGEST;
 /// The lengths that take two cells, such as that of `sl:order:123456`.
 const SHORT: RangeInclusive<usize> = 9..=16;
 
@@ -23,7 +24,7 @@ pub struct Name<'a> {
 /// What is costly to work out for an identity that isn't inline.
 #[derive(Clone)]
 pub struct LongName {
-    stored: [u8; HEAD + DIGEST],
+    stored: [u8; STORED_OF_LONG],
     tag: u64,
 }
 
@@ -70,7 +71,7 @@ impl<'a> Name<'a> {
 impl LongName {
     /// `tag` is `LongName::tag` of the identity.
     pub fn new(identity: &[u8], tag: u64) -> Self {
-        let mut stored = [0; HEAD + DIGEST];
+        let mut stored = [0; STORED_OF_LONG];
         stored[..HEAD].copy_from_slice(&identity[..HEAD]);
         stored[HEAD..].copy_from_slice(&blake3::hash(identity).as_bytes()[..DIGEST]);
         Self { stored, tag }
@@ -93,6 +94,11 @@ impl From<Name<'_>> for OwnedName {
 }
 
 impl OwnedName {
+    /// A long name that can be found in the table, though its text is not known.
+    pub(super) fn without_text(identity_len: usize, stored: &[u8], tag: u64) -> Self {
+        Self { bytes: [&vec![0; identity_len], stored].concat(), identity_len, tag }
+    }
+
     pub fn name(&self) -> Name<'_> {
         let (identity, rest) = self.bytes.split_at(self.identity_len);
         Name { identity, stored: if rest.is_empty() { identity } else { rest }, tag: self.tag }

@@ -4,7 +4,7 @@
 //! looks at every other entry with that tag. It cancels any that is still being written, and gives way to any that has
 //! the name. Of two processes that bind one name, at least one sees the other's tag, so at most one commits.
 
-use super::name::{HEAD, INLINE, Name, tag_of};
+use super::name::{HEAD, INLINE, Name, OwnedName, STORED_OF_LONG, tag_of};
 use super::release::Release;
 use super::table::{Entry, Liveness, Machine, Table};
 use super::word::{Kind, Word};
@@ -16,6 +16,9 @@ const LONGEST_PROBE: usize = 64;
 const LEN_BITS: u32 = 14;
 /// The cell of a long name's entry that says where the ring has its text.
 const RING_OFFSET: usize = entry::NAME.end - 1;
+
+/// A long name whose text has left the ring is listed as its head, this, and its tag.
+const ELLIPSIS: &str = "…";
 
 pub struct Names<'a, M>(pub &'a Table<M>);
 
@@ -225,14 +228,34 @@ impl<M: Machine> Names<'_, M> {
         offset
     }
 
-    /// The entry's identity, for people, and whether it is whole: newer long names push older ones out of the ring.
-    pub fn read_name(&self, index: usize) -> (Vec<u8>, bool) {
-        let entry = self.0.entry(index);
-        let (len, cells) = (entry[entry::BINDING].get() as usize % (1 << LEN_BITS), &entry[entry::NAME]);
+    fn identity_len(entry: &Entry<M>) -> usize {
+        entry[entry::BINDING].get() as usize % (1 << LEN_BITS)
+    }
+
+    /// The entry's identity, for people. It is shortened if newer long names have pushed it out of the ring. One that
+    /// may then begin with `prefix` is shown as if it did.
+    pub fn read_name(&self, index: usize, prefix: &[u8]) -> Vec<u8> {
+        let (entry, tag) = (self.0.entry(index), self.0.tag(index).get());
+        let len = Self::identity_len(entry);
         if len <= INLINE {
-            return (read_bytes(cells, len), true);
+            return read_bytes(&entry[entry::NAME], len);
         }
         let text = read_bytes(self.ring().get(entry[RING_OFFSET].get() as usize..).unwrap_or_default(), len);
-        if tag_of(&text) == self.0.tag(index).get() { (text, true) } else { (read_bytes(cells, HEAD), false) }
+        if tag_of(&text) == tag {
+            return text;
+        }
+        let head = read_bytes(&entry[entry::NAME], HEAD);
+        [if prefix.starts_with(&head) { prefix } else { &head }, format!("{ELLIPSIS}{tag:016x}").as_bytes()].concat()
+    }
+
+    /// The long name that `read_name` shortens to this identity.
+    pub fn expand(&self, shortened: &[u8]) -> Option<OwnedName> {
+        let (head, rest) = shortened.split_at_checked(HEAD)?;
+        let tag = u64::from_str_radix(str::from_utf8(rest).ok()?.strip_prefix(ELLIPSIS)?, 16).ok()?;
+        self.find_tagged(&Name { identity: &[], stored: &[], tag }, |index| {
+            let entry = self.0.entry(index);
+            let (len, stored) = (Self::identity_len(entry), read_bytes(&entry[entry::NAME], STORED_OF_LONG));
+            (len > INLINE && stored.starts_with(head)).then(|| OwnedName::without_text(len, &stored, tag))
+        })
     }
 }

@@ -45,13 +45,7 @@ impl<M: Machine> Views<'_, M> {
 
     fn named_view(&self, index: usize, prefix: &[u8]) -> Option<View> {
         let (word, names) = (self.0.word(index), Names(self.0));
-        let (mut identity, whole) = word.is_named().then(|| names.read_name(index))?;
-        if !whole {
-            if prefix.starts_with(&identity) {
-                identity = prefix.to_vec();
-            }
-            identity.extend(format!("…{:016x}", self.0.tag(index).get()).bytes());
-        }
+        let identity = word.is_named().then(|| names.read_name(index, prefix))?;
         let view = identity.starts_with(prefix).then(|| self.view(index, word, Detail::HoldersAndWaiters))?;
         names.is_still_bound(index, word).then_some(View { identity, ..view })
     }
