@@ -31,7 +31,7 @@ $longest = str_repeat('y', 4096);
 $locks['p:']->synchronized($longest, fn() => null);
 $bare = new_lock(prefix: '');
 $bare->synchronized('a', fn() => null);
-throws(\ValueError::class, fn() => $bare->lock("p:$longest"), '4096');
+throws(\ValueError::class, fn() => $bare->lock("p:{$longest}"), '4096');
 done();
 --EXPECT--
 ok
