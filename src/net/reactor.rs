@@ -14,7 +14,8 @@ use smallvec::SmallVec;
 use std::io;
 use std::os::fd::BorrowedFd;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
@@ -37,6 +38,7 @@ pub struct Reactor {
     pub(super) background: Bell,
     /// A thread that is asleep in `turn` may be watching too little.
     pub(super) interests_changed: AtomicBool,
+    active_at: AtomicU64,
     sources: Mutex<Vec<Weak<dyn Source>>>,
     tasks: Mutex<FuturesUnordered<BoxFuture<'static, ()>>>,
     spawned: Mutex<Vec<BoxFuture<'static, ()>>>,
@@ -62,6 +64,7 @@ impl Reactor {
             timers: Timers::default(),
             background: Bell::new()?,
             interests_changed: AtomicBool::new(false),
+            active_at: AtomicU64::new(0),
             sources: Mutex::default(),
             tasks: Mutex::default(),
             spawned: Mutex::default(),
@@ -80,6 +83,11 @@ impl Reactor {
         sources.retain(|source| source.strong_count() > 0);
         sources.push(source);
         self.interests_changed.store(true, SeqCst);
+    }
+
+    /// When any of its sockets was last ready, as it is after connecting or when an answer has come.
+    pub fn active_at(&self) -> Nanos {
+        self.active_at.load(Relaxed)
     }
 
     pub fn sleep_until(&self, time: Nanos) -> Sleep<'_> {
@@ -149,10 +157,17 @@ impl Reactor {
         fds.extend(sources.iter().map(|source| PollFd::from_borrowed_fd(source.fd(), source.interest())));
         fds.push(PollFd::from_borrowed_fd(bell.fd(), PollFlags::IN));
         let polled = bell.unless_rung(|| sleep(&mut fds, until)).unwrap_or_else(|| sleep(&mut fds, 0));
+        let now = clock::now();
         for (at, _) in fds.iter().enumerate().filter(|(_, fd)| !fd.revents().is_empty()) {
-            sources.get(at).map_or_else(|| bell.drain(), |source| source.on_ready());
+            match sources.get(at) {
+                Some(source) => {
+                    self.active_at.store(now, Relaxed);
+                    source.on_ready();
+                }
+                None => bell.drain(),
+            }
         }
-        self.timers.fire(clock::now());
+        self.timers.fire(now);
         polled
     }
 

@@ -8,14 +8,19 @@ use super::session::{Health, Session};
 use super::turns::{Turn, Turns};
 use crate::backend::View;
 use crate::backend::traits::Claim;
-use crate::sys::clock::{self, MILLI, Nanos, SECOND};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::ops::RangeInclusive;
+use std::pin::pin;
 use std::sync::Arc;
 
 /// A waiter that can't be in the server's queue polls less often the longer it has waited.
 const POLL: RangeInclusive<Nanos> = MILLI..=40 * MILLI;
-/// How long after its timeout a wait still listens for the server's answer.
+/// Even a caller whose time is up waits this long for the server's next answer.
 const OVERTIME: Nanos = 250 * MILLI;
+/// A batch allows this much more for each name, since the server slows down as a session holds more locks.
+const OVERTIME_PER_NAME: Nanos = MILLI;
+/// The most by which a server that keeps answering, but slowly, can make a caller late.
+const MOST_OVERTIME: Nanos = SECOND;
 
 type Outcome<T> = Result<T, Failure>;
 
@@ -40,8 +45,11 @@ impl Client {
         if queued && self.pool.reactor.within(deadline, turn.reached()).await.is_none() {
             return Ok(None);
         }
-        turn.reached().await;
-        if let Some(hold) = self.try_once(&turn).await? {
+        let first_try = async {
+            turn.reached().await;
+            self.try_once(&turn).await
+        };
+        if let Some(hold) = self.in_time(&claim, began, OVERTIME, first_try).await? {
             return Ok(Some(Acquired { hold, waited: queued }));
         }
         let wait = self.wait(&turn, claim.blocking, began, deadline);
@@ -49,8 +57,36 @@ impl Client {
         Ok(hold.map(|hold| Acquired { hold, waited: true }))
     }
 
-    pub async fn try_acquire_all(&self, names: Vec<Name>, claim: Claim) -> Outcome<Vec<Option<Hold>>> {
-        let join = |name| Some(self.turns.join(name, &claim)).filter(|turn| turn.is_next());
+    pub async fn try_acquire_all(&self, names: Vec<Name>, claim: Claim, began: Nanos) -> Outcome<Vec<Option<Hold>>> {
+        let overtime = OVERTIME + names.len() as Nanos * OVERTIME_PER_NAME;
+        self.in_time(&claim, began, overtime, self.try_each(names, &claim)).await
+    }
+
+    /// Fails once the claim's time is up and the server has been silent for `overtime`. So a wait ends on time, yet
+    /// even the shortest can connect to a distant server, which takes many round trips. A single try has no time of
+    /// its own, and allows the DSN's timeout for each step.
+    async fn in_time<T>(
+        &self,
+        claim: &Claim,
+        began: Nanos,
+        overtime: Nanos,
+        work: impl Future<Output = Outcome<T>>,
+    ) -> Outcome<T> {
+        let deadline = if claim.timeout == 0 { FOR_EVER } else { began.saturating_add(claim.timeout) };
+        let (reactor, asked_at, mut work) = (&self.pool.reactor, clock::now(), pin!(work));
+        let give_up_at =
+            || (asked_at.max(reactor.active_at()) + overtime).clamp(deadline, deadline.saturating_add(MOST_OVERTIME));
+        loop {
+            match reactor.within(give_up_at(), &mut work).await {
+                Some(outcome) => return outcome,
+                None if give_up_at() <= clock::now() => return Err(Failure::Silent),
+                None => {}
+            }
+        }
+    }
+
+    async fn try_each(&self, names: Vec<Name>, claim: &Claim) -> Outcome<Vec<Option<Hold>>> {
+        let join = |name| Some(self.turns.join(name, claim)).filter(|turn| turn.is_next());
         let turns: Vec<_> = names.into_iter().map(join).collect();
         for turn in turns.iter().flatten() {
             turn.reached().await;

@@ -23,7 +23,11 @@ impl Failure {
         const MEND: &str = "Check that it runs and can be reached";
         match self {
             Self::Closed(cause) | Self::Interrupted(cause) => fail!(Down, "{server} can't answer: {cause}. {MEND}."),
-            Self::Silent => fail!(Down, "{server} can't answer: it timed out. {MEND}."),
+            Self::Silent => fail!(
+                Down,
+                "{server} can't answer: it timed out. {MEND}. If it is a pooler, such as PgBouncer, its pool may be \
+                 full: raise the pool's size."
+            ),
             Self::Refused(cause) => fail!(Unusable, "{server} refuses: {cause}."),
             Self::Deadlock => Box::new(Error::Deadlock { cycle: Vec::new() }),
             Self::ReadOnly => {

@@ -152,16 +152,11 @@ fn verdict(answer: Answer, server: &dyn Dialect) -> Result<Value> {
     }
 }
 
-/// When a claim gives up on a slow server. Even the shortest wait must have time to connect and be answered.
-fn give_up_at(claim: &Claim) -> Nanos {
-    if claim.timeout == 0 { FOR_EVER } else { clock::now().saturating_add(claim.timeout).saturating_add(SECOND) }
-}
-
 impl Backend for Sql {
     fn acquire(&mut self, key: Key, &claim: &Claim) -> Operation<Option<Grant>> {
-        let (name, began, give_up_at) = (self.dialect.lock_name(key), clock::now(), give_up_at(&claim));
+        let (name, began) = (self.dialect.lock_name(key), clock::now());
         self.start(move |core| async move {
-            let acquired = core.by(give_up_at, core.client.acquire(name, claim, began)).await?;
+            let acquired = core.by(FOR_EVER, core.client.acquire(name, claim, began)).await?;
             Ok(acquired.map(|acquired| {
                 let grant = core.grant(acquired.hold);
                 if acquired.waited { grant.after_wait() } else { grant }
@@ -236,9 +231,9 @@ impl Backend for Sql {
 
 impl Batches for Sql {
     fn try_acquire_all(&mut self, keys: &[Key], &claim: &Claim) -> Operation<Vec<Option<Grant>>> {
-        let (names, give_up_at) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), give_up_at(&claim));
+        let (names, began) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), clock::now());
         self.start(move |core| async move {
-            let holds = core.by(give_up_at, core.client.try_acquire_all(names, claim)).await?;
+            let holds = core.by(FOR_EVER, core.client.try_acquire_all(names, claim, began)).await?;
             Ok(holds.into_iter().map(|hold| hold.map(|hold| core.grant(hold))).collect())
         })
     }
