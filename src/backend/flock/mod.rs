@@ -2,7 +2,8 @@
 //!
 //! A file with a plain name stays for good: other programs may have opened it for `flock()`, and would go on to lock
 //! an unlinked file. A file with a hashed name is ours alone, so its last holder unlinks it, and every new holder
-//! checks that its file is still linked.
+//! checks that its file is still linked. A hold is lost once its path no longer leads to its file, because others then
+//! lock another.
 
 mod folder;
 
@@ -14,7 +15,7 @@ use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use crate::sys::fork::Private;
 use crate::sys::{self, descriptor};
 use folder::{Folder, refusal};
-use rustix::fs::{FlockOperation, flock, fstat};
+use rustix::fs::{FlockOperation, Stat, flock, fstat, lstat};
 use rustix::io::Errno;
 use slab::Slab;
 use std::cell::RefCell;
@@ -37,7 +38,14 @@ struct Flock(Rc<Files>);
 struct Files {
     folder: Folder,
     /// By grant.
-    holds: RefCell<Slab<Private<File>>>,
+    holds: RefCell<Slab<Hold>>,
+}
+
+struct Hold {
+    file: Private<File>,
+    path: PathBuf,
+    /// The file as it was when it was locked.
+    stat: Stat,
 }
 
 struct Waiter {
@@ -53,12 +61,23 @@ fn plain(key: Key<'_>) -> Option<&str> {
     key.plain(LONGEST_PLAIN).filter(|name| !matches!(*name, "." | ".."))
 }
 
-fn linked(file: &File) -> bool {
-    fstat(file).is_ok_and(|about| about.st_nlink > 0)
+impl Hold {
+    fn is_at_its_path(&self) -> bool {
+        match lstat(&self.path) {
+            Ok(found) => (found.st_dev, found.st_ino) == (self.stat.st_dev, self.stat.st_ino),
+            Err(Errno::NOENT | Errno::NOTDIR) => false,
+            // The process may have given up its right to look into the folder.
+            Err(_) => stat_if_linked(&self.file).is_some(),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.is_at_its_path() { Ok(()) } else { Err(fail!(Ended, "its file was deleted or moved")) }
+    }
 }
 
-fn check_linked(file: &File) -> Result<()> {
-    if linked(file) { Ok(()) } else { Err(fail!(Ended, "its file was deleted")) }
+fn stat_if_linked(file: &File) -> Option<Stat> {
+    fstat(file).ok().filter(|about| about.st_nlink > 0)
 }
 
 fn try_lock(path: &Path, file: &File, shared: bool) -> Result<bool> {
@@ -88,29 +107,33 @@ impl Files {
         plain(key).map_or_else(|| self.folder.path.join(key.hashed()), |name| self.folder.path.join(name))
     }
 
-    fn try_acquire(&self, path: &Path, is_plain: bool, shared: bool) -> Result<Option<Grant>> {
+    /// A hold takes `path` over, and leaves it empty.
+    fn try_acquire(&self, path: &mut PathBuf, is_plain: bool, shared: bool) -> Result<Option<Grant>> {
         loop {
             let opened = self.folder.open(path)?;
-            match if opened.is_some() { opened } else { self.folder.make_file(path, is_plain)? } {
-                Some(file) if !try_lock(path, &file, shared)? => return Ok(None),
-                Some(file) if linked(&file) => {
-                    return Ok(Some(Grant::new(self.holds.borrow_mut().insert(file) as u64, 0, false)));
-                }
-                _ => {}
+            let Some(file) = (if opened.is_some() { opened } else { self.folder.make_file(path, is_plain)? }) else {
+                continue;
+            };
+            if !try_lock(path, &file, shared)? {
+                return Ok(None);
+            }
+            if let Some(stat) = stat_if_linked(&file) {
+                let hold = Hold { file, path: std::mem::take(path), stat };
+                return Ok(Some(Grant::new(self.holds.borrow_mut().insert(hold) as u64, 0, false)));
             }
         }
     }
 
     fn release(&self, key: Key, grant: Grant) -> Result<()> {
-        let file = self.holds.borrow_mut().remove(grant.id as usize);
-        let outcome = check_linked(&file);
-        let removable = plain(key).is_none() && !self.folder.is_on_network(&file);
+        let hold = self.holds.borrow_mut().remove(grant.id as usize);
+        let outcome = hold.check();
+        let removable = plain(key).is_none() && !self.folder.is_on_network(&hold.file);
         // A reader's lock is dropped on the way to an exclusive one, so the file may be unlinked in between.
-        if removable && flock(&*file, FlockOperation::NonBlockingLockExclusive).is_ok() && linked(&file) {
-            let _ = std::fs::remove_file(self.path(key));
+        if removable && flock(&*hold.file, FlockOperation::NonBlockingLockExclusive).is_ok() && hold.is_at_its_path() {
+            let _ = std::fs::remove_file(&hold.path);
         }
         // Closing isn't enough: a child that was just forked may not have closed its copy yet.
-        let _ = flock(&*file, FlockOperation::Unlock);
+        let _ = flock(&*hold.file, FlockOperation::Unlock);
         outcome
     }
 
@@ -135,8 +158,8 @@ impl Files {
 
 impl Backend for Flock {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let (path, is_plain, shared) = (self.0.path(key), plain(key).is_some(), claim.mode.is_shared());
-        match self.0.try_acquire(&path, is_plain, shared) {
+        let (mut path, is_plain, shared) = (self.0.path(key), plain(key).is_some(), claim.mode.is_shared());
+        match self.0.try_acquire(&mut path, is_plain, shared) {
             Ok(None) if claim.timeout > 0 => {
                 let (files, began) = (Rc::clone(&self.0), clock::now());
                 let deadline = began.saturating_add(claim.timeout);
@@ -151,7 +174,7 @@ impl Backend for Flock {
     }
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
-        check_linked(&self.0.holds.borrow()[grant.id as usize]).map(|()| FOR_EVER).into()
+        self.0.holds.borrow()[grant.id as usize].check().map(|()| FOR_EVER).into()
     }
 
     fn inspect(&mut self, key: Key, _: Detail) -> Operation<View> {
@@ -171,7 +194,7 @@ impl Pending<Option<Grant>> for Waiter {
         if let Wait::Block(limit) = wait {
             sys::nap(limit.min(self.pause()));
         }
-        match self.files.try_acquire(&self.path, self.is_plain, self.shared) {
+        match self.files.try_acquire(&mut self.path, self.is_plain, self.shared) {
             Ok(None) if clock::now() < self.deadline => Step::Pending(self.pause()),
             outcome => Step::Done(outcome),
         }
