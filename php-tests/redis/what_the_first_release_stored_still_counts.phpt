@@ -25,7 +25,8 @@ $ahead = (time() + 3600) * 1_000_000;
 $redis->command('SET', 'sl:w__slock__{OIJ@}f', $ahead, 'PX', 60_000);
 same([false, true], [$lock->tryLock('w'), $lock->adopt('w', 'b6a0e8aec9082b9f0266489291c4181b000664151ee4f703')]);
 same([1_798_891_735_676_675, true], [$lock->fence('w'), $lock->release('w')]);
-same($ahead + 1, $lock->synchronized('w', static fn(): int => $lock->fence('w')), 'the next fence');
+// Checking the token's fence has drawn one.
+same($ahead + 2, $lock->synchronized('w', static fn(): int => $lock->fence('w')), 'the next fence');
 
 $redis->command('ZADD', 'sl:r', (time() + 60) * 1000, 'slock1:f430c809e045d70e33098963180bd64081184e82e80e6898 - 1798891735720 -  /srv/job.php ');
 same([false, true], [$lock->tryLock('r'), $lock->adopt('r', '29c3b62d2c09d6a706262c8764a246bd0000000000000000')]);

@@ -73,12 +73,12 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     pub fn fence(&self, name: &[u8]) -> Result<u64> {
         self.locker.kind().require(Feature::Fences, "fence()")?;
         self.with_valid_hold(name, "fence()", |id| {
-            let known = self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence));
+            let known = self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence, hold.fence_is_unchecked));
             match known {
-                Some((true, _)) => {
+                Some((true, ..)) => {
                     Err(fail!(Unsupported, "Only an exclusive hold has a fence; readers don't follow one another."))
                 }
-                Some((_, fence @ 1..)) => self.verifier.remaining(id).map(|_| fence),
+                Some((_, fence @ 1.., false)) => self.verifier.remaining(id).map(|_| fence),
                 _ => self.issue_fence(id),
             }
         })
@@ -88,10 +88,12 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let issued = self.verifier.run(id, |hold| hold.handle().backend().fence(hold.key(), hold.grant))?;
         let mut registry = self.session.registry.borrow_mut();
         let Some(hold) = registry.get_mut(id) else { return Ok(issued) };
-        // A signal handler may have asked meanwhile, and a hold has one fence.
-        if hold.fence == 0 {
+        // A signal handler may have asked meanwhile, and a hold has one fence. But a token's fence that the back end has
+        // not reached was never issued, and would outrank those of later holders.
+        if hold.fence == 0 || (hold.fence_is_unchecked && hold.fence > issued) {
             hold.fence = issued;
         }
+        hold.fence_is_unchecked = false;
         Ok(hold.fence)
     }
 
@@ -143,7 +145,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let id = acquirer.record(&attempt, grant, None);
         acquirer.watch(id);
         if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
-            hold.fence = fence;
+            (hold.fence, hold.fence_is_unchecked) = (fence, true);
         }
         Ok(true)
     }

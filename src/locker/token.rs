@@ -8,7 +8,7 @@ const LONGEST: usize = 4096;
 pub struct Token {
     /// What the back end knows the hold by.
     pub secret: u128,
-    /// Zero if the hold had none, or the token was chosen.
+    /// Zero if the hold had none, or the token was chosen. The back end doesn't keep it, so it may have been altered.
     pub fence: u64,
 }
 

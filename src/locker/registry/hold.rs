@@ -21,6 +21,8 @@ pub struct Hold {
     pub since: Nanos,
     /// Zero until someone asks.
     pub fence: u64,
+    /// The fence is what a token said, and has yet to be checked. This means nothing while the fence is zero.
+    pub fence_is_unchecked: bool,
     pub row: Row,
     pub shared: bool,
     pub renewed: bool,
@@ -54,6 +56,7 @@ impl Hold {
             depth: 0,
             since: 0,
             fence: 0,
+            fence_is_unchecked: false,
             row: Row::default(),
             shared: false,
             renewed: false,
