@@ -73,7 +73,8 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     pub fn fence(&self, name: &[u8]) -> Result<u64> {
         self.locker.kind().require(Feature::Fences, "fence()")?;
         self.with_valid_hold(name, "fence()", |id| {
-            let known = self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence, hold.fence_is_unchecked));
+            let known =
+                self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence, hold.fence_is_unchecked));
             match known {
                 Some((true, ..)) => {
                     Err(fail!(Unsupported, "Only an exclusive hold has a fence; readers don't follow one another."))

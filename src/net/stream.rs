@@ -1,4 +1,4 @@
-//! A non-blocking connection, over TCP or a unix socket, with or without TLS.
+//! A buffered, non-blocking connection, over TCP or a unix socket, with or without TLS.
 
 use super::{Reactor, Source};
 use crate::dsn::{Address, Tls};
@@ -22,6 +22,8 @@ use std::time::Duration;
 const KEEPALIVE: Duration = Duration::from_secs(60);
 /// A resolver asks again after 5 s if its first packet is lost.
 const LEAST_LOOK_UP_TIME: Nanos = 6 * SECOND;
+/// A buffer that a long request or reply has grown shrinks back to this size.
+const KEPT_BUFFER: usize = 64 << 10;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Endpoint {
@@ -30,6 +32,10 @@ pub enum Endpoint {
 }
 
 pub struct Stream {
+    /// What has been received. The reader removes what it has used.
+    pub input: Vec<u8>,
+    /// What has yet to be sent.
+    pub output: Vec<u8>,
     socket: Socket,
     #[cfg(feature = "tls")]
     tls: Option<Box<super::tls::Session>>,
@@ -69,18 +75,19 @@ impl Stream {
     #[cfg(feature = "tls")]
     fn new(socket: Socket, tls: Option<(&Tls, &str)>) -> io::Result<Self> {
         let tls = tls.map(|(tls, host)| super::tls::Session::new(tls, host).map(Box::new)).transpose()?;
-        Ok(Self { socket, tls })
+        Ok(Self { input: Vec::new(), output: Vec::new(), socket, tls })
     }
 
     #[cfg(not(feature = "tls"))]
     fn new(socket: Socket, tls: Option<(&Tls, &str)>) -> io::Result<Self> {
         match tls {
-            None => Ok(Self { socket }),
+            None => Ok(Self { input: Vec::new(), output: Vec::new(), socket }),
             Some(_) => Err(io::Error::new(ErrorKind::InvalidInput, "this build of SLock lacks the Cargo feature tls")),
         }
     }
 
-    /// For protocols that begin in plain text.
+    /// For protocols that begin in plain text. It empties both buffers: input that came early came unencrypted, and
+    /// must not pass for the server's answer.
     pub fn start_tls(&mut self, tls: &Tls, host: &str) -> io::Result<()> {
         *self = Self::new(self.socket.clone(), Some((tls, host)))?;
         Ok(())
@@ -90,30 +97,43 @@ impl Stream {
         &self.socket
     }
 
-    /// Sends as much of `output` as it can, and removes that. False if the socket must become writable first.
-    pub fn send(&mut self, output: &mut Vec<u8>) -> io::Result<bool> {
+    /// Sends as much of `output` as it can. False if the socket must become writable first.
+    pub fn send(&mut self) -> io::Result<bool> {
+        let all_sent = self.write_output();
+        shrink_if_empty(&mut self.output);
+        all_sent
+    }
+
+    fn write_output(&mut self) -> io::Result<bool> {
         #[cfg(feature = "tls")]
         if let Some(tls) = &mut self.tls {
-            return tls.send(&mut self.socket, output);
+            return tls.send(&mut self.socket, &mut self.output);
         }
-        if !output.is_empty() {
-            output.drain(..unless_blocked(self.socket.write(output))?.unwrap_or(0));
+        if !self.output.is_empty() {
+            self.output.drain(..unless_blocked(self.socket.write(&self.output))?.unwrap_or(0));
         }
-        Ok(output.is_empty())
+        Ok(self.output.is_empty())
     }
 
     /// Appends some of what has arrived to `input`. The connection's end is an error.
-    pub fn receive(&mut self, input: &mut Vec<u8>) -> io::Result<()> {
+    pub fn receive(&mut self) -> io::Result<()> {
+        shrink_if_empty(&mut self.input);
         #[cfg(feature = "tls")]
         if let Some(tls) = &mut self.tls {
-            return tls.receive(&mut self.socket, input);
+            return tls.receive(&mut self.socket, &mut self.input);
         }
-        input.reserve(16 << 10);
-        let received = net::recv(&self.socket, rustix::buffer::spare_capacity(input), RecvFlags::empty());
+        self.input.reserve(16 << 10);
+        let received = net::recv(&self.socket, rustix::buffer::spare_capacity(&mut self.input), RecvFlags::empty());
         match unless_blocked(received.map_err(Into::into))? {
             Some((0, _)) => Err(closed()),
             _ => Ok(()),
         }
+    }
+}
+
+fn shrink_if_empty(buffer: &mut Vec<u8>) {
+    if buffer.is_empty() {
+        buffer.shrink_to(KEPT_BUFFER);
     }
 }
 

@@ -1,4 +1,4 @@
-//! A buffered stream for one task to write requests to and read replies from.
+//! A stream for one task to write requests to and read replies from.
 
 use super::failure::Failure;
 use super::wake;
@@ -16,13 +16,11 @@ pub struct Wire(Arc<Shared>);
 
 struct Shared {
     socket: Socket,
-    buffers: Mutex<Buffers>,
+    state: Mutex<State>,
 }
 
-struct Buffers {
+struct State {
     stream: Stream,
-    input: Vec<u8>,
-    output: Vec<u8>,
     /// The socket must become writable before more can be sent.
     blocked: bool,
     failure: Option<Failure>,
@@ -44,9 +42,8 @@ impl Wire {
         };
         let stream = Stream::connect(reactor, &to, None, server.timeout).await.map_err(|error| failure(&error))?;
         let socket = stream.socket().clone();
-        let buffers =
-            Buffers { stream, input: Vec::new(), output: Vec::new(), blocked: false, failure: None, reader: None };
-        let shared = Arc::new(Shared { socket, buffers: Mutex::new(buffers) });
+        let state = State { stream, blocked: false, failure: None, reader: None };
+        let shared = Arc::new(Shared { socket, state: Mutex::new(state) });
         reactor.watch(Arc::<Shared>::downgrade(&shared));
         Ok(Self(shared))
     }
@@ -58,17 +55,15 @@ impl Wire {
         if !offered {
             return Err(Failure::Refused("it offers no TLS. Turn that on, or remove the DSN's TLS options".to_owned()));
         }
-        let mut buffers = locked(&self.0.buffers);
-        buffers.send();
-        // Anything that came early came unencrypted, and must not pass for the server's answer.
-        buffers.input.clear();
-        buffers.stream.start_tls(tls, &server.address.host).map_err(|error| failure(&error))?;
+        let mut state = locked(&self.0.state);
+        state.send();
+        state.stream.start_tls(tls, &server.address.host).map_err(|error| failure(&error))?;
         Ok(true)
     }
 
     /// The reactor sends what `write` appends.
     pub fn write(&self, write: impl FnOnce(&mut Vec<u8>)) {
-        write(&mut locked(&self.0.buffers).output);
+        write(&mut locked(&self.0.state).stream.output);
     }
 
     /// Ready once `take` has found what it needs in the input, and removed that.
@@ -77,12 +72,12 @@ impl Wire {
         context: &Context,
         take: impl FnOnce(&mut Vec<u8>) -> Option<T>,
     ) -> Poll<Result<T, Failure>> {
-        let mut buffers = locked(&self.0.buffers);
-        match (take(&mut buffers.input), &buffers.failure) {
+        let mut state = locked(&self.0.state);
+        match (take(&mut state.stream.input), &state.failure) {
             (Some(taken), _) => Poll::Ready(Ok(taken)),
             (None, Some(failure)) => Poll::Ready(Err(failure.clone())),
             (None, None) => {
-                buffers.reader = Some(context.waker().clone());
+                state.reader = Some(context.waker().clone());
                 Poll::Pending
             }
         }
@@ -96,10 +91,10 @@ impl Drop for Wire {
     }
 }
 
-impl Buffers {
+impl State {
     fn send(&mut self) {
         if self.failure.is_none() {
-            match self.stream.send(&mut self.output) {
+            match self.stream.send() {
                 Ok(all_sent) => self.blocked = !all_sent,
                 Err(error) => self.fail(&error),
             }
@@ -119,25 +114,25 @@ impl Source for Shared {
     }
 
     fn interest(&self) -> PollFlags {
-        match &*locked(&self.buffers) {
-            Buffers { failure: Some(_), .. } => PollFlags::empty(),
-            Buffers { blocked: true, .. } => PollFlags::IN | PollFlags::OUT,
+        match &*locked(&self.state) {
+            State { failure: Some(_), .. } => PollFlags::empty(),
+            State { blocked: true, .. } => PollFlags::IN | PollFlags::OUT,
             _ => PollFlags::IN,
         }
     }
 
     fn on_ready(&self) {
-        let buffers = &mut *locked(&self.buffers);
-        match buffers.stream.receive(&mut buffers.input) {
-            Ok(()) => wake(&mut buffers.reader),
-            Err(error) => buffers.fail(&error),
+        let state = &mut *locked(&self.state);
+        match state.stream.receive() {
+            Ok(()) => wake(&mut state.reader),
+            Err(error) => state.fail(&error),
         }
-        buffers.send();
+        state.send();
     }
 
     fn flush(&self) -> bool {
-        let mut buffers = locked(&self.buffers);
-        buffers.send();
-        !buffers.blocked
+        let mut state = locked(&self.state);
+        state.send();
+        !state.blocked
     }
 }

@@ -18,7 +18,6 @@ use std::sync::{Arc, Mutex};
 
 /// A server that has taken in nothing while this much piled up is given up, so that memory stays bounded.
 const MOST_UNSENT: usize = 1 << 30;
-const KEPT_BUFFER: usize = 64 << 10;
 
 pub struct Connection {
     pub id: u64,
@@ -37,8 +36,6 @@ pub struct Connection {
 
 struct State {
     stream: Stream,
-    output: Vec<u8>,
-    input: Vec<u8>,
     awaited: VecDeque<oneshot::Sender<Result<Reply, Failure>>>,
     /// How many replies and messages have come.
     sequence: u64,
@@ -68,14 +65,7 @@ impl Connection {
             open: AtomicBool::new(true),
             must_flush: AtomicBool::new(false),
             silent_since: AtomicU64::new(0),
-            state: Mutex::new(State {
-                stream,
-                output: Vec::new(),
-                input: Vec::new(),
-                awaited: VecDeque::new(),
-                sequence: 0,
-                failure: None,
-            }),
+            state: Mutex::new(State { stream, awaited: VecDeque::new(), sequence: 0, failure: None }),
         });
         reactor.watch(Arc::<Self>::downgrade(&connection));
         connection
@@ -101,7 +91,7 @@ impl Connection {
     /// Buffers commands, with no other's in between. They go out once the tasks that can run have had their turn.
     pub fn send<const N: usize>(&self, commands: [&Cmd; N]) -> [Sent; N] {
         let state = &mut *locked(&self.state);
-        if state.output.len() > MOST_UNSENT {
+        if state.stream.output.len() > MOST_UNSENT {
             self.end(state, Failure::Closed("it has stopped reading".into()));
         }
         self.must_flush.store(true, SeqCst);
@@ -111,7 +101,7 @@ impl Connection {
                 if state.awaited.is_empty() {
                     self.silent_since.store(clock::now(), SeqCst);
                 }
-                command.write_packed_command(&mut state.output);
+                command.write_packed_command(&mut state.stream.output);
                 state.awaited.push_back(sender);
             }
             Sent(receiver)
@@ -147,14 +137,14 @@ impl Connection {
         self.open.store(false, SeqCst);
         self.socket.shut_down();
         state.failure.get_or_insert(failure);
-        state.output = Vec::new();
+        state.stream.output = Vec::new();
         state.awaited.clear();
         self.inbox.attention.raise();
     }
 
     fn receive(&self, state: &mut State) -> Result<(), Failure> {
-        let received = state.stream.receive(&mut state.input);
-        let (mut unread, at) = (&state.input[..], clock::now());
+        let received = state.stream.receive();
+        let (mut unread, at) = (&state.stream.input[..], clock::now());
         while !unread.is_empty() {
             let reply = match resp::read(&mut unread) {
                 Ok(reply) => reply,
@@ -174,11 +164,8 @@ impl Connection {
             self.silent_since.store(if state.awaited.is_empty() { 0 } else { at }, SeqCst);
             let _ = sender.send(reply.map(|value| Reply { value, at, sequence }));
         }
-        let read = state.input.len() - unread.len();
-        state.input.drain(..read);
-        if state.input.is_empty() {
-            state.input.shrink_to(KEPT_BUFFER);
-        }
+        let read = state.stream.input.len() - unread.len();
+        state.stream.input.drain(..read);
         Ok(received?)
     }
 
@@ -196,12 +183,9 @@ impl Connection {
     }
 
     fn write(&self, state: &mut State) -> bool {
-        let sent = state.stream.send(&mut state.output);
+        let sent = state.stream.send();
         let done = sent.map_err(|error| self.end(state, error.into())).unwrap_or(true);
         self.must_flush.store(!done, SeqCst);
-        if state.output.is_empty() {
-            state.output.shrink_to(KEPT_BUFFER);
-        }
         done
     }
 }
