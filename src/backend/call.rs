@@ -1,17 +1,23 @@
 //! A future as an operation that the locker can drive.
 
 use crate::backend::operation::{Operation, Pending, Step, Wait};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::net::Driver;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use smallvec::{SmallVec, smallvec};
+use std::io;
 use std::rc::Rc;
 use std::task::Poll;
 
 /// A signal that comes just before a sleep begins doesn't end it, and waits this long at most.
 const LONGEST_BLOCK: Nanos = 100 * MILLI;
+
+/// The error for a `Driver` that can't start.
+pub fn no_thread(error: io::Error) -> Box<Error> {
+    fail!(Down, "The thread that renews locks can't start: {error}. Raise the limit on processes or on open files.")
+}
 
 /// Dropping it drops the future, unless it is a release.
 pub struct Call<T: Send + 'static> {

@@ -24,13 +24,13 @@ mod transfer;
 mod transport;
 mod value;
 
-use super::call::{Call, Released};
+use super::call::{Call, Released, no_thread};
 use super::lease::{Lease, State};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
 use super::{Grant, Mode, Party, View};
 use crate::dsn;
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock::{self, Nanos, SECOND};
 use acquiring::Acquiring;
@@ -112,12 +112,6 @@ impl Running {
         context: &Context,
         wanted: Option<(Key, &Claim)>,
     ) -> Result<Self> {
-        let no_thread = |error| {
-            fail!(
-                Down,
-                "The thread that renews locks can't start: {error}. Raise the limit on processes or on open files."
-            )
-        };
         let mut driver = Driver::new().map_err(no_thread)?;
         let signer = Signer::new();
         let observer = context.observer.borrow().clone();

@@ -14,7 +14,7 @@ mod session;
 mod turns;
 mod wire;
 
-use super::call::{Call, Outcomes, Released};
+use super::call::{Call, Outcomes, Released, no_thread};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Notice};
 use super::{Grant, View};
@@ -112,12 +112,7 @@ impl Sql {
         if let Some(started) = &self.started {
             return Ok(started.clone());
         }
-        let mut driver = Driver::start().map_err(|error| {
-            fail!(
-                Down,
-                "The thread that keeps locks alive can't start: {error}. Raise the limits on processes and files."
-            )
-        })?;
+        let mut driver = Driver::start().map_err(no_thread)?;
         let client = Client::new(Pool::new(Arc::clone(&self.dialect), Arc::clone(driver.reactor())));
         let core = Arc::new(Core { holds: Mutex::default(), client, notices: Mutex::default() });
         let watched = Arc::clone(&core);
