@@ -5,7 +5,7 @@ use super::client::{Client, LEAST_IO_TIME};
 use super::keys::{self, Side};
 use super::release;
 use super::scripts::{Script, millis};
-use super::transport::{Answer, Failure, Mailbox, Purpose, Request, Session, parse};
+use super::transport::{Answer, Failure, Mailbox, Purpose, Request, Session, eviction, parse};
 use crate::backend::lease::{Acquisition, Lease};
 use crate::backend::traits::Claim;
 use crate::backend::{Grant, Mode};
@@ -114,7 +114,7 @@ impl Attempt {
         if answer.resent && question == Question::Yield {
             return Err(Failure::Down("the connection was lost in the middle of a vote".into()));
         }
-        answer.session.maintain(self.lease.key().identity, answer.received, MAINTENANCE);
+        eviction::maintain(&answer.session, self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
         if (answer.recovering || follows_doubt) && !answer.is_queued() && answer.number() > 0 {
             return if self.won.load(SeqCst) { Ok(Vote::Refused) } else { Box::pin(self.withdraw(node, true)).await };

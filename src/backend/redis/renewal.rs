@@ -6,7 +6,7 @@ use super::client::Client;
 use super::hold::Renewal;
 use super::reclaim;
 use super::scripts::{Script, millis};
-use super::transport::{Answer, Failure, Purpose, Request, parse};
+use super::transport::{Answer, Failure, Purpose, Request, eviction, parse};
 use crate::backend::lease::Lease;
 use crate::backend::traits::{Incident, Notice};
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos, SECOND};
@@ -144,7 +144,7 @@ impl<'a> Round<'a> {
             node.reconnect_if_silent_for(identity, ttl / 4);
         }
         if let Some(session) = &session {
-            session.maintain(identity, now, SECOND);
+            eviction::maintain(session, identity, now, SECOND);
         }
         match session {
             _ if must_reclaim => self.spawn_reclaim(lease, version),

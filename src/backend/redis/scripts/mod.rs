@@ -5,6 +5,7 @@
 
 use crate::sys::clock::{MILLI, Nanos};
 use crate::sys::fork;
+use redis::Cmd;
 use std::sync::OnceLock;
 
 #[derive(Clone, Copy)]
@@ -30,7 +31,15 @@ pub enum Script {
 const COUNT: usize = Script::Epoch as usize + 1;
 
 impl Script {
-    pub fn text(self) -> &'static str {
+    /// The start of a call to it. The number of keys comes next.
+    pub fn command(self, with_source: bool) -> Cmd {
+        let mut command = Cmd::with_capacity(12, 400);
+        let (name, script) = if with_source { ("EVAL", self.text()) } else { ("EVALSHA", self.sha1()) };
+        command.arg(name).arg(script);
+        command
+    }
+
+    fn text(self) -> &'static str {
         static TEXTS: [OnceLock<String>; COUNT] = [const { OnceLock::new() }; COUNT];
         fork::get_or_init(&TEXTS[self as usize], || {
             let mut text = "local call, try = redis.call, redis.pcall\n".to_owned();
@@ -41,7 +50,7 @@ impl Script {
     }
 
     /// A process that calls a script only once sends its text, and never needs this.
-    pub fn sha1(self) -> &'static str {
+    fn sha1(self) -> &'static str {
         static DIGESTS: [OnceLock<String>; COUNT] = [const { OnceLock::new() }; COUNT];
         let text = self.text();
         fork::get_or_init(&DIGESTS[self as usize], || redis::Script::new(text).get_hash().to_owned()).as_str()

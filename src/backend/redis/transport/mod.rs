@@ -1,9 +1,12 @@
 //! Gets a command to the right Redis server and its reply back, whatever kind of DSN names the server.
 //!
 //! A `Node` is one DSN. Its `Router` picks a `Server`, which keeps one `Connection`. A `Session` is what we have learnt
-//! about the server over that connection, including its epoch. `forwarding` and `pool` deal with the two kinds of proxy.
+//! about the server over that connection, including its epoch and its `eviction` policy. `forwarding` and `pool` deal
+//! with the two kinds of proxy.
 
+mod call;
 mod connection;
+pub mod eviction;
 mod failure;
 mod forwarding;
 mod greeting;
@@ -17,9 +20,10 @@ mod session;
 mod signature;
 mod topology;
 
+pub use call::{Answer, Purpose, Request};
 pub use failure::Failure;
 pub use inbox::{Inbox, Mailbox};
-pub use node::{Answer, Node, Purpose, Request};
+pub use node::Node;
 pub use session::Session;
 
 use crate::net::Reactor;

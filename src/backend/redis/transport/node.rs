@@ -1,10 +1,11 @@
 //! One DSN, as a lock sees it: a call gets an answer or a failure in time, from the server that has the key.
 
+use super::call::{Answer, Purpose, Request, is_queued};
 use super::failure::Failure;
 use super::greeting::Greeting;
 use super::router::Router;
 use super::server::Server;
-use super::session::{Epoch, LONGEST_DEFAULT_GRACE, Session, eval, read_epoch};
+use super::session::{Epoch, LONGEST_DEFAULT_GRACE, Session, read_epoch};
 use super::{Environment, parse};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::scripts::Script;
@@ -31,100 +32,18 @@ enum Routing {
     Discovered(Arc<Router>),
 }
 
-/// What the caller will conclude from an answer, and so what must be checked along with it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    Other,
-    /// That a hold still stands. The server must be the master.
-    Renew,
-    /// That nobody was granted the lock since the server forgot it. The answer says whether the epoch was still closed.
-    Reclaim,
-    /// That the caller has the lock. The epoch must be open, and the same before and after.
-    Grant,
-}
-
-pub struct Answer {
-    pub value: Value,
-    pub session: Arc<Session>,
-    /// As we knew it when the command was sent.
-    pub epoch: Epoch,
-    /// For `Purpose::Reclaim`: that epoch was still in its grace period after the command.
-    pub in_grace: bool,
-    /// For `Purpose::Grant`: the server refused writes until a moment ago.
-    pub recovering: bool,
-    pub sent: Nanos,
-    pub received: Nanos,
-    pub sequence: u64,
-    /// An earlier copy of the command may have run, or may yet.
-    pub resent: bool,
-}
-
-/// Helps to write a command for the server that it is about to go to.
-pub struct Request<'a> {
-    pub session: &'a Session,
-    pub epoch: Epoch,
-    identity: &'a [u8],
-    /// A script gets only its first key, because the slot is being moved or an ACL forbids the side keys.
-    one_key: bool,
-    with_source: bool,
-}
-
 /// How one call has gone so far.
 #[derive(Default)]
 struct Tries {
     server: Option<Arc<Server>>,
+    /// The next try goes to `server`, whichever the router names.
     redirected: bool,
+    /// The next try follows an `ASK`.
     asking: bool,
     one_key: bool,
     /// A server of a pool lacked the script, which the others may have.
     with_source: bool,
     resent: bool,
-}
-
-impl Answer {
-    /// Whether acquire.lua found the lock busy.
-    pub fn is_queued(&self) -> bool {
-        is_queued(&self.value)
-    }
-
-    /// The number that the reply is, or that it starts with. `OK` is 1, and anything else 0.
-    pub fn number(&self) -> i64 {
-        match self.value.as_sequence().and_then(<[_]>::first).unwrap_or(&self.value) {
-            Value::Okay => 1,
-            Value::Int(number) => *number,
-            _ => 0,
-        }
-    }
-}
-
-impl Request<'_> {
-    /// A call to a script with these keys, followed by the records' key on a server that evicts. Arguments come next.
-    pub fn script(&self, script: Script, keys: &[&[u8]]) -> Cmd {
-        let mut command = self.eval(script);
-        // Without its record, a lock that was evicted would look free, and one that is released would come back.
-        let needs_record = self.epoch.records && self.session.clustered && !matches!(script, Script::Renew);
-        if self.one_key && !needs_record {
-            command.arg(1).arg(keys[0]);
-        } else {
-            let records = self.session.records_key(self.epoch, self.identity);
-            command.arg(keys.len() + usize::from(records.is_some())).arg(keys).arg(records);
-        }
-        command
-    }
-
-    /// A call to a script that has nothing to do with holds.
-    pub fn script_on(&self, script: Script, key: &[u8]) -> Cmd {
-        self.eval(script).arg(1).arg(key).take()
-    }
-
-    fn eval(&self, script: Script) -> Cmd {
-        if self.with_source { eval(script, true) } else { self.session.eval(script) }
-    }
-
-    /// A key that belongs to no one lock, but that one script can use together with this one.
-    pub fn global_key(&self, name: &[u8]) -> Vec<u8> {
-        keys::global(&self.session.scope, name, self.session.clustered.then(|| keys::slot(self.identity)))
-    }
 }
 
 impl Node {
@@ -237,27 +156,7 @@ impl Node {
             Some(open) => open,
             None => Box::pin(self.new_session(server, key.prefix())).await?,
         };
-        if purpose == Purpose::Grant && !session.is_pool() {
-            // A grant just after a refusal is void, and giving it back closes the name for everyone. So we wait instead,
-            // from when the epoch's script shows that the server takes writes.
-            if server.may_refuse_writes() {
-                Box::pin(session.refresh(clock::now())).await?;
-                server.note_write(clock::now());
-            }
-            if clock::now() < server.recovers_at() {
-                return Err(Failure::Grace(server.recovers_at()));
-            }
-        }
-        let mut epoch = session.epoch();
-        if purpose == Purpose::Grant && !session.grants_in(epoch.id) {
-            // A pool has no roll call that could end its grace period early, and its epoch is costly to read.
-            if !session.is_pool() || epoch.opens_by <= clock::now() {
-                epoch = Box::pin(session.refresh(0)).await?;
-            }
-            if !session.grants_in(epoch.id) {
-                return Err(Failure::Grace(epoch.opens_by));
-            }
-        }
+        let epoch = if purpose == Purpose::Grant { granting_epoch(server, &session).await? } else { session.epoch() };
         let Tries { one_key, with_source, .. } = *tries;
         let command = write(&Request { session: &session, epoch, identity: key.identity, one_key, with_source });
         let (connection, sent) = (&session.connection, clock::now());
@@ -411,8 +310,28 @@ impl Node {
     }
 }
 
-fn is_queued(reply: &Value) -> bool {
-    reply.as_sequence().is_some_and(|items| items.len() > 1)
+/// The epoch in which a lock may be asked for now. Fails with `Failure::Grace` if the caller must wait.
+async fn granting_epoch(server: &Server, session: &Arc<Session>) -> Result<Epoch, Failure> {
+    if !session.is_pool() {
+        // A grant just after the server has refused writes is void, and giving it back closes the name for everyone.
+        // So we wait instead, counting from when the epoch's script shows that the server takes writes again.
+        if server.may_refuse_writes() {
+            Box::pin(session.refresh(clock::now())).await?;
+            server.note_write(clock::now());
+        }
+        if clock::now() < server.recovers_at() {
+            return Err(Failure::Grace(server.recovers_at()));
+        }
+    }
+    let mut epoch = session.epoch();
+    if session.grants_in(epoch.id) {
+        return Ok(epoch);
+    }
+    // A pool has no roll call that could end its grace period early, and its epoch is costly to read.
+    if !session.is_pool() || epoch.opens_by <= clock::now() {
+        epoch = Box::pin(session.refresh(0)).await?;
+    }
+    if session.grants_in(epoch.id) { Ok(epoch) } else { Err(Failure::Grace(epoch.opens_by)) }
 }
 
 /// Where a `MOVED` or `ASK` reply points. Without a host, it means the host that sent it.

@@ -7,7 +7,6 @@
 use super::connection::{Connection, Reply};
 use super::failure::Failure;
 use super::parse;
-use super::session::eval;
 use crate::backend::redis::keys;
 use crate::backend::redis::scripts::Script;
 use crate::sys::clock::Nanos;
@@ -168,7 +167,7 @@ impl Pool {
         let layout = layout.map(|layout| layout.to_string()).unwrap_or_default();
         let next_id = AtomicU64::new(crate::sys::random() as u64);
         let send = |at: usize, unseen: bool| {
-            let ((key, depth), mut command) = (&questions[at], eval(Script::Shard, unseen));
+            let ((key, depth), mut command) = (&questions[at], Script::Shard.command(unseen));
             let new_id = next_id.fetch_add(1, Relaxed);
             command.arg(2).arg(key).arg(&self.state_key).arg(new_id).arg(*depth as u8).arg(unseen).arg(&layout);
             let [sent] = self.connection.send([&command]);

@@ -4,9 +4,10 @@
 //! expiry, and docs/architecture.md gives the argument.
 
 use super::connection::{Connection, Reply, Sent};
+use super::eviction::Policy;
 use super::failure::Failure;
 use super::forwarding::Forwarding;
-use super::greeting::{Greeting, Info, Kind, Profile};
+use super::greeting::{Greeting, Kind, Profile};
 use super::pool::{self, Check, Layout, Pool};
 use super::server::Server;
 use super::signature::Signature;
@@ -33,18 +34,17 @@ pub struct Session {
     /// Reads the epoch, for `read_epoch`.
     pub(super) get_epoch: Cmd,
     pub(super) forwarding: Option<Arc<Forwarding>>,
-    pool: Option<Pool>,
+    pub(super) pool: Option<Pool>,
+    pub(super) eviction: Policy,
+    pub(super) environment: Arc<Environment>,
+    pub(super) dsn: Arc<dsn::Redis>,
+    pub(super) state_key: Vec<u8>,
     pushes: AtomicBool,
-    environment: Arc<Environment>,
-    dsn: Arc<dsn::Redis>,
-    state_key: Vec<u8>,
     run_id: String,
     signature: Signature,
     address: String,
     /// It has been a serving master since this time at least.
     serving_since: Nanos,
-    evicts: AtomicBool,
-    policy_read_at: AtomicU64,
     /// A bit for each script whose source it has been sent.
     scripts_sent: AtomicU32,
     known: Mutex<Known>,
@@ -107,6 +107,7 @@ impl Session {
                 state_key: state_key.clone(),
                 timeout: dsn.timeout,
             }),
+            eviction: Policy::new(clustered && dsn.grace != Some(0)),
             pushes: AtomicBool::new(false),
             environment: Arc::clone(environment),
             dsn: Arc::clone(dsn),
@@ -114,8 +115,6 @@ impl Session {
             signature,
             address: greeting.address,
             serving_since: clock::now().saturating_sub(age),
-            evicts: AtomicBool::new(false),
-            policy_read_at: AtomicU64::new(clock::now()),
             scripts_sent: AtomicU32::new(0),
             known: Mutex::default(),
             refreshing: SingleFlight::default(),
@@ -125,7 +124,7 @@ impl Session {
             state_key,
         });
         if !session.is_pool() {
-            session.note_policy(&memory)?;
+            session.eviction.read(&memory)?;
         }
         if resp3 {
             session.subscribe();
@@ -157,7 +156,7 @@ impl Session {
         let (id, open) = read_epoch(&epoch)?;
         let same_server =
             !run_id.is_empty() && run_id == self.run_id && (self.address.is_empty() || address == self.address);
-        (open && same_server && (records || !self.evicts.load(SeqCst))).then_some(Epoch {
+        (open && same_server && (records || !self.eviction.may_evict())).then_some(Epoch {
             id,
             open,
             records,
@@ -173,6 +172,11 @@ impl Session {
 
     pub(super) fn is_pool(&self) -> bool {
         self.pool.is_some()
+    }
+
+    /// Whether the server has answered `INFO` itself. A pool's servers answer it only inside a script.
+    pub(super) fn allows_info(&self) -> bool {
+        !self.run_id.is_empty()
     }
 
     /// Whether two locks may be on different servers, so that a script must keep to one.
@@ -249,7 +253,7 @@ impl Session {
             Some(pool) => Some(Arc::new(Box::pin(pool.survey()).await?)),
             None => None,
         };
-        self.evicts.fetch_or(layout.as_ref().is_some_and(|layout| layout.evicts), SeqCst);
+        self.eviction.note(layout.as_ref().is_some_and(|layout| layout.evicts));
         let run = |with_source: bool| {
             let [sent] = self.connection.send([&self.write_epoch_script(layout.as_deref(), first, with_source)]);
             self.reply(sent)
@@ -288,10 +292,10 @@ impl Session {
             None => (first && with_source, clock::now() - self.serving_since),
         };
         let holding = with_source && self.environment.inbox.leases.all().iter().any(|lease| lease.state().has_begun());
-        let mut command = eval(Script::Epoch, with_source);
+        let mut command = Script::Epoch.command(with_source);
         command.arg(1 + usize::from(probe.is_some())).arg(probe).arg(&self.state_key);
         command.arg(crate::sys::random() as u64 | 1).arg(&self.run_id).arg(&self.address).arg(unseen).arg(age / MILLI);
-        command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.evicts.load(SeqCst)).arg(self.roll_call());
+        command.arg(millis(self.dsn.grace.unwrap_or(lease))).arg(self.eviction.may_evict()).arg(self.roll_call());
         command.arg(holding).arg(layout.map(|layout| layout.fingerprint.to_string()).unwrap_or_default());
         command.arg(&self.signature.own).arg(&self.signature.foreign);
         command
@@ -324,78 +328,14 @@ impl Session {
         }
     }
 
-    /// The hash that has the record of this lock's holds, if the server needs records.
-    pub(super) fn records_key(&self, epoch: Epoch, identity: &[u8]) -> Option<Vec<u8>> {
-        let own_slot = || keys::global(&self.scope, b"records", Some(keys::slot(identity)));
-        epoch.records.then(|| if self.clustered { own_slot() } else { self.state_key.clone() })
-    }
-
-    /// A server may evict even if it has no limit yet, or won't tell its policy.
-    fn note_policy(&self, memory: &Info) -> Result<(), Failure> {
-        let policy: String = memory.get("maxmemory_policy").unwrap_or_default();
-        let limited = memory.get::<u64>("maxmemory") != Some(0);
-        // Elsewhere the records share a key with the epoch, so the loss of one shows as the loss of the other.
-        if limited && self.clustered && policy.starts_with("allkeys") && self.dsn.grace != Some(0) {
-            return Err(Failure::Unusable(format!(
-                "a cluster with maxmemory-policy {policy} can evict a held lock without a trace. Choose a volatile-* \
-                 policy or noeviction, or accept the risk with the DSN option grace=0"
-            )));
-        }
-        self.evicts.fetch_or(policy != "noeviction", SeqCst);
-        Ok(())
-    }
-
-    /// At most once in `interval`, and in the background: reads the eviction policy, which can change at any time, and
-    /// sweeps some of the records near this lock's.
-    pub fn maintain(self: &Arc<Self>, identity: &[u8], now: Nanos, interval: Nanos) {
-        if now < self.policy_read_at.load(SeqCst) + interval {
-            return;
-        }
-        self.policy_read_at.store(now, SeqCst);
-        if let Some(records) = self.records_key(self.epoch(), identity) {
-            let route = self.is_pool().then_some(identity);
-            let mut sweep = eval(Script::Sweep, true);
-            sweep.arg(1 + usize::from(route.is_some())).arg(route).arg(records).arg(crate::sys::random() as u32);
-            self.connection.send([&sweep]);
-        }
-        if self.run_id.is_empty() && !self.is_pool() {
-            return;
-        }
-        let (session, identity) = (Arc::clone(self), identity.to_vec());
-        self.environment.reactor.spawn(async move {
-            if session.read_policy(&identity).await.is_err() {
-                session.connection.close("its eviction policy has changed");
-            } else if session.evicts.load(SeqCst) && !session.epoch().records {
-                let _ = session.refresh(clock::now()).await;
-            }
-        });
-    }
-
-    /// Fails if the policy has become one that we refuse.
-    async fn read_policy(&self, identity: &[u8]) -> Result<(), Failure> {
-        if let Some(pool) = &self.pool {
-            self.evicts.fetch_or(Box::pin(pool.evicts(identity)).await.unwrap_or(false), SeqCst);
-            return Ok(());
-        }
-        let memory = self.connection.request(redis::cmd("INFO").arg("memory"), self.dsn.timeout).await;
-        if memory.is_ok() { self.note_policy(&Info::of(&memory)) } else { Ok(()) }
-    }
-
     /// The start of a call to a script. The first has the script's source, so that a release that nobody waits for
     /// doesn't depend on a second try. Some proxies refuse `SCRIPT LOAD`.
     pub(super) fn eval(&self, script: Script) -> Cmd {
         let bit = 1 << script as u32;
-        eval(script, self.scripts_sent.fetch_or(bit, SeqCst) & bit == 0)
+        script.command(self.scripts_sent.fetch_or(bit, SeqCst) & bit == 0)
     }
 
     pub(super) fn forget_scripts(&self) {
         self.scripts_sent.store(0, SeqCst);
     }
-}
-
-pub(super) fn eval(script: Script, with_source: bool) -> Cmd {
-    let mut command = Cmd::with_capacity(12, 400);
-    let (name, script) = if with_source { ("EVAL", script.text()) } else { ("EVALSHA", script.sha1()) };
-    command.arg(name).arg(script);
-    command
 }
