@@ -104,6 +104,11 @@ impl State {
         self.since != 0
     }
 
+    /// False for a fixed lease.
+    pub fn is_renewed(&self) -> bool {
+        self.ends_at == FOR_EVER
+    }
+
     /// Makes the grants so far a hold.
     pub fn begin(&mut self, renew: bool, limit: Nanos) {
         self.limit = limit;
@@ -181,7 +186,7 @@ impl State {
     pub fn shorten(&mut self, ttl: Nanos, valid_until: Nanos) {
         (self.ttl, self.version) = (self.ttl.min(ttl), self.version + 1);
         self.parts.iter_mut().for_each(|part| part.valid_until = part.valid_until.min(valid_until));
-        if self.ends_at != FOR_EVER {
+        if !self.is_renewed() {
             self.ends_at = self.ends_at.min(valid_until);
         }
     }

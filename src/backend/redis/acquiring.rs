@@ -1,4 +1,4 @@
-//! An acquire, which can tell how views show it.
+//! An acquire under way, which also tells which entry of the lock's queue is its own.
 
 use crate::backend::lease::Lease;
 use crate::backend::operation::{Pending, Step, Wait};

@@ -131,8 +131,22 @@ impl Client {
         self.collect(&mut requests, enough).await
     }
 
+    /// As `ask_all`, but the requests that are still out go on in the background.
+    pub async fn tell_all<T: Send + 'static, F: Future<Output = std::result::Result<T, Failure>> + Send + 'static>(
+        &self,
+        tell: impl Fn(usize) -> F,
+        enough: impl Fn(&Answers<T>) -> Enough,
+    ) -> Answers<T> {
+        let mut requests = (0..self.nodes.len()).map(|node| tell(node).map(move |answer| (node, answer))).collect();
+        let answers = self.collect(&mut requests, enough).await;
+        if !requests.is_empty() {
+            self.reactor().spawn(requests.for_each(async |_| {}));
+        }
+        answers
+    }
+
     /// Takes answers from one request to each node, until there are `enough`.
-    pub async fn collect<T>(
+    async fn collect<T>(
         &self,
         requests: &mut FuturesUnordered<impl Future<Output = (usize, std::result::Result<T, Failure>)>>,
         enough: impl Fn(&Answers<T>) -> Enough,
@@ -154,6 +168,11 @@ impl Client {
         let ayes = replies(answers).filter(|reply| yes(reply)).count();
         let noes = replies(answers).count() - ayes;
         if ayes >= self.quorum() { Some(true) } else { (noes > self.nodes.len() - self.quorum()).then_some(false) }
+    }
+
+    /// For changes that a quorum decides, but that should reach all nodes.
+    pub fn linger_once_decided<T>(&self, answers: &Answers<T>, yes: impl Fn(&T) -> bool) -> Enough {
+        if self.tally(answers, yes).is_some() { Enough::Linger } else { Enough::No }
     }
 
     /// For questions that any quorum can answer, though all nodes answer them better.

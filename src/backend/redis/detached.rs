@@ -1,14 +1,14 @@
 //! Acting on a detached hold without taking it over. It uses the holders' scripts, with a token in place of a value.
 
 use super::attempt::GRACE_POLL;
-use super::client::{Client, Enough, replies};
-use super::hold::{Renewal, write_renewal};
+use super::client::{Client, replies};
+use super::hold::write_renewal;
+use super::renewal::Renewal;
 use super::transport::{Answer, Failure, Purpose, Request};
 use super::{release, value};
 use crate::backend::traits::{DetachedAction, Key};
 use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
-use futures_util::StreamExt;
 use redis::Cmd;
 use std::sync::Arc;
 
@@ -29,16 +29,10 @@ impl Hold {
 pub async fn act(client: Arc<Client>, hold: Arc<Hold>, action: DetachedAction) -> Result<Option<Nanos>> {
     let request = |node| {
         let (client, hold) = (Arc::clone(&client), Arc::clone(&hold));
-        async move { (node, act_on(&client, node, &hold, action).await) }
+        async move { act_on(&client, node, &hold, action).await }
     };
-    let decided =
-        |answers: &_| if client.tally(answers, Option::is_some).is_some() { Enough::Linger } else { Enough::No };
-    let mut requests = (0..client.nodes.len()).map(request).collect();
-    let answers = client.collect(&mut requests, decided).await;
     // Nobody renews or reclaims this hold, so a slow node learns of the change only from its request.
-    if !requests.is_empty() {
-        client.reactor().spawn(requests.for_each(async |_| {}));
-    }
+    let answers = client.tell_all(request, |answers| client.linger_once_decided(answers, Option::is_some)).await;
     client.tally(&answers, Option::is_some).ok_or_else(|| client.failure_of(&answers))?;
     let mut leases: Vec<Nanos> = replies(&answers).flatten().copied().collect();
     leases.sort_unstable_by(|a, b| b.cmp(a));

@@ -2,9 +2,10 @@
 
 use super::client::{Client, replies};
 use super::keys::{self, Side};
-use super::scripts::{Script, millis};
+use super::reclaim;
+use super::renewal::{self, Renewal};
+use super::scripts::Script;
 use super::transport::{Answer, Purpose, Request};
-use super::{reclaim, renewal};
 use crate::backend::lease::Lease;
 use crate::backend::traits::Key;
 use crate::error::{Result, fail};
@@ -48,30 +49,14 @@ pub async fn ask(
     Ok(confirmed)
 }
 
-/// What renew.lua does with a hold whose lease is longer than the one asked for.
-#[derive(Clone, Copy)]
-pub enum Renewal {
-    Exactly,
-    /// It keeps the longer one. With a lease of zero, the script only asks.
-    AtLeast,
-}
-
-impl Renewal {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Exactly => "exactly",
-            Self::AtLeast => "at-least",
-        }
-    }
-}
-
+/// A call to renew.lua for one hold.
 pub fn write_renewal<'a>(
     key: Key<'a>,
     value: &'a [u8],
     how: Renewal,
     ttl: Nanos,
 ) -> impl Fn(&Request) -> Cmd + Sync + 'a {
-    move |request| request.script(Script::Renew, &[key.identity]).arg(how.word()).arg(value).arg(millis(ttl)).take()
+    move |request| renewal::write(request, how, &[key.identity], [(value, ttl)])
 }
 
 pub async fn remaining(client: Arc<Client>, lease: Arc<Lease>) -> Result<Nanos> {
@@ -88,7 +73,7 @@ pub async fn extend(client: Arc<Client>, lease: Arc<Lease>, ttl: Nanos) -> Resul
     let confirmed = ask(&client, &lease, write_renewal(lease.key(), &lease.value, Renewal::Exactly, ttl)).await?;
     let mut state = lease.state();
     (state.ttl, state.version) = (ttl, state.version + 1);
-    if state.ends_at != FOR_EVER {
+    if !state.is_renewed() {
         state.ends_at = began + client.validity(ttl);
     }
     for (node, answer) in confirmed {

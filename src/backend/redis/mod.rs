@@ -154,19 +154,18 @@ impl Running {
 
 impl Backend for Redis {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        if let Err(error) = self.running(Some((key, claim))) {
-            return Err(error).into();
-        }
-        self.start(|running| {
-            let lease = running.track(key, claim);
-            let party = Party { owner: running.signer.owner, task: claim.task };
-            let attempt = Attempt::new(&running.client, Arc::clone(&lease), claim);
-            let call = match running.client.algorithm {
-                Algorithm::Single => Call::new(&running.driver, single::acquire(attempt)),
-                Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt)),
-            };
-            Ok(Operation::Pending(Box::new(Acquiring { call, party, lease })))
-        })
+        let running = match self.running(Some((key, claim))) {
+            Ok(running) => running,
+            Err(error) => return Err(error).into(),
+        };
+        let lease = running.track(key, claim);
+        let party = Party { owner: running.signer.owner, task: claim.task };
+        let attempt = Attempt::new(&running.client, Arc::clone(&lease), claim);
+        let call = match running.client.algorithm {
+            Algorithm::Single => Call::new(&running.driver, single::acquire(attempt)),
+            Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt)),
+        };
+        Operation::Pending(Box::new(Acquiring { call, party, lease }))
     }
 
     fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {

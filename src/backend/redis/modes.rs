@@ -67,7 +67,7 @@ impl Change<'_> {
         old.state().left(clock::now())?;
         let (ttl, renew, limit) = {
             let state = old.state();
-            (state.ttl.min(state.limit.saturating_sub(clock::now())).max(1), state.ends_at == FOR_EVER, state.limit)
+            (state.ttl.min(state.limit.saturating_sub(clock::now())).max(1), state.is_renewed(), state.limit)
         };
         // It is in the table before it is asked for, so that it hears of a force that follows at once.
         client.leases().insert(&new);

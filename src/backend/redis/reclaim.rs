@@ -16,6 +16,11 @@ pub const GONE: &str = "Redis no longer had it: it was forced, or its key was de
 const FORGOTTEN: &str = "Redis forgot it, and it could not be taken back within the grace period.";
 const EXPIRED: &str = "It expired while Redis did not answer.";
 
+/// What reclaim.lua answers. Any other answer means that the hold must stay lost.
+const HELD_BY_ANOTHER: i64 = 0;
+const STILL_THERE: i64 = 1;
+const PUT_BACK: i64 = 2;
+
 /// Follows an answer that the node doesn't have the hold. Returns whether it has it again, and nobody else had it in
 /// between. `version` is the lease's when the question was asked.
 pub async fn after_miss(
@@ -78,29 +83,29 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
     let part = state.parts[node];
     let cause = if part.epoch == Some(answer.epoch.id) { EXPIRED } else { FORGOTTEN };
     // If the request was sent twice, the first copy may have put the hold back.
-    let was_there = answer.number() == 1 && !answer.resent;
+    let was_there = answer.number() == STILL_THERE && !answer.resent;
     let unbroken = was_there || (answer.number() > 0 && rightful.load(Relaxed) && answer.in_grace);
     if !unbroken && !part.absent {
         state.guarded = true;
         state.interrupt(node, cause);
     }
-    if unbroken && !part.absent && answer.number() == 2 {
+    if unbroken && !part.absent && answer.number() == PUT_BACK {
         client.count(lease, Incident::Reclaimed);
     }
     match answer.number() {
-        // The release may have run first.
-        2 if state.ending && state.version != version => {
+        // The release may have run before this request, and so must be sent again.
+        PUT_BACK if state.ending && state.version != version => {
             drop(state);
             release::keep_trying(client, lease, node);
         }
-        1.. if state.version != version => {}
-        1.. => {
+        STILL_THERE | PUT_BACK if state.version != version => {}
+        STILL_THERE | PUT_BACK => {
             let _ = state.left(clock::now());
             state.confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
         }
-        0 if part.absent => state.parts[node].confirmed_at = part.asked_at,
+        HELD_BY_ANOTHER if part.absent => state.parts[node].confirmed_at = part.asked_at,
         // Whoever is in the way is probably about to give back a grant that is void, so the first tries come quickly.
-        0 => {
+        HELD_BY_ANOTHER => {
             let recently_held = answer.sent < part.confirmed_at + state.ttl + client.nodes[node].grace_timeout();
             (state.parts[node].epoch, state.parts[node].refused) = (Some(answer.epoch.id), recently_held);
         }

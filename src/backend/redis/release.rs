@@ -11,7 +11,6 @@ use crate::backend::traits::Key;
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::future::join_all;
-use futures_util::{FutureExt, StreamExt};
 use redis::Cmd;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
@@ -24,6 +23,11 @@ const STALL: Nanos = 100 * MILLI;
 
 /// A receipt takes over the expiry of the hold that it is for, unless that could be further away than this.
 const LONGEST_RECEIPT: Nanos = 10 * SECOND;
+
+/// What release.lua and release_all.lua answer, unless the caller held nothing.
+const RELEASED: i64 = 1;
+const RELEASED_WITH_WAITERS: i64 = 2;
+const RECEIPT_FOUND: i64 = 3;
 
 /// For each lease: whether one node had the hold until its release.
 type Released = SmallVec<[std::result::Result<bool, Failure>; 1]>;
@@ -91,16 +95,13 @@ fn column(answers: &Answers<Released>, at: usize) -> Answers<bool> {
 async fn release_on_all(client: &Arc<Client>, leases: &Arc<[Arc<Lease>]>, deadline: Nanos) -> Answers<Released> {
     let request = |node| {
         let (client, leases) = (Arc::clone(client), Arc::clone(leases));
-        async move { (node, Ok(release_on(&client, &leases, node, deadline).await)) }
+        async move { Ok(release_on(&client, &leases, node, deadline).await) }
     };
     let decided = |answers: &_| {
         let decided = |at| client.tally(&column(answers, at), |&released| released).is_some();
         (replies(answers).count() >= client.quorum() && (0..leases.len()).all(decided)).into()
     };
-    let mut requests = (0..client.nodes.len()).map(request).collect();
-    let answers = client.collect(&mut requests, decided).await;
-    client.reactor().spawn(requests.count().map(drop));
-    answers
+    client.tell_all(request, decided).await
 }
 
 async fn release_on(client: &Arc<Client>, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> Released {
@@ -146,7 +147,7 @@ async fn release_one(
     }
     let released = async {
         let answer = send(client, lease, node, deadline).await?;
-        if answer.number() == 2 {
+        if answer.number() == RELEASED_WITH_WAITERS {
             client.note_contended(lease.key().identity);
         }
         if is_released(&answer) {
@@ -198,7 +199,7 @@ fn kind(state: &State, node: usize) -> &'static str {
 
 /// A receipt proves nothing unless the request was sent twice.
 pub fn is_released(answer: &Answer) -> bool {
-    matches!(answer.number(), 1 | 2) || (answer.number() == 3 && answer.resent)
+    matches!(answer.number(), RELEASED | RELEASED_WITH_WAITERS) || (answer.number() == RECEIPT_FOUND && answer.resent)
 }
 
 /// Ends, in the background, whatever an attempt may have got.

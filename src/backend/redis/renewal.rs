@@ -3,7 +3,6 @@
 //! It only decides what is due. Each request is a task of its own, so a server that is slow delays no other.
 
 use super::client::Client;
-use super::hold::Renewal;
 use super::reclaim;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Failure, Purpose, Request, eviction, parse};
@@ -13,6 +12,7 @@ use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos, SECOND};
 use crate::text::quoted;
 use foldhash::{HashMap, HashSet};
 use futures_util::future::join_all;
+use redis::Cmd;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -26,6 +26,32 @@ const BATCH: usize = 256;
 /// The time from one renewal to the next.
 pub fn period(ttl: Nanos) -> Nanos {
     HEARTBEAT.min(ttl / 3)
+}
+
+/// What renew.lua does with a hold whose lease is longer than the one asked for.
+#[derive(Clone, Copy)]
+pub enum Renewal {
+    Exactly,
+    /// It keeps the longer one. With a lease of zero, the script only asks.
+    AtLeast,
+}
+
+/// A call to renew.lua, with a value and a lease for each identity.
+pub fn write<'a>(
+    request: &Request,
+    how: Renewal,
+    identities: &[&[u8]],
+    holds: impl IntoIterator<Item = (&'a [u8], Nanos)>,
+) -> Cmd {
+    let mut command = request.script(Script::Renew, identities);
+    command.arg(match how {
+        Renewal::Exactly => "exactly",
+        Renewal::AtLeast => "at-least",
+    });
+    for (value, ttl) in holds {
+        command.arg(value).arg(millis(ttl));
+    }
+    command
 }
 
 pub async fn run(client: Arc<Client>) {
@@ -103,10 +129,10 @@ impl<'a> Round<'a> {
             state.parts[self.node].current_at = part.current_at.max(heard_at);
         }
         if state.ending {
-            // A detach can fail, and the roll call must be answered after a release.
+            // It is looked at again: a detach that fails needs renewals again, and a release lets us answer the roll call.
             return now + period(state.ttl);
         }
-        let renews = state.ends_at == FOR_EVER;
+        let renews = state.is_renewed();
         let is_first = self.beating.insert(connection);
         let beats = is_first || self.leases.len() <= BATCH;
         let interval = if part.is_unconfirmed() || outdated {
@@ -115,13 +141,16 @@ impl<'a> Round<'a> {
                 .max(self.leases.len() as Nanos * 20 * MICRO)
         } else if beats {
             period(state.ttl)
+        } else if renews {
+            state.ttl / 3
         } else {
-            if renews { state.ttl / 3 } else { FOR_EVER }
+            FOR_EVER
         };
         let due = part.asked_at.saturating_add(interval);
+        // A new epoch is answered at once.
+        let epoch_is_new = outdated && !part.is_unconfirmed();
         // Renewing a little early puts leases that began at different times into one batch.
-        let first_news = outdated && !part.is_unconfirmed();
-        if due - interval / 4 > now && !first_news {
+        if due - interval / 4 > now && !epoch_is_new {
             return due;
         }
         let in_danger = renews && part.is_unconfirmed() && state.valid_until() < now + state.ttl / 3;
@@ -190,15 +219,13 @@ async fn renew(client: &Arc<Client>, node: usize, batch: &[Arc<Lease>]) -> Resul
     // A fixed lease is only asked about.
     let terms = |lease: &Arc<Lease>| {
         let state = lease.state();
-        (if state.ends_at == FOR_EVER { state.time_to_ask_for() } else { 0 }, state.version)
+        (if state.is_renewed() { state.time_to_ask_for() } else { 0 }, state.version)
     };
     let terms: Vec<_> = batch.iter().map(terms).collect();
     let write = |request: &Request| {
         let identities: Vec<_> = batch.iter().map(|lease| lease.key().identity).collect();
-        let mut command = request.script(Script::Renew, &identities);
-        command.arg(Renewal::AtLeast.word());
-        batch.iter().zip(&terms).for_each(|(lease, &(ttl, _))| _ = command.arg(&lease.value).arg(millis(ttl)));
-        command
+        let holds = batch.iter().zip(&terms).map(|(lease, &(ttl, _))| (&lease.value[..], ttl));
+        write(request, Renewal::AtLeast, &identities, holds)
     };
     let answer = client.nodes[node].call(batch[0].key(), Purpose::Renew, FOR_EVER, write).await?;
     let mut missing = Vec::new();
@@ -236,7 +263,7 @@ fn report(client: &Client, node: usize, leases: &[Arc<Lease>], failure: &Failure
     for lease in leases {
         let mut state = lease.state();
         state.trouble = Some(error.cause().to_owned());
-        let renews = state.ends_at == FOR_EVER && !state.ending;
+        let renews = state.is_renewed() && !state.ending;
         if renews {
             client.count(lease, Incident::FailedRenewal);
         }

@@ -3,6 +3,7 @@
 use super::client::{Client, Enough, replies};
 use super::detached::call_after_grace;
 use super::release::{self, Releasing};
+use super::renewal::Renewal;
 use super::scripts::{Script, millis};
 use super::transport::{Answer, Purpose, Request};
 use super::value::TOKEN_LEN;
@@ -123,12 +124,13 @@ pub async fn adopt(
             Move { client, lease, detached: detached.clone(), detaching: false, detached_until: None, done: false };
         let (client, lease) = (&moving.client, &moving.lease);
         let yes = |answer: &Answer| answer.number() > 0;
-        let decided = |answers: &_| if client.tally(answers, yes).is_some() { Enough::Linger } else { Enough::No };
+        let decided = |answers: &_| client.linger_once_decided(answers, yes);
         let write = |request: &Request| write_move(request, lease.key(), &detached[..TOKEN_LEN], &lease.value, 0);
         let answers = client.ask_all(|node| call_after_grace(client, node, lease.key(), write), decided).await;
         let found = replies(&answers).map(Answer::number).max().unwrap_or(0);
-        moving.detached_until = (found > 0).then(|| clock::now() + found as Nanos / 2 * MILLI);
-        let mode = if found % 2 == 1 { Mode::READ } else { Mode::Exclusive };
+        // move.lua answers with twice the lease in milliseconds, plus 1 for a reader.
+        let (left, mode) = (found as Nanos / 2 * MILLI, if found % 2 == 1 { Mode::READ } else { Mode::Exclusive });
+        moving.detached_until = (found > 0).then(|| clock::now() + left);
         let mut state = State::new(claim.ttl, client.nodes.len());
         state.parts.iter_mut().for_each(|part| part.touched = true);
         let ours = Arc::new(Lease::new(lease.key(), mode, (lease.serial, lease.value.clone()), state));
@@ -158,7 +160,7 @@ pub async fn adopt(
 /// Gives an adopted hold its adopter's lease. This is a step of its own, so that the move alone can be undone.
 async fn start_lease(client: &Client, lease: &Lease) -> Result<bool> {
     let ttl = lease.state().ttl;
-    let write = hold::write_renewal(lease.key(), &lease.value, hold::Renewal::Exactly, ttl);
+    let write = hold::write_renewal(lease.key(), &lease.value, Renewal::Exactly, ttl);
     let yes = |answer: &Answer| answer.number() > 0;
     let ask = |node: usize| client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
     let answers = client.ask_all(ask, |answers| client.tally(answers, yes).is_some().into()).await;
