@@ -30,6 +30,7 @@ use_debian() {
     once "$WORK/$1-$2" debian_php "$WORK/$1-$2" "$1" "$2"
     use_php "$1-$2"
     if [ "$2" = arm64 ]; then
+        once "$WORK/qemu" debian_qemu "$WORK/qemu"
         TARGET=aarch64-unknown-linux-gnu
         export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
         export BINDGEN_EXTRA_CLANG_ARGS_aarch64_unknown_linux_gnu=--sysroot=/usr/aarch64-linux-gnu

@@ -40,6 +40,14 @@ script() {
     chmod +x "$1"
 }
 
+# Debian 13's emulator, which is statically linked. That of Debian 12 aborts when a process with threads forks.
+debian_qemu() (
+    private_apt "$1/apt" trixie "$(dpkg --print-architecture)"
+    cd "$1"
+    apt-get download qemu-user
+    dpkg-deb --fsys-tarfile qemu-user_*.deb | tar --extract --strip-components=3 ./usr/bin/qemu-aarch64
+)
+
 # debian_php FOLDER SUITE ARCH: unpacks Debian's PHP into FOLDER/root, and writes scripts that run it from there.
 debian_php() (
     local folder=$1 root=$1/root
@@ -58,7 +66,7 @@ debian_php() (
     local triplet loader emulator= extensions
     triplet=$(dpkg-architecture --host-arch "$3" --query DEB_HOST_MULTIARCH)
     loader=$(find "$root" -type f -name 'ld-linux-*.so.*')
-    [ "$3" = "$(dpkg --print-architecture)" ] || emulator=qemu-${triplet%%-*}
+    [ "$3" = "$(dpkg --print-architecture)" ] || emulator="'$WORK/qemu/qemu-${triplet%%-*}'"
     extensions=$root$("$root/usr/bin/php-config$version" --extension-dir)
     local run="PHP_INI_SCAN_DIR=\${PHP_INI_SCAN_DIR-} exec $emulator '$loader' --argv0 \"\$0\""
     run+=" --library-path '$root/lib/$triplet:$root/usr/lib/$triplet'"
