@@ -183,6 +183,13 @@ pub fn install_prefix() -> Vec<u8> {
     constant("PHP_PREFIX")
 }
 
+/// The major, minor and patch number of the running PHP, which may be a later patch release than the one built for.
+pub fn php_version() -> [u32; 3] {
+    let version = constant("PHP_VERSION");
+    let mut numbers = version.split(|byte| !byte.is_ascii_digit());
+    [(); 3].map(|()| numbers.next().and_then(|digits| str::from_utf8(digits).ok()?.parse().ok()).unwrap_or(0))
+}
+
 fn constant(name: &str) -> Vec<u8> {
     // SAFETY: the table of constants is valid from before extensions start, and the result is null or a zval.
     let value = unsafe { ffi::zend_get_constant_str(name.as_ptr().cast(), name.len()).as_ref() };

@@ -1,5 +1,5 @@
 --TEST--
-onLost is refused under the function JIT, and leaves the tracing JIT's results alone
+onLost is refused under a JIT that can't be interrupted, and leaves the results of one that can alone
 --SKIPIF--
 <?php
 
@@ -28,7 +28,12 @@ $code = <<<'PHP'
 $ini = ['opcache.enable_cli' => 1, 'opcache.jit_buffer_size' => '16M', 'opcache.file_update_protection' => 0];
 $ini += extension_loaded('Zend OPcache') ? [] : ['zend_extension' => 'opcache'];
 $under = static fn(string $mode) => (new Child($code, ini: $ini + ['opcache.jit' => $mode]))->finish();
-same('90000000', $under('tracing'));
+$isOld = PHP_VERSION_ID < (['8.1' => 80_200, '8.2' => 80_232, '8.3' => 80_332, '8.4' => 80_427, '8.5' => 80_509][substr(PHP_VERSION, 0, 3)] ?? 0);
+foreach (['tracing', 'on', '1054'] as $mode) {
+    $isOld ? contains('update PHP', $under($mode)) : same('90000000', $under($mode));
+}
+same('no JIT', $under('disable'));
+same('no JIT', $under('off'));
 contains('opcache.jit', $under('function'));
 contains('opcache.jit', $under('1235'));
 done();
