@@ -18,9 +18,12 @@ final class Loop
         $fibers = array_map(static fn(callable $task): \Fiber => new \Fiber($task), $tasks);
         $due = array_fill_keys(array_keys($fibers), 0.0);
         while ($due !== []) {
-            asort($due);
-            $next = array_key_first($due);
-            usleep((int) (max(0.0, $due[$next] - now()) * 1e6));
+            $next = (int) array_search(min($due), $due, true);
+            $pause = $due[$next] - now();
+            // Even usleep(0) gives up the CPU, which makes a crowd of polling tasks crawl on a busy machine.
+            if ($pause > 0) {
+                usleep((int) ceil($pause * 1e6));
+            }
             $fiber = $fibers[$next];
             $due[$next] = $fiber->isStarted() ? $fiber->resume() : $fiber->start();
             if ($fiber->isTerminated()) {

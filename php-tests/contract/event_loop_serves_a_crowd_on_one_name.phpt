@@ -22,7 +22,9 @@ $code = <<<'PHP'
     say(json_encode($served));
     PHP;
 foreach (Tasks::children($code) as $scheduler => $child) {
-    $served = json_decode($child->finish()) ?? [];
+    $output = $child->finish();
+    $served = json_decode($output);
+    check(is_array($served), "the tasks under {$scheduler} end without an error: {$output}");
     // There the tasks poll, and a newcomer may be first.
     if ($scheduler === 'sleep' && in_array(Backend::name(), ['shm', 'flock'], true)) {
         sort($served);

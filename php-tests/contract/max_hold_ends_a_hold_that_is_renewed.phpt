@@ -8,6 +8,8 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
+// This starts the process that held() asks, which would otherwise use up the hold's time.
+free('job');
 foreach (['lock', 'lockAll'] as $method) {
     $holder = new Peer(['ttl' => 0.6, 'maxHold' => 1.5]);
     $holder->{$method}($method === 'lock' ? 'job' : ['job', 'other']);
