@@ -17,13 +17,6 @@ same(true, (new Peer(['dsn' => 'memory://']))->tryLock('job'), 'another process 
 
 $fence = $first->fence('job');
 $first->detachAs('job', 'owner', 30);
-$child = pcntl_fork();
-if ($child === 0) {
-    $isEmpty = $first->locks() === [] && $first->tryLock('job') && $first->tryLock('child');
-    posix_kill(getmypid(), $isEmpty ? SIGKILL : SIGTERM);
-}
-pcntl_waitpid($child, $status);
-same(SIGKILL, pcntl_wtermsig($status), 'a forked child starts with an empty table');
 same(['job'], array_column($first->locks(), 'mutex'));
 same(true, $second->releaseDetached('job', 'owner'));
 

@@ -1,5 +1,13 @@
 --TEST--
 onLost is not called for a hold that stands, ends well or stays with a parent
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessExtension('pcntl');
 --FILE--
 <?php
 

@@ -3,6 +3,7 @@ Laravel: exit and a fatal error free a lock in use; a return, an exception, the 
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
+SLock\Testing\Skip::unlessExtension('pcntl');
 --FILE--
 <?php
 

@@ -8,6 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Skip::unlessProgram('redis-server');
+Skip::unlessExtension('pcntl');
 --FILE--
 <?php
 
