@@ -36,7 +36,7 @@ function between(float $least, float $most, float $actual, string $what = 'value
 /** Checks a duration. Valgrind and an emulated CPU get more time. */
 function lasted(float $least, float $most, float $seconds): void
 {
-    between($least, (env('SLOCK_TEST_VALGRIND') ?? env('SLOCK_TEST_EMULATED')) === null ? $most : $most + 10, $seconds, 'duration');
+    between($least, is_slow() ? $most + 10 : $most, $seconds, 'duration');
 }
 
 /** Checks how long a call takes, and returns its result. */

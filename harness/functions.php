@@ -122,6 +122,12 @@ function which(string $program): ?string
     return null;
 }
 
+/** Whether PHP runs under Valgrind or on an emulated CPU. */
+function is_slow(): bool
+{
+    return (env('SLOCK_TEST_VALGRIND') ?? env('SLOCK_TEST_EMULATED')) !== null;
+}
+
 /** The variable's value; null if it is unset or empty. */
 function env(string $name): ?string
 {

@@ -15,7 +15,8 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-$fpm = new Fpm(workers: 3, pool: ['request_terminate_timeout' => 1]);
+// FPM counts from the request's start, so the lock must be taken and waited for within this time.
+$fpm = new Fpm(workers: 3, pool: ['request_terminate_timeout' => is_slow() ? 8 : 1]);
 $waiter = new Peer();
 Backend::checkRecovery(function (string $name, float $ttl) use ($fpm, $waiter) {
     $code = '$lock = new_lock(ttl: (float) $_GET["ttl"]); say($lock->lock($_GET["name"])); sleep(30); say("survived");';

@@ -10,6 +10,8 @@ use SLock\LostException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
+// Connecting and loading scripts must not use up the short lease.
+briefly(new_lock())->lockAll(['warm', 'up']);
 $lock = new_lock(ttl: 0.2, renew: false);
 $lock->lockAll(['release', 'extend', 'fence']);
 usleep(300_000);

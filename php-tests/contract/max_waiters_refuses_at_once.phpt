@@ -12,8 +12,8 @@ Backend::needs('queues');
 same(7, $lock->lock(7));
 $lock->release(7);
 $holder->lock(7);
-$first = (new Peer(['maxWaiters' => 2]))->queue('lock', 7);
-$second = (new Peer(['maxWaiters' => 2]))->queue('lock', 7);
+$first = (new Peer(['maxWaiters' => 2, 'timeout' => PATIENCE]))->queue('lock', 7);
+$second = (new Peer(['maxWaiters' => 2, 'timeout' => PATIENCE]))->queue('lock', 7);
 until('both wait', fn() => count($lock->inspect(7)['waiters']) === 2);
 
 foreach ([fn() => $lock->lock(7), fn() => $lock->lockAll([1, 7]), fn() => $lock->synchronized(7, fn() => null)] as $call) {
