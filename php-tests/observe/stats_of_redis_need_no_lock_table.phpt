@@ -23,7 +23,7 @@ $peer->lock('order:1');
 $peer->finish();
 same(1, $shm->peer()->stats()['redis']['order:*']['acquired']);
 same(['slock+stats'], $shm->files());
-between(1, 1 << 20, (int) $shm->stat('slock+stats', '%s'), 'size');
+between(1, 1 << 20, 512 * (int) $shm->stat('slock+stats', '%b'), 'memory');
 done();
 --EXPECT--
 ok

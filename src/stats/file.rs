@@ -2,7 +2,7 @@
 //!
 //! | Region | Holds |
 //! |---|---|
-//! | header | the signature |
+//! | header | the signature, and how many slots have memory |
 //! | keys | for each row, the `Row` that it counts for now, and when that was last used |
 //! | rows | for each row, its label, events and histograms |
 //! | shards | for each shard and row, the two counts that nearly every hold adds to |
@@ -10,6 +10,7 @@
 //! | slots | for each thread, what it holds and waits for: see `gauges` |
 //!
 //! Older versions end after the shards, and ignore the rest. So all versions count in one file during an upgrade.
+//! The slots start as a hole in the file, and get their memory as more threads need them.
 
 use super::gauges::{self, Reading, SLOT_CELLS, SLOTS, Slot};
 use super::report::{BOUNDS, Event, Histogram, Report};
@@ -48,6 +49,7 @@ const OWNED_SHARDS: usize = 32;
 const COMMON_SHARDS: usize = 8;
 const SHARDS: usize = OWNED_SHARDS + COMMON_SHARDS;
 
+const RESERVED_SLOTS: usize = 1;
 const KEYS_START: usize = 8;
 const ROWS_START: usize = KEYS_START + ROWS * 2;
 const SHARDS_START: usize = ROWS_START + ROWS * ROW_CELLS;
@@ -55,6 +57,7 @@ const LATER_EVENTS_START: usize = SHARDS_START + SHARDS * ROWS * 2;
 const SLOTS_START: usize = LATER_EVENTS_START + ROWS * LATER_EVENTS;
 const CELLS: usize = SLOTS_START + SLOTS * SLOT_CELLS;
 const OLD_BYTES: u64 = LATER_EVENTS_START as u64 * 8;
+const BYTES_BEFORE_SLOTS: u64 = SLOTS_START as u64 * 8;
 const BYTES: u64 = CELLS as u64 * 8;
 
 /// The back end's name, a space and the pattern, padded with zeros.
@@ -132,7 +135,7 @@ impl StatsFile {
                         }
                         file.write_all_at(&SIGNATURE, 0)
                     };
-                    shared_file::create(path, group, BYTES, "free some space there", sign)
+                    shared_file::create(path, group, BYTES_BEFORE_SLOTS, "free some space there", sign)
                         .map_err(|error| unusable(&error))?;
                     continue;
                 }
@@ -173,6 +176,18 @@ impl StatsFile {
     #[inline(always)]
     pub fn slots(&self) -> &[Slot] {
         self.cells()[SLOTS_START..].as_chunks().0
+    }
+
+    /// How many of the first slots have memory. The others must not be touched.
+    pub fn reserved_slots(&self) -> usize {
+        self.cells()[RESERVED_SLOTS].get().min(SLOTS as u64) as usize
+    }
+
+    /// `descriptor` is from `open_again`.
+    pub fn reserve_slots(&self, descriptor: &File, count: usize) -> io::Result<()> {
+        shared_file::reserve(descriptor, BYTES_BEFORE_SLOTS + (count * size_of::<Slot>()) as u64)?;
+        self.cells()[RESERVED_SLOTS].raise(count as u64);
+        Ok(())
     }
 
     fn later_events(&self, index: usize) -> &[AtomicU64] {
@@ -329,7 +344,7 @@ impl StatsFile {
     pub fn report(&self) -> Result<Vec<Report>> {
         let descriptor = self.open_again().map_err(|error| unusable(&self.path, &error))?;
         let mut readings = [Reading::default(); ROWS];
-        for (row, reading) in gauges::read(self.slots(), &descriptor) {
+        for (row, reading) in gauges::read(&self.slots()[..self.reserved_slots()], &descriptor) {
             if let Some(index) = self.resolve(row) {
                 readings[index].merge(reading);
             }

@@ -6,7 +6,7 @@
 //! | Cells of a slot | Hold |
 //! |---|---|
 //! | 0 and 1 | the row and start of one hold, which is all that most threads have |
-//! | 2 | the wall clock's time at which the owner's coarse clock was zero; time namespaces differ in that |
+//! | 2 | the wall clock's time at which the owner's coarse clock was zero, which differs between time namespaces |
 //! | the rest | entries of three cells for the other holds and the waits: a row, both counts, and the oldest start |
 
 use super::file::{Row, StatsFile};
@@ -19,8 +19,10 @@ use std::fs::File;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
-/// The kernel walks all of a file's locks in each call, so more slots would slow the start of every process.
-pub const SLOTS: usize = 1024;
+/// Twice as many as a lock table has processes, so that a slot that is picked at random is mostly free.
+pub const SLOTS: usize = 16_384;
+/// This many get memory first. The number doubles whenever a thread finds no free slot among them.
+const FIRST_SLOTS: usize = 256;
 pub const SLOT_CELLS: usize = 32;
 pub type Slot = [AtomicU64; SLOT_CELLS];
 
@@ -32,8 +34,9 @@ const ENTRIES: usize = (SLOT_CELLS - ENTRIES_START) / 3;
 
 /// The locks before this byte are the shards'.
 const LOCKS_START: u64 = 64;
-/// How many slots a thread tries, and how long it goes without one if all of them are taken.
-const PROBES: usize = 8;
+/// How many slots a thread tries before it takes them all to be in use.
+const PROBES: usize = 32;
+/// How long a thread goes without a slot if it could get none.
 const RETRY: Nanos = 5 * SECOND;
 
 #[derive(Clone, Copy, Default)]
@@ -192,11 +195,7 @@ impl Gauges {
             Some(descriptor) => descriptor,
             none => none.insert(file.open_again().ok()?),
         };
-        let random = sys::random();
-        let index = (0..PROBES)
-            .map(|probe| usize::from((random >> (16 * probe)) as u16) % SLOTS)
-            .filter(|index| !self.slots.contains(index))
-            .find(|&index| byte_lock::try_own(descriptor, lock_of(index)).unwrap_or(false))?;
+        let index = lock_free_slot(file, descriptor, &self.slots)?;
         file.slots()[index].iter().for_each(|cell| cell.set(0));
         self.slots.push(index);
         self.first_slot = self.slots[0];
@@ -230,6 +229,23 @@ impl Entry {
     }
 }
 
+/// Tries slots at random, since each try is a system call in which the kernel walks all of the file's locks. The kernel
+/// would grant the slots in `own` again.
+fn lock_free_slot(file: &StatsFile, descriptor: &File, own: &[usize]) -> Option<usize> {
+    let mut count = file.reserved_slots().max(FIRST_SLOTS);
+    loop {
+        if count > file.reserved_slots() {
+            file.reserve_slots(descriptor, count).ok()?;
+        }
+        for index in (0..PROBES).map(|_| sys::random() as usize % count).filter(|index| !own.contains(index)) {
+            if byte_lock::try_own(descriptor, lock_of(index)).ok()? {
+                return Some(index);
+            }
+        }
+        count = (count < SLOTS).then(|| SLOTS.min(2 * count))?;
+    }
+}
+
 fn entries(slot: &Slot) -> &[[AtomicU64; 3]] {
     slot[ENTRIES_START..].as_chunks().0
 }
@@ -242,17 +258,17 @@ fn lock_of(slot: usize) -> Range<u64> {
 pub fn read(slots: &[Slot], descriptor: &File) -> Vec<(Row, Reading)> {
     let mut readings = Vec::new();
     for (index, slot) in slots.iter().enumerate() {
-        // The clock is read first, so that a reader that is held up makes no hold look older than it became.
+        let is_in_use = slot[FIRST_ROW].get() != 0 || entries(slot).iter().any(|[_, counts, _]| counts.get() != 0);
+        if !is_in_use || !byte_lock::taken(descriptor, lock_of(index)) {
+            continue;
+        }
+        // The clock is read before the starts, so that a reader that is held up makes no hold look older than it became.
         let now = clock::wall();
         let reading = |counts: u64, since: Nanos| {
             let age = now.saturating_sub(since.wrapping_add(slot[CLOCK_ORIGIN].get()));
             let (holders, waiters) = (counts >> 32, counts & u64::from(u32::MAX));
             Reading { holders, waiters, oldest_hold: if holders > 0 { age } else { 0 } }
         };
-        let is_in_use = slot[FIRST_ROW].get() != 0 || entries(slot).iter().any(|[_, counts, _]| counts.get() != 0);
-        if !is_in_use || !byte_lock::taken(descriptor, lock_of(index)) {
-            continue;
-        }
         if let row @ 1.. = slot[FIRST_ROW].get() {
             readings.push((Row(row), reading(1 << 32, slot[FIRST_SINCE].get())));
         }

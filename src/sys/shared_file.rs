@@ -93,14 +93,18 @@ pub fn remove(path: &Path, file: FileId) -> io::Result<()> {
     if file.is_at(path, 0) { fs::remove_file(path) } else { Ok(()) }
 }
 
-/// Reserves the space now, since touching a mapped page on a full file system raises SIGBUS.
-fn allocate(mut file: &File, len: u64) -> io::Result<()> {
+/// Reserves the space for a file's first `len` bytes, since touching a mapped page on a full file system raises SIGBUS.
+/// It changes no byte. False if the file system or a sandbox has no way to do that.
+pub fn reserve(file: &File, len: u64) -> io::Result<bool> {
     match fallocate(file, FallocateFlags::empty(), 0, len) {
-        Ok(()) => Ok(()),
         Err(full @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(full.into()),
-        // Some file systems and sandboxes have no `fallocate`. Writing reserves the space too.
-        Err(_) => io::copy(&mut io::repeat(0).take(len), &mut file).map(drop),
+        outcome => Ok(outcome.is_ok()),
     }
+}
+
+/// Gives an empty file its length and its space.
+fn allocate(mut file: &File, len: u64) -> io::Result<()> {
+    if reserve(file, len)? { Ok(()) } else { io::copy(&mut io::repeat(0).take(len), &mut file).map(drop) }
 }
 
 /// Removes what processes left behind that were killed in `create`.
