@@ -13,7 +13,7 @@ namespace {
      * @phpstan-type Holder array{pid: ?int, host: ?string, script: ?string, trace: ?string, age: ?float, remaining: ?float}
      * @phpstan-type Lock array{mutex: int|string, mode: 'exclusive'|'shared', holders: list<Holder>, waiters: list<Holder>}
      * @phpstan-type Times array{count: int, sum: float, max: float, buckets: array<array-key, int>}
-     * @phpstan-type Counts array{acquired: int, contended: int, timed_out: int, deadlocks: int, lost: int, recovered: int, abandoned: int, backend_errors: int, failed_renewals: int, reclaimed: int, holders: int, waiters: int, oldest_hold: float, wait: Times, hold: Times}
+     * @phpstan-type Counts array{acquired: int, contended: int, timed_out: int, deadlocks: int, lost: int, recovered: int, abandoned: int, backend_errors: int, failed_renewals: int, reclaimed: int, queue_full: int, holders: int, waiters: int, oldest_hold: float, wait: Times, hold: Times}
      */
     class SLock implements SLock\Locker
     {

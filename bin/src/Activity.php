@@ -73,7 +73,7 @@ final class Activity
     /** @param Counts $counts */
     private static function failures(array $counts): int
     {
-        return $counts['timed_out'] + $counts['deadlocks'] + $counts['lost'];
+        return $counts['timed_out'] + $counts['queue_full'] + $counts['deadlocks'] + $counts['lost'];
     }
 
     /**

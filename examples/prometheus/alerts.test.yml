@@ -13,6 +13,8 @@ tests:
       - { series: 'slock_failed_renewals_total{name="calm:*"}', values: 7+0x15 }
       - { series: 'slock_timed_out_total{name="order:*"}', values: 0+1x15 }
       - { series: 'slock_timed_out_total{name="calm:*"}', values: 7+0x15 }
+      - { series: 'slock_queue_full_total{name="order:*"}', values: 0+1x15 }
+      - { series: 'slock_queue_full_total{name="calm:*"}', values: 7+0x15 }
       - { series: 'slock_deadlocks_total{name="order:*"}', values: 0+1x15 }
       - { series: 'slock_deadlocks_total{name="calm:*"}', values: 7+0x15 }
       - { series: 'slock_lost_total{name="order:*"}', values: 0+1x15 }
@@ -54,6 +56,11 @@ tests:
         exp_alerts:
           - exp_labels: { name: 'order:*', severity: warning }
             exp_annotations: { summary: 'Waits for order:* time out. `slock list` shows the holder.' }
+      - eval_time: 15m
+        alertname: SLockQueueFull
+        exp_alerts:
+          - exp_labels: { name: 'order:*', severity: warning }
+            exp_annotations: { summary: 'maxWaiters turns away calls for order:*. `slock list` shows the holder.' }
       - eval_time: 15m
         alertname: SLockDeadlocks
         exp_alerts:

@@ -35,6 +35,12 @@ groups:
           severity: warning
         annotations:
           summary: 'Waits for {{ $labels.name }} time out. `slock list` shows the holder.'
+      - alert: SLockQueueFull
+        expr: increase(slock_queue_full_total[5m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: 'maxWaiters turns away calls for {{ $labels.name }}. `slock list` shows the holder.'
       - alert: SLockDeadlocks
         expr: increase(slock_deadlocks_total[5m]) > 0
         labels:

@@ -30,6 +30,7 @@ slock_oldest_hold_seconds is in the scrape.
 slock_backend_errors_total is in the scrape.
 slock_failed_renewals_total is in the scrape.
 slock_timed_out_total is in the scrape.
+slock_queue_full_total is in the scrape.
 slock_deadlocks_total is in the scrape.
 slock_lost_total is in the scrape.
 slock_recovered_total is in the scrape.

@@ -18,7 +18,7 @@ array_map(fn($worker) => same('', $worker->finish()), $workers);
 $stats = SLock::stats();
 same([['shm'], ['order:*']], [array_keys($stats), array_keys($stats['shm'])]);
 $counts = $stats['shm']['order:*'];
-$expected = ['acquired' => 2000, 'contended' => 0, 'timed_out' => 0, 'deadlocks' => 0, 'lost' => 0, 'recovered' => 0, 'abandoned' => 0, 'backend_errors' => 0, 'failed_renewals' => 0, 'reclaimed' => 0, 'holders' => 0, 'waiters' => 0, 'oldest_hold' => 0.0];
+$expected = ['acquired' => 2000, 'contended' => 0, 'timed_out' => 0, 'deadlocks' => 0, 'lost' => 0, 'recovered' => 0, 'abandoned' => 0, 'backend_errors' => 0, 'failed_renewals' => 0, 'reclaimed' => 0, 'queue_full' => 0, 'holders' => 0, 'waiters' => 0, 'oldest_hold' => 0.0];
 same($expected, array_diff_key($counts, ['wait' => 0, 'hold' => 0]));
 foreach ([$counts['wait'], $counts['hold']] as $times) {
     same(['count', 'sum', 'max', 'buckets'], array_keys($times));

@@ -235,9 +235,11 @@ impl Monitor {
         let waited = seconds(waited);
         match error {
             Error::Timeout { holder, is_queue_full, .. } => {
-                self.count(subject.row, Event::TimedOut);
+                let (event, logged_as) =
+                    if *is_queue_full { (Event::QueueFull, "queue_full") } else { (Event::TimedOut, "timeout") };
+                self.count(subject.row, event);
                 let details = || json!({ "waited": waited, "holder": holder.as_ref().map(log::who) });
-                self.write(host, if *is_queue_full { "queue_full" } else { "timeout" }, subject.label(), details);
+                self.write(host, logged_as, subject.label(), details);
             }
             Error::Deadlock { cycle } => {
                 self.count(subject.row, Event::Deadlock);

@@ -29,6 +29,7 @@ pub enum Event {
     BackendError,
     FailedRenewal,
     Reclaimed,
+    QueueFull,
 }
 
 pub struct Report {
@@ -42,7 +43,7 @@ pub struct Report {
 
 impl Report {
     /// The name and meaning of each of `counts`: two that follow from the waits, then one for each `Event`.
-    pub const COUNTS: [(&str, &str); 10] = [
+    pub const COUNTS: [(&str, &str); 11] = [
         ("acquired", "Locks taken."),
         ("contended", "Locks taken after a wait."),
         ("timed_out", "Waits that ran out."),
@@ -53,6 +54,7 @@ impl Report {
         ("backend_errors", "Tries to take, change or release a lock that the back end did not answer, or refused."),
         ("failed_renewals", "Tries to renew a lease that a server did not answer, or refused."),
         ("reclaimed", "Holds that a server had forgotten and that their holder took back in time."),
+        ("queue_full", "Calls that maxWaiters turned away."),
     ];
 }
 
