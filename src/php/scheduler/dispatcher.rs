@@ -160,7 +160,8 @@ pub fn release_php_values() {
 /// Called when PHP's memory is no longer valid.
 pub fn forget_request() {
     let Some(dispatcher) = DISPATCHER.take() else { return };
-    let Dispatcher { sleeping, stream, watchers, inherited, .. } = ManuallyDrop::into_inner(dispatcher);
+    let Dispatcher { wakeups, sleeping, stream, watchers, inherited, .. } = ManuallyDrop::into_inner(dispatcher);
+    wakeups.close();
     sleeping.into_values().for_each(mem::forget);
     watchers.into_iter().chain(inherited).for_each(mem::forget);
     mem::forget(stream);

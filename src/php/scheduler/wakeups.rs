@@ -49,6 +49,11 @@ impl Wakeups {
         state.alarm.insert(alarm).watchable()
     }
 
+    /// Closes the descriptor now. A task that a fatal error left suspended never drops its reference to us.
+    pub fn close(&self) {
+        self.with_state(mem::take);
+    }
+
     pub fn ring_by(&self, time: Nanos) {
         self.with_state(|state| state.ring_by(time));
     }
