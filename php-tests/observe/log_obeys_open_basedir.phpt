@@ -23,8 +23,9 @@ $child = new Child(<<<'PHP'
             say(json_encode(str_contains($refusal->getMessage(), 'open_basedir')));
         }
     }
+    say(SLock\Testing\throws(ValueError::class, fn() => new SLock('flock:///dev/shm/slock.named-like-a-table'))->getMessage());
     PHP, [$inside, $outside]);
-same("[\"\",false]\ntrue\ntrue\n", $child->finish());
+same("[\"\",false]\ntrue\ntrue\nThe DSN's path must be within open_basedir.\n", $child->finish());
 same([['.', '..', 'log'], ['.', '..']], [scandir($inside), scandir($outside)]);
 done();
 --EXPECT--

@@ -135,7 +135,8 @@ impl Dsn {
     /// The file or folder that the DSN chooses freely, which PHP's `open_basedir` restricts.
     pub fn chosen_path(&self) -> Option<&Path> {
         match self {
-            Self::Shm(path) | Self::Flock(path) => Some(path.as_path()).filter(|path| !is_named_table(path)),
+            Self::Shm(path) if !is_named_table(path) => Some(path),
+            Self::Flock(path) => Some(path),
             _ => None,
         }
     }

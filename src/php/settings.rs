@@ -18,7 +18,7 @@ impl ini::Settings for Ini {
         session().configure(|settings| {
             let may_open = |path: &_| change == Change::ByConfiguration || engine::within_open_basedir(path);
             let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
-            if change == Change::ByConfiguration {
+            if change != Change::ByScript {
                 // Falling back to the default would lock somewhere else than the other hosts do.
                 settings.broken.insert(name.to_owned(), problem.clone());
             }

@@ -14,6 +14,8 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
     ByScript,
+    /// By a `.user.ini` or `.htaccess`, which whoever writes the scripts can write too.
+    ByUserFile,
     ByConfiguration,
 }
 
@@ -69,6 +71,7 @@ unsafe extern "C" fn modified<S: Settings>(
     };
     let change = match stage {
         ffi::ZEND_INI_STAGE_RUNTIME => Change::ByScript,
+        ffi::ZEND_INI_STAGE_HTACCESS => Change::ByUserFile,
         _ => Change::ByConfiguration,
     };
     let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, change)).ok().flatten();
