@@ -2,7 +2,7 @@
 
 use super::exceptions;
 use super::host::{PHP, existing_session};
-use super::zend::{engine, ini, interrupt};
+use super::zend::{configuration, engine, interrupt};
 use crate::error::{Result, fail};
 use crate::locker::{LossReporter, ObjectId};
 use ext_php_rs::types::Zval;
@@ -48,15 +48,15 @@ const TRUSTED_TRACING_JIT: [[u32; 3]; 5] = [[8, 1, u32::MAX], [8, 2, 32], [8, 3,
 
 /// Code from OPcache's function JIT loses the variables that it keeps in registers when it is interrupted.
 pub fn check_interrupts_are_safe() -> Result<()> {
-    let is_on = |name| ini::value(name).is_some_and(|value| ini::is_true(&value));
-    let is_enabled = is_on("opcache.enable") && (!ini::is_cli() || is_on("opcache.enable_cli"));
+    let is_on = |name| configuration::setting(name).is_some_and(|value| configuration::is_true(&value));
+    let is_enabled = is_on("opcache.enable") && (!configuration::is_cli() || is_on("opcache.enable_cli"));
     if !is_enabled || !is_on("opcache.jit_buffer_size") {
         return Ok(());
     }
-    let version = ini::php_version();
+    let version = configuration::php_version();
     let is_old = || TRUSTED_TRACING_JIT.iter().any(|trusted| version[..2] == trusted[..2] && version < *trusted);
     // The last three digits are the use of registers, the trigger, of which 5 is tracing, and the level.
-    match &ini::value("opcache.jit").unwrap_or_default().to_ascii_lowercase()[..] {
+    match &configuration::setting("opcache.jit").unwrap_or_default().to_ascii_lowercase()[..] {
         b"function" | [.., b'1' | b'2', b'0'..=b'4', b'1'..=b'5'] => Err(fail!(
             Unsupported,
             "onLost interrupts PHP, and code from the function JIT then computes wrong results. Set opcache.jit to \

@@ -2,7 +2,7 @@
 
 use super::callbacks::Callbacks;
 use super::zend::local::php_local;
-use super::zend::{engine, interrupt, tasks};
+use super::zend::{engine, interrupt, state, tasks};
 use super::{misspelt, scheduler};
 use crate::error::Result;
 use crate::locker::{Host, Session, Sleeper};
@@ -66,7 +66,7 @@ impl Host for Php<'_> {
     }
 
     fn has_died(&self) -> bool {
-        engine::has_died()
+        state::has_died()
     }
 
     fn warn(&self, message: &str) {
@@ -76,9 +76,9 @@ impl Host for Php<'_> {
     #[inline(always)]
     fn begin_request(&self) -> &[u8] {
         if LOADED_LATE.load(Relaxed) {
-            engine::call_all_hooks();
+            state::call_all_hooks();
         }
-        engine::script(self)
+        state::script(self)
     }
 
     fn unknown_setting(&self, script: &[u8]) -> Option<String> {

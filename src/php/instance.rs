@@ -4,7 +4,7 @@ use super::callbacks::{Callbacks, check_interrupts_are_safe};
 use super::host::{PHP, Php, session};
 use super::scheduler;
 use super::zend::object::{ObjectClass, Payload};
-use super::zend::{engine, tasks};
+use super::zend::{fibers, state, tasks};
 use crate::error::Result;
 use crate::locker::{Locker, Options, Releaser};
 use ext_php_rs::types::Zval;
@@ -26,8 +26,8 @@ pub struct Instance {
 /// Whether `exit` or the request's end is what destroys an object now. Shutdown functions and destructors are ordinary
 /// code, in which an object may well go out of scope: ReactPHP and Swoole run whole programs there.
 fn is_request_ending() -> bool {
-    let is_engine_at_work = || (!engine::running_code() && tasks::current() == 0) || engine::engine_destroys_fiber();
-    engine::exiting() || (engine::shutting_down() && is_engine_at_work())
+    let is_engine_at_work = || (!state::running_code() && tasks::current() == 0) || fibers::engine_destroys_fiber();
+    state::exiting() || (state::shutting_down() && is_engine_at_work())
 }
 
 impl Instance {
@@ -102,7 +102,7 @@ impl Payload for Instance {
 
     fn destruct_subclass(&self, destructor: impl FnOnce()) {
         self.is_ending_with_request.set(is_request_ending());
-        self.is_destroyed_by_exit.set(engine::exiting());
+        self.is_destroyed_by_exit.set(state::exiting());
         destructor();
         self.is_destroyed_by_exit.set(false);
         self.is_ending_with_request.set(false);

@@ -1,7 +1,7 @@
 //! Finds `slock.*` settings that don't exist, and values that lack their quotes. PHP ignores the one and cuts the other
 //! short, so either would leave this host locking elsewhere.
 
-use super::zend::ini;
+use super::zend::configuration;
 use crate::locker::settings::INI;
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::descriptor::{self, StdioGuard};
@@ -48,8 +48,8 @@ pub fn check_at_start_up() -> Option<String> {
     let in_file =
         |path: &PathBuf| first_unquoted(&path.is_file().then(|| fs::read(path))?.ok()?, &path.to_string_lossy());
     let time = SystemTime::now();
-    let problem = first_unknown(ini::configured_names().iter().map(Vec::as_slice), "php.ini or -d")
-        .or_else(|| ini::loaded_files().iter().find_map(in_file));
+    let problem = first_unknown(configuration::configured_names().iter().map(Vec::as_slice), "php.ini or -d")
+        .or_else(|| configuration::loaded_files().iter().find_map(in_file));
     *START_UP.write().unwrap_or_else(PoisonError::into_inner) = Some(StartUp { time, problem: problem.clone() });
     problem
 }
@@ -57,7 +57,7 @@ pub fn check_at_start_up() -> Option<String> {
 /// What is wrong with the settings under which this script runs.
 pub fn check(script: &[u8]) -> Option<String> {
     let start_up = START_UP.read().unwrap_or_else(PoisonError::into_inner).clone()?;
-    if start_up.problem.is_some() || !ini::reads_user_files() {
+    if start_up.problem.is_some() || !configuration::reads_user_files() {
         return start_up.problem;
     }
     let now = clock::coarse();
@@ -111,15 +111,15 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
 
 fn from_web_server() -> Option<String> {
     ["PHP_VALUE", "PHP_ADMIN_VALUE"].into_iter().find_map(|parameter| {
-        let text = ini::request_variable(parameter)?;
+        let text = configuration::request_variable(parameter)?;
         first_in(&text, &format!("the web server's {parameter}"))
     })
 }
 
 /// PHP reads them from the script's folder, and from those above it within the document root.
 fn in_user_files(script: &Path) -> Option<String> {
-    let file_name = ini::user_file_name().filter(|name| !name.is_empty())?;
-    let root = ini::request_variable("DOCUMENT_ROOT")?;
+    let file_name = configuration::user_file_name().filter(|name| !name.is_empty())?;
+    let root = configuration::request_variable("DOCUMENT_ROOT")?;
     let (root, own) = (Path::new(OsStr::from_bytes(&root)), script.parent()?);
     own.ancestors().take_while(|&folder| folder == own || folder.starts_with(root)).find_map(|folder| {
         let path = folder.join(OsStr::from_bytes(&file_name));
@@ -174,7 +174,8 @@ fn unquoted(text: &[u8]) -> &[u8] {
 
 /// The files that an `include` names. Its last part may have one star, and a relative path starts at PHP's prefix.
 fn included(pattern: &[u8]) -> Vec<PathBuf> {
-    let pattern = Path::new(OsStr::from_bytes(&ini::install_prefix())).join(OsStr::from_bytes(unquoted(pattern)));
+    let pattern =
+        Path::new(OsStr::from_bytes(&configuration::install_prefix())).join(OsStr::from_bytes(unquoted(pattern)));
     let name = pattern.file_name().unwrap_or_default().to_string_lossy();
     let (Some((start, end)), Some(folder)) = (name.split_once('*'), pattern.parent()) else { return vec![pattern] };
     let matches =

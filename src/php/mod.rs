@@ -34,13 +34,13 @@ fn hook(work: impl FnOnce() + std::panic::UnwindSafe) -> i32 {
 extern "C" fn start(_: i32, module: i32) -> i32 {
     hook(|| {
         crate::sys::fork::watch();
-        LOADED_LATE.store(zend::engine::started(), Relaxed);
+        LOADED_LATE.store(zend::state::started(), Relaxed);
         exceptions::register();
         methods::register();
         zend::tasks::watch_fibers();
-        zend::engine::watch_fiber_switches();
+        zend::fibers::watch_fiber_switches();
         zend::interrupt::watch(callbacks::report_losses);
-        zend::engine::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
+        zend::state::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
         zend::ini::register::<Ini>(module);
         if let Some(problem) = misspelt::check_at_start_up() {
             zend::ini::warn(&problem);

@@ -6,7 +6,7 @@ mod polling;
 mod revolt_callbacks;
 mod wakeups;
 
-use super::zend::{engine, tasks};
+use super::zend::{fibers, state, tasks};
 use crate::locker::Sleeper;
 use dispatcher::LoopSleeper;
 use event_loop::{EventLoop, revolt_driver};
@@ -20,7 +20,7 @@ pub use revolt_callbacks::{has_ended as callback_has_ended, notice_callback};
 pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
     let in_coroutine = tasks::in_coroutine();
     // Swoole's coroutines are not bound by PHP's rules for fibers.
-    if !in_coroutine && !engine::may_switch_fibers() {
+    if !in_coroutine && !fibers::may_switch_fibers() {
         return None;
     }
     if let Some(sleep) = sleep {
@@ -30,7 +30,7 @@ pub fn sleeper(sleep: Option<&Zval>) -> Option<Box<dyn Sleeper>> {
         return Some(Box::new(LoopSleeper::new(EventLoop::Swoole)));
     }
     // Outside a fiber, waiting means running the loop, which must not start again once the script has ended.
-    revolt_driver().filter(|_| tasks::current() != 0 || !engine::shutting_down())?;
+    revolt_driver().filter(|_| tasks::current() != 0 || !state::shutting_down())?;
     Some(Box::new(LoopSleeper::new(EventLoop::Revolt)))
 }
 

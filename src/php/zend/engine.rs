@@ -6,23 +6,19 @@ use crate::error::{Error, Result, fail};
 use ext_php_rs::types::{ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{CatchError, ClassEntry, ExecuteData, try_catch};
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_int, c_void};
-use std::iter::successors;
+use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::os::fd::{IntoRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(super) const INTERNAL_FUNCTION: u8 = 1;
 
 thread_local! {
     static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
-    /// No code was running when a shutdown last switched from the main stack to a fiber.
-    static ENGINE_SWITCHED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Spares the hot path a look at thread-local storage.
@@ -206,6 +202,15 @@ pub fn exception(class: &'static ClassEntry, properties: &mut [(&str, Zval)]) ->
     Ok(exception)
 }
 
+/// Discards the pending exception if it is of exactly this class.
+pub fn catch(class: &str) -> bool {
+    // SAFETY: the executor globals are valid during a request, and the exception is null or an object.
+    let thrown = unsafe { (*executor()).exception.as_ref() };
+    // SAFETY: there is an exception to clear.
+    thrown.is_some_and(|thrown| thrown.get_class_entry().name() == Some(class))
+        && guarded(|| unsafe { ffi::zend_clear_exception() }).is_ok()
+}
+
 pub fn property(object: &ZendObject, name: &str) -> Zval {
     let mut computed = Zval::new();
     let object = (&raw const *object).cast_mut();
@@ -237,16 +242,6 @@ pub fn within_open_basedir(path: &Path) -> bool {
     // SAFETY: the path is a C string.
     let _ = guarded(|| is_within = unsafe { ffi::php_check_open_basedir_ex(path.as_ptr(), 0) } == 0);
     is_within
-}
-
-/// The path is valid for the whole request, and so for as long as anything that is borrowed during a call.
-#[inline(always)]
-pub fn script<T>(_call: &T) -> &[u8] {
-    // SAFETY: the SAPI globals are valid during a request, and the path is null or a C string that lasts as long.
-    unsafe {
-        let path = (*ffi::sapi()).request_info.path_translated;
-        if path.is_null() { &[] } else { CStr::from_ptr(path).to_bytes() }
-    }
 }
 
 /// A static property of a class that is loaded already, whatever its visibility. `class` is in lower case.
@@ -288,108 +283,4 @@ pub fn stream(descriptor: OwnedFd) -> Result<Zval> {
         }
     })?;
     Ok(value)
-}
-
-/// PHP forbids it in signal handlers, in a fiber that is being destroyed, and before 8.4 in destructors.
-pub fn may_switch_fibers() -> bool {
-    // SAFETY: it reads one counter.
-    !unsafe { ffi::zend_fiber_switch_blocked() } && !in_destroyed_fiber()
-}
-
-fn in_destroyed_fiber() -> bool {
-    const DESTROYED: u8 = 1 << 2;
-    // SAFETY: the executor globals are valid during a request, and a fiber's flags follow its object.
-    unsafe {
-        let fiber = (*executor()).active_fiber.cast::<ZendObject>();
-        !fiber.is_null() && *fiber.add(1).cast::<u8>() & DESTROYED != 0
-    }
-}
-
-/// For start-up only.
-pub fn watch_fiber_switches() {
-    extern "C" fn switching(from: *mut c_void, _: *mut c_void) {
-        // SAFETY: the executor globals are valid during a request.
-        if shutting_down() && from == unsafe { (*executor()).main_fiber_context.cast() } {
-            ENGINE_SWITCHED.set(!running_code());
-        }
-    }
-    // SAFETY: this runs at start-up, and the library is never unmapped.
-    unsafe { ffi::zend_observer_fiber_switch_register(switching) };
-}
-
-/// During shutdown: whether the engine is unwinding a suspended fiber, and not because running code dropped it.
-pub fn engine_destroys_fiber() -> bool {
-    in_destroyed_fiber() && ENGINE_SWITCHED.get()
-}
-
-/// A coroutine has a stack of its own, so this tells a fiber within it from one around it.
-pub fn has_fiber_on_stack() -> bool {
-    // SAFETY: the executor globals are valid during a request, and so are the running frames and their functions.
-    unsafe {
-        let frames = successors((*executor()).current_execute_data.as_ref(), |frame| frame.prev_execute_data.as_ref());
-        // A fiber's first frame is of an internal function without a name. So may a coroutine's be, but it has no caller.
-        let mut called =
-            frames.filter(|frame| !frame.prev_execute_data.is_null()).filter_map(|frame| frame.func.as_ref());
-        called.any(|function| function.type_ == INTERNAL_FUNCTION && function.common.function_name.is_null())
-    }
-}
-
-/// Has `notice` called at each error that is fatal unless a handler takes it. For start-up only.
-pub fn watch_fatal_errors(notice: fn()) {
-    /// `E_FATAL_ERRORS`.
-    const FATAL: c_int = 1 | 4 | 16 | 64 | 256 | 4096;
-    static NOTICE: OnceLock<fn()> = OnceLock::new();
-    extern "C" fn raised(kind: c_int, _: *mut ZendStr, _: u32, _: *mut ZendStr) {
-        if let Some(notice) = NOTICE.get().filter(|_| kind & FATAL != 0) {
-            notice();
-        }
-    }
-    NOTICE.get_or_init(|| notice);
-    // SAFETY: this runs at start-up, and the library is never unmapped.
-    unsafe { ffi::zend_observer_error_register(raised) };
-}
-
-/// Whether a fatal error has ended the script.
-pub fn has_died() -> bool {
-    // SAFETY: the compiler globals are valid during a request.
-    shutting_down() && unsafe { (*ffi::ext_php_rs_compiler_globals()).unclean_shutdown }
-}
-
-/// Whether `exit` is unwinding the stack.
-pub fn exiting() -> bool {
-    // SAFETY: the executor globals are valid during a request, and the exception is null or an object.
-    unsafe { !(*executor()).exception.is_null() && ffi::zend_is_unwind_exit((*executor()).exception) }
-}
-
-/// Discards the pending exception if it is of exactly this class.
-pub fn catch(class: &str) -> bool {
-    // SAFETY: the executor globals are valid during a request, and the exception is null or an object.
-    let thrown = unsafe { (*executor()).exception.as_ref() };
-    // SAFETY: there is an exception to clear.
-    thrown.is_some_and(|thrown| thrown.get_class_entry().name() == Some(class))
-        && guarded(|| unsafe { ffi::zend_clear_exception() }).is_ok()
-}
-
-/// Whether any function is on PHP's stack.
-pub fn running_code() -> bool {
-    // SAFETY: the executor globals are valid during a request.
-    unsafe { !(*executor()).current_execute_data.is_null() }
-}
-
-#[inline]
-pub fn shutting_down() -> bool {
-    // SAFETY: the executor globals are valid during a request.
-    unsafe { (*executor()).flags & ffi::EG_FLAGS_IN_SHUTDOWN != 0 }
-}
-
-/// Whether PHP's start-up is over. A module that is loaded after that is on no list of request hooks.
-pub fn started() -> bool {
-    // SAFETY: it reads one flag.
-    unsafe { ffi::php_get_module_initialized() != 0 }
-}
-
-/// Makes this request's end call the hooks of all modules, as `dl()` does.
-pub fn call_all_hooks() {
-    // SAFETY: the executor globals are valid during a request, and each request resets the flag.
-    unsafe { (*executor()).full_tables_cleanup = true };
 }

@@ -2,7 +2,7 @@
 
 use super::engine::{self, guarded, unless_unwinding};
 use super::ffi::{self, executor};
-use super::tasks;
+use super::{state, tasks};
 use crate::error::Result;
 use ext_php_rs::zend::ExecuteData;
 use std::cell::Cell;
@@ -71,7 +71,7 @@ pub fn watch(work: fn(bool)) {
             if let Some(earlier) = earlier {
                 earlier(data);
             }
-            if data.is_null() || unless_unwinding().is_err() || engine::has_died() {
+            if data.is_null() || unless_unwinding().is_err() || state::has_died() {
                 return;
             }
             let (next, thrower) = ((*data).opline, instruction_to_throw_from(&*data));

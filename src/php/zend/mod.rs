@@ -5,12 +5,15 @@
 //! is borrowed then.
 
 pub mod class;
+pub mod configuration;
 pub mod engine;
 mod ffi;
+pub mod fibers;
 pub mod frame;
 pub mod ini;
 pub mod interrupt;
 pub mod local;
 pub mod object;
+pub mod state;
 pub mod tasks;
 pub mod value;

@@ -2,7 +2,7 @@
 
 use super::class::{Class, MethodDef};
 use super::frame::Frame;
-use super::{engine, ffi};
+use super::{engine, ffi, state};
 use ext_php_rs::alloc::emalloc;
 use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::ClassEntry;
@@ -112,7 +112,7 @@ unsafe extern "C" fn destruct<T: Payload>(object: *mut ZendObject) {
         if (*(*(*object).ce).destructor).common.scope == T::class().class.raw() {
             // Only the cycle collector destroys an object that is still referred to while code runs. Its owner's
             // destructor may be yet to come, so the work is left to `free`.
-            if (*object).gc.refcount > 1 && engine::running_code() {
+            if (*object).gc.refcount > 1 && state::running_code() {
                 return;
             }
             let _ = catch_unwind(AssertUnwindSafe(|| payload.destruct()));

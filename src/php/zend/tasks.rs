@@ -1,7 +1,8 @@
 //! Which fiber or coroutine is running. Fibers get odd numbers and coroutines even ones, and none is used twice.
 
-use super::engine::{self, Method};
+use super::engine::Method;
 use super::ffi::{self, executor};
+use super::fibers;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
@@ -113,7 +114,7 @@ fn look_up() -> u64 {
     // SAFETY: the executor globals are valid during a request.
     let (active, context) = unsafe { ((*executor()).active_fiber, (*executor()).current_fiber_context) };
     match swoole().and_then(coroutine) {
-        Some(task) if active.is_null() || !engine::has_fiber_on_stack() => task,
+        Some(task) if active.is_null() || !fibers::has_fiber_on_stack() => task,
         None if active.is_null() => 0,
         _ => fiber(context.addr()),
     }
