@@ -37,6 +37,7 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         LOADED_LATE.store(zend::state::started(), Relaxed);
         exceptions::register();
         methods::register();
+        zend::swoole::forget();
         zend::tasks::watch_fibers();
         zend::fibers::watch_fiber_switches();
         zend::interrupt::watch(callbacks::report_losses);

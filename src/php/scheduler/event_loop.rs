@@ -2,7 +2,8 @@
 
 use crate::error::{Error, Result, fail};
 use crate::php::values::zval;
-use crate::php::zend::{engine, tasks};
+use crate::php::zend::engine;
+use crate::php::zend::swoole::{self, Swoole};
 use ext_php_rs::types::Zval;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,15 +21,15 @@ fn driver() -> Result<Zval> {
     revolt_driver().ok_or_else(|| fail!(Unusable, "Revolt's event loop has no driver."))
 }
 
-fn swoole() -> &'static tasks::Swoole {
-    tasks::swoole().expect("a coroutine is running")
+fn swoole() -> &'static Swoole {
+    swoole::get().expect("a coroutine is running")
 }
 
 impl EventLoop {
     /// A handle for suspending the running task.
     pub fn suspension(self) -> Result<Suspension> {
         Ok(match self {
-            Self::Swoole => Suspension::Swoole(swoole().id.ask(None).long().unwrap_or(0)),
+            Self::Swoole => Suspension::Swoole(swoole().running_coroutine().unwrap_or(0)),
             Self::Revolt => Suspension::Revolt(engine::call_method(&driver()?, "getSuspension", &mut [])?),
         })
     }

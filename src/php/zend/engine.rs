@@ -112,11 +112,6 @@ fn call_on(object: Option<&Zval>, callable: &Zval, args: &mut [Zval]) -> Result<
 #[derive(Clone, Copy)]
 pub struct Method(&'static ffi::zend_function);
 
-// SAFETY: internal classes and their methods don't change after start-up, and all threads share them.
-unsafe impl Send for Method {}
-// SAFETY: as above.
-unsafe impl Sync for Method {}
-
 impl Method {
     pub fn find(class: &str, method: &str) -> Option<Self> {
         const INTERNAL_CLASS: u8 = 1;

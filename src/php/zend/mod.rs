@@ -15,5 +15,6 @@ pub mod interrupt;
 pub mod local;
 pub mod object;
 pub mod state;
+pub mod swoole;
 pub mod tasks;
 pub mod value;

@@ -1,29 +1,10 @@
 //! Which fiber or coroutine is running. Fibers get odd numbers and coroutines even ones, and none is used twice.
 
-use super::engine::Method;
 use super::ffi::{self, executor};
-use super::fibers;
+use super::{fibers, swoole};
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// The methods of Swoole's or OpenSwoole's `Coroutine`, `Event` and `Timer` that we call.
-pub struct Swoole {
-    pub id: Method,
-    exists: Method,
-    pub suspend: Method,
-    pub resume: Method,
-    pub watch: Method,
-    pub unwatch: Method,
-    pub start_timer: Method,
-    pub clear_timer: Method,
-}
-
-static SWOOLE: OnceLock<Option<Swoole>> = OnceLock::new();
-/// The same in one load, for the hot path; false until known.
-static NO_SWOOLE: AtomicBool = AtomicBool::new(false);
 
 /// The unfinished fibers that have used a lock. A fiber's address may be reused, so it can't be its number.
 #[derive(Default)]
@@ -57,26 +38,8 @@ pub fn forget_fibers() {
     });
 }
 
-pub fn swoole() -> Option<&'static Swoole> {
-    let find = |namespace| {
-        let (coroutine, event) = (format!("{namespace}\\coroutine"), format!("{namespace}\\event"));
-        let timer = format!("{namespace}\\timer");
-        Some(Swoole {
-            id: Method::find(&coroutine, "getcid")?,
-            exists: Method::find(&coroutine, "exists")?,
-            suspend: Method::find(&coroutine, "yield")?,
-            resume: Method::find(&coroutine, "resume")?,
-            watch: Method::find(&event, "add")?,
-            unwatch: Method::find(&event, "del")?,
-            start_timer: Method::find(&timer, "tick")?,
-            clear_timer: Method::find(&timer, "clear")?,
-        })
-    };
-    crate::sys::fork::get_or_init(&SWOOLE, || ["swoole", "openswoole"].into_iter().find_map(find)).as_ref()
-}
-
-fn coroutine(swoole: &Swoole) -> Option<u64> {
-    swoole.id.ask(None).long().filter(|&id| id > 0).map(|id| 2 * id as u64)
+fn coroutine() -> Option<u64> {
+    swoole::get()?.running_coroutine().map(|id| 2 * id as u64)
 }
 
 fn fiber(context: usize) -> u64 {
@@ -105,15 +68,14 @@ pub fn in_fiber() -> bool {
 
 #[inline]
 pub fn current() -> u64 {
-    if !in_fiber() && NO_SWOOLE.load(Relaxed) { 0 } else { look_up() }
+    if !in_fiber() && swoole::is_known_absent() { 0 } else { look_up() }
 }
 
 #[inline(never)]
 fn look_up() -> u64 {
-    NO_SWOOLE.store(swoole().is_none(), Relaxed);
     // SAFETY: the executor globals are valid during a request.
     let (active, context) = unsafe { ((*executor()).active_fiber, (*executor()).current_fiber_context) };
-    match swoole().and_then(coroutine) {
+    match coroutine() {
         Some(task) if active.is_null() || !fibers::has_fiber_on_stack() => task,
         None if active.is_null() => 0,
         _ => fiber(context.addr()),
@@ -124,10 +86,10 @@ pub fn finished(task: u64) -> bool {
     match task {
         0 => false,
         _ if task % 2 == 1 => !FIBERS.with_borrow(|fibers| fibers.unfinished.contains(&task)),
-        _ => swoole().is_some_and(|swoole| swoole.exists.ask(Some((task / 2) as i64)).is_false()),
+        _ => swoole::get().is_some_and(|swoole| swoole.has_finished((task / 2) as i64)),
     }
 }
 
 pub fn in_coroutine() -> bool {
-    swoole().and_then(coroutine).is_some()
+    coroutine().is_some()
 }
