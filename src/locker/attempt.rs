@@ -1,4 +1,4 @@
-//! One call's wish for one lock.
+//! What one call asks for on one lock.
 
 use crate::backend::traits::{Claim, Key};
 use crate::stats::Row;

@@ -60,11 +60,7 @@ impl<'a> Contender<'a> {
         let may_wait = attempt.claim.timeout > 0;
         let _waiting = may_wait.then(|| self.session.monitor.waiting(attempt.row));
         self.refresh(&mut attempt.claim, waiter);
-        // A task goes straight to the back end if its wait must show there: to find a cycle, or to be counted.
-        let must_show = attempt.claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
-        let may_queue = may_wait && first.is_none() && !must_show;
-        // A task that polls anyway might as well poll a local back end, which passes over a fiber that nobody resumes.
-        let queues = may_queue && (self.locker.kind().is_remote() || !waiter.polls());
+        let queues = may_wait && first.is_none() && self.queues_in_process(waiter, &attempt.claim);
         let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
         let position = waiter.waker().filter(|_| queues).map(join);
         let is_unqueued = may_wait && !queues && waiter.waker().is_some() && self.locker.kind().is_remote();
@@ -98,6 +94,16 @@ impl<'a> Contender<'a> {
                 outcome => return outcome,
             }
         }
+    }
+
+    /// Whether a task waits behind this process's other tasks before it asks the back end.
+    fn queues_in_process(&self, waiter: &Waiter<impl Host>, claim: &Claim) -> bool {
+        // Only the back end's queue shows a cycle, and how many wait ahead.
+        let must_show = claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
+        // Polling a local back end costs no more than polling our queue, and the back end can skip a fiber that nobody
+        // resumes.
+        let polls_locally = waiter.polls() && !self.locker.kind().is_remote();
+        !must_show && !polls_locally
     }
 
     /// Holds may have come and gone while PHP code ran.

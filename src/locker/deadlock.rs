@@ -123,9 +123,11 @@ fn stuck(views: &[View]) -> BTreeMap<WaitId, (&View, &Waiter)> {
                 .filter_map(|holder| holder.party)
                 .filter(|party| parties.contains(party) || owners.contains(&party.owner))
                 .count();
+            // Whether a stuck waiter further ahead keeps out all behind it.
             let mut barred = false;
             for waiter in &view.waiters {
                 let promoting = is_promoting(view, waiter);
+                // How many stalled holders keep this waiter out. A promoting waiter is one of them itself.
                 let enough = match waiter.mode {
                     _ if promoting => 2,
                     Mode::Shared(limit) if view.shared => limit as usize,

@@ -19,9 +19,7 @@ pub trait Host {
     /// A function by which another thread has `LossReporter::report` called at PHP's next safe point.
     fn interrupter(&self) -> impl Fn() + Send + 'static;
     /// Whether a fatal error has ended the script, so that only its shutdown code still runs.
-    fn has_died(&self) -> bool {
-        false
-    }
+    fn has_died(&self) -> bool;
     /// Writes to PHP's error log.
     fn warn(&self, message: &str);
     /// Returns the script's path, and sees to it that `Request::end` will be called.

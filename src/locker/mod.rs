@@ -5,7 +5,7 @@
 //! - `wait`: drives a back end's operations, by blocking or by yielding.
 //! - `object`: one `SLock` object.
 //! - `session`: one thread's state, made of `registry`, `queue`, `running`, `monitor`, `namespace` and `settings`.
-//! - `attempt`: one call's wish for one lock.
+//! - `attempt`: what one call asks for on one lock.
 //! - `token`: the text that stands for a detached hold.
 //! - `host`: what all of these need of PHP.
 

@@ -18,7 +18,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 const LONGEST_TRACE: usize = 256;
-/// How long requests for one script go without asking the host for unknown settings.
+/// How long further requests for the same script skip the check for misspelt settings.
 const NAMES_TRUSTED: Nanos = 60 * SECOND;
 
 /// PHP code can run between any two steps of an operation, and can call any method. So nothing here stays borrowed
@@ -42,7 +42,7 @@ pub struct Session {
     pub(super) operations: Operations,
     pub(super) loss_timer: LossTimer,
     pub(super) queues: Queues,
-    /// Lists the tasks that wait at a server without having queued here.
+    /// The tasks that wait at a server without being in `queues`. They take no turns; it only shows that they wait.
     pub(super) unqueued: Queues,
     pub(super) settings: RefCell<Settings>,
     unknown_setting: RefCell<Option<String>>,

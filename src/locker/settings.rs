@@ -44,7 +44,7 @@ pub struct Settings {
     pub table: TableOptions,
     pub log: Log,
     pub patterns: Patterns,
-    /// Settings whose bad values nobody could refuse, and what is wrong with them.
+    /// Settings that a configuration file gave a bad value, and what is wrong with it. No object can be made meanwhile.
     pub broken: BTreeMap<String, String>,
 }
 

@@ -70,6 +70,10 @@ impl Host for Fibers {
         Ok(())
     }
 
+    fn has_died(&self) -> bool {
+        false
+    }
+
     fn warn(&self, _: &str) {
         self.warnings.set(self.warnings.get() + 1);
     }

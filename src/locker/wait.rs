@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::task::Waker;
 
-/// A long wait should cost next to no CPU. Back ends return sooner where they can afford to, since a signal that comes
-/// just before a step doesn't end it.
+/// The longest that one step of an operation may block. It is long, so that a waiter costs next to no CPU. But a signal
+/// that comes just before a step is handled only after it, so back ends return sooner where they can afford to.
 const LONGEST_BLOCK: Nanos = 10 * SECOND;
 const LONGEST_NAP: Nanos = 50 * MILLI;
 
@@ -99,7 +99,7 @@ impl<'a, H: Host> Waiter<'a, H> {
         self.finish_started_by(self.session.operations.track(operation), deadline)
     }
 
-    pub fn finish_started_by<T>(&mut self, started: Started<T>, deadline: Deadline) -> Option<Result<T>> {
+    fn finish_started_by<T>(&mut self, started: Started<T>, deadline: Deadline) -> Option<Result<T>> {
         match started {
             Started::Done(outcome) => Some(outcome),
             Started::Running(running) => self.drive(&running, deadline),
@@ -124,12 +124,12 @@ impl<'a, H: Host> Waiter<'a, H> {
         }
     }
 
-    /// No signal wakes a thread that is to look for lost holds.
+    /// The loss timer only sets a flag, which wakes nobody. So while it runs, the thread must wake by itself.
     fn longest_block(&self) -> Nanos {
         if self.session.loss_timer.is_set() { LOOK_INTERVAL } else { LONGEST_BLOCK }
     }
 
-    /// It ends early if the waker is woken or a signal comes, and may for no reason.
+    /// It ends early if the waker is woken or a signal comes, and may also end early for no reason.
     pub fn sleep(&mut self, time: Nanos) -> Result<()> {
         let slept = match &mut self.sleeper {
             Some(sleeper) => sleeper.sleep(time),

@@ -46,7 +46,8 @@ pub fn throw(frame: &Frame, error: Box<Error>) {
             (class.get(), vec![mutex(name), ("holder", holder.as_ref().map(values::who).unwrap_or_default())])
         }
         Error::Deadlock { cycle } => {
-            (DEADLOCK.get(), vec![mutex(&cycle[0]), ("cycle", list(cycle.iter().map(|name| as_given(frame, name))))])
+            let names = ("cycle", list(cycle.iter().map(|name| as_given(frame, name))));
+            (DEADLOCK.get(), cycle.first().map(|name| mutex(name)).into_iter().chain([names]).collect())
         }
         Error::Lost { name, .. } => (LOST.get(), vec![mutex(name)]),
         Error::Ended(_) => (LOST.get(), Vec::new()),

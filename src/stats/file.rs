@@ -299,8 +299,8 @@ impl StatsFile {
         Some(if self.key(row.index()).get() == row.0 { row.index() } else { self.other(kind).index() })
     }
 
-    /// Counts a lock that was free, or a hold too short to time. Either comes so soon after the row was last used that
-    /// it isn't worth a cache line to check for an eviction.
+    /// Counts a lock that was free, or a hold too short to time. It doesn't check whether the pattern has lost its row:
+    /// the row was in use a moment ago, and the check would read one more cache line.
     #[inline(always)]
     pub fn count_zero(&self, row: Row, time: Time) {
         if row == Row::default() {

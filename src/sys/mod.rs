@@ -42,7 +42,7 @@ pub fn without_signals<T>(start: impl FnOnce() -> T) -> T {
 }
 
 /// Returns the thread's earlier mask.
-pub fn block_signals() -> libc::sigset_t {
+fn block_signals() -> libc::sigset_t {
     // SAFETY: zeros are a valid set, and both sets outlive the calls.
     unsafe {
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());

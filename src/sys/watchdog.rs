@@ -69,8 +69,8 @@ impl Watch {
         Self { watchdog, check, urgent }
     }
 
-    /// Lets the thread rest until `resume`, unless another watch needs it. A thousand waiters would else keep a thousand
-    /// threads ticking.
+    /// Lets the thread rest until `resume`, unless another watch needs it. Otherwise a thousand waiters would keep a
+    /// thousand threads ticking.
     pub fn pause(&self) {
         if self.watchdog.urgent_watches.get() == 1 {
             let _ = self.watchdog.shared.state.compare_exchange(RUNNING, PAUSING, SeqCst, SeqCst);
