@@ -2,7 +2,7 @@
 
 use super::host::session;
 use super::zend::engine;
-use super::zend::ini::{self, Change};
+use super::zend::ini::{self, ChangedBy};
 use crate::dsn::Dsn;
 use crate::locker::settings::INI;
 use crate::text::printable;
@@ -14,11 +14,11 @@ impl ini::Settings for Ini {
     const ENTRIES: &'static [(&'static CStr, &'static CStr)] = &INI;
     const SECRET: &'static CStr = c"slock.dsn";
 
-    fn change(name: &str, value: &[u8], change: Change) -> Option<String> {
+    fn change(name: &str, value: &[u8], by: ChangedBy) -> Option<String> {
         session().configure(|settings| {
-            let may_open = |path: &_| change == Change::ByConfiguration || engine::within_open_basedir(path);
+            let may_open = |path: &_| by == ChangedBy::Configuration || engine::within_open_basedir(path);
             let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
-            if change != Change::ByScript {
+            if by != ChangedBy::Script {
                 // Falling back to the default would lock somewhere else than the other hosts do.
                 settings.broken.insert(name.to_owned(), problem.clone());
             }

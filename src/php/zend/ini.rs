@@ -8,11 +8,11 @@ use std::ffi::{CStr, c_int, c_void};
 use std::panic::catch_unwind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
-    ByScript,
-    /// By a `.user.ini` or `.htaccess`, which whoever writes the scripts can write too.
-    ByUserFile,
-    ByConfiguration,
+pub enum ChangedBy {
+    Script,
+    /// A `.user.ini` or `.htaccess`, which whoever writes the scripts can write too.
+    UserFile,
+    Configuration,
 }
 
 pub trait Settings {
@@ -22,7 +22,7 @@ pub trait Settings {
     const SECRET: &'static CStr;
 
     /// Returns what is wrong with the value, if anything is.
-    fn change(name: &str, value: &[u8], change: Change) -> Option<String>;
+    fn change(name: &str, value: &[u8], by: ChangedBy) -> Option<String>;
     fn show_secret(value: &[u8]) -> String;
     /// The rows that phpinfo shows above the settings.
     fn summary() -> Vec<(&'static CStr, String)>;
@@ -65,13 +65,13 @@ unsafe extern "C" fn modified<S: Settings>(
         }
         ((*(*entry).name).as_bytes(), value.as_ref().map_or(&[][..], |value| value.as_bytes()))
     };
-    let change = match stage {
-        ffi::ZEND_INI_STAGE_RUNTIME => Change::ByScript,
-        ffi::ZEND_INI_STAGE_HTACCESS => Change::ByUserFile,
-        _ => Change::ByConfiguration,
+    let by = match stage {
+        ffi::ZEND_INI_STAGE_RUNTIME => ChangedBy::Script,
+        ffi::ZEND_INI_STAGE_HTACCESS => ChangedBy::UserFile,
+        _ => ChangedBy::Configuration,
     };
-    let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, change)).ok().flatten();
-    let is_refused = problem.is_some() && change == Change::ByScript;
+    let problem = catch_unwind(|| S::change(&String::from_utf8_lossy(name), value, by)).ok().flatten();
+    let is_refused = problem.is_some() && by == ChangedBy::Script;
     // The engine sets php.ini's values again after a request that changed them, and on each new thread.
     let is_repeated = stage == ffi::ZEND_INI_STAGE_DEACTIVATE
         || (cfg!(php_zts) && stage == ffi::ZEND_INI_STAGE_STARTUP && state::started());
