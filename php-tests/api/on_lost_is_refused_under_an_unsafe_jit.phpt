@@ -8,6 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Skip::unless(is_file(rtrim(ini_get('extension_dir'), "\0") . '/opcache.so') || extension_loaded('Zend OPcache'), 'this PHP lacks OPcache');
+Skip::unless(env('SLOCK_TEST_EMULATED') === null, "under qemu, PHP's JIT crashes now and then, also without SLock");
 --FILE--
 <?php
 
