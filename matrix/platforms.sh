@@ -29,6 +29,7 @@ use_conda() {
 use_debian() {
     once "$WORK/$1-$2" debian_php "$WORK/$1-$2" "$1" "$2"
     use_php "$1-$2"
+    export SLOCK_TEST_UNPACKED=1
     if [ "$2" = arm64 ]; then
         once "$WORK/qemu" debian_qemu "$WORK/qemu"
         TARGET=aarch64-unknown-linux-gnu

@@ -7,7 +7,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-Skip::unlessFpm();
+Skip::unlessFpmTitles();
 --FILE--
 <?php
 

@@ -39,6 +39,13 @@ final class Skip
         self::unless(Php::fpm() !== null, 'no php-fpm for this PHP; set PHP_FPM');
     }
 
+    /** SLock finds a pool's configuration by FPM's process titles. */
+    public static function unlessFpmTitles(): void
+    {
+        self::unlessFpm();
+        self::unless(env('SLOCK_TEST_UNPACKED') === null, 'this FPM is started through its loader, which hides its process titles');
+    }
+
     public static function unlessThreads(): void
     {
         self::unless(env('SLOCK_THREAD_HOST') !== null, 'needs a thread-safe PHP; run `make matrix ROWS=zts`');
