@@ -12,7 +12,7 @@ $lock = new_lock();
 [$stuck, $bystander] = [str_repeat('x', 100) . 'a', str_repeat('x', 100) . 'b'];
 $lock->detach($lock->lock($stuck), 60);
 for ($i = 0; $i < 600; $i++) {
-    $lock->synchronized(str_pad("$i", 4096), fn() => null);
+    $lock->synchronized(str_pad((string) $i, 4096), fn() => null);
 }
 [$listed] = array_column($lock->locks(), 'mutex');
 same(true, str_contains($listed, '…'));
