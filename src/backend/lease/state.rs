@@ -37,8 +37,6 @@ pub struct Part {
     /// Our place in the node's queue, if we may have one; zero if we never learnt which.
     pub place: Option<u64>,
     pub acquisition: Acquisition,
-    /// The node has not granted the lock. If the hold is won without it, it is asked to join in once it is free.
-    pub absent: bool,
     /// The node's epoch in which it was last seen to have the hold.
     pub epoch: Option<u64>,
     /// Counted from before the request that the node confirmed.
@@ -68,6 +66,12 @@ pub enum Acquisition {
 }
 
 impl Part {
+    /// Whether the node has never been seen to have the hold, even if its answer is still to come. If the hold is won
+    /// without it, it is asked to join in once it is free.
+    pub fn is_absent(&self) -> bool {
+        self.epoch.is_none()
+    }
+
     /// Whether the last renewal has yet to succeed.
     pub fn is_unconfirmed(&self) -> bool {
         self.asked_at > self.confirmed_at
@@ -113,9 +117,7 @@ impl State {
     pub fn begin(&mut self, renew: bool, limit: Nanos) {
         self.limit = limit;
         self.since = clock::wall() / MICRO;
-        for part in &mut self.parts {
-            (part.acquisition, part.absent) = (Acquisition::Settled, part.absent || !part.touched);
-        }
+        self.parts.iter_mut().for_each(|part| part.acquisition = Acquisition::Settled);
         self.ends_at = if renew { FOR_EVER } else { self.valid_until() };
     }
 
@@ -158,7 +160,7 @@ impl State {
     pub fn confirm(&mut self, node: usize, epoch: u64, sent: Nanos, valid_for: Nanos) {
         let (end, part) = (self.latest_end(), &mut self.parts[node]);
         part.valid_until = part.valid_until.max(sent + valid_for).min(end);
-        (part.epoch, part.acquisition, part.refused, part.absent) = (Some(epoch), Acquisition::Settled, false, false);
+        (part.epoch, part.acquisition, part.refused) = (Some(epoch), Acquisition::Settled, false);
         part.current_at = part.current_at.max(sent);
         (part.asked_at, part.confirmed_at) = (part.asked_at.max(sent), part.confirmed_at.max(sent));
     }

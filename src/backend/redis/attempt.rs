@@ -98,10 +98,6 @@ impl Attempt {
         // If the last request failed or was late, this one may only find what that one got.
         let follows_doubt = self.lease.state().parts[node].acquisition != Acquisition::Settled;
         let answer = self.client.nodes[node].call(self.lease.key(), Purpose::Grant, deadline, write).await;
-        {
-            let part = &mut self.lease.state().parts[node];
-            part.absent = part.epoch.is_none();
-        }
         let answer = match answer {
             Err(failure) if self.won.load(SeqCst) => return Err(failure),
             Err(Failure::Grace(until)) => return Ok(Vote::Grace(until)),

@@ -34,11 +34,11 @@ pub async fn after_miss(
     let reclaimed_meanwhile = {
         let mut state = lease.state();
         let part = state.parts[node];
-        if part.absent || state.version != version {
+        if part.is_absent() || state.version != version {
             return Ok(false);
         }
         let reclaimed_meanwhile = part.confirmed_at > miss.sent;
-        if !reclaimed_meanwhile && !state.guarded && part.epoch.is_none_or(|known| known == epoch.id) {
+        if !reclaimed_meanwhile && !state.guarded && part.epoch == Some(epoch.id) {
             state.give_up(node, GONE);
         } else if !reclaimed_meanwhile && !epoch.had_grace && part.epoch != Some(epoch.id) {
             state.give_up(node, FORGOTTEN);
@@ -85,11 +85,11 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
     // If the request was sent twice, the first copy may have put the hold back.
     let was_there = answer.number() == STILL_THERE && !answer.resent;
     let unbroken = was_there || (answer.number() > 0 && rightful.load(Relaxed) && answer.in_grace);
-    if !unbroken && !part.absent {
+    if !unbroken && !part.is_absent() {
         state.guarded = true;
         state.interrupt(node, cause);
     }
-    if unbroken && !part.absent && answer.number() == PUT_BACK {
+    if unbroken && !part.is_absent() && answer.number() == PUT_BACK {
         client.count(lease, Incident::Reclaimed);
     }
     match answer.number() {
@@ -103,7 +103,7 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
             let _ = state.left(clock::now());
             state.confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
         }
-        HELD_BY_ANOTHER if part.absent => state.parts[node].confirmed_at = part.asked_at,
+        HELD_BY_ANOTHER if part.is_absent() => state.parts[node].confirmed_at = part.asked_at,
         // Whoever is in the way is probably about to give back a grant that is void, so the first tries come quickly.
         HELD_BY_ANOTHER => {
             let recently_held = answer.sent < part.confirmed_at + state.ttl + client.nodes[node].grace_timeout();
