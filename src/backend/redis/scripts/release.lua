@@ -32,8 +32,10 @@ elseif type(found) == 'table' and queue and not records then
   -- So does that of a lone reader. Its lease is valid, because the key expires with it.
   local readers = try('ZRANGE', key, 0, 1)
   if readers[1] == value and not readers[2] and call('EXISTS', queue) == 0 then
+    -- A full Redis allows the SET only in a script that has written already.
+    call('DEL', key)
     call('SET', receipt, value, 'PX', '3000')
-    return call('DEL', key)
+    return 1
   end
 end
 
