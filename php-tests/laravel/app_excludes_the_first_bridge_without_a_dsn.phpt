@@ -41,6 +41,16 @@ same(true, $e('return Cache::restoreLock("b", "me")->release();'));
 same([false, true, true], [$n('return Cache::lock("b")->isLocked();'), $n($isFree('b')), $o($isFree('b'))], 'released on another host');
 same([true, false, null], [$e('return Cache::lock("b", 600)->get();'), $n($isFree('b')), $table->inspect('b')], 'held on another host');
 
+same([true, true], [$n('return Cache::lock("d", 600, "me")->get();'), $e('return Cache::restoreLock("d", "me")->release();')]);
+$waiter = $old->spawn('return Cache::lock("d", 600)->block(60, fn () => true);');
+until('an old process waits behind the mirror', static fn(): bool => count($table->inspect('d')['waiters'] ?? []) === 1);
+$n($isFree('d'));
+same(['true', true], [$waiter->finish(), $n($isFree('d'))], 'after a new process has tried');
+
+same(true, $n('$GLOBALS["lock"] = Cache::lock("e", 600); return $GLOBALS["lock"]->get();'));
+$o('Cache::lock("e")->forceRelease();');
+same([true, false, true], [$o($isFree('e')), $n('return $GLOBALS["lock"]->release();'), $n($isFree('e'))], 'forced by an old process');
+
 $counter = Scratch::file('counter', '0');
 $race = <<<PHP
     echo "ready\\n";

@@ -78,31 +78,27 @@ final class FormerTable extends \SLock
     }
 
     /**
-     * @return ?float What is left of the timeout; null if the name is busy and there is no time to wait.
-     * @throws \SLock\TimeoutException|\SLock\DeadlockException If a wait fails.
+     * @return float What is left of the timeout.
+     * @throws \SLock\TimeoutException|\SLock\DeadlockException
      */
-    public function takeMirror(string $name, float $timeout): ?float
+    public function awaitMirror(string $name, float $timeout): float
     {
-        if ($this->tryLockShared($name)) {
-            return $timeout;
-        }
-        if ($timeout <= 0) {
-            return null;
-        }
         $start = microtime(true);
         $this->lockShared($name, $timeout);
 
         return $timeout - (microtime(true) - $start);
     }
 
-    public function releaseMirror(string $name): void
+    /** False if the mirror was forced, so that an earlier version may have taken the name. */
+    public function releaseMirror(string $name): bool
     {
         try {
             $this->release($name);
         } catch (LostException) {
-            // It was forced, and the lock on Redis tells its holder so.
-            return;
+            return false;
         }
+
+        return true;
     }
 
     /** After the window, or if the table has no room for detached holds, it releases the mirror instead. */

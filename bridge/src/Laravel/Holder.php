@@ -37,9 +37,12 @@ final class Holder extends \SLock
      */
     public function take(string $name, float $timeout): bool
     {
-        $timeout = $this->formerTable === null ? $timeout : $this->formerTable->takeMirror($name, $timeout);
-        if ($timeout === null) {
-            return false;
+        if ($this->formerTable?->tryLockShared($name) === false) {
+            $this->removeMirrorLeftBehind($this->formerTable, $name);
+            if ($timeout <= 0) {
+                return false;
+            }
+            $timeout = $this->formerTable->awaitMirror($name, $timeout);
         }
         try {
             if ($timeout > 0) {
@@ -65,12 +68,14 @@ final class Holder extends \SLock
         $name = (string) $this->attached;
         $this->attached = null;
         try {
-            return $this->release($name);
+            $released = $this->release($name);
         } catch (LostException) {
-            return false;
+            $released = false;
         } finally {
-            $this->formerTable?->releaseMirror($name);
+            $mirrored = $this->formerTable?->releaseMirror($name) !== false;
         }
+
+        return $released && $mirrored;
     }
 
     /** Ends the detached lock that has this token, and its mirror. False if there is none. */
@@ -142,6 +147,18 @@ final class Holder extends \SLock
             $left = $this->deadline - microtime(true);
             if ($left > 0) {
                 $this->handOver(random_bytes(16), $left);
+            }
+        }
+    }
+
+    /** An earlier version may be waiting behind such a mirror, and while it waits, no new mirror is granted. */
+    private function removeMirrorLeftBehind(FormerTable $table, string $name): void
+    {
+        if ($table->hasDetachedMirror($name) && $this->tryLock($name)) {
+            try {
+                $table->removeDetachedMirror($name);
+            } finally {
+                $this->release($name);
             }
         }
     }
