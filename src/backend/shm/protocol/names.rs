@@ -248,7 +248,8 @@ impl<M: Machine> Names<'_, M> {
         [if prefix.starts_with(&head) { prefix } else { &head }, format!("{ELLIPSIS}{tag:016x}").as_bytes()].concat()
     }
 
-    /// The long name that `read_name` shortens to this identity.
+    /// The long name that `read_name` shortens to this identity. There is none if it was shown with a prefix longer than
+    /// the head, because it may belong to another prefix.
     pub fn expand(&self, shortened: &[u8]) -> Option<OwnedName> {
         let (head, rest) = shortened.split_at_checked(HEAD)?;
         let tag = u64::from_str_radix(str::from_utf8(rest).ok()?.strip_prefix(ELLIPSIS)?, 16).ok()?;
