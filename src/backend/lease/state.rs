@@ -44,6 +44,8 @@ pub struct Part {
     /// When the last renewal was sent, and when the last one that succeeded was.
     pub asked_at: Nanos,
     pub confirmed_at: Nanos,
+    /// When the hold was known to have spread to this node; zero if the node granted it.
+    pub joined_at: Nanos,
     /// When the holder last knew that the node's epoch had not changed.
     pub current_at: Nanos,
     /// The renewal that is under way: its connection, if one was open, and whether it reclaims.
@@ -169,8 +171,11 @@ impl State {
     pub fn interrupt(&mut self, node: usize, cause: &str) {
         let now = clock::now();
         let stood = self.left(now).is_ok();
-        self.parts[node].valid_until = 0;
-        if stood && self.valid_until() <= now {
+        let was_counted = std::mem::take(&mut self.parts[node].valid_until) > now;
+        // A node that joined after this one last confirmed the hold may have joined too late to stand in for it.
+        let stands_in = |part: &&Part| !was_counted || part.joined_at <= self.parts[node].confirmed_at;
+        let standing = self.parts.iter().filter(stands_in).filter(|part| part.valid_until > now).count();
+        if stood && standing <= self.parts.len() / 2 {
             self.loss = Some(cause.to_owned());
         }
     }

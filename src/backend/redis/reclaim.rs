@@ -101,6 +101,9 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
         STILL_THERE | PUT_BACK if state.version != version => {}
         STILL_THERE | PUT_BACK => {
             let _ = state.left(clock::now());
+            if part.is_absent() {
+                state.parts[node].joined_at = answer.received;
+            }
             state.confirm(node, answer.epoch.id, answer.sent, client.validity(ttl));
         }
         HELD_BY_ANOTHER if part.is_absent() => state.parts[node].confirmed_at = part.asked_at,

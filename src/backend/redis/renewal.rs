@@ -155,10 +155,10 @@ impl<'a> Round<'a> {
         }
         let in_danger = renews && part.is_unconfirmed() && state.valid_until() < now + state.ttl / 3;
         state.guarded |= in_danger;
-        let must_reclaim = part.is_absent()
-            || in_danger
-            || state.loss().is_err()
-            || (outdated && epoch.is_some_and(|epoch| !epoch.open));
+        // A node that merely answered late has the hold, and a renewal finds that out for many leases at once.
+        let joins = part.is_absent() && part.asked_at != 0;
+        let must_reclaim =
+            joins || in_danger || state.loss().is_err() || (outdated && epoch.is_some_and(|epoch| !epoch.open));
         let (ttl, version) = (state.ttl, state.version);
         let next = now + interval.min(period(ttl) / 2).max(MILLI);
         // A second copy would only lengthen the backlog. One lease for each server does ask again, which finds a new master.
