@@ -37,12 +37,13 @@ final class Holder extends \SLock
      */
     public function take(string $name, float $timeout): bool
     {
-        if ($this->formerTable?->tryLockShared($name) === false) {
-            $this->removeMirrorLeftBehind($this->formerTable, $name);
+        $table = $this->formerTable;
+        if ($table !== null && !$table->tryLockShared($name)) {
+            $this->removeMirrorLeftBehind($table, $name);
             if ($timeout <= 0) {
                 return false;
             }
-            $timeout = $this->formerTable->awaitMirror($name, $timeout);
+            $timeout = $table->awaitMirror($name, $timeout);
         }
         try {
             if ($timeout > 0) {
@@ -51,11 +52,11 @@ final class Holder extends \SLock
                 return false;
             }
             // Having the lock shows that any such mirror was left behind.
-            $this->formerTable?->removeDetachedMirror($name);
+            $table?->removeDetachedMirror($name);
             $this->attached = $name;
         } finally {
             if ($this->attached === null) {
-                $this->formerTable?->releaseMirror($name);
+                $table?->releaseMirror($name);
             }
         }
 
