@@ -10,7 +10,7 @@ require __DIR__ . '/../support/autoload.php';
 Skip::unlessProgram('redis-server');
 Skip::unlessFpm();
 Skip::underValgrind('all its work is done in other processes');
-Skip::unlessProgram('mariadbd');
+Skip::unlessProgram('mariadbd', 'postgres');
 --FILE--
 <?php
 

@@ -24,7 +24,7 @@ final class Soak
     /** The one key that stays on each Redis. */
     private const STATE_KEY = '__slock__state';
 
-    /** One request in this many also uses RedLock, flock and MySQL. */
+    /** One request in this many also uses RedLock, flock, MySQL and PostgreSQL. */
     private const RARELY = 49;
 
     /** @return list<string> The problems found. */
@@ -34,7 +34,7 @@ final class Soak
         $redLock = new RedLock();
         $folder = Scratch::dir();
         $usual = [$redis->dsn()];
-        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", Backend::start('mysql')];
+        $all = [...$usual, $redLock->dsn(), "flock://{$folder}", Backend::start('mysql'), Backend::start('postgresql')];
         $fpm = new Fpm(self::WORKERS, ['display_errors' => 0, 'log_errors' => 1]);
         $keys = static fn(RedisServer $node): int => (int) $node->command('DBSIZE') - (int) $node->command('EXISTS', self::STATE_KEY);
 
