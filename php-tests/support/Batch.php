@@ -37,8 +37,10 @@ final class Batch
         $env = ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SLOCK_TEST_FAILURES' => dirname($this->results)];
         $env += array_filter(['SLOCK_TEST_BACKEND' => $backend, 'SLOCK_TEST_DSN' => $dsn]);
         if ($valgrind) {
-            $options[] = '-m';
-            $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => '--trace-children-skip=*/setsid,*/sh'];
+            // Valgrind takes the code of PCRE's JIT for reads of uninitialised memory.
+            array_push($options, '-m', '-d', 'pcre.jit=0');
+            $suppressions = __DIR__ . '/valgrind.supp';
+            $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => "--trace-children-skip=*/setsid,*/sh --suppressions={$suppressions}"];
         }
         $this->process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(), Php::runTests(), ...$options, ...array_keys($this->labels)], $env);
         $this->lastVerdict = now();
