@@ -22,7 +22,8 @@ function briefly(\SLock $lock): Brief
 /** Prints one line. In a Child, the parent reads it. */
 function say(string|int|float $line): void
 {
-    echo $line, "\n";
+    // One write, so that the lines of processes that share a pipe don't mix.
+    echo "{$line}\n";
 }
 
 /** In a Child: waits for the parent's next line. Null once the parent has closed the pipe. */
