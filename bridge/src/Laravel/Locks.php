@@ -108,11 +108,14 @@ final class Locks
 
     public function release(string $name, string $owner): bool
     {
+        $holder = $this->holder(Extension::LONGEST_LEASE);
         $release = fn(\SLock $locker, string $token): bool => $locker === $this->formerTable
             ? $locker->releaseDetached($name, $token)
-            : $this->holder(Extension::LONGEST_LEASE)->releaseByToken($name, $token);
+            : $holder->releaseByToken($name, $token);
+        $released = $this->byOwner($name, $owner, $release);
+        $this->recycle($holder);
 
-        return $this->byOwner($name, $owner, $release) || $this->laravelRedisLocks()?->release($name, $owner) === true;
+        return $released || $this->laravelRedisLocks()?->release($name, $owner) === true;
     }
 
     public function refresh(string $name, string $owner, int $seconds): bool
