@@ -10,6 +10,9 @@ final class Batch
     /** @var array<string, float> Seconds that each test took, by label. */
     public array $times = [];
 
+    /** @var array<string, string> What each test printed that was not expected, by label. */
+    public array $diffs = [];
+
     /** @var array<string, string> By the path that run-tests.php is given. */
     private array $labels = [];
 
@@ -51,7 +54,7 @@ final class Batch
         return dirname(__DIR__) . '/contract';
     }
 
-    /** Prints the new verdicts with their diffs, without run-tests.php's banner, progress and summary. False once it has ended. */
+    /** Prints the new verdicts, without run-tests.php's banner, progress and summary. False once it has ended. */
     public function relay(): bool
     {
         $running = $this->process->running();
@@ -82,7 +85,7 @@ final class Batch
             $verdicts[$label] = $found[$path] ?? 'NOT RUN';
             $firstAttempt = dirname($this->results) . '/' . md5($path);
             if ($verdicts[$label] === 'WARNED' && is_file($firstAttempt)) {
-                say("First attempt of {$label}: " . file_get_contents($firstAttempt));
+                $this->diffs[$label] = 'First attempt: ' . file_get_contents($firstAttempt);
             }
             if (!in_array($verdicts[$label], ['PASSED', 'SKIPPED'], true)) {
                 self::tidy($path);
@@ -105,9 +108,10 @@ final class Batch
             if (str_contains($verdict, '/' . basename(dirname($path)) . '/' . basename($path) . ']')) {
                 $verdict = (string) preg_replace('/\[[^[]*\.phpt\]/', "[{$label}]", $verdict);
                 $this->times[$label] = now() - $this->lastVerdict;
+                $this->diffs[$label] = implode('', $diffs[0]);
             }
         }
-        say(implode('', $diffs[0]) . $verdict);
+        say($verdict);
         [$this->pending, $this->lastVerdict] = [[], now()];
     }
 

@@ -13,7 +13,7 @@ final class Runner
     /** @var array{passed: int, failed: int, skipped: int} */
     private array $totals = ['passed' => 0, 'failed' => 0, 'skipped' => 0];
 
-    /** @var list<string> */
+    /** @var list<string> Each with its diff. They are printed last, because a long log is read from its end. */
     private array $failures = [];
 
     /** @var array<string, float> Seconds, by test. */
@@ -136,7 +136,7 @@ final class Runner
             $total = ['PASSED' => 'passed', 'SKIPPED' => 'skipped'][$verdict] ?? 'failed';
             $this->totals[$total]++;
             if ($total === 'failed') {
-                $this->failures[] = "{$verdict} {$test}";
+                $this->failures[] = rtrim("{$verdict} {$test}\n" . ($batch->diffs[$test] ?? ''));
             }
         }
     }
