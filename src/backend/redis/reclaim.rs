@@ -4,7 +4,7 @@ use super::client::Client;
 use super::keys::{self, Side};
 use super::release;
 use super::scripts::{Script, millis};
-use super::transport::{Answer, Failure, Purpose, Request};
+use super::transport::{Answer, EpochAfter, Failure, Purpose, Request};
 use crate::backend::lease::Lease;
 use crate::backend::traits::Incident;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
@@ -20,6 +20,7 @@ const EXPIRED: &str = "It expired while Redis did not answer.";
 const HELD_BY_ANOTHER: i64 = 0;
 const STILL_THERE: i64 = 1;
 const PUT_BACK: i64 = 2;
+const PUT_BACK_IN_TIME: i64 = 3;
 
 /// Follows an answer that the node doesn't have the hold. Returns whether it has it again, and nobody else had it in
 /// between. `version` is the lease's when the question was asked.
@@ -82,17 +83,24 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
     let mut state = lease.state();
     let part = state.parts[node];
     let cause = if part.epoch == Some(answer.epoch.id) { EXPIRED } else { FORGOTTEN };
+    let in_grace = match answer.epoch_after {
+        EpochAfter::StillClosed => true,
+        // The server has forgotten again, as one that evicts may do at once. Only its clock can tell.
+        EpochAfter::Ended => answer.number() == PUT_BACK_IN_TIME,
+        EpochAfter::Open => false,
+    };
+    let outcome = answer.number().min(PUT_BACK);
     // If the request was sent twice, the first copy may have put the hold back.
-    let was_there = answer.number() == STILL_THERE && !answer.resent;
-    let unbroken = was_there || (answer.number() > 0 && rightful.load(Relaxed) && answer.in_grace);
+    let was_there = outcome == STILL_THERE && !answer.resent;
+    let unbroken = was_there || (outcome > 0 && rightful.load(Relaxed) && in_grace);
     if !unbroken && !part.is_absent() {
         state.guarded = true;
         state.interrupt(node, cause);
     }
-    if unbroken && !part.is_absent() && answer.number() == PUT_BACK {
+    if unbroken && !part.is_absent() && outcome == PUT_BACK {
         client.count(lease, Incident::Reclaimed);
     }
-    match answer.number() {
+    match outcome {
         // The release may have run before this request, and so must be sent again.
         PUT_BACK if state.ending && state.version != version => {
             drop(state);

@@ -347,17 +347,18 @@ impl Client {
             return;
         }
         let still_closed = request.stored_epoch == Some(Epoch { id: request.epoch, open: false });
-        let in_grace = rightful && still_closed;
+        let none_is_open = request.stored_epoch.is_none_or(|epoch| !epoch.open);
         let unbroken = match request.reclaimed {
             Some(Reclaimed::WasThere) => true,
-            reclaimed => reclaimed == Some(Reclaimed::PutBack) && in_grace,
+            Some(Reclaimed::PutBack { in_time }) => rightful && (still_closed || (in_time && none_is_open)),
+            _ => false,
         };
         if !unbroken {
             lease.guarded = true;
             lease.interrupt();
         }
         match request.reclaimed {
-            Some(Reclaimed::WasThere | Reclaimed::PutBack) => lease.confirm(request),
+            Some(Reclaimed::WasThere | Reclaimed::PutBack { .. }) => lease.confirm(request),
             Some(Reclaimed::Refused) if !setup.has(Bug::GuardGivesUp) => lease.epoch = request.epoch,
             _ => lease.give_up(),
         }

@@ -27,7 +27,7 @@ const LATE: Ticks = LEASE / 2;
 const EXCLUSION: &str = "nobody gets in while a holder works";
 const FORCE_STANDS: &str = "a forced hold is not taken back";
 const LATER_WINS: &str = "of two holders that reclaim, the later keeps the lock";
-const HOLD_SURVIVES: &str = "one flush or eviction costs no hold";
+const HOLD_SURVIVES: &str = "flushes and evictions cost no hold";
 const LOSS_IS_TOLD: &str = "a loss is never silent";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,7 +119,7 @@ impl Setup {
     }
 
     fn is_harmless(&self) -> bool {
-        matches!(self.faults[..], [Flush | FlushWithScripts | EvictLock | EvictState])
+        self.faults.iter().all(|fault| matches!(fault, Flush | FlushWithScripts | EvictLock | EvictState))
     }
 
     fn excuses(&self, world: &World, limits: &[Limit]) -> bool {

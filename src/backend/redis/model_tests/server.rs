@@ -46,7 +46,7 @@ pub struct Server {
 #[derive(Clone, Copy, Debug, Hash, PartialEq)]
 pub enum Reclaimed {
     WasThere,
-    PutBack,
+    PutBack { in_time: bool },
     Refused,
     Never,
 }
@@ -167,7 +167,7 @@ impl Server {
         }
         self.put(setup, client);
         self.data.reclaimed = self.data.reclaimed.max(since.unwrap_or(0));
-        if was_there { Reclaimed::WasThere } else { Reclaimed::PutBack }
+        if was_there { Reclaimed::WasThere } else { Reclaimed::PutBack { in_time: since.is_some() } }
     }
 
     /// epoch.lua. Also returns whether the epoch is new, which the script announces.

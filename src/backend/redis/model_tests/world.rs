@@ -279,7 +279,7 @@ impl World {
             }
             Command::Reclaim { since } if request.reclaimed.is_none() => {
                 request.reclaimed = Some(server.reclaim(setup, id, since, request.epoch));
-                let put_back = request.reclaimed == Some(Reclaimed::PutBack);
+                let put_back = matches!(request.reclaimed, Some(Reclaimed::PutBack { .. }));
                 self.findings.later_holder_displaced |= truth.forced && in_the_way && put_back;
                 return;
             }
@@ -342,7 +342,7 @@ impl World {
             _ => {}
         }
         if let Message::Reply(reply) = message {
-            let is_back = matches!(reply.reclaimed, Some(Reclaimed::PutBack));
+            let is_back = matches!(reply.reclaimed, Some(Reclaimed::PutBack { .. }));
             findings.forced_hold_taken_back |=
                 is_back && truth.forced && !client.lease.gone && client.phase == Phase::Working;
         }

@@ -1,5 +1,6 @@
 -- Puts back a hold that the server has forgotten, or has let expire while it did not answer.
--- Returns 1 if the hold was there, 2 if it is back, 0 if someone else has the lock, and -1 if it must stay lost.
+-- Returns 1 if the hold was there, 2 if it is back, 3 if it is back and `since` counted, 0 if someone else has the lock,
+-- and -1 if it must stay lost.
 local key, notes, records = KEYS[1], KEYS[2], KEYS[3]
 -- `since` is when the hold began. It is there only if the holder's lease is valid by its own clock, and counts only
 -- before `closed_until`. Nobody else can then have been granted the lock, so another holder of ours is out of date, or
@@ -39,11 +40,12 @@ if not mine then
     end
   end
 end
-if not mine or lease(mine) < ttl then
-  put(value, ttl, limit > 0)
+local left = mine and lease(mine) or 0
+if left < ttl or lacks_record(value) then
+  put(value, math.max(left, ttl), limit > 0)
 end
 if since and notes then
   call('HSET', notes, 'reclaimed', whole(math.max(call('HGET', notes, 'reclaimed') or 0, since)))
   call('PEXPIRE', notes, 15000)
 end
-return mine and 1 or 2
+return mine and 1 or since and 3 or 2

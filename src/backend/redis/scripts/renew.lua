@@ -13,13 +13,13 @@ for at = 1, count do
   load()
   local mine = find(value)
   left[at] = mine and math.max(lease(mine), 1) or 0
-  if mine and (exactly or left[at] < ttl) then
+  if mine and (exactly or left[at] < ttl or lacks_record(mine)) then
+    left[at] = exactly and ttl or math.max(left[at], ttl)
     -- This write comes first, because it is one that a full Redis allows, and it lets the script go on writing.
-    call('PEXPIRE', key, whole(ttl))
+    call('PEXPIRE', key, whole(left[at]))
     if readers or records then
-      put(mine, ttl, readers)
+      put(mine, left[at], readers)
     end
-    left[at] = ttl
   end
 end
 return left

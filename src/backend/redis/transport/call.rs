@@ -20,13 +20,23 @@ pub enum Purpose {
     Grant,
 }
 
+/// What had become of the epoch that we knew, just after a command ran.
+#[derive(Clone, Copy)]
+pub enum EpochAfter {
+    StillClosed,
+    /// The server had no epoch, or a later one that was closed.
+    Ended,
+    /// It or a later epoch was open, or nobody asked.
+    Open,
+}
+
 pub struct Answer {
     pub value: Value,
     pub session: Arc<Session>,
     /// As we knew it when the command was sent.
     pub epoch: Epoch,
-    /// For `Purpose::Reclaim`: that epoch was still in its grace period after the command.
-    pub in_grace: bool,
+    /// For `Purpose::Reclaim`.
+    pub epoch_after: EpochAfter,
     /// For `Purpose::Grant`: the server refused writes until a moment ago.
     pub recovering: bool,
     pub sent: Nanos,

@@ -20,7 +20,7 @@ mod session;
 mod signature;
 mod topology;
 
-pub use call::{Answer, Purpose, Request};
+pub use call::{Answer, EpochAfter, Purpose, Request};
 pub use failure::Failure;
 pub use inbox::{Inbox, Mailbox};
 pub use node::Node;

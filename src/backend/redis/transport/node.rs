@@ -1,6 +1,6 @@
 //! One DSN, as a lock sees it: a call gets an answer or a failure in time, from the server that has the key.
 
-use super::call::{Answer, Purpose, Request, is_queued};
+use super::call::{Answer, EpochAfter, Purpose, Request, is_queued};
 use super::failure::Failure;
 use super::greeting::Greeting;
 use super::router::Router;
@@ -168,11 +168,11 @@ impl Node {
             awaited
         };
         let checks_epoch = matches!(purpose, Purpose::Grant | Purpose::Reclaim);
-        let epoch_after = (checks_epoch && !session.is_pool()).then(|| connection.send([&session.get_epoch]));
+        let epoch_read = (checks_epoch && !session.is_pool()).then(|| connection.send([&session.get_epoch]));
         let forwarding = session.forwarding.as_ref().filter(|_| purpose != Purpose::Other);
         let address_check = forwarding.and_then(|forwarding| forwarding.check(&self.environment.reactor, server));
         let reply = session.reply(awaited).await?;
-        let stored = if let Some([awaited]) = epoch_after {
+        let stored = if let Some([awaited]) = epoch_read {
             let stored = session.reply(awaited).await.map_err(|failure| {
                 session.after_epoch_failure(&failure);
                 // The command has run, so it must not simply be sent where this failure points.
@@ -191,11 +191,13 @@ impl Node {
                 return Err(Failure::Closed("its address may lead to another server now".into()));
             }
         }
-        let mut in_grace = false;
-        if let Some(stored) = stored {
-            let open = read_epoch(&stored).filter(|&(id, _)| id == epoch.id).map(|(_, open)| open);
-            in_grace = open == Some(false);
-            if purpose == Purpose::Grant && open.is_none() {
+        let mut epoch_after = EpochAfter::Open;
+        if let Some(stored) = stored.as_ref().map(read_epoch) {
+            let is_same = stored.is_some_and(|(id, _)| id == epoch.id);
+            if !stored.is_some_and(|(_, open)| open) {
+                epoch_after = if is_same { EpochAfter::StillClosed } else { EpochAfter::Ended };
+            }
+            if purpose == Purpose::Grant && !is_same {
                 Box::pin(session.refresh(sent)).await?;
                 return Err(Failure::NewEpoch);
             }
@@ -208,7 +210,7 @@ impl Node {
             server.note_write(received);
         }
         let recovering = purpose == Purpose::Grant && received < server.recovers_at();
-        Ok(Answer { value, session, epoch, in_grace, recovering, sent, received, sequence, resent: tries.resent })
+        Ok(Answer { value, session, epoch, epoch_after, recovering, sent, received, sequence, resent: tries.resent })
     }
 
     /// Begins to connect and greet for a call about this lock. What it has begun goes on if it is dropped.

@@ -69,6 +69,11 @@ local function put(holder, ttl, shared)
   end
 end
 
+-- A hold has no record if the records were evicted before it, or if it began before the server could evict.
+local function lacks_record(holder)
+  return records and call('HEXISTS', records, readers and reader_field(holder) or key) == 0
+end
+
 local function drop(holder)
   if records then
     call('HDEL', records, readers and reader_field(holder) or key, evictions_field(holder))
