@@ -117,6 +117,20 @@ final class Backend
         until("{$pid} waits for {$name}", static fn(): bool => in_array($pid, array_column($observer->inspect($name)['waiters'] ?? [], 'pid'), true), 10.0);
     }
 
+    /**
+     * Kills a waiter, and returns once the back end can know. Until then Redis would hand it the lock, for a whole lease.
+     * That takes two round trips, because Redis may read the waiter's last request before the end of its connection.
+     */
+    public static function killWaiter(int|string $name, Process $waiter): void
+    {
+        $waiter->kill();
+        if (self::has('expiry')) {
+            $observer = new_lock();
+            $observer->inspect($name);
+            $observer->inspect($name);
+        }
+    }
+
     /** Starts the back end's servers and returns its DSN, as php.ini spells it. */
     public static function start(string $name): string
     {

@@ -16,7 +16,7 @@ $killed->queue('lock', 'a', INF);
 $impatient->begin('lock', 'a', 0.2);
 $last->queue('lock', 'a', 20);
 throws(TimeoutException::class, $impatient->result(...));
-$killed->kill();
+Backend::killWaiter('a', $killed);
 $released = now();
 $lock->release('a');
 same('a', $last->result());

@@ -15,20 +15,21 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support/autoload.php';
 
-foreach ([use_redis(...), use_redlock(...)] as $start) {
-    $start();
+foreach ([static fn(): array => [use_redis()], use_redlock(...)] as $start) {
+    $nodes = $start();
     $lock = new_lock(ttl: 600);
     $last = new Peer(['ttl' => 600]);
-    usually_within(0.08, 3, static function () use ($lock, $last): float {
-        $lock->lock('a');
-        $doomed = array_map(static fn(): Peer => (new Peer(['ttl' => 600]))->queue('lock', 'a', PATIENCE), range(1, 3));
-        $last->queue('lock', 'a', PATIENCE);
-        array_map(static fn(Peer $waiter) => $waiter->kill(), $doomed);
+    usually_within(0.08, 3, static function (int $round) use ($lock, $last, $nodes): float {
+        $name = $lock->lock("round {$round}");
+        until('no node is left for a waiter to take', static fn(): bool => copies($nodes, $name) === count($nodes));
+        $doomed = array_map(static fn(): Peer => (new Peer(['ttl' => 600]))->queue('lock', $name, PATIENCE), range(1, 3));
+        $last->queue('lock', $name, PATIENCE);
+        array_map(static fn(Peer $waiter) => Backend::killWaiter($name, $waiter), $doomed);
         $released = now();
-        $lock->release('a');
-        same('a', $last->result());
+        $lock->release($name);
+        same($name, $last->result());
         $took = $last->ended - $released;
-        $last->release('a');
+        $last->release($name);
 
         return $took;
     });

@@ -23,7 +23,7 @@ $lock->lock('a');
 $queue = static fn(float $timeout = 30, float $ttl = 600): Peer => (new Peer(['ttl' => $ttl]))->queue('lock', 'a', $timeout);
 [$killed, $first, $stopped, $second, $impatient, $third] = [$queue(), $queue(), $queue(ttl: 0.5), $queue(), $queue(1), $queue()];
 throws(TimeoutException::class, $impatient->result(...));
-$killed->kill();
+Backend::killWaiter('a', $killed);
 $stopped->freeze();
 $lock->release('a');
 same(false, $lock->tryLock('a'), 'the releaser goes first');
