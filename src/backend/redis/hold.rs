@@ -5,7 +5,7 @@ use super::keys::{self, Side};
 use super::reclaim;
 use super::renewal::{self, Renewal};
 use super::scripts::Script;
-use super::transport::{Answer, Purpose, Request};
+use super::transport::{Answer, Failure, Purpose, Request};
 use crate::backend::lease::Lease;
 use crate::backend::traits::Key;
 use crate::error::{Result, fail};
@@ -31,7 +31,11 @@ pub async fn ask(
         }
         let call = || client.nodes[node].call(lease.key(), Purpose::Renew, FOR_EVER, &write);
         let mut answer = call().await?;
-        if answer.number() == 0 && reclaim::after_miss(client, lease, node, version, &answer).await? {
+        let deadline = answer.received + client.nodes[node].dsn.timeout;
+        while answer.number() == 0 && reclaim::after_miss(client, lease, node, version, &answer).await? {
+            if answer.received > deadline {
+                return Err(Failure::NewEpoch);
+            }
             answer = call().await?;
         }
         Ok(Some((node, answer)).filter(|(_, answer)| answer.number() > 0))

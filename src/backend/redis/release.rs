@@ -156,9 +156,11 @@ async fn release_one(
         // The node may have forgotten the hold, and still be in its grace period.
         let version = lease.state().version;
         let stood = Box::pin(reclaim::after_miss(client, lease, node, version, &answer)).await?;
-        Ok(!lease.state().parts[node].gone
-            && is_released(&Box::pin(send(client, lease, node, deadline)).await?)
-            && stood)
+        if lease.state().parts[node].gone {
+            return Ok(false);
+        }
+        // The hold stood until after its work was done, even if the node has forgotten it again by now.
+        Box::pin(send(client, lease, node, deadline)).await.map(|_| stood)
     };
     released.await.inspect_err(|_| keep_trying(client, lease, node))
 }

@@ -304,7 +304,7 @@ impl Client {
                 self.after_reclaim(setup, &request, since.is_some());
             }
             Command::Release { again: false } if request.done == Some(false) => self.miss(),
-            Command::Release { .. } if request.done == Some(true) && !self.lease.lost => self.finish(Phase::Released),
+            Command::Release { .. } if !self.lease.lost => self.finish(Phase::Released),
             Command::Release { .. } => self.finish(Phase::Told),
             _ => {}
         }
