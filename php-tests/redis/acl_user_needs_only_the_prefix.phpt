@@ -22,11 +22,16 @@ $redis = new RedisServer(['user app on >secret ~' . Backend::prefix() . '* +@all
 Backend::choose('redis', redis_dsn("redis://app:secret@{$redis->address()}"));
 $lock = new_lock(ttl: 0.6);
 $waiter = new Peer();
-foreach (['a', '{a}', 'a}b'] as $name) {
+foreach (['a', '{a}', 'a}b', 'a{b'] as $name) {
     works($lock, $name);
     hands_over($lock, $waiter, $name);
 }
-same(['a{b', true], [$lock->lock('a{b'), $lock->release('a{b')]);
+// Without INFO the server counts as one that evicts, so a hold must have its record and take it along.
+$lock->lock('a{b');
+evict($redis, key_of('a{b'));
+held('a{b');
+$lock->release('a{b');
+free('a{b');
 $lock->lockShared('shared');
 $lock->lock('b');
 $waiter->lock('c');

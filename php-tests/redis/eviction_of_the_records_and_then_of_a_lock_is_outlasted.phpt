@@ -15,17 +15,16 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support/autoload.php';
 
-$redis = use_redis(['maxmemory 100mb', 'maxmemory-policy allkeys-lru'], grace: 1);
+$redis = use_cache();
 $holders = ['renewed' => new Peer(['ttl' => 60]), 'fixed' => new Peer(['ttl' => 60, 'renew' => false]), 'limited' => new Peer(['ttl' => 60, 'maxHold' => 50])];
 foreach ($holders as $name => $holder) {
     $holder->lock($name, PATIENCE);
     $holder->lockShared("{$name} read");
 }
-// The test chooses what is evicted, and in which order.
-$redis->command('DEL', '__slock__state');
+evict($redis, STATE);
 free('a name that waits out the grace period');
 foreach ($holders as $name => $holder) {
-    $redis->command('DEL', key_of($name), key_of("{$name} read"));
+    evict($redis, key_of($name), key_of("{$name} read"));
     held($name, "{$name} read");
     same([true, true], [$holder->release($name), $holder->release("{$name} read")], $name);
     free($name, "{$name} read");

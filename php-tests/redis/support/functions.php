@@ -4,6 +4,12 @@ declare(strict_types=1);
 
 namespace SLock\Testing;
 
+/** The key with the epoch and the records. */
+const STATE = '__slock__state';
+
+/** A line of redis.conf that refuses pub/sub. */
+const NO_CHANNELS = 'user default on nopass ~* resetchannels +@all';
+
 /**
  * Starts a Redis and makes it the test's back end.
  *
@@ -15,6 +21,21 @@ function use_redis(array $config = [], string $options = '', ?float $grace = 0.0
     Backend::choose('redis', $redis->dsn($options, $grace));
 
     return $redis;
+}
+
+/**
+ * Starts a Redis that may evict any key but has room for all, so that the test can choose what goes, with evict().
+ *
+ * @param list<string> $config
+ */
+function use_cache(array $config = []): RedisServer
+{
+    return use_redis(['maxmemory 100mb', 'maxmemory-policy allkeys-lru', ...$config], grace: 1);
+}
+
+function evict(RedisServer $redis, string ...$keys): void
+{
+    $redis->command('DEL', ...$keys);
 }
 
 /** Makes the proxy the test's back end, with a short grace period. */

@@ -12,7 +12,7 @@ pub enum Side {
     Queue = b'q' as isize,
     /// The last fence. Every version must use the same key for it.
     Fence = b'f' as isize,
-    /// Which tokens were forced, and which hold has reclaimed the lock.
+    /// Which tokens were forced, and which holds have reclaimed the lock.
     Notes = b'n' as isize,
     /// Never written; see change_mode.lua.
     Absent = b'x' as isize,
@@ -26,6 +26,16 @@ pub fn side(identity: &[u8], side: Side) -> Vec<u8> {
         (None, _) => [identity, marker, &tag(slot(identity)), kind].concat(),
         (_, Some(_)) => [identity, marker, b"=", kind].concat(),
         (_, None) => [&tag(slot(identity)), identity, marker, b"-", kind].concat(),
+    }
+}
+
+/// For a side key that starts with a hash tag, one that starts with the identity. Outside a cluster it serves as well.
+pub fn without_leading_tag(key: &[u8]) -> &[u8] {
+    match key {
+        [b'{', _, _, _, _, b'}', rest @ ..] if matches!(rest, [name @ .., b'-', _] if name.ends_with(MARKER.as_bytes())) => {
+            rest
+        }
+        _ => key,
     }
 }
 

@@ -176,6 +176,10 @@ impl<'a> Round<'a> {
         }
         if let Some(session) = &session {
             eviction::maintain(session, identity, now, SECOND);
+            // Without pushes, only a lease's miss tells of a new epoch, and the server may have kept the one that beats.
+            if is_first && self.leases.len() > BATCH && !session.pushes() {
+                session.refresh_in_background();
+            }
         }
         match session {
             _ if must_reclaim => self.spawn_reclaim(lease, version),

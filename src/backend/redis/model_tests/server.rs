@@ -25,9 +25,9 @@ pub struct Data {
     run_id: u8,
     earliest: Ticks,
     latest: Ticks,
-    /// The notes: a bit for each forced client, and when the latest hold that was reclaimed began.
+    /// The notes: a bit for each forced client, and for each client that has reclaimed, when its hold began.
     pub forced: u8,
-    pub reclaimed: u8,
+    pub reclaimed: [u8; 3],
 }
 
 #[derive(Clone, Debug, Hash, PartialEq)]
@@ -118,6 +118,7 @@ impl Server {
         if free {
             self.put(setup, client);
             self.data.forced &= !(1 << client);
+            self.data.reclaimed[client] = 0;
         }
         free
     }
@@ -159,14 +160,16 @@ impl Server {
             }
             match (self.data.key.and_then(|key| key.owner), since) {
                 (Some(_), None) => return Reclaimed::Refused,
-                (Some(_), Some(since)) if self.data.reclaimed > since && !setup.has(Bug::EarlierHolderWins) => {
+                (Some(other), Some(since))
+                    if self.data.reclaimed[other] > since && !setup.has(Bug::EarlierHolderWins) =>
+                {
                     return Reclaimed::Never;
                 }
                 _ => {}
             }
         }
         self.put(setup, client);
-        self.data.reclaimed = self.data.reclaimed.max(since.unwrap_or(0));
+        self.data.reclaimed[client] = since.unwrap_or(self.data.reclaimed[client]);
         if was_there { Reclaimed::WasThere } else { Reclaimed::PutBack { in_time: since.is_some() } }
     }
 

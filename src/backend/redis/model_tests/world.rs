@@ -220,7 +220,7 @@ impl World {
         match fault {
             Fault::Flush => *data = Data::default(),
             Fault::FlushWithScripts => (*data, self.server.has_scripts) = (Data::default(), false),
-            Fault::EvictLock => (data.key, data.forced, data.reclaimed) = (None, 0, 0),
+            Fault::EvictLock => (data.key, data.forced, data.reclaimed) = (None, 0, [0; 3]),
             Fault::EvictState => data.evict_state(),
             Fault::Restart | Fault::Failover => {
                 let replica = self.replica.take_if(|_| fault == Fault::Failover);

@@ -9,6 +9,10 @@ local value, limit, ttl, since, closed_until = ARGV[1], ARGV[2] + 0, ARGV[3] + 0
 --include clock
 --include holders
 
+local function reclaimed_field(holder)
+  return 'reclaimed ' .. holder:sub(1, TOKEN_LEN)
+end
+
 since = since and now() - closed_until < 0 and since
 load()
 local mine = find(value)
@@ -25,12 +29,10 @@ if not mine then
       if not since then
         return 0
       end
-      -- Two holders with valid leases: the earlier one was forced, and has not heard of it.
-      if (call('HGET', notes, 'reclaimed') or 0) - since > 0 then
-        return -1
-      end
       for _, holder in ipairs(holders()) do
-        if detached(holder) then
+        if (call('HGET', notes, reclaimed_field(holder)) or 0) - since > 0 then
+          return -1 -- Two holders with valid leases: the earlier one was forced, and has not heard of it.
+        elseif detached(holder) then
           return 0 -- A detached hold couldn't take its lock back.
         end
       end
@@ -45,7 +47,7 @@ if left < ttl or lacks_record(value) then
   put(value, math.max(left, ttl), limit > 0)
 end
 if since and notes then
-  call('HSET', notes, 'reclaimed', whole(math.max(call('HGET', notes, 'reclaimed') or 0, since)))
+  call('HSET', notes, reclaimed_field(value), since)
   call('PEXPIRE', notes, 15000)
 end
 return mine and 1 or since and 3 or 2

@@ -47,7 +47,13 @@ if not released then
   load()
   released = find(value)
   if released then
+    -- An attempt that left no record may have taken the place of a hold that was evicted, which now gets it back.
+    local evicted = not was_hold and lacks_record(released) and call('HGET', records, key)
     drop(released)
+    if evicted then
+      call('HSET', records, key, evicted)
+      load()
+    end
     if stalled and not held then
       put(PLACEHOLDER, 500)
     elseif was_hold and receipt then

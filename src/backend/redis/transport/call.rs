@@ -12,6 +12,8 @@ use std::sync::Arc;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Other,
+    /// That another's hold has ended. If it has a record, the command must remove that too.
+    End,
     /// That a hold still stands. The server must be the master.
     Renew,
     /// That nobody was granted the lock since the server forgot it. The answer says whether the epoch was still closed.
@@ -51,8 +53,8 @@ pub struct Request<'a> {
     pub session: &'a Session,
     pub epoch: Epoch,
     pub(super) identity: &'a [u8],
-    /// A script gets only its first key, because the slot is being moved or an ACL forbids the side keys.
-    pub(super) one_key: bool,
+    /// The lock's slot is being moved, or an ACL forbids its side keys. On a cluster a script then gets only its first key.
+    pub(super) side_keys_refused: bool,
     pub(super) with_source: bool,
 }
 
@@ -77,14 +79,17 @@ impl Request<'_> {
     pub fn script(&self, script: Script, keys: &[&[u8]]) -> Cmd {
         let mut command = self.eval(script);
         // Without its record, a lock that was evicted would look free, and one that is released would come back.
-        let needs_record = self.epoch.records && self.session.clustered && !matches!(script, Script::Renew);
-        if self.one_key && !needs_record {
-            command.arg(1).arg(keys[0]);
-        } else {
-            let records = records_key(self.session, self.epoch, self.identity);
-            command.arg(keys.len() + usize::from(records.is_some())).arg(keys).arg(records);
+        let needs_record = self.epoch.records && !matches!(script, Script::Renew);
+        if self.side_keys_refused && self.session.clustered && !needs_record {
+            return command.arg(1).arg(keys[0]).take();
         }
-        command
+        let records = records_key(self.session, self.epoch, self.identity);
+        command.arg(keys.len() + usize::from(records.is_some()));
+        let untags = self.side_keys_refused && !self.session.clustered;
+        for key in keys {
+            command.arg(if untags { keys::without_leading_tag(key) } else { key });
+        }
+        command.arg(records).take()
     }
 
     /// A call to a script that has nothing to do with holds.

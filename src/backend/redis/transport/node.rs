@@ -6,7 +6,7 @@ use super::greeting::Greeting;
 use super::router::Router;
 use super::server::Server;
 use super::session::{Epoch, LONGEST_DEFAULT_GRACE, Session, read_epoch};
-use super::{Environment, parse};
+use super::{Environment, eviction, parse};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::scripts::Script;
 use crate::backend::traits::Key;
@@ -40,7 +40,7 @@ struct Tries {
     redirected: bool,
     /// The next try follows an `ASK`.
     asking: bool,
-    one_key: bool,
+    side_keys_refused: bool,
     /// A server of a pool lacked the script, which the others may have.
     with_source: bool,
     resent: bool,
@@ -156,9 +156,13 @@ impl Node {
             Some(open) => open,
             None => Box::pin(self.new_session(server, key.prefix())).await?,
         };
+        if purpose == Purpose::End {
+            eviction::catch_up(&session, key.identity).await;
+        }
         let epoch = if purpose == Purpose::Grant { granting_epoch(server, &session).await? } else { session.epoch() };
-        let Tries { one_key, with_source, .. } = *tries;
-        let command = write(&Request { session: &session, epoch, identity: key.identity, one_key, with_source });
+        let Tries { side_keys_refused, with_source, .. } = *tries;
+        let command =
+            write(&Request { session: &session, epoch, identity: key.identity, side_keys_refused, with_source });
         let (connection, sent) = (&session.connection, clock::now());
         let awaited = if tries.asking {
             let [_, awaited] = connection.send([&redis::cmd("ASKING"), &command]);
@@ -169,7 +173,8 @@ impl Node {
         };
         let checks_epoch = matches!(purpose, Purpose::Grant | Purpose::Reclaim);
         let epoch_read = (checks_epoch && !session.is_pool()).then(|| connection.send([&session.get_epoch]));
-        let forwarding = session.forwarding.as_ref().filter(|_| purpose != Purpose::Other);
+        let needs_master = !matches!(purpose, Purpose::Other | Purpose::End);
+        let forwarding = session.forwarding.as_ref().filter(|_| needs_master);
         let address_check = forwarding.and_then(|forwarding| forwarding.check(&self.environment.reactor, server));
         let reply = session.reply(awaited).await?;
         let stored = if let Some([awaited]) = epoch_read {
@@ -202,7 +207,7 @@ impl Node {
                 return Err(Failure::NewEpoch);
             }
         }
-        if let (Routing::Discovered(router), false) = (&self.routing, purpose == Purpose::Other) {
+        if let (Routing::Discovered(router), true) = (&self.routing, needs_master) {
             Box::pin(router.confirm(server, connection, keys::slot(key.identity), sent, tries.redirected)).await?;
         }
         let (value, received, sequence) = (reply.value, reply.at, reply.sequence);
@@ -254,11 +259,11 @@ impl Node {
             return true;
         }
         if failure.is("NOPERM") && !keys::side(key.identity, Side::Queue).starts_with(key.identity) {
-            return !std::mem::replace(&mut tries.one_key, true);
+            return !std::mem::replace(&mut tries.side_keys_refused, true);
         }
         let reconnects = matches!(failure, Failure::Closed(_) | Failure::Upstream(_)) || failure.is("READONLY");
         if let Routing::Discovered(router) = &self.routing {
-            if (failure.is("TRYAGAIN") || failure.is("ASK")) && !std::mem::replace(&mut tries.one_key, true) {
+            if (failure.is("TRYAGAIN") || failure.is("ASK")) && !std::mem::replace(&mut tries.side_keys_refused, true) {
                 return true;
             }
             if let Some(address) = redirection(failure, &server.endpoint) {

@@ -238,14 +238,18 @@ impl Session {
     pub fn follow_announcement(self: &Arc<Self>) -> bool {
         let announced = self.connection.epoch_changed.load(SeqCst);
         if announced {
-            let session = Arc::clone(self);
-            self.environment.reactor.spawn(async move {
-                if session.refresh(clock::now()).await.is_ok() {
-                    session.environment.inbox.attention.raise();
-                }
-            });
+            self.refresh_in_background();
         }
         announced
+    }
+
+    pub fn refresh_in_background(self: &Arc<Self>) {
+        let session = Arc::clone(self);
+        self.environment.reactor.spawn(async move {
+            if session.refresh(clock::now()).await.is_ok() {
+                session.environment.inbox.attention.raise();
+            }
+        });
     }
 
     async fn run_epoch_script(&self, first: bool) -> Result<Epoch, Failure> {

@@ -69,9 +69,9 @@ local function put(holder, ttl, shared)
   end
 end
 
--- A hold has no record if the records were evicted before it, or if it began before the server could evict.
+-- A hold has no record if the records were evicted before it, or if its holder didn't know that the server evicts.
 local function lacks_record(holder)
-  return records and call('HEXISTS', records, readers and reader_field(holder) or key) == 0
+  return records and (call('HGET', records, readers and reader_field(holder) or key) or ''):sub(-#holder) ~= holder
 end
 
 local function drop(holder)

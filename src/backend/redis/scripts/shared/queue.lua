@@ -19,6 +19,16 @@ local function dequeue(waiter, place)
   end
 end
 
+-- Whether the records have every holder. They may not if they were evicted along with the epoch, until a new one opens.
+-- A cluster never evicts them, and behind twemproxy a server's id stands for the epoch.
+local function records_are_whole()
+  if not (records and records:find('__slock__state', 1, true)) then
+    return true
+  end
+  local epoch, shard = unpack(call('HMGET', records, '__slock__epoch', '__slock__shard'))
+  return shard or epoch and epoch:sub(-1) ~= '?'
+end
+
 -- Serves the head of the queue for as long as the lock admits it, and drops dead waiters on the way. It stops at
 -- `caller`, and then returns true.
 --
@@ -37,6 +47,7 @@ local function serve(hand_over, caller)
       elseif waiter == caller then
         return true
       end
+      hand_over = hand_over and records_are_whole()
       local heard = flags:find('p') and notify(waiter, hand_over and 'g' .. whole(now()) or 'w')
       if heard ~= 0 then
         if not hand_over then
