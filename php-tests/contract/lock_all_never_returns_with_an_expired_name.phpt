@@ -12,6 +12,10 @@ use SLock\TimeoutException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
+if (Backend::has('expiry')) {
+    // So many requests at once would hold up the tests that share the servers.
+    Backend::choose(Backend::name(), Backend::start(Backend::name()));
+}
 $lock = new_lock(ttl: 0.001, renew: false);
 $names = range(10_000, 40_000);
 try {

@@ -10,13 +10,15 @@ use crate::backend::lease::{Acquisition, Lease};
 use crate::backend::traits::Claim;
 use crate::backend::{Grant, Mode};
 use crate::error::Result;
-use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use redis::Cmd;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
 /// How often a caller that waits out a grace period asks whether it is over.
 pub const GRACE_POLL: Nanos = 50 * MILLI;
+/// How often a thread that only takes locks for a moment reads the server's eviction policy.
+const MAINTENANCE: Nanos = 10 * SECOND;
 
 /// Dropping it undoes whatever it has got, unless it has won.
 pub struct Attempt {
@@ -108,7 +110,7 @@ impl Attempt {
         if answer.resent && question == Question::Yield {
             return Err(Failure::Down("the connection was lost in the middle of a vote".into()));
         }
-        eviction::maintain(&answer.session, self.lease.key().identity, answer.received, eviction::MAINTENANCE);
+        eviction::maintain(&answer.session, self.lease.key().identity, answer.received, MAINTENANCE);
         let late = answered_late(&self.client, node, &answer, self.claim.ttl);
         if (answer.recovering || follows_doubt) && !answer.is_queued() && answer.number() > 0 {
             return if self.won.load(SeqCst) { Ok(Vote::Refused) } else { Box::pin(self.withdraw(node, true)).await };

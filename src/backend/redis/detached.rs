@@ -52,7 +52,7 @@ async fn act_on(
         DetachedAction::Extend(ttl) => (Renewal::Exactly, ttl),
         DetachedAction::Release => {
             let write = |request: &Request| release::write(request, client, key, token).arg("long").take();
-            let answer = client.nodes[node].call(key, Purpose::End, FOR_EVER, write).await?;
+            let answer = client.nodes[node].call(key, Purpose::Other, FOR_EVER, write).await?;
             return Ok(release::is_released(&answer).then_some(0));
         }
     };

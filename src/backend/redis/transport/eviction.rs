@@ -6,12 +6,9 @@ use super::greeting::Info;
 use super::session::{Epoch, Session};
 use crate::backend::redis::keys;
 use crate::backend::redis::scripts::Script;
-use crate::sys::clock::{self, Nanos, SECOND};
+use crate::sys::clock::{self, Nanos};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-
-/// How often a thread that holds no lock for long reads the policy.
-pub const MAINTENANCE: Nanos = 10 * SECOND;
 
 /// What one session knows of its server's eviction policy.
 pub struct Policy {
@@ -33,15 +30,6 @@ impl Policy {
 
     pub fn note(&self, may_evict: bool) {
         self.may_evict.fetch_or(may_evict, SeqCst);
-    }
-
-    /// Whether it was last read that long ago. If so, the caller is taken to read it now.
-    fn claim_reading(&self, now: Nanos, interval: Nanos) -> bool {
-        let is_due = now >= self.read_at.load(SeqCst) + interval;
-        if is_due {
-            self.read_at.store(now, SeqCst);
-        }
-        is_due
     }
 
     /// Fails for a policy that we refuse. A server may evict even if it has no limit yet, or won't tell its policy.
@@ -68,19 +56,13 @@ pub(super) fn records_key(session: &Session, epoch: Epoch, identity: &[u8]) -> O
 /// At most once in `interval`, and in the background: reads the policy, which can change at any time, and sweeps some
 /// of the records near this lock's.
 pub fn maintain(session: &Arc<Session>, identity: &[u8], now: Nanos, interval: Nanos) {
-    if !session.eviction.claim_reading(now, interval) {
+    if now < session.eviction.read_at.load(SeqCst) + interval {
         return;
     }
+    session.eviction.read_at.store(now, SeqCst);
     sweep(session, identity);
     if session.allows_info() || session.is_pool() {
         session.environment.reactor.spawn(follow_policy(Arc::clone(session), identity.to_vec()));
-    }
-}
-
-/// Finds out whether the server has begun to evict while this thread was idle.
-pub(super) async fn catch_up(session: &Arc<Session>, identity: &[u8]) {
-    if !session.epoch().records && session.eviction.claim_reading(clock::now(), MAINTENANCE) {
-        Box::pin(follow_policy(Arc::clone(session), identity.to_vec())).await;
     }
 }
 
