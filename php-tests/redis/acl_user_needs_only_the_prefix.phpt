@@ -22,14 +22,16 @@ $redis = new RedisServer(['user app on >secret ~' . Backend::prefix() . '* +@all
 Backend::choose('redis', redis_dsn("redis://app:secret@{$redis->address()}"));
 $lock = new_lock(ttl: 0.6);
 $waiter = new Peer();
-foreach (['a', '{a}', 'a}b', 'a{b'] as $name) {
+foreach (['a', '{a}', 'a}b'] as $name) {
     works($lock, $name);
     hands_over($lock, $waiter, $name);
 }
+hands_over($lock, $waiter, 'a{b');
 // Without INFO the server counts as one that evicts, so a hold must have its record and take it along.
 $lock->lock('a{b');
 evict($redis, key_of('a{b'));
 held('a{b');
+throws(\SLock\BackendException::class, static fn() => $lock->fence('a{b'), 'ACL');
 $lock->release('a{b');
 free('a{b');
 $lock->lockShared('shared');

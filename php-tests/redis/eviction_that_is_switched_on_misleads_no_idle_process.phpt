@@ -16,9 +16,9 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis([NO_CHANNELS], grace: 1);
-[$writer, $reader, $forcer, $ender] = $idle = [new Peer(), new Peer(), new Peer(), new Peer()];
+$idle = [new Peer(), new Peer(), new Peer(), new Peer()];
+[$writer, $reader, $forcer, $ender] = $idle;
 array_map(static fn(Peer $peer) => $peer->release($peer->lock('earlier', PATIENCE)), $idle);
-$noticed = now() + 10.1;
 $redis->command('CONFIG', 'SET', 'maxmemory-policy', 'volatile-lru');
 $lock = new_lock(ttl: 60);
 $lock->lockAll(['forced', 'detached'], PATIENCE);
@@ -33,10 +33,16 @@ same([false, false], [$writer->tryLock('written'), $reader->tryLockShared('read'
 $holder->thaw();
 same([true, true], [$holder->release('written'), $holder->release('read')]);
 
-until('ten seconds have passed', static fn(): bool => now() > $noticed, interval: 0.1);
 same([true, true], [$forcer->forceRelease('forced'), $ender->releaseDetached('detached', $token)]);
 same([null, null], $redis->command('HMGET', STATE, key_of('forced'), key_of('detached')), 'the records');
 lost($lock, 'forced');
+
+// A hold that is released while a grant without a record has its key takes its own record along.
+$lock->lock('displaced');
+$redis->command('SET', key_of('displaced'), 'slock1:' . str_repeat('0', 48), 'PX', 60_000);
+lost($lock, 'displaced');
+$redis->command('DEL', key_of('displaced'));
+free('displaced');
 done();
 --EXPECT--
 ok

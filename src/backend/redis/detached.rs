@@ -51,7 +51,10 @@ async fn act_on(
         DetachedAction::Ask => (Renewal::AtLeast, 0),
         DetachedAction::Extend(ttl) => (Renewal::Exactly, ttl),
         DetachedAction::Release => {
-            let write = |request: &Request| release::write(request, client, key, token).arg("long").take();
+            let write = |request: &Request| {
+                let kind = if request.epoch.records { "long" } else { "unsure" };
+                release::write(&request.with_records(), client, key, token).arg(kind).take()
+            };
             let answer = client.nodes[node].call(key, Purpose::Other, FOR_EVER, write).await?;
             return Ok(release::is_released(&answer).then_some(0));
         }

@@ -114,7 +114,9 @@ pub async fn awaited(client: &Client, owner: u128) -> Result<Vec<View>> {
 
 pub async fn force(client: &Client, key: Key<'_>) -> Result<bool> {
     let [queue, notes] = [Side::Queue, Side::Notes].map(|side| keys::side(key.identity, side));
-    let write = |request: &Request| request.script(Script::Force, &[key.identity, &queue, &notes]);
+    let write = |request: &Request| {
+        request.with_records().script(Script::Force, &[key.identity, &queue, &notes]).arg(request.epoch.records).take()
+    };
     let answers = hear_quorum(client, |node| client.nodes[node].call(key, Purpose::Other, FOR_EVER, write)).await?;
     Ok(answers.iter().any(|answer| answer.number() > 0))
 }

@@ -30,11 +30,11 @@ pub fn side(identity: &[u8], side: Side) -> Vec<u8> {
 }
 
 /// For a side key that starts with a hash tag, one that starts with the identity. Outside a cluster it serves as well.
+/// The fence's key is left as it is, because all clients must agree on it.
 pub fn without_leading_tag(key: &[u8]) -> &[u8] {
+    let is_side = |name: &[u8], kind: u8| name.ends_with(MARKER.as_bytes()) && kind != Side::Fence as u8;
     match key {
-        [b'{', _, _, _, _, b'}', rest @ ..] if matches!(rest, [name @ .., b'-', _] if name.ends_with(MARKER.as_bytes())) => {
-            rest
-        }
+        [b'{', _, _, _, _, b'}', name @ .., b'-', kind] if is_side(name, *kind) => &key[6..],
         _ => key,
     }
 }

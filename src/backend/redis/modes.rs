@@ -78,10 +78,12 @@ impl Change<'_> {
             (state.ending, state.version) = (true, state.version + 1);
             write(request, old, &new, if renew { ttl } else { 0 })
         };
-        // As a grant, it counts only in an open epoch: in a closed one, other readers may have yet to come back.
+        // A promotion is a grant, and counts only in an open epoch: in a closed one, other readers may have yet to come
+        // back. A demotion needs only its hold, and couldn't be undone once it has let readers in.
+        let purpose = if new.mode.is_shared() { Purpose::Renew } else { Purpose::Grant };
         let deadline = clock::now() + node.grace_timeout();
         let answer = loop {
-            let answer = node.call(old.key(), Purpose::Grant, FOR_EVER, write).await;
+            let answer = node.call(old.key(), purpose, FOR_EVER, write).await;
             let was_sent = new.state().parts[NODE].touched;
             match answer {
                 Err(Failure::Grace(until)) if !was_sent && clock::now() < deadline => {

@@ -177,12 +177,12 @@ impl<'a> Round<'a> {
         if let Some(session) = &session {
             eviction::maintain(session, identity, now, SECOND);
             // Without pushes, only a lease's miss tells of a new epoch, and the server may have kept the one that beats.
-            if is_first && self.leases.len() > BATCH && !session.pushes() {
+            if is_first && self.leases.len() > BATCH && !session.pushes() && node.dsn.grace != Some(0) {
                 session.refresh_in_background();
             }
         }
         match session {
-            _ if must_reclaim => self.spawn_reclaim(lease, version),
+            _ if must_reclaim => self.spawn_reclaim(lease, version, part.confirmed_at),
             Some(session) if !session.is_sharded() => {
                 self.batches.entry(session.connection.id).or_default().push(Arc::clone(lease))
             }
@@ -191,10 +191,14 @@ impl<'a> Round<'a> {
         next
     }
 
-    fn spawn_reclaim(&self, lease: &Arc<Lease>, version: u32) {
+    fn spawn_reclaim(&self, lease: &Arc<Lease>, version: u32, confirmed_at: Nanos) {
         let (client, lease, node) = (Arc::clone(self.client), Arc::clone(lease), self.node);
         self.client.reactor().spawn(async move {
-            let current = lease.state().version == version;
+            // Another request may have taken the hold back since this one was decided on.
+            let current = {
+                let state = lease.state();
+                state.version == version && state.parts[node].confirmed_at == confirmed_at
+            };
             let outcome = if current { reclaim::reclaim(&client, &lease, node, version).await } else { Ok(false) };
             lease.state().parts[node].outstanding = None;
             if let Err(failure) = outcome {

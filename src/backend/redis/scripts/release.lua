@@ -4,11 +4,15 @@ local key, queue, receipt, records = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 -- `kind` is one of:
 --   short    a hold whose lease is short enough to serve as its receipt's expiry; the default
 --   long     any other hold
+--   unsure   a detached hold, ended by a caller that knows of no records. Their key counts only if this lock has one
 --   void     an attempt that didn't win, and leaves no receipt
 --   stalled  the same, but the lock may have expired under a holder that is about to take it back
 -- `place` is there if the caller may be in the queue.
 local value, kind, place = ARGV[1], ARGV[2] or 'short', ARGV[3]
-local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long'
+local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long' or kind == 'unsure'
+if kind == 'unsure' and records and call('HEXISTS', records, key) == 0 then
+  records = nil
+end
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
@@ -58,6 +62,12 @@ if not released then
       put(PLACEHOLDER, 500)
     elseif was_hold and receipt then
       call('SET', receipt, value, 'PX', '3000')
+    end
+  elseif was_hold and records then
+    -- If such an attempt has the place of this hold just now, the record must not bring the hold back later.
+    call('HDEL', records, reader_field(value))
+    if (call('HGET', records, key) or ''):find(value, 1, true) then
+      call('HDEL', records, key)
     end
   end
 end

@@ -12,8 +12,6 @@ use std::sync::Arc;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Other,
-    /// That another's hold has ended. If it has a record, the command must remove that too.
-    End,
     /// That a hold still stands. The server must be the master.
     Renew,
     /// That nobody was granted the lock since the server forgot it. The answer says whether the epoch was still closed.
@@ -90,6 +88,13 @@ impl Request<'_> {
             command.arg(if untags { keys::without_leading_tag(key) } else { key });
         }
         command.arg(records).take()
+    }
+
+    /// For a script that ends another's hold, whose record must go too. The server may have begun to evict since we last
+    /// read its epoch, so the script gets the records' key in any case, and is told whether we know of records.
+    pub fn with_records(&self) -> Self {
+        let can_pass_key = !(self.side_keys_refused && self.session.clustered);
+        Self { epoch: Epoch { records: self.epoch.records || can_pass_key, ..self.epoch }, ..*self }
     }
 
     /// A call to a script that has nothing to do with holds.

@@ -6,7 +6,7 @@ use super::greeting::Greeting;
 use super::router::Router;
 use super::server::Server;
 use super::session::{Epoch, LONGEST_DEFAULT_GRACE, Session, read_epoch};
-use super::{Environment, eviction, parse};
+use super::{Environment, parse};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::scripts::Script;
 use crate::backend::traits::Key;
@@ -156,9 +156,6 @@ impl Node {
             Some(open) => open,
             None => Box::pin(self.new_session(server, key.prefix())).await?,
         };
-        if purpose == Purpose::End {
-            eviction::catch_up(&session, key.identity).await;
-        }
         let epoch = if purpose == Purpose::Grant { granting_epoch(server, &session).await? } else { session.epoch() };
         let Tries { side_keys_refused, with_source, .. } = *tries;
         let command =
@@ -173,8 +170,7 @@ impl Node {
         };
         let checks_epoch = matches!(purpose, Purpose::Grant | Purpose::Reclaim);
         let epoch_read = (checks_epoch && !session.is_pool()).then(|| connection.send([&session.get_epoch]));
-        let needs_master = !matches!(purpose, Purpose::Other | Purpose::End);
-        let forwarding = session.forwarding.as_ref().filter(|_| needs_master);
+        let forwarding = session.forwarding.as_ref().filter(|_| purpose != Purpose::Other);
         let address_check = forwarding.and_then(|forwarding| forwarding.check(&self.environment.reactor, server));
         let reply = session.reply(awaited).await?;
         let stored = if let Some([awaited]) = epoch_read {
@@ -207,7 +203,7 @@ impl Node {
                 return Err(Failure::NewEpoch);
             }
         }
-        if let (Routing::Discovered(router), true) = (&self.routing, needs_master) {
+        if let (Routing::Discovered(router), false) = (&self.routing, purpose == Purpose::Other) {
             Box::pin(router.confirm(server, connection, keys::slot(key.identity), sent, tries.redirected)).await?;
         }
         let (value, received, sequence) = (reply.value, reply.at, reply.sequence);
