@@ -83,13 +83,14 @@ pub async fn reclaim(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, vers
     let mut state = lease.state();
     let part = state.parts[node];
     let cause = if part.epoch == Some(answer.epoch.id) { EXPIRED } else { FORGOTTEN };
+    let is_in_time = answer.number() == PUT_BACK_IN_TIME;
+    let outcome = if is_in_time { PUT_BACK } else { answer.number() };
     let in_grace = match answer.epoch_after {
         EpochAfter::StillClosed => true,
         // The server has forgotten again, as one that evicts may do at once. Only its clock can tell.
-        EpochAfter::Ended => answer.number() == PUT_BACK_IN_TIME,
+        EpochAfter::Ended => is_in_time,
         EpochAfter::Open => false,
     };
-    let outcome = answer.number().min(PUT_BACK);
     // If the request was sent twice, the first copy may have put the hold back.
     let was_there = outcome == STILL_THERE && !answer.resent;
     let unbroken = was_there || (outcome > 0 && rightful.load(Relaxed) && in_grace);

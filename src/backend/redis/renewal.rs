@@ -134,12 +134,12 @@ impl<'a> Round<'a> {
         }
         let renews = state.is_renewed();
         let is_first = self.beating.insert(connection);
-        let beats = is_first || self.leases.len() <= BATCH;
+        let all_beat = self.leases.len() <= BATCH;
         let interval = if part.is_unconfirmed() || outdated {
             (period(state.ttl) / 2)
                 .min(if part.refused { REFUSED } else { FOR_EVER })
                 .max(self.leases.len() as Nanos * 20 * MICRO)
-        } else if beats {
+        } else if is_first || all_beat {
             period(state.ttl)
         } else if renews {
             state.ttl / 3
@@ -177,7 +177,7 @@ impl<'a> Round<'a> {
         if let Some(session) = &session {
             eviction::maintain(session, identity, now, SECOND);
             // Without pushes, only a lease's miss tells of a new epoch, and the server may have kept the one that beats.
-            if is_first && self.leases.len() > BATCH && !session.pushes() && node.dsn.grace != Some(0) {
+            if is_first && !all_beat && !session.pushes() && node.dsn.grace != Some(0) {
                 session.refresh_in_background();
             }
         }

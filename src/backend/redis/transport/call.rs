@@ -78,7 +78,7 @@ impl Request<'_> {
         let mut command = self.eval(script);
         // Without its record, a lock that was evicted would look free, and one that is released would come back.
         let needs_record = self.epoch.records && !matches!(script, Script::Renew);
-        if self.side_keys_refused && self.session.clustered && !needs_record {
+        if self.allows_one_key_only() && !needs_record {
             return command.arg(1).arg(keys[0]).take();
         }
         let records = records_key(self.session, self.epoch, self.identity);
@@ -93,8 +93,11 @@ impl Request<'_> {
     /// For a script that ends another's hold, whose record must go too. The server may have begun to evict since we last
     /// read its epoch, so the script gets the records' key in any case, and is told whether we know of records.
     pub fn with_records(&self) -> Self {
-        let can_pass_key = !(self.side_keys_refused && self.session.clustered);
-        Self { epoch: Epoch { records: self.epoch.records || can_pass_key, ..self.epoch }, ..*self }
+        Self { epoch: Epoch { records: self.epoch.records || !self.allows_one_key_only(), ..self.epoch }, ..*self }
+    }
+
+    fn allows_one_key_only(&self) -> bool {
+        self.side_keys_refused && self.session.clustered
     }
 
     /// A call to a script that has nothing to do with holds.

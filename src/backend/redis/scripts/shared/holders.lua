@@ -23,6 +23,10 @@ local function reader_field(reader)
   return key .. '__slock__' .. reader:sub(1, TOKEN_LEN)
 end
 
+local function record_field(holder, shared)
+  return shared and reader_field(holder) or key
+end
+
 local function detached(holder)
   return holder:sub(TOKEN_LEN + 2, TOKEN_LEN + 2) == '-'
 end
@@ -61,7 +65,7 @@ local function put(holder, ttl, shared)
     held, readers = holder, false
   end
   if records then
-    call('HSET', records, shared and reader_field(holder) or key, (shared and 'r' or 'w') .. whole(now() + ttl) .. ' ' .. holder)
+    call('HSET', records, record_field(holder, shared), (shared and 'r' or 'w') .. whole(now() + ttl) .. ' ' .. holder)
     local evicted = detached(holder) and evictions()
     if evicted then
       call('HSET', records, evictions_field(holder), 'e' .. whole(now() + ttl) .. ' ' .. evicted)
@@ -71,12 +75,12 @@ end
 
 -- A hold has no record if the records were evicted before it, or if its holder didn't know that the server evicts.
 local function lacks_record(holder)
-  return records and (call('HGET', records, readers and reader_field(holder) or key) or ''):sub(-#holder) ~= holder
+  return records and (call('HGET', records, record_field(holder, readers)) or ''):sub(-#holder) ~= holder
 end
 
 local function drop(holder)
   if records then
-    call('HDEL', records, readers and reader_field(holder) or key, evictions_field(holder))
+    call('HDEL', records, record_field(holder, readers), evictions_field(holder))
   end
   if readers then
     call('ZREM', key, holder)
@@ -106,7 +110,7 @@ local function restore(record)
   if (mode == 'w' or mode == 'r') and ends - now() > 0 and holder ~= '' then
     local noted = detached(holder) and call('HGET', records, evictions_field(holder))
     if noted and noted:match(' (.*)') == evictions() then
-      call('HDEL', records, mode == 'r' and reader_field(holder) or key, evictions_field(holder))
+      call('HDEL', records, record_field(holder, mode == 'r'), evictions_field(holder))
     else
       put(holder, ends - now(), mode == 'r')
     end
