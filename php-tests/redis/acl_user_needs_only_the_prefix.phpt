@@ -28,11 +28,11 @@ foreach (['a', '{a}', 'a}b'] as $name) {
 }
 hands_over($lock, $waiter, 'a{b');
 // Without INFO the server counts as one that evicts, so a hold must have its record and take it along.
-$lock->lock('a{b');
+same('a{b', $lock->lock('a{b'));
 evict($redis, key_of('a{b'));
 held('a{b');
 throws(\SLock\BackendException::class, static fn() => $lock->fence('a{b'), 'ACL');
-$lock->release('a{b');
+same(true, $lock->release('a{b'));
 free('a{b');
 $lock->lockShared('shared');
 $lock->lock('b');

@@ -33,7 +33,7 @@ foreach (['volatile-lru', 'volatile-ttl', 'volatile-random', 'allkeys-lru', 'all
     }
     same('', error_log_of($lock->clean(...)), $policy);
     free(1, 'pool');
-    same([], preg_grep('/^__slock__/', preg_grep('/detached/', $redis->command('HKEYS', '__slock__state'), PREG_GREP_INVERT), PREG_GREP_INVERT), 'records');
+    same([], preg_grep('/^__slock__/', preg_grep('/detached/', $redis->command('HKEYS', STATE), PREG_GREP_INVERT), PREG_GREP_INVERT), 'records');
 }
 done();
 --EXPECT--

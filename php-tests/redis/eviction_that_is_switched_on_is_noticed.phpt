@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support/autoload.php';
 
 $redis = use_redis(grace: 1);
-$recorded = static fn(string $name): bool => $redis->command('HEXISTS', '__slock__state', key_of($name)) === 1;
+$recorded = static fn(string $name): bool => $redis->command('HEXISTS', STATE, key_of($name)) === 1;
 check(outlasts(static function () use ($redis, $recorded): void {
     $redis->command('CONFIG', 'SET', 'maxmemory-policy', 'volatile-ttl');
     $redis->command('CONFIG', 'SET', 'maxmemory', '3mb');

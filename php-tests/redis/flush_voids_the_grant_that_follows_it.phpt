@@ -28,7 +28,7 @@ until('the request is under way', static fn(): bool => $proxy->struck() === 1);
 $holder->freeze();
 $redis->command('FLUSHDB');
 $proxy->mend();
-until('the rival has noticed', static fn(): bool => $redis->command('EXISTS', '__slock__state') === 1);
+until('the rival has noticed', static fn(): bool => $redis->command('EXISTS', STATE) === 1);
 $holder->thaw();
 same([false, true], [$rival->result(), $holder->release('a')]);
 done();

@@ -17,7 +17,7 @@ use SLock\TimeoutException;
 
 require __DIR__ . '/support/autoload.php';
 
-$refusals = ['rename-command HELLO ""', 'rename-command SUBSCRIBE ""', 'user default on nopass ~* resetchannels +@all'];
+$refusals = ['rename-command HELLO ""', 'rename-command SUBSCRIBE ""', NO_CHANNELS];
 foreach ($refusals as $refusal) {
     $redis = use_redis([$refusal]);
     $lock = new_lock();

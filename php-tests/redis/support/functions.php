@@ -111,7 +111,7 @@ function drop_clients(RedisServer $redis): int
 /** @return list<string> All keys but those that hold the server's epoch. */
 function keys_of_locks(RedisServer $redis): array
 {
-    return array_values(preg_grep('/__slock__state/', $redis->command('KEYS', '*'), PREG_GREP_INVERT));
+    return array_values(preg_grep('/' . STATE . '/', $redis->command('KEYS', '*'), PREG_GREP_INVERT));
 }
 
 /** A peer whose error log goes to a file of its own. */
