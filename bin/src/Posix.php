@@ -20,14 +20,18 @@ final class Posix
     /** @return ?int The child's exit status, or minus the signal that killed it; null while it runs. */
     public static function reap(int $pid, int $flags = WNOHANG): ?int
     {
-        $status = 0;
-        // @mago-expect analysis:mixed-assignment
-        if (pcntl_waitpid($pid, $status, $flags) <= 0) {
-            return null;
-        }
-        /** @var int $status */
+        return self::wait($pid, $flags)[$pid] ?? null;
+    }
 
-        return pcntl_wifsignaled($status) ? -(int) pcntl_wtermsig($status) : (int) pcntl_wexitstatus($status);
+    /** @return array<int, int> The result of reap() for each child that has ended, by pid. */
+    public static function reapAll(): array
+    {
+        $reaped = [];
+        while (($child = self::wait(-1, WNOHANG)) !== []) {
+            $reaped += $child;
+        }
+
+        return $reaped;
     }
 
     /** A result of reap(), as a shell reports it. */
@@ -60,5 +64,19 @@ final class Posix
         $signal = @pcntl_sigtimedwait([...$signals, SIGCHLD], $details, 0, 100_000_000);
 
         return in_array($signal, $signals, true) ? $signal : null;
+    }
+
+    /** @return array<int, int> The result of reap() for one child, by its pid; empty if none has ended. */
+    private static function wait(int $pid, int $flags): array
+    {
+        $status = 0;
+        // @mago-expect analysis:mixed-assignment
+        $ended = pcntl_waitpid($pid, $status, $flags);
+        if ($ended <= 0) {
+            return [];
+        }
+        /** @var int $status */
+
+        return [$ended => pcntl_wifsignaled($status) ? -(int) pcntl_wtermsig($status) : (int) pcntl_wexitstatus($status)];
     }
 }

@@ -12,6 +12,8 @@ namespace SLock\Command;
  *
  * The guard holds the lock, in a session of its own, so that killing slock or its process group frees nothing:
  * the guard stops the command first. If the guard is killed instead, the tripwire and this process kill the command.
+ *
+ * As a container's first process, it also inherits every orphan there, and reaps them.
  */
 final class Run
 {
@@ -39,7 +41,7 @@ final class Run
             if (($signal = Posix::nextSignal($signals)) !== null) {
                 posix_kill($pid, $signal);
             }
-            $reaped = Posix::reap($pid);
+            $reaped = Posix::reapAll()[$pid] ?? null;
         } while ($reaped === null);
         $job = new Job($pid, $marker);
         if ($reaped < 0 || $job->remains()) {
