@@ -42,7 +42,6 @@ $cluster = new RedisCluster();
 $child = $start("seed[]={$cluster->nodes[0]->address()}", ['session.save_handler' => 'rediscluster']);
 contains('slock.dsn locks on this host only', $child->finish());
 contains('this host only', $start("seed[]={$cluster->nodes[0]->address()}", ['session.save_handler' => 'rediscluster', 'slock.dsn' => 'in-memory'])->finish());
-contains('Make it after both are set', $start("tcp://{$redis->address()}", ['session.save_handler' => 'files'])->finish());
 done();
 --EXPECT--
 ok

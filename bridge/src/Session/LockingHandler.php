@@ -21,8 +21,7 @@ use SLock\LostException;
  */
 final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterface, \SessionUpdateTimestampHandlerInterface
 {
-    /** Null unless the wrapped handler is PHP's own. */
-    private readonly ?SaveModule $module;
+    private readonly Storage $storage;
 
     /** @var array<string, SessionLock> By lock name. PHP needs one; an application that calls read() itself adds more. */
     private array $locks = [];
@@ -37,7 +36,8 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
     private bool $needsClose = false;
 
     /**
-     * @param string|list<string>|null $dsn Default: slock.dsn, or the Redis on which phpredis keeps the sessions if slock.dsn is local to this host.
+     * @param string|list<string>|null $dsn Default: slock.dsn. If that covers only this host, sessions in phpredis are locked on their
+     *     Redis, and any others that are not in PHP's own files need this argument.
      * @param ?float $timeout Seconds to wait for a session. Default: slock.timeout.
      * @param ?string $prefix Default: slock.prefix.
      */
@@ -48,7 +48,7 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
         private readonly ?float $timeout = null,
         private readonly ?string $prefix = null,
     ) {
-        $this->module = $handler instanceof \SessionHandler ? new SaveModule() : null;
+        $this->storage = new Storage($handler);
     }
 
     public function open(#[\SensitiveParameter] string $path, string $name): bool
@@ -153,7 +153,7 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
                 // Like PHP, this accepts any id for a handler that cannot tell.
                 $isValid = method_exists($this->handler, 'validateId')
                     ? (bool) $this->handler->validateId($id)
-                    : $isInUse || ($this->module?->has($id, $this->handler) ?? true);
+                    : $isInUse || $this->storage->mayHave($id);
                 if (!$isValid) {
                     unset($this->locks[$name]);
                 }
@@ -177,7 +177,7 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
     private function lock(#[\SensitiveParameter] string $id): void
     {
         $name = SessionLock::name($id);
-        $this->locks[$name] ??= new SessionLock($name, $this->dsn ?? $this->module?->lockDsn(), $this->timeout, $this->prefix);
+        $this->locks[$name] ??= new SessionLock($name, $this->dsn ?? $this->storage->lockDsn(), $this->timeout, $this->prefix);
     }
 
     private function holds(#[\SensitiveParameter] string $id): bool

@@ -7,27 +7,32 @@ namespace SLock\Bridge\Session;
 use SLock\Bridge\Extension;
 
 /**
- * The module, such as "files" or "redis", to which PHP's own SessionHandler passes its calls.
+ * Where a handler keeps its sessions, as far as that can be seen.
+ *
+ * PHP's own SessionHandler passes its calls to a module, such as "files" or "redis". Registering a handler changes
+ * session.save_handler to "user", and nothing then names that module. So session.save_path decides, when the session opens.
  *
  * @internal
  */
-final class SaveModule
+final class Storage
 {
-    /** Modules that keep sessions on servers, from whose session.save_path no DSN is derived. */
-    private const OTHER_SERVERS = ['rediscluster', 'memcache', 'memcached'];
+    /** Values of session.save_handler under which a session.save_path that is a folder can only mean files. */
+    private const KNOWN_MODULES = ['files', 'user', 'redis', 'rediscluster', 'memcache', 'memcached'];
 
-    private readonly string $name;
+    /** session.save_handler when the LockingHandler was made. It settles only what the path leaves open. */
+    private readonly string $earlierModule;
 
-    /** Must run before session_set_save_handler(), which changes the setting to "user". */
-    public function __construct()
-    {
-        $this->name = strtolower((string) ini_get('session.save_handler'));
+    public function __construct(
+        private readonly \SessionHandlerInterface $handler,
+    ) {
+        $this->earlierModule = strtolower((string) ini_get('session.save_handler'));
     }
 
     /**
      * Where to lock if the application did not say. Sessions that several hosts share need locks that they share too.
      *
      * @return ?string Null stands for slock.dsn.
+     * @throws \LogicException If hosts may share the sessions, and no back end is known that they share.
      */
     public function lockDsn(): ?string
     {
@@ -35,55 +40,100 @@ final class SaveModule
         if (!in_array((new \SLock())->effectiveSettings()['backend'], ['shm', 'flock', 'memory'], true)) {
             return null;
         }
-        if ($this->name === 'files' && str_contains((string) session_save_path(), '://')) {
-            throw new \LogicException(
-                'session.save_path names a server, but session.save_handler was "files" when the LockingHandler was made. '
-                . 'Make it after both are set, or give it a DSN.',
-            );
+        $isOwn = $this->handler instanceof \SessionHandler;
+        if ($isOwn && $this->isOnRedis()) {
+            return self::redisDsn((string) session_save_path());
         }
-        if (in_array($this->name, self::OTHER_SERVERS, true)) {
-            throw new \LogicException(
-                "The sessions are kept by \"{$this->name}\", but slock.dsn locks on this host only. "
-                . "Give LockingHandler the DSN of a back end that all hosts share, or dsn: 'shm://' if there is only one host.",
-            );
+        if (!$isOwn || $this->replacesModule()) {
+            throw self::needsDsn('SLock cannot see where ' . get_debug_type($this->handler) . ' keeps the sessions');
         }
 
-        return $this->name === 'redis' ? self::redisDsn((string) session_save_path()) : null;
+        return $this->isInFiles() ? null : throw self::needsDsn('The sessions are neither in files nor on a single Redis');
     }
 
-    /** Whether the session exists. SessionHandler has no validateId(), and without one strict mode would accept any id. */
-    public function has(#[\SensitiveParameter] string $id, \SessionHandlerInterface $handler): bool
+    /** False if the session doesn't exist. SessionHandler has no validateId(), and without one strict mode would accept any id. */
+    public function mayHave(#[\SensitiveParameter] string $id): bool
     {
-        if ($this->name !== 'files') {
-            return self::hasData($id, $handler);
+        if (!$this->handler instanceof \SessionHandler) {
+            return true;
+        }
+        if (!$this->isInFiles()) {
+            return $this->hasData($id);
         }
         if (preg_match('/^[a-zA-Z0-9,-]{1,250}$/D', $id) !== 1) {
             return false;
         }
         // Only the file shows that an empty session exists, but open_basedir may hide it from scripts.
-        if (@is_file(self::file($id, (string) session_save_path())) || self::hasData($id, $handler)) {
+        if (@is_file(self::file($id)) || $this->hasData($id)) {
             return true;
         }
         // Reading has created the file.
-        $handler->destroy($id);
+        $this->handler->destroy($id);
 
         return false;
     }
 
-    /** A read that fails counts as data, so that the session fails to start instead of being replaced by a new one. */
-    private static function hasData(#[\SensitiveParameter] string $id, \SessionHandlerInterface $handler): bool
+    private static function needsDsn(string $reason): \LogicException
     {
-        return $handler->read($id) !== '';
+        return new \LogicException(
+            "{$reason}, and slock.dsn locks on this host only. "
+            . "Give LockingHandler the DSN of a back end that all hosts share, or dsn: 'shm://' if there is only one host.",
+        );
     }
 
-    /** @param string $savePath "[DEPTH;[MODE;]]FOLDER". Each level of folders is named by one character of the id. */
-    private static function file(#[\SensitiveParameter] string $id, string $savePath): string
+    /** Whether a subclass of SessionHandler has methods of its own that could keep the sessions anywhere. */
+    private function replacesModule(): bool
     {
-        $parts = explode(';', $savePath, 3);
-        $folder = array_pop($parts) ?: sys_get_temp_dir();
-        $levels = chunk_split(substr($id, 0, (int) ($parts[0] ?? 0)), 1, '/');
+        $isOverridden = fn(string $method): bool => (new \ReflectionMethod($this->handler, $method))->isUserDefined();
+
+        return $isOverridden('open') || $isOverridden('read') || $isOverridden('write');
+    }
+
+    private function isInFiles(): bool
+    {
+        [, $folder] = self::depthAndFolder();
+        if (!str_contains($folder, '://') && @is_dir($folder)) {
+            return in_array($this->earlierModule, self::KNOWN_MODULES, true);
+        }
+        // open_basedir may hide the folder. A path that can be seen, and is no folder, is a server's socket.
+        $isHidden = str_starts_with($folder, '/') && !@file_exists(explode('?', $folder)[0]);
+
+        return $isHidden && in_array($this->earlierModule, ['files', 'user'], true);
+    }
+
+    private function isOnRedis(): bool
+    {
+        if (!extension_loaded('redis') || $this->isInFiles() || str_contains((string) session_save_path(), 'seed[')) {
+            return false;
+        }
+        // Memcached's servers are written as those of Redis are.
+        $mayBeMemcached = extension_loaded('memcache') || extension_loaded('memcached');
+
+        return $this->earlierModule === 'redis' || !$mayBeMemcached && in_array($this->earlierModule, self::KNOWN_MODULES, true);
+    }
+
+    /** A read that fails counts as data, so that the session fails to start instead of being replaced by a new one. */
+    private function hasData(#[\SensitiveParameter] string $id): bool
+    {
+        return $this->handler->read($id) !== '';
+    }
+
+    /** Each level of folders is named by one character of the id. */
+    private static function file(#[\SensitiveParameter] string $id): string
+    {
+        [$depth, $folder] = self::depthAndFolder();
+        $levels = chunk_split(substr($id, 0, $depth), 1, '/');
 
         return "{$folder}/{$levels}sess_{$id}";
+    }
+
+    /** @return array{int, string} From a session.save_path of the form "[DEPTH;[MODE;]]FOLDER". */
+    private static function depthAndFolder(): array
+    {
+        $parts = explode(';', (string) session_save_path(), 3);
+        $folder = array_pop($parts) ?: sys_get_temp_dir();
+
+        return [(int) ($parts[0] ?? 0), $folder];
     }
 
     /** The first server of phpredis's session.save_path, without the options that concern only phpredis. */
