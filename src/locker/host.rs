@@ -22,7 +22,7 @@ pub trait Host {
     fn has_died(&self) -> bool;
     /// Writes to PHP's error log.
     fn warn(&self, message: &str);
-    /// Returns the script's path, and sees to it that `Request::end` will be called.
+    /// Returns the script's path, and sees to it that `Teardown::end` will be called.
     fn begin_request(&self) -> &[u8];
     /// The message for a `slock.*` setting that doesn't exist, if the script runs under one.
     fn unknown_setting(&self, script: &[u8]) -> Option<String>;

@@ -2,13 +2,13 @@
 
 use super::host::Host;
 use super::object::Locker;
-use super::wait::Waiter;
+use super::wait::Awaiter;
 use crate::backend::operation::Operation;
 use crate::backend::traits::Detail;
 use crate::backend::{Feature, View};
 use crate::error::{Result, Who};
 
-pub struct Lock {
+pub struct LockInfo {
     pub name: Vec<u8>,
     pub shared: bool,
     pub holders: Vec<Who>,
@@ -22,19 +22,19 @@ pub struct Inspector<'a, H> {
 
 impl<'a, H: Host> Inspector<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
-        locker.session.notice_fork().enter_request(host);
+        locker.thread.notice_fork().enter_request(host);
         Self { locker, host }
     }
 
     /// `None` if the name is free.
-    pub fn inspect(&self, name: &[u8]) -> Result<Option<Lock>> {
+    pub fn inspect(&self, name: &[u8]) -> Result<Option<LockInfo>> {
         let identity = self.locker.identity(name)?;
         let key = self.locker.namespace.key(&identity);
         let operation = self.locker.handle().backend().inspect(key, Detail::HoldersAndWaiters);
         Ok(Some(self.lock(self.run(operation)?)).filter(|lock| !lock.holders.is_empty()))
     }
 
-    pub fn locks(&self) -> Result<Vec<Lock>> {
+    pub fn locks(&self) -> Result<Vec<LockInfo>> {
         self.locker.kind().require(Feature::Listing, "locks()")?;
         let operation = self.locker.handle().backend().list(&self.locker.namespace.prefix);
         let mut locks: Vec<_> = self.run(operation)?.into_iter().map(|view| self.lock(view)).collect();
@@ -50,11 +50,11 @@ impl<'a, H: Host> Inspector<'a, H> {
     }
 
     fn run<T: 'static>(&self, operation: Operation<T>) -> Result<T> {
-        Waiter::run(self.locker.session, self.host, self.locker.handle(), operation)
+        Awaiter::run(self.locker.thread, self.host, self.locker.handle(), operation)
     }
 
-    fn lock(&self, view: View) -> Lock {
-        Lock {
+    fn lock(&self, view: View) -> LockInfo {
+        LockInfo {
             name: view.identity.get(self.locker.namespace.prefix.len()..).unwrap_or_default().to_vec(),
             shared: view.shared,
             holders: view.holders.into_iter().map(|holder| holder.who).collect(),

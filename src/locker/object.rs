@@ -1,10 +1,10 @@
 //! One `SLock` object: where it locks, and on what terms.
 
 use super::host::Host;
-use super::namespace::{Handle, Namespace, Source};
-use super::registry::{HoldId, ObjectId, check_len, check_name};
-use super::session::{Defaults, Session};
 use super::settings::ANY_NUMBER;
+use super::thread::namespace::{DsnSource, Handle, Namespace};
+use super::thread::registry::{HoldId, ObjectId, check_len, check_name};
+use super::thread::{Defaults, ThreadState};
 use crate::backend::traits::Claim;
 use crate::backend::{Feature, Kind, Mode};
 use crate::error::{Result, fail};
@@ -15,8 +15,8 @@ use std::rc::Rc;
 
 /// The constructor's arguments; `None` stands for the INI setting.
 #[derive(Default)]
-pub struct Options<'a> {
-    pub dsn: Option<Source<&'a str>>,
+pub struct LockerOptions<'a> {
+    pub dsn: Option<DsnSource<&'a str>>,
     pub timeout: Option<Nanos>,
     pub ttl: Option<Nanos>,
     pub fixed_lease: bool,
@@ -29,7 +29,7 @@ pub struct Options<'a> {
 
 /// Holds that it still has when it is dropped last until the request ends.
 pub struct Locker {
-    pub(super) session: &'static Session,
+    pub(super) thread: &'static ThreadState,
     pub(super) namespace: Rc<Namespace>,
     pub(super) id: ObjectId,
     pub(super) timeout: Nanos,
@@ -47,18 +47,18 @@ pub struct Locker {
 }
 
 impl Locker {
-    pub fn new(session: &'static Session, host: &impl Host, options: Options) -> Result<Self> {
-        session.enter_request(host);
-        session.check_setting_names()?;
+    pub fn new(thread: &'static ThreadState, host: &impl Host, options: LockerOptions) -> Result<Self> {
+        thread.enter_request(host);
+        thread.check_setting_names()?;
         let is_from_script = options.dsn.is_some();
-        let namespace = session.find_namespace(options.dsn, options.prefix)?;
+        let namespace = thread.find_namespace(options.dsn, options.prefix)?;
         if is_from_script && namespace.handle.dsn.chosen_path().is_some_and(|path| !host.may_open(path)) {
             return Err(fail!(Invalid, "The DSN's path must be within open_basedir."));
         }
         if options.fixed_lease {
             namespace.handle.kind.require(Feature::Leases, "leases (renew: false)")?;
         }
-        let settings = session.settings.borrow();
+        let settings = thread.settings.borrow();
         let max_hold = options.max_hold.unwrap_or(settings.max_hold);
         if max_hold != FOR_EVER {
             namespace.handle.kind.require(Feature::Leases, "a limit on holds (maxHold, slock.max_hold)")?;
@@ -68,9 +68,9 @@ impl Locker {
             namespace.handle.kind.require(Feature::Queues, "a limit on waiters (maxWaiters, slock.max_waiters)")?;
         }
         Ok(Self {
-            session,
+            thread,
             namespace,
-            id: session.new_object(),
+            id: thread.new_object(),
             timeout: options.timeout.unwrap_or(settings.timeout),
             ttl: options.ttl.unwrap_or(settings.ttl).min(max_hold),
             max_hold,
@@ -85,14 +85,14 @@ impl Locker {
 
     /// The hot path of `new SLock()`. `None` if `new` has to find out what the settings mean.
     #[inline(always)]
-    pub fn with_defaults(session: &'static Session, host: &impl Host) -> Option<Self> {
-        if !session.in_request.get() {
-            session.begin_request(host);
+    pub fn with_defaults(thread: &'static ThreadState, host: &impl Host) -> Option<Self> {
+        if !thread.in_request.get() {
+            thread.begin_request(host);
         }
-        let Defaults { namespace, timeout, ttl } = session.defaults.borrow().clone()?;
-        let id = session.new_object();
+        let Defaults { namespace, timeout, ttl } = thread.defaults.borrow().clone()?;
+        let id = thread.new_object();
         Some(Self {
-            session,
+            thread,
             namespace,
             id,
             timeout,
@@ -122,8 +122,8 @@ impl Locker {
     }
 
     #[inline]
-    pub fn session(&self) -> &'static Session {
-        self.session
+    pub fn thread(&self) -> &'static ThreadState {
+        self.thread
     }
 
     #[inline]
@@ -148,7 +148,7 @@ impl Locker {
             timeout,
             task: host.task(),
             blocking: true,
-            holds_others: !self.session.registry.is_empty(),
+            holds_others: !self.thread.registry.is_empty(),
             at: clock::coarse(),
         }
     }
@@ -175,7 +175,7 @@ impl Locker {
         check_len(name)?;
         let (owner, task) = ((self.id, &*self.namespace), host.task());
         Ok(self
-            .session
+            .thread
             .registry
             .borrow()
             .find(owner, name, task, |task| self.other_tasks_allowed.get() || host.finished(task)))
@@ -187,9 +187,9 @@ impl Drop for Locker {
     fn drop(&mut self) {
         #[inline(never)]
         fn bequeath(locker: &Locker) {
-            locker.session.registry.borrow_mut().remove_object(locker.id);
+            locker.thread.registry.borrow_mut().remove_object(locker.id);
         }
-        if !self.session.registry.is_empty() {
+        if !self.thread.registry.is_empty() {
             bequeath(self);
         }
     }

@@ -1,8 +1,8 @@
 //! The rules against a simple model: random calls by three objects and three fibers, on real back ends.
 
 use super::{
-    Acquirer, Host, Inspector, LeaseEditor, Locker, Mode, MultiAcquirer, Options, Releaser, Request, Session, Sleeper,
-    Source,
+    Acquirer, DsnSource, Host, Inspector, LeaseEditor, Locker, LockerOptions, Mode, MultiAcquirer, Releaser, Sleeper,
+    Teardown, ThreadState,
 };
 use crate::error::{Error, Result};
 use crate::sys::clock::{MILLI, Nanos, SECOND};
@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::task::{Wake, Waker};
-use std::thread::{self, Thread};
+use std::thread::Thread;
 use std::time::Duration;
 
 const OBJECTS: usize = 3;
@@ -23,7 +23,7 @@ const FINISHED: u64 = 2;
 const NAMES: [&[u8]; 3] = [b"1", b"order:{2}", &[0xff; 200]];
 
 #[derive(Default)]
-struct Fibers {
+struct TestHost {
     running: Cell<u64>,
     warnings: Cell<usize>,
 }
@@ -44,12 +44,12 @@ impl Sleeper for Parker {
     }
 
     fn sleep(&mut self, time: Nanos) -> Result<bool> {
-        thread::park_timeout(Duration::from_nanos(time));
+        std::thread::park_timeout(Duration::from_nanos(time));
         Ok(true)
     }
 }
 
-impl Host for Fibers {
+impl Host for TestHost {
     fn task(&self) -> u64 {
         self.running.get()
     }
@@ -63,7 +63,7 @@ impl Host for Fibers {
     }
 
     fn sleeper(&self) -> Option<Box<dyn Sleeper>> {
-        Some(Box::new(Parker(Arc::new(Unparker(thread::current())).into())))
+        Some(Box::new(Parker(Arc::new(Unparker(std::thread::current())).into())))
     }
 
     fn interrupt(&self) -> Result<()> {
@@ -92,7 +92,7 @@ impl Host for Fibers {
 }
 
 #[derive(Clone, Debug)]
-enum Call {
+enum MethodCall {
     Try(Mode),
     Lock(Mode),
     LockAll(Vec<usize>),
@@ -105,7 +105,7 @@ enum Call {
 }
 
 #[derive(Debug, PartialEq)]
-enum Answer {
+enum MethodResult {
     Yes,
     No,
     Timeout,
@@ -114,7 +114,7 @@ enum Answer {
 }
 
 #[derive(Clone, Copy)]
-struct Held {
+struct ExpectedHold {
     object: usize,
     task: u64,
     name: usize,
@@ -124,13 +124,13 @@ struct Held {
 }
 
 #[derive(Default)]
-struct Model {
-    holds: Vec<Held>,
+struct RulesModel {
+    holds: Vec<ExpectedHold>,
     warnings: usize,
 }
 
-impl Model {
-    fn standing(&self, name: usize) -> impl Iterator<Item = &Held> {
+impl RulesModel {
+    fn standing(&self, name: usize) -> impl Iterator<Item = &ExpectedHold> {
         self.holds.iter().filter(move |hold| hold.name == name && !hold.lost)
     }
 
@@ -138,20 +138,20 @@ impl Model {
         self.holds.iter().position(|hold| (hold.object, hold.task, hold.name) == (object, task, name))
     }
 
-    fn end(&mut self, ends: impl Fn(&Held) -> bool) -> Answer {
+    fn end(&mut self, ends: impl Fn(&ExpectedHold) -> bool) -> MethodResult {
         self.warnings += self.holds.extract_if(.., |hold| ends(hold)).filter(|hold| hold.lost).count();
-        Answer::Yes
+        MethodResult::Yes
     }
 
-    fn take(&mut self, object: usize, task: u64, name: usize, mode: Mode) -> Answer {
+    fn take(&mut self, object: usize, task: u64, name: usize, mode: Mode) -> MethodResult {
         if let Some(at) = self.find(object, task, name) {
             match (self.holds[at].lost, object == REENTRANT && self.holds[at].shared == mode.is_shared()) {
                 (false, true) => {
                     self.holds[at].depth += 1;
-                    return Answer::Yes;
+                    return MethodResult::Yes;
                 }
-                (false, false) => return Answer::No,
-                (true, true) => return Answer::Lost,
+                (false, false) => return MethodResult::No,
+                (true, true) => return MethodResult::Lost,
                 (true, false) => self.end(|hold| (hold.object, hold.task, hold.name) == (object, task, name)),
             };
         }
@@ -161,14 +161,21 @@ impl Model {
                 self.standing(name).all(|hold| hold.shared) && self.standing(name).count() < limit as usize
             }
         };
-        self.holds.extend(fits.then_some(Held { object, task, name, shared: mode.is_shared(), depth: 1, lost: false }));
-        if fits { Answer::Yes } else { Answer::No }
+        self.holds.extend(fits.then_some(ExpectedHold {
+            object,
+            task,
+            name,
+            shared: mode.is_shared(),
+            depth: 1,
+            lost: false,
+        }));
+        if fits { MethodResult::Yes } else { MethodResult::No }
     }
 
-    fn lock(&mut self, object: usize, task: u64, name: usize, mode: Mode) -> Answer {
+    fn lock(&mut self, object: usize, task: u64, name: usize, mode: Mode) -> MethodResult {
         match self.take(object, task, name, mode) {
-            Answer::No if self.standing(name).any(|hold| hold.task == task) => Answer::Deadlock,
-            Answer::No => Answer::Timeout,
+            MethodResult::No if self.standing(name).any(|hold| hold.task == task) => MethodResult::Deadlock,
+            MethodResult::No => MethodResult::Timeout,
             answer => answer,
         }
     }
@@ -177,111 +184,110 @@ impl Model {
         self.find(object, task, name).or(self.find(object, FINISHED, name))
     }
 
-    fn release(&mut self, object: usize, task: u64, name: usize) -> Answer {
-        let Some(at) = self.releasable(object, task, name) else { return Answer::No };
+    fn release(&mut self, object: usize, task: u64, name: usize) -> MethodResult {
+        let Some(at) = self.releasable(object, task, name) else { return MethodResult::No };
         self.holds[at].depth -= 1;
         let lost = self.holds[at].lost;
         self.holds.retain(|hold| hold.depth > 0);
-        if lost { Answer::Lost } else { Answer::Yes }
+        if lost { MethodResult::Lost } else { MethodResult::Yes }
     }
 
-    fn call(&mut self, object: usize, task: u64, name: usize, call: &Call) -> Answer {
-        let yes = |yes| if yes { Answer::Yes } else { Answer::No };
+    fn call(&mut self, object: usize, task: u64, name: usize, call: &MethodCall) -> MethodResult {
+        let yes = |yes| if yes { MethodResult::Yes } else { MethodResult::No };
         match call {
-            Call::Try(mode) => self.take(object, task, name, *mode),
-            Call::Lock(mode) => self.lock(object, task, name, *mode),
-            Call::LockAll(names) => {
+            MethodCall::Try(mode) => self.take(object, task, name, *mode),
+            MethodCall::Lock(mode) => self.lock(object, task, name, *mode),
+            MethodCall::LockAll(names) => {
                 let names: Vec<_> = (0..NAMES.len()).filter(|name| names.contains(name)).collect();
                 let failed = names
                     .iter()
                     .map(|&name| self.lock(object, task, name, Mode::Exclusive))
                     .enumerate()
-                    .find(|(_, answer)| *answer != Answer::Yes);
-                let Some((taken, answer)) = failed else { return Answer::Yes };
+                    .find(|(_, answer)| *answer != MethodResult::Yes);
+                let Some((taken, answer)) = failed else { return MethodResult::Yes };
                 names[..taken].iter().for_each(|&name| _ = self.release(object, task, name));
                 answer
             }
-            Call::Release => self.release(object, task, name),
-            Call::Holds => yes(self.releasable(object, task, name).is_some_and(|at| !self.holds[at].lost)),
-            Call::Force => yes(self
+            MethodCall::Release => self.release(object, task, name),
+            MethodCall::Holds => yes(self.releasable(object, task, name).is_some_and(|at| !self.holds[at].lost)),
+            MethodCall::Force => yes(self
                 .holds
                 .iter_mut()
                 .filter(|hold| hold.name == name && !hold.lost)
                 .map(|hold| hold.lost = true)
                 .count()
                 > 0),
-            Call::Clean => self.end(|hold| hold.object == object && [task, FINISHED].contains(&hold.task)),
-            Call::ReleaseAll => self.end(|hold| [task, FINISHED].contains(&hold.task)),
-            Call::EndRequest => self.end(|_| true),
+            MethodCall::Clean => self.end(|hold| hold.object == object && [task, FINISHED].contains(&hold.task)),
+            MethodCall::ReleaseAll => self.end(|hold| [task, FINISHED].contains(&hold.task)),
+            MethodCall::EndRequest => self.end(|_| true),
         }
     }
 }
 
-fn call_for_real(locker: &Locker, host: &Fibers, name: &[u8], call: &Call) -> Answer {
-    let releaser = Releaser::new(locker.session, host);
+fn call_for_real(locker: &Locker, host: &TestHost, name: &[u8], call: &MethodCall) -> MethodResult {
+    let releaser = Releaser::new(locker.thread, host);
     let outcome = match call {
-        Call::Try(mode) => Acquirer::new(locker, host).try_lock(name, *mode),
-        Call::Lock(mode) => Acquirer::new(locker, host).lock(name, *mode, None).map(|()| true),
-        Call::LockAll(names) => MultiAcquirer::new(locker, host, None)
+        MethodCall::Try(mode) => Acquirer::new(locker, host).try_lock(name, *mode),
+        MethodCall::Lock(mode) => Acquirer::new(locker, host).lock(name, *mode, None).map(|()| true),
+        MethodCall::LockAll(names) => MultiAcquirer::new(locker, host, None)
             .lock_all(&mut names.iter().map(|&name| NAMES[name]).collect())
             .map(|()| true),
-        Call::Release => releaser.release(locker, name),
-        Call::Holds => LeaseEditor::new(locker, host).remaining(name).map(|left| left.is_some()),
-        Call::Force => Inspector::new(locker, host).force_release(name),
-        Call::Clean => releaser.clean(locker).map(|()| true),
-        Call::ReleaseAll => releaser.release_all().map(|()| true),
-        Call::EndRequest => {
-            Request::new(locker.session, host).end();
+        MethodCall::Release => releaser.release(locker, name),
+        MethodCall::Holds => LeaseEditor::new(locker, host).remaining(name).map(|left| left.is_some()),
+        MethodCall::Force => Inspector::new(locker, host).force_release(name),
+        MethodCall::Clean => releaser.clean(locker).map(|()| true),
+        MethodCall::ReleaseAll => releaser.release_all().map(|()| true),
+        MethodCall::EndRequest => {
+            Teardown::new(locker.thread, host).end();
             // The request's end doesn't wait to hear of losses.
             locker.handle().backend().finish();
-            Request::new(locker.session, host).end();
+            Teardown::new(locker.thread, host).end();
             Ok(true)
         }
     };
     match outcome.map_err(|error| *error) {
-        Ok(true) => Answer::Yes,
-        Ok(false) => Answer::No,
-        Err(Error::Timeout { .. }) => Answer::Timeout,
-        Err(Error::Deadlock { .. }) => Answer::Deadlock,
-        Err(Error::Lost { .. }) => Answer::Lost,
+        Ok(true) => MethodResult::Yes,
+        Ok(false) => MethodResult::No,
+        Err(Error::Timeout { .. }) => MethodResult::Timeout,
+        Err(Error::Deadlock { .. }) => MethodResult::Deadlock,
+        Err(Error::Lost { .. }) => MethodResult::Lost,
         Err(other) => panic!("{other:?}"),
     }
 }
 
-fn calls() -> impl Strategy<Value = Vec<(usize, u64, usize, Call)>> {
+fn calls() -> impl Strategy<Value = Vec<(usize, u64, usize, MethodCall)>> {
     let mode = || prop_oneof![Just(Mode::Exclusive), Just(Mode::READ), (1..3u32).prop_map(Mode::Shared)];
     let call = prop_oneof![
-        8 => mode().prop_map(Call::Try),
-        8 => mode().prop_map(Call::Lock),
-        3 => prop::collection::vec(0..NAMES.len(), 0..5).prop_map(Call::LockAll),
-        10 => Just(Call::Release),
-        4 => Just(Call::Holds),
-        2 => Just(Call::Force),
-        2 => Just(Call::Clean),
-        1 => Just(Call::ReleaseAll),
-        1 => Just(Call::EndRequest),
+        8 => mode().prop_map(MethodCall::Try),
+        8 => mode().prop_map(MethodCall::Lock),
+        3 => prop::collection::vec(0..NAMES.len(), 0..5).prop_map(MethodCall::LockAll),
+        10 => Just(MethodCall::Release),
+        4 => Just(MethodCall::Holds),
+        2 => Just(MethodCall::Force),
+        2 => Just(MethodCall::Clean),
+        1 => Just(MethodCall::ReleaseAll),
+        1 => Just(MethodCall::EndRequest),
     ];
     prop::collection::vec((0..OBJECTS, 0..=FINISHED, 0..NAMES.len(), call), 1..60)
 }
 
 fn agrees_with_the_model(folder: &Path, dsn: &str, cases: u32) {
-    let session: &'static Session = Box::leak(Box::default());
+    let thread: &'static ThreadState = Box::leak(Box::default());
     let table = format!("shm://{}/table", folder.display());
-    session.configure(|settings| settings.set("slock.dsn", table.as_bytes(), |_| true)).unwrap();
+    thread.configure(|settings| settings.set("slock.dsn", table.as_bytes(), |_| true)).unwrap();
     let outcome = TestRunner::new(crate::seeded(cases)).run(&calls(), |calls| {
-        let (host, mut model) = (Fibers::default(), Model::default());
-        let options = |object| Options {
-            dsn: Some(Source::Text(dsn)),
+        let (host, mut model) = (TestHost::default(), RulesModel::default());
+        let options = |object| LockerOptions {
+            dsn: Some(DsnSource::Text(dsn)),
             timeout: Some(0),
             ttl: Some(60 * SECOND),
             reentrant: object == REENTRANT,
-            ..Options::default()
+            ..LockerOptions::default()
         };
-        let lockers: Vec<_> =
-            (0..OBJECTS).map(|object| Locker::new(session, &host, options(object)).unwrap()).collect();
+        let lockers: Vec<_> = (0..OBJECTS).map(|object| Locker::new(thread, &host, options(object)).unwrap()).collect();
         let outcome = calls.iter().try_for_each(|&(object, task, name, ref call)| {
             // Which of its lost holds a failing lockAll meets is left open.
-            if matches!(call, Call::LockAll(_)) && model.holds.iter().any(|hold| hold.lost) {
+            if matches!(call, MethodCall::LockAll(_)) && model.holds.iter().any(|hold| hold.lost) {
                 return Ok(());
             }
             host.running.set(task);
@@ -295,10 +301,10 @@ fn agrees_with_the_model(folder: &Path, dsn: &str, cases: u32) {
             prop_assert_eq!(holders, model.standing(name).count());
             Ok(())
         });
-        call_for_real(&lockers[0], &host, NAMES[0], &Call::EndRequest);
+        call_for_real(&lockers[0], &host, NAMES[0], &MethodCall::EndRequest);
         outcome
     });
-    Request::new(session, &Fibers::default()).end_thread();
+    Teardown::new(thread, &TestHost::default()).end_thread();
     outcome.unwrap();
 }
 
@@ -311,9 +317,9 @@ fn shared_memory_agrees_with_the_model() {
 #[cfg(feature = "redis")]
 #[test]
 fn redis_agrees_with_the_model() {
-    struct Server(Child);
+    struct RedisProcess(Child);
 
-    impl Drop for Server {
+    impl Drop for RedisProcess {
         fn drop(&mut self) {
             let _ = self.0.kill().and_then(|()| self.0.wait());
         }
@@ -323,7 +329,7 @@ fn redis_agrees_with_the_model() {
     let socket = folder.path().join("redis.sock");
     let mut command = Command::new("redis-server");
     command.args(["--port", "0", "--save", "", "--unixsocket"]).arg(&socket).stdout(Stdio::null());
-    let _server = Server(command.spawn().expect("redis-server is installed; `make test` installs it"));
+    let _server = RedisProcess(command.spawn().expect("redis-server is installed; `make test` installs it"));
     assert!((0..1000).any(|_| (crate::sys::nap(10 * MILLI), socket.exists()).1), "redis-server starts");
     agrees_with_the_model(folder.path(), &format!("redis+unix://{}", socket.display()), 500);
 }

@@ -1,10 +1,10 @@
 //! Drives a back end's operations: by yielding where the task can, else by blocking the thread.
 
 use super::host::{Host, Sleeper};
-use super::losses::LOOK_INTERVAL;
-use super::namespace::Handle;
-use super::running::{Running, Started};
-use super::session::Session;
+use super::thread::ThreadState;
+use super::thread::loss_timer::LOOK_INTERVAL;
+use super::thread::namespace::Handle;
+use super::thread::running::{RunningOperation, Started};
 use crate::backend::operation::{Operation, Step, Wait};
 use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
@@ -47,24 +47,29 @@ impl Deadline {
 }
 
 /// One call's way to wait. PHP code may run in any of its methods; if that throws or dies, the method fails.
-pub struct Waiter<'a, H> {
-    session: &'a Session,
+pub struct Awaiter<'a, H> {
+    thread: &'a ThreadState,
     host: &'a H,
     sleeper: Option<Box<dyn Sleeper>>,
 }
 
-impl<'a, H: Host> Waiter<'a, H> {
-    pub fn new(session: &'a Session, host: &'a H) -> Self {
-        Self { session, host, sleeper: host.sleeper() }
+impl<'a, H: Host> Awaiter<'a, H> {
+    pub fn new(thread: &'a ThreadState, host: &'a H) -> Self {
+        Self { thread, host, sleeper: host.sleeper() }
     }
 
     /// Finishes an operation, which is all that its call has to wait for.
-    pub fn run<T: 'static>(session: &'a Session, host: &'a H, handle: &Handle, operation: Operation<T>) -> Result<T> {
+    pub fn run<T: 'static>(
+        thread: &'a ThreadState,
+        host: &'a H,
+        handle: &Handle,
+        operation: Operation<T>,
+    ) -> Result<T> {
         let outcome = match operation {
             Operation::Done(outcome) => outcome,
-            pending => Self::new(session, host).finish(pending),
+            pending => Self::new(thread, host).finish(pending),
         };
-        session.monitor.drain_notices(host, handle);
+        thread.monitor.drain_notices(host, handle);
         outcome
     }
 
@@ -78,7 +83,7 @@ impl<'a, H: Host> Waiter<'a, H> {
     }
 
     pub fn finish<T: 'static>(&mut self, operation: Operation<T>) -> Result<T> {
-        self.finish_started(self.session.operations.track(operation))
+        self.finish_started(self.thread.operations.track(operation))
     }
 
     /// Takes a first step without waiting, so that several operations share a round trip.
@@ -96,10 +101,10 @@ impl<'a, H: Host> Waiter<'a, H> {
 
     /// `None` if the deadline came first, which cancels the operation.
     pub fn finish_by<T: 'static>(&mut self, operation: Operation<T>, deadline: Deadline) -> Option<Result<T>> {
-        self.finish_started_by(self.session.operations.track(operation), deadline)
+        self.finish_started_by(self.thread.operations.track(operation), deadline)
     }
 
-    fn finish_started_by<T>(&mut self, started: Started<T>, deadline: Deadline) -> Option<Result<T>> {
+    pub fn finish_started_by<T>(&mut self, started: Started<T>, deadline: Deadline) -> Option<Result<T>> {
         match started {
             Started::Done(outcome) => Some(outcome),
             Started::Running(running) => self.drive(&running, deadline),
@@ -107,7 +112,7 @@ impl<'a, H: Host> Waiter<'a, H> {
     }
 
     /// `None` if the operation is still pending at the deadline.
-    pub fn drive<T>(&mut self, operation: &Running<T>, deadline: Deadline) -> Option<Result<T>> {
+    pub fn drive<T>(&mut self, operation: &RunningOperation<T>, deadline: Deadline) -> Option<Result<T>> {
         loop {
             let wait =
                 self.waker().map_or_else(|| Wait::Block(deadline.left().min(self.longest_block())), Wait::Notify);
@@ -126,7 +131,7 @@ impl<'a, H: Host> Waiter<'a, H> {
 
     /// The loss timer only sets a flag, which wakes nobody. So while it runs, the thread must wake by itself.
     fn longest_block(&self) -> Nanos {
-        if self.session.loss_timer.is_set() { LOOK_INTERVAL } else { LONGEST_BLOCK }
+        if self.thread.loss_timer.is_set() { LOOK_INTERVAL } else { LONGEST_BLOCK }
     }
 
     /// It ends early if the waker is woken or a signal comes, and may also end early for no reason.
@@ -138,7 +143,7 @@ impl<'a, H: Host> Waiter<'a, H> {
                 Ok(true)
             }
         };
-        self.session.notice_fork();
+        self.thread.notice_fork();
         if !slept? {
             self.sleeper = None;
         }
@@ -154,7 +159,7 @@ impl<'a, H: Host> Waiter<'a, H> {
 
     pub fn interrupt(&self) -> Result<()> {
         let outcome = self.host.interrupt();
-        self.session.notice_fork();
+        self.thread.notice_fork();
         outcome
     }
 }

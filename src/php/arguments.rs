@@ -4,16 +4,16 @@ use super::values::{string, zval};
 use super::zend::frame::Frame;
 use super::zend::value::{Scalar, elements, scalar, slots};
 use crate::error::Result;
-use crate::locker::{MOST_NAMES, Mode, NameList, Source, check_len, settings};
+use crate::locker::{DsnSource, MOST_NAMES, Mode, NameList, check_len, settings};
 use crate::sys::clock::Nanos;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use smallvec::SmallVec;
 
 /// A name as it was given.
 #[derive(Clone, Copy)]
-pub struct Name<'a>(pub &'a Zval);
+pub struct NameArgument<'a>(pub &'a Zval);
 
-impl<'a> Name<'a> {
+impl<'a> NameArgument<'a> {
     /// The first argument. Unlike PHP's own functions, it refuses null and booleans: they are mistakes, not names.
     #[inline(always)]
     pub fn first(frame: &'a Frame, expected: &str) -> Result<Self> {
@@ -60,7 +60,7 @@ pub fn with_names<T>(frame: &Frame, array: &ZendHashTable, act: impl FnOnce(&mut
         if scalar(value).is_none() {
             return Err(frame.type_error(0, "must contain only values of type string|int"));
         }
-        let name = Name(value).bytes(&mut digits);
+        let name = NameArgument(value).bytes(&mut digits);
         check_len(name)?;
         copies.extend_from_slice(&(name.len() as u16).to_ne_bytes());
         copies.extend_from_slice(name);
@@ -148,7 +148,7 @@ pub fn token(frame: &Frame, at: usize) -> Result<Vec<u8>> {
     Ok(token)
 }
 
-pub fn source<'a>(frame: &Frame, dsn: &'a Zval) -> Result<Source<&'a str>> {
+pub fn source<'a>(frame: &Frame, dsn: &'a Zval) -> Result<DsnSource<&'a str>> {
     let text = |value: &'a Zval| match scalar(value) {
         Some(Scalar::Bytes(bytes)) => {
             str::from_utf8(bytes).map_err(|_| frame.value_error(0, "must be UTF-8; percent-encode other bytes"))
@@ -156,7 +156,7 @@ pub fn source<'a>(frame: &Frame, dsn: &'a Zval) -> Result<Source<&'a str>> {
         _ => Err(frame.type_error(0, "must contain only strings")),
     };
     match dsn.array() {
-        Some(list) => elements(list).map(text).collect::<Result<_>>().map(Source::List),
-        None => text(dsn).map(Source::Text),
+        Some(list) => elements(list).map(text).collect::<Result<_>>().map(DsnSource::List),
+        None => text(dsn).map(DsnSource::Text),
     }
 }

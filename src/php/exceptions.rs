@@ -2,9 +2,10 @@
 
 use super::arguments::as_given;
 use super::values::{self, list, string};
-use super::zend::class::{Class, method, ty};
+use super::zend::class::{Class, ty};
 use super::zend::engine::{self, Method};
 use super::zend::frame::Frame;
+use super::zend::method::method;
 use super::zend::value::{Scalar, elements, scalar};
 use crate::error::{Error, Result};
 use crate::text::quoted;

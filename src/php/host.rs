@@ -1,11 +1,11 @@
-//! PHP as the locker's host, and each thread's session.
+//! PHP as the locker's host, and each thread's state.
 
 use super::callbacks::Callbacks;
 use super::zend::local::php_local;
 use super::zend::{engine, interrupt, state, tasks};
 use super::{misspelt, scheduler};
 use crate::error::Result;
-use crate::locker::{Host, Session, Sleeper};
+use crate::locker::{Host, Sleeper, ThreadState};
 use std::cell::OnceCell;
 use std::path::Path;
 use std::rc::Rc;
@@ -15,20 +15,20 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub static LOADED_LATE: AtomicBool = AtomicBool::new(false);
 
 // `super::thread` frees it.
-php_local!(mod current: crate::locker::Session);
+php_local!(mod current: crate::locker::ThreadState);
 
 #[inline]
-pub fn existing_session() -> Option<&'static Session> {
+pub fn existing_thread_state() -> Option<&'static ThreadState> {
     current::get()
 }
 
 #[inline]
-pub fn session() -> &'static Session {
+pub fn thread_state() -> &'static ThreadState {
     #[cold]
-    fn first_use() -> &'static Session {
+    fn first_use() -> &'static ThreadState {
         current::set(Box::default())
     }
-    existing_session().unwrap_or_else(first_use)
+    existing_thread_state().unwrap_or_else(first_use)
 }
 
 /// With the `$sleep` callback of the object at hand.

@@ -1,12 +1,13 @@
 //! What an `SLock` object carries.
 
-use super::callbacks::{Callbacks, check_interrupts_are_safe};
-use super::host::{PHP, Php, session};
+use super::callbacks::Callbacks;
+use super::host::{PHP, Php, thread_state};
+use super::on_lost::check_interrupts_are_safe;
 use super::scheduler;
 use super::zend::object::{ObjectClass, Payload};
 use super::zend::{fibers, state, tasks};
 use crate::error::Result;
-use crate::locker::{Locker, Options, Releaser};
+use crate::locker::{Locker, LockerOptions, Releaser};
 use ext_php_rs::types::Zval;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -34,22 +35,22 @@ impl Instance {
     /// `construct` without arguments. True, unless the object has been set up before.
     #[inline(always)]
     pub fn construct_default(&self) -> Result<bool> {
-        match self.locker.get().is_none().then(|| Locker::with_defaults(session(), &PHP)).flatten() {
+        match self.locker.get().is_none().then(|| Locker::with_defaults(thread_state(), &PHP)).flatten() {
             Some(locker) => Ok(self.locker.set(locker).is_ok()),
-            None => self.construct(Options::default(), None, None),
+            None => self.construct(LockerOptions::default(), None, None),
         }
     }
 
     /// False if the object has been set up before.
     #[inline(never)]
-    pub fn construct(&self, options: Options, sleep: Option<Zval>, on_lost: Option<Zval>) -> Result<bool> {
+    pub fn construct(&self, options: LockerOptions, sleep: Option<Zval>, on_lost: Option<Zval>) -> Result<bool> {
         if self.locker.get().is_some() {
             return Ok(false);
         }
         if on_lost.is_some() {
             check_interrupts_are_safe()?;
         }
-        let locker = Locker::new(session(), &PHP, Options { watches_losses: on_lost.is_some(), ..options })?;
+        let locker = Locker::new(thread_state(), &PHP, LockerOptions { watches_losses: on_lost.is_some(), ..options })?;
         if sleep.is_some() || on_lost.is_some() {
             let _ = self.callbacks.set(Callbacks::new(locker.id(), sleep, on_lost));
         }
@@ -71,7 +72,7 @@ impl Instance {
 
     #[cold]
     fn default_parts(&self) -> Result<(&Locker, Php<'_>)> {
-        self.construct(Options::default(), None, None)?;
+        self.construct(LockerOptions::default(), None, None)?;
         self.parts()
     }
 
@@ -82,7 +83,7 @@ impl Instance {
             return Ok(());
         }
         let (locker, host) = self.parts()?;
-        Releaser::new(locker.session(), &host).clean(locker)
+        Releaser::new(locker.thread(), &host).clean(locker)
     }
 }
 
@@ -96,7 +97,7 @@ impl Payload for Instance {
     fn destruct(&self) {
         if let Some(locker) = self.locker.get() {
             let lingers = || self.is_ending_with_request.get() || is_request_ending();
-            Releaser::new(locker.session(), &PHP).destruct(locker, lingers);
+            Releaser::new(locker.thread(), &PHP).destruct(locker, lingers);
         }
     }
 

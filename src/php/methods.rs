@@ -1,18 +1,20 @@
 //! The methods of `SLock`: each reads its arguments, calls the locker, and returns a PHP value.
 
-use super::arguments::{self, Name, with_names};
+use super::arguments::{self, NameArgument, with_names};
 use super::exceptions::throw;
-use super::host::{PHP, Php, session};
+use super::host::{PHP, Php, thread_state};
 use super::instance::{Instance, SLOCK};
 use super::values::{self, list, string, zval};
-use super::zend::class::{Class, method, ty::*};
+use super::zend::class::{Class, ty::*};
 use super::zend::engine::{self, Method};
 use super::zend::frame::Frame;
+use super::zend::method::method;
 use super::zend::object::Payload;
 use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
 use crate::locker::{
-    Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, Mode, ModeChanger, MultiAcquirer, Options, Releaser,
+    Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, LockerOptions, Mode, ModeChanger, MultiAcquirer,
+    Releaser,
 };
 use crate::stats::prometheus;
 use crate::sys::clock::{Nanos, seconds};
@@ -116,7 +118,7 @@ fn misuse(message: &str) -> Box<Error> {
 /// Calls `act` for the name in the first argument, and returns that name too.
 #[inline(always)]
 fn on_name<'a, T>(frame: &'a Frame, act: impl FnOnce(&Locker, &Php, &[u8]) -> Result<T>) -> Result<(T, &'a Zval)> {
-    let name = Name::first(frame, NAME_TYPE)?;
+    let name = NameArgument::first(frame, NAME_TYPE)?;
     let (locker, host) = instance(frame).parts()?;
     Ok((act(locker, &host, name.bytes(&mut itoa::Buffer::new()))?, name.0))
 }
@@ -131,7 +133,7 @@ fn construct(frame: &Frame, _: &mut Zval) -> Result<()> {
 #[inline(never)]
 fn construct_with_arguments(frame: &Frame) -> Result<bool> {
     let dsn = arguments::secret(frame, 0, "array|string|null")?;
-    let mut options = Options {
+    let mut options = LockerOptions {
         dsn: None,
         timeout: arguments::timeout(frame, 1)?,
         ttl: arguments::nullable_ttl(frame, 2)?,
@@ -239,12 +241,12 @@ fn allow_other_fibers(frame: &Frame, _: &mut Zval) -> Result<()> {
 
 fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
     let array = frame.given(0).and_then(Zval::array);
-    let name = array.is_none().then(|| Name::first(frame, "array|string|int")).transpose()?;
+    let name = array.is_none().then(|| NameArgument::first(frame, "array|string|int")).transpose()?;
     let (callback, timeout) = (frame.callable(1, "a valid callback")?, arguments::timeout(frame, 2)?);
     let (locker, host) = instance(frame).parts()?;
     let run = |names: &[&[u8]]| {
         let returned = engine::call(callback, &mut []);
-        let released = Releaser::new(locker.session(), &host).release_each(locker, names);
+        let released = Releaser::new(locker.thread(), &host).release_each(locker, names);
         if let (Err(_), Err(loss)) = (&returned, &released)
             && !loss.is_interruption()
         {
@@ -268,10 +270,10 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
 
 #[inline(always)]
 fn release(frame: &Frame, result: &mut Zval) -> Result<()> {
-    let released = match Name::first_or_nothing(frame)? {
+    let released = match NameArgument::first_or_nothing(frame)? {
         Some(name) => {
             let (locker, host) = instance(frame).parts()?;
-            Releaser::new(locker.session(), &host).release(locker, name.bytes(&mut itoa::Buffer::new()))?
+            Releaser::new(locker.thread(), &host).release(locker, name.bytes(&mut itoa::Buffer::new()))?
         }
         None => false,
     };
@@ -284,7 +286,7 @@ fn clean(frame: &Frame, _: &mut Zval) -> Result<()> {
 }
 
 fn release_all(_: &Frame, _: &mut Zval) -> Result<()> {
-    Releaser::new(session(), &PHP).release_all()
+    Releaser::new(thread_state(), &PHP).release_all()
 }
 
 fn holds(frame: &Frame, result: &mut Zval) -> Result<()> {
@@ -383,15 +385,15 @@ fn force_release(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn stats(_: &Frame, result: &mut Zval) -> Result<()> {
-    *result = values::stats(&session().stats()?);
+    *result = values::stats(&thread_state().stats()?);
     Ok(())
 }
 
 fn metrics(_: &Frame, result: &mut Zval) -> Result<()> {
-    *result = zval(prometheus::text(&session().stats()?));
+    *result = zval(prometheus::text(&thread_state().stats()?));
     Ok(())
 }
 
 fn trace(frame: &Frame, _: &mut Zval) -> Result<()> {
-    session().trace(&PHP, frame.nullable_bytes(0)?.unwrap_or_default())
+    thread_state().trace(&PHP, frame.nullable_bytes(0)?.unwrap_or_default())
 }

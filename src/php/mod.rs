@@ -3,10 +3,12 @@
 mod arguments;
 mod callbacks;
 mod exceptions;
+mod hooks;
 mod host;
 mod instance;
 mod methods;
 mod misspelt;
+mod on_lost;
 mod scheduler;
 mod settings;
 mod thread;
@@ -14,22 +16,12 @@ mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::{Request, Session};
+use crate::locker::ThreadState;
 use ext_php_rs::prelude::*;
-use host::{LOADED_LATE, PHP, Php, existing_session};
+use hooks::{hook, with_teardown};
+use host::{LOADED_LATE, existing_thread_state};
 use settings::Ini;
-use std::panic::catch_unwind;
 use std::sync::atomic::Ordering::Relaxed;
-
-fn with_request(act: impl FnOnce(Request<Php>)) {
-    if let Some(session) = existing_session() {
-        act(Request::new(session, &PHP));
-    }
-}
-
-fn hook(work: impl FnOnce() + std::panic::UnwindSafe) -> i32 {
-    if catch_unwind(work).is_ok() { 0 } else { -1 }
-}
 
 extern "C" fn start(_: i32, module: i32) -> i32 {
     hook(|| {
@@ -40,8 +32,8 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         zend::swoole::forget();
         zend::tasks::watch_fibers();
         zend::fibers::watch_fiber_switches();
-        zend::interrupt::watch(callbacks::report_losses);
-        zend::state::watch_fatal_errors(|| existing_session().into_iter().for_each(Session::note_error));
+        zend::interrupt::watch(on_lost::report_losses);
+        zend::state::watch_fatal_errors(|| existing_thread_state().into_iter().for_each(ThreadState::note_error));
         zend::ini::register::<Ini>(module);
         if let Some(problem) = misspelt::check_at_start_up() {
             zend::ini::warn(&problem);
@@ -56,7 +48,7 @@ extern "C" fn stop(_: i32, module: i32) -> i32 {
 /// It comes after destructors, and before a session that is still open is written.
 extern "C" fn after_destructors(_: i32, _: i32) -> i32 {
     hook(|| {
-        with_request(|request| request.after_destructors());
+        with_teardown(|teardown| teardown.after_destructors());
         scheduler::release_php_values();
     })
 }
@@ -64,7 +56,7 @@ extern "C" fn after_destructors(_: i32, _: i32) -> i32 {
 /// The last hook of a request: it comes after destructors and after the session is written.
 extern "C" fn end_request() -> i32 {
     hook(|| {
-        with_request(|request| request.end());
+        with_teardown(|teardown| teardown.end());
         scheduler::end_request();
         zend::tasks::forget_fibers();
         zend::engine::forget_bailout();

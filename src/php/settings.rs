@@ -1,6 +1,6 @@
 //! The INI settings: what a change does, and how phpinfo shows them.
 
-use super::host::session;
+use super::host::thread_state;
 use super::zend::engine;
 use super::zend::ini::{self, ChangedBy};
 use crate::dsn::Dsn;
@@ -10,12 +10,12 @@ use std::ffi::CStr;
 
 pub struct Ini;
 
-impl ini::Settings for Ini {
+impl ini::IniTable for Ini {
     const ENTRIES: &'static [(&'static CStr, &'static CStr)] = &INI;
     const SECRET: &'static CStr = c"slock.dsn";
 
     fn change(name: &str, value: &[u8], by: ChangedBy) -> Option<String> {
-        session().configure(|settings| {
+        thread_state().configure(|settings| {
             let may_open = |path: &_| by == ChangedBy::Configuration || engine::within_open_basedir(path);
             let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
             if by != ChangedBy::Script {

@@ -1,6 +1,7 @@
-//! Ends a thread's session when PHP is done with the thread, or when the thread exits without telling PHP.
+//! Ends a thread's state when PHP is done with the thread, or when the thread exits without telling PHP.
 
-use super::{hook, host, with_request};
+use super::hooks::{hook, with_teardown};
+use super::host;
 use ext_php_rs::zend::{ModuleGlobal, ModuleGlobals};
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
@@ -35,7 +36,7 @@ impl ModuleGlobal for Life {
     #[allow(unsafe_code)]
     fn gshutdown(&mut self) {
         if *self.0 == thread::current().id() {
-            end_session();
+            end_thread();
             // SAFETY: the thread's last request is over, so its objects are gone and no call is under way.
             hook(|| unsafe { host::current::free() });
         }
@@ -45,11 +46,11 @@ impl ModuleGlobal for Life {
 impl Drop for ExitGuard {
     fn drop(&mut self) {
         if self.0.get_mut().strong_count() > 0 {
-            end_session();
+            end_thread();
         }
     }
 }
 
-fn end_session() {
-    hook(|| with_request(|request| request.end_thread()));
+fn end_thread() {
+    hook(|| with_teardown(|teardown| teardown.end_thread()));
 }

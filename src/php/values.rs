@@ -1,8 +1,8 @@
 //! Results as PHP values.
 
 use crate::error::Who;
-use crate::locker::Lock;
-use crate::stats::{Histogram, Report};
+use crate::locker::LockInfo;
+use crate::stats::{Histogram, PatternReport};
 use crate::sys::clock::seconds;
 use ext_php_rs::convert::IntoZval;
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
@@ -42,7 +42,7 @@ pub fn who(who: &Who) -> Zval {
     ])
 }
 
-pub fn lock(lock: &Lock, name: Zval) -> Zval {
+pub fn lock(lock: &LockInfo, name: Zval) -> Zval {
     map([
         ("mutex", name),
         ("mode", zval(if lock.shared { "shared" } else { "exclusive" })),
@@ -52,13 +52,14 @@ pub fn lock(lock: &Lock, name: Zval) -> Zval {
 }
 
 /// `reports` are in order of back end.
-pub fn stats(reports: &[Report]) -> Zval {
-    let patterns = |reports: &[Report]| map(reports.iter().map(|report| (&report.pattern[..], counts(report))));
+pub fn stats(reports: &[PatternReport]) -> Zval {
+    let patterns = |reports: &[PatternReport]| map(reports.iter().map(|report| (&report.pattern[..], counts(report))));
     map(reports.chunk_by(|a, b| a.backend == b.backend).map(|reports| (reports[0].backend, patterns(reports))))
 }
 
-fn counts(report: &Report) -> Zval {
-    let counts = Report::COUNTS.iter().zip(&report.counts).map(|(&(name, _), &count)| (name, zval(count as i64)));
+fn counts(report: &PatternReport) -> Zval {
+    let counts =
+        PatternReport::COUNTS.iter().zip(&report.counts).map(|(&(name, _), &count)| (name, zval(count as i64)));
     let gauges = [
         ("holders", zval(report.now.holders as i64)),
         ("waiters", zval(report.now.waiters as i64)),

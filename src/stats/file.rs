@@ -3,7 +3,7 @@
 //! | Region | Holds |
 //! |---|---|
 //! | header | the signature, and how many slots have memory |
-//! | keys | for each row, the `Row` that it counts for now, and when that was last used |
+//! | keys | for each row, the `StatsRow` that it counts for now, and when that was last used |
 //! | rows | for each row, its label, events and histograms |
 //! | shards | for each shard and row, the two counts that nearly every hold adds to |
 //! | later events | for each row, the events after `Event::Abandoned` |
@@ -12,8 +12,8 @@
 //! Older versions end after the shards, and ignore the rest. So all versions count in one file during an upgrade.
 //! The slots start as a hole in the file, and get their memory as more threads need them.
 
-use super::gauges::{self, Reading, SLOT_CELLS, SLOTS, Slot};
-use super::report::{BOUNDS, Event, Histogram, Report};
+use super::gauges::{self, GaugeSlot, Reading, SLOT_CELLS, SLOTS};
+use super::report::{BOUNDS, Event, Histogram, PatternReport};
 use crate::backend::Kind;
 use crate::error::{Error, Result, fail};
 use crate::sys::cell::{Cell, read_bytes, write_bytes};
@@ -65,7 +65,7 @@ const LABEL: Range<usize> = 0..15;
 const EVENTS: usize = LABEL.end;
 const ROW_EVENTS: usize = Event::Abandoned as usize + 1;
 const LATER_EVENTS: usize = 8;
-const _: () = assert!(Report::COUNTS.len() - 2 <= ROW_EVENTS + LATER_EVENTS);
+const _: () = assert!(PatternReport::COUNTS.len() - 2 <= ROW_EVENTS + LATER_EVENTS);
 const HISTOGRAMS: usize = EVENTS + ROW_EVENTS;
 const ROW_CELLS: usize = HISTOGRAMS + 2 * HISTOGRAM_CELLS;
 /// Within a histogram: the sum and the maximum in microseconds, then the buckets.
@@ -94,9 +94,9 @@ impl Time {
 /// Where a pattern is counted: from the top, a hash of its label, its back end (4 bits) and the row's index (9). If
 /// another pattern has that row by now, it counts as `OTHER`. The default counts nothing.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Row(pub(super) u64);
+pub struct StatsRow(pub(super) u64);
 
-impl Row {
+impl StatsRow {
     fn new(label: &[u8], kind: Kind, index: usize) -> Self {
         Self((xxh3_64(label) | 1) << 13 | (kind as u64) << 9 | index as u64)
     }
@@ -174,7 +174,7 @@ impl StatsFile {
     }
 
     #[inline(always)]
-    pub fn slots(&self) -> &[Slot] {
+    pub fn slots(&self) -> &[GaugeSlot] {
         self.cells()[SLOTS_START..].as_chunks().0
     }
 
@@ -185,7 +185,7 @@ impl StatsFile {
 
     /// `descriptor` is from `open_again`.
     pub fn reserve_slots(&self, descriptor: &File, count: usize) -> io::Result<()> {
-        shared_file::reserve(descriptor, BYTES_BEFORE_SLOTS + (count * size_of::<Slot>()) as u64)?;
+        shared_file::reserve(descriptor, BYTES_BEFORE_SLOTS + (count * size_of::<GaugeSlot>()) as u64)?;
         self.cells()[RESERVED_SLOTS].raise(count as u64);
         Ok(())
     }
@@ -218,7 +218,7 @@ impl StatsFile {
     }
 
     /// Notes that a pattern is still in use. False if it has lost its row. `now` is the wall clock.
-    pub fn touch(&self, row: Row, now: Nanos) -> bool {
+    pub fn touch(&self, row: StatsRow, now: Nanos) -> bool {
         let ours = row.index() >= RESERVED_ROWS && self.key(row.index()).get() == row.0;
         if ours {
             self.last_used(row.index()).set(now);
@@ -227,12 +227,12 @@ impl StatsFile {
     }
 
     /// Finds the pattern's row, or gives it a vacant one, or one that has fallen out of use.
-    pub fn find_or_insert(&self, kind: Kind, pattern: &str, now: Nanos) -> Row {
+    pub fn find_or_insert(&self, kind: Kind, pattern: &str, now: Nanos) -> StatsRow {
         let label = label(kind, pattern);
-        let wanted = Row::new(&label, kind, 0);
+        let wanted = StatsRow::new(&label, kind, 0);
         let home = (wanted.0 >> 14) as usize % (ROWS - RESERVED_ROWS);
         let rows = (home..home + PROBES).map(|probe| wanted.at(RESERVED_ROWS + probe % (ROWS - RESERVED_ROWS)));
-        let claim = |row: &Row| {
+        let claim = |row: &StatsRow| {
             let key = self.key(row.index());
             key.get() == row.0 || (key.get() == 0 && (key.cas(0, row.0) || key.get() == row.0))
         };
@@ -245,9 +245,9 @@ impl StatsFile {
 
     /// Takes the row if its pattern is out of use: idle for a second for each lock that it has counted, or for an hour.
     /// So a flood of one-off patterns displaces only its like. What the row counted moves to `OTHER`.
-    fn evict_for(&self, row: Row, now: Nanos) -> bool {
+    fn evict_for(&self, row: StatsRow, now: Nanos) -> bool {
         let index = row.index();
-        let (old, idle) = (Row(self.key(index).get()), now.abs_diff(self.last_used(index).get()) / SECOND);
+        let (old, idle) = (StatsRow(self.key(index).get()), now.abs_diff(self.last_used(index).get()) / SECOND);
         if idle == 0 || idle < self.acquired(index).min(3600) {
             return false;
         }
@@ -277,16 +277,16 @@ impl StatsFile {
         zeros.chain(waits).map(Cell::get).fold(0, u64::wrapping_add)
     }
 
-    fn other(&self, kind: Kind) -> Row {
+    fn other(&self, kind: Kind) -> StatsRow {
         let label = label(kind, OTHER);
-        let row = Row::new(&label, kind, kind as usize);
+        let row = StatsRow::new(&label, kind, kind as usize);
         self.key(row.index()).set(row.0);
         self.write_label(row, &label);
         row
     }
 
     /// Every user of a row writes the same, and readers check it against the key. So a writer may die halfway.
-    fn write_label(&self, row: Row, label: &[u8]) {
+    fn write_label(&self, row: StatsRow, label: &[u8]) {
         let cells = &self.row(row.index())[LABEL];
         if read_bytes(cells, label.len()) != label {
             write_bytes(cells, label);
@@ -294,7 +294,7 @@ impl StatsFile {
     }
 
     /// The index under which to count.
-    fn resolve(&self, row: Row) -> Option<usize> {
+    fn resolve(&self, row: StatsRow) -> Option<usize> {
         let kind = row.kind()?;
         Some(if self.key(row.index()).get() == row.0 { row.index() } else { self.other(kind).index() })
     }
@@ -302,15 +302,15 @@ impl StatsFile {
     /// Counts a lock that was free, or a hold too short to time. It doesn't check whether the pattern has lost its row:
     /// the row was in use a moment ago, and the check would read one more cache line.
     #[inline(always)]
-    pub fn count_zero(&self, row: Row, time: Time) {
-        if row == Row::default() {
+    pub fn count_zero(&self, row: StatsRow, time: Time) {
+        if row == StatsRow::default() {
             return;
         }
         let cell = self.zeros(self.shard, row.index(), time);
         if self.shard < OWNED_SHARDS { cell.set(cell.get().wrapping_add(1)) } else { _ = cell.add(1) }
     }
 
-    pub fn observe(&self, row: Row, time: Time, length: Nanos) {
+    pub fn observe(&self, row: StatsRow, time: Time, length: Nanos) {
         let Some(index) = self.resolve(row) else { return };
         let (cells, micros) = (&self.row(index)[time.histogram()..], length.saturating_add(MICRO / 2) / MICRO);
         cells[SUM].add(micros);
@@ -318,7 +318,7 @@ impl StatsFile {
         cells[BUCKETS + BOUNDS.partition_point(|&bound| bound < length)].add(1);
     }
 
-    pub fn count(&self, row: Row, event: Event) {
+    pub fn count(&self, row: StatsRow, event: Event) {
         if let Some(index) = self.resolve(row) {
             match (event as usize).checked_sub(ROW_EVENTS) {
                 None => self.row(index)[EVENTS + event as usize].add(1),
@@ -341,7 +341,7 @@ impl StatsFile {
     }
 
     /// By back end, then by pattern.
-    pub fn report(&self) -> Result<Vec<Report>> {
+    pub fn report(&self) -> Result<Vec<PatternReport>> {
         let descriptor = self.open_again().map_err(|error| unusable(&self.path, &error))?;
         let mut readings = [Reading::default(); ROWS];
         for (row, reading) in gauges::read(&self.slots()[..self.reserved_slots()], &descriptor) {
@@ -362,10 +362,10 @@ impl StatsFile {
     }
 
     fn read_label(&self, index: usize) -> Option<(&'static str, String)> {
-        let row = Row(self.key(index).get());
+        let row = StatsRow(self.key(index).get());
         let (kind, label) = (row.kind()?, read_bytes(&self.row(index)[LABEL], usize::MAX));
         let (_, pattern) = str::from_utf8(&label).ok()?.trim_end_matches('\0').split_once(' ')?;
-        (Row::new(&label, kind, index) == row).then(|| (kind.name(), pattern.to_owned()))
+        (StatsRow::new(&label, kind, index) == row).then(|| (kind.name(), pattern.to_owned()))
     }
 }
 
@@ -395,15 +395,15 @@ fn is_max(cell: usize) -> bool {
     [Time::Wait, Time::Hold].iter().any(|time| cell == time.histogram() + MAX)
 }
 
-fn report(backend: &'static str, pattern: String, totals: &Totals, now: Reading) -> Report {
+fn report(backend: &'static str, pattern: String, totals: &Totals, now: Reading) -> PatternReport {
     let [wait, hold] = [Time::Wait, Time::Hold].map(|time| {
         let cells = &totals[time.histogram()..][..HISTOGRAM_CELLS];
         Histogram::new(totals[ROW_CELLS + time as usize], cells[SUM], cells[MAX], &cells[BUCKETS..])
     });
     let contended = wait.count.wrapping_sub(totals[ROW_CELLS + Time::Wait as usize]);
     let mut counts = [&[wait.count, contended], &totals[EVENTS..HISTOGRAMS], &totals[LATER_TOTALS..]].concat();
-    counts.truncate(Report::COUNTS.len());
-    Report { backend, pattern, counts, now, wait, hold }
+    counts.truncate(PatternReport::COUNTS.len());
+    PatternReport { backend, pattern, counts, now, wait, hold }
 }
 
 #[cfg(test)]

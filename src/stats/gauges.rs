@@ -9,7 +9,7 @@
 //! | 2 | the wall clock's time at which the owner's coarse clock was zero, which differs between time namespaces |
 //! | the rest | entries of three cells for the other holds and the waits: a row, both counts, and the oldest start |
 
-use super::file::{Row, StatsFile};
+use super::file::{StatsFile, StatsRow};
 use crate::sys::cell::Cell;
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::fork::Private;
@@ -24,7 +24,7 @@ pub const SLOTS: usize = 16_384;
 /// This many get memory first. The number doubles whenever a thread finds no free slot among them.
 const FIRST_SLOTS: usize = 256;
 pub const SLOT_CELLS: usize = 32;
-pub type Slot = [AtomicU64; SLOT_CELLS];
+pub type GaugeSlot = [AtomicU64; SLOT_CELLS];
 
 const FIRST_ROW: usize = 0;
 const FIRST_SINCE: usize = 1;
@@ -62,15 +62,15 @@ pub struct Gauges {
     first_slot: usize,
     slots: Vec<usize>,
     /// They fill the slots' entries in this order. An empty one is used again for another row.
-    entries: Vec<Entry>,
+    entries: Vec<GaugeEntry>,
     /// It has the slots' locks. The mapping's descriptor won't do, since a forked child keeps that alive.
     descriptor: Option<Private<File>>,
     retry_at: Nanos,
 }
 
 #[derive(Default)]
-struct Entry {
-    row: Row,
+struct GaugeEntry {
+    row: StatsRow,
     waits: u32,
     holds: u32,
     /// When holds began, in order, and how many began then.
@@ -85,13 +85,13 @@ impl Default for Gauges {
 
 impl Gauges {
     #[inline(always)]
-    fn first_slot<'a>(&self, file: Option<&'a StatsFile>) -> Option<&'a Slot> {
+    fn first_slot<'a>(&self, file: Option<&'a StatsFile>) -> Option<&'a GaugeSlot> {
         file?.slots().get(self.first_slot)
     }
 
     /// `since` is the coarse clock.
     #[inline(always)]
-    pub fn add_hold(&mut self, file: Option<&StatsFile>, row: Row, since: Nanos) {
+    pub fn add_hold(&mut self, file: Option<&StatsFile>, row: StatsRow, since: Nanos) {
         match self.first_slot(file) {
             Some(slot) if slot[FIRST_ROW].get() == 0 => {
                 slot[FIRST_SINCE].set(since);
@@ -102,7 +102,7 @@ impl Gauges {
     }
 
     #[inline(always)]
-    pub fn remove_hold(&mut self, file: Option<&StatsFile>, row: Row, since: Nanos) {
+    pub fn remove_hold(&mut self, file: Option<&StatsFile>, row: StatsRow, since: Nanos) {
         match self.first_slot(file) {
             Some(slot) if slot[FIRST_ROW].get() == row.0 && slot[FIRST_SINCE].get() == since => slot[FIRST_ROW].set(0),
             _ => self.remove_further_hold(file, row, since),
@@ -111,7 +111,7 @@ impl Gauges {
 
     #[cold]
     #[inline(never)]
-    fn add_further_hold(&mut self, file: Option<&StatsFile>, row: Row, since: Nanos) {
+    fn add_further_hold(&mut self, file: Option<&StatsFile>, row: StatsRow, since: Nanos) {
         self.change(file, row, |entry| {
             entry.holds += 1;
             match entry.find(since) {
@@ -123,7 +123,7 @@ impl Gauges {
 
     #[cold]
     #[inline(never)]
-    fn remove_further_hold(&mut self, file: Option<&StatsFile>, row: Row, since: Nanos) {
+    fn remove_further_hold(&mut self, file: Option<&StatsFile>, row: StatsRow, since: Nanos) {
         self.change(file, row, |entry| {
             // The hold is unknown if it was in a file that has been damaged.
             let Ok(at) = entry.find(since) else { return };
@@ -135,7 +135,7 @@ impl Gauges {
         });
     }
 
-    pub fn add_waits(&mut self, file: Option<&StatsFile>, row: Row, waits: i32) {
+    pub fn add_waits(&mut self, file: Option<&StatsFile>, row: StatsRow, waits: i32) {
         self.change(file, row, |entry| entry.waits = entry.waits.saturating_add_signed(waits));
     }
 
@@ -147,8 +147,8 @@ impl Gauges {
     }
 
     #[inline(always)]
-    fn change(&mut self, file: Option<&StatsFile>, row: Row, change: impl FnOnce(&mut Entry)) {
-        if row == Row::default() {
+    fn change(&mut self, file: Option<&StatsFile>, row: StatsRow, change: impl FnOnce(&mut GaugeEntry)) {
+        if row == StatsRow::default() {
             return;
         }
         let index = self.entries.iter().position(|entry| entry.row == row).unwrap_or_else(|| self.new_entry(row));
@@ -160,10 +160,10 @@ impl Gauges {
         }
     }
 
-    fn new_entry(&mut self, row: Row) -> usize {
+    fn new_entry(&mut self, row: StatsRow) -> usize {
         let index = self.entries.iter().position(|entry| entry.counts() == 0).unwrap_or(self.entries.len());
         if index == self.entries.len() {
-            self.entries.push(Entry::default());
+            self.entries.push(GaugeEntry::default());
         }
         self.entries[index].row = row;
         index
@@ -213,13 +213,13 @@ impl Gauges {
     /// Gives up the slots, and keeps what they said for the next file.
     pub fn leave(&mut self, file: &StatsFile) {
         if let Some(slot) = self.first_slot(Some(file)).filter(|_| file.is_signed()) {
-            self.add_further_hold(None, Row(slot[FIRST_ROW].get()), slot[FIRST_SINCE].get());
+            self.add_further_hold(None, StatsRow(slot[FIRST_ROW].get()), slot[FIRST_SINCE].get());
         }
         *self = Self { entries: std::mem::take(&mut self.entries), ..Self::default() };
     }
 }
 
-impl Entry {
+impl GaugeEntry {
     fn counts(&self) -> u64 {
         u64::from(self.holds) << 32 | u64::from(self.waits)
     }
@@ -246,7 +246,7 @@ fn lock_free_slot(file: &StatsFile, descriptor: &File, own: &[usize]) -> Option<
     }
 }
 
-fn entries(slot: &Slot) -> &[[AtomicU64; 3]] {
+fn entries(slot: &GaugeSlot) -> &[[AtomicU64; 3]] {
     slot[ENTRIES_START..].as_chunks().0
 }
 
@@ -255,7 +255,7 @@ fn lock_of(slot: usize) -> Range<u64> {
 }
 
 /// What the living threads hold and wait for; a row may come many times. `descriptor` must have no slot's lock.
-pub fn read(slots: &[Slot], descriptor: &File) -> Vec<(Row, Reading)> {
+pub fn read(slots: &[GaugeSlot], descriptor: &File) -> Vec<(StatsRow, Reading)> {
     let mut readings = Vec::new();
     for (index, slot) in slots.iter().enumerate() {
         let is_in_use = slot[FIRST_ROW].get() != 0 || entries(slot).iter().any(|[_, counts, _]| counts.get() != 0);
@@ -270,11 +270,11 @@ pub fn read(slots: &[Slot], descriptor: &File) -> Vec<(Row, Reading)> {
             Reading { holders, waiters, oldest_hold: if holders > 0 { age } else { 0 } }
         };
         if let row @ 1.. = slot[FIRST_ROW].get() {
-            readings.push((Row(row), reading(1 << 32, slot[FIRST_SINCE].get())));
+            readings.push((StatsRow(row), reading(1 << 32, slot[FIRST_SINCE].get())));
         }
         for [row, counts, since] in entries(slot) {
             if let counts @ 1.. = counts.get() {
-                readings.push((Row(row.get()), reading(counts, since.get())));
+                readings.push((StatsRow(row.get()), reading(counts, since.get())));
             }
         }
     }

@@ -4,7 +4,7 @@ use super::log::Log;
 use crate::backend::Kind;
 use crate::sys::clock::{self, Nanos, seconds};
 use crate::sys::locked;
-use crate::sys::watchdog::{Check, Watch};
+use crate::sys::watchdog::{PeriodicCheck, Watch};
 use serde_json::json;
 use smallvec::SmallVec;
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -16,11 +16,11 @@ const MOST_LINES_PER_CHECK: usize = 1000;
 
 /// A forked child must not use its parent's.
 pub struct LongHolds {
-    shared: Arc<Mutex<Shared>>,
+    shared: Arc<Mutex<WatchedHolds>>,
     _watch: Option<Watch>,
 }
 
-struct Shared {
+struct WatchedHolds {
     log: Log,
     /// The holds that have yet to be logged, by their start on the coarse clock and a hash of their lock.
     holds: BTreeMap<(Nanos, u64), Watched>,
@@ -36,7 +36,7 @@ struct Watched {
 
 impl LongHolds {
     pub fn start(log: Log) -> Self {
-        let shared = Arc::new(Mutex::new(Shared { log, holds: BTreeMap::new() }));
+        let shared = Arc::new(Mutex::new(WatchedHolds { log, holds: BTreeMap::new() }));
         Self { _watch: Watch::start(Arc::clone(&shared) as _), shared }
     }
 
@@ -67,7 +67,7 @@ fn key(kind: Kind, name: &[u8], since: Nanos) -> (Nanos, u64) {
     (since, xxh3_64_with_seed(name, kind as u64))
 }
 
-impl Shared {
+impl WatchedHolds {
     /// Takes out the oldest hold if it is long, and tells its length so far.
     fn take_long(&mut self) -> Option<(Watched, Nanos, Log)> {
         let oldest = self.holds.first_entry()?;
@@ -76,7 +76,7 @@ impl Shared {
     }
 }
 
-impl Check for Mutex<Shared> {
+impl PeriodicCheck for Mutex<WatchedHolds> {
     fn check(&self) {
         for (hold, held, log) in std::iter::from_fn(|| locked(self).take_long()).take(MOST_LINES_PER_CHECK) {
             // The line at the release will meet the same error, and PHP's thread can report it.

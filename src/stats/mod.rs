@@ -12,8 +12,8 @@ mod report;
 mod word;
 
 pub use destination::Destination;
-pub use file::Row;
+pub use file::StatsRow;
 pub use long_holds::LongHolds;
 pub use pattern::Patterns;
 pub use recorder::Stats;
-pub use report::{Event, Histogram, Report};
+pub use report::{Event, Histogram, PatternReport};

@@ -1,26 +1,26 @@
 //! The statistics in the Prometheus text format.
 
-use super::{Histogram, Report};
+use super::{Histogram, PatternReport};
 use crate::sys::clock::seconds;
 use std::fmt::{self, Write};
 
 /// Each gauge's name, meaning and value.
-type Gauge = (&'static str, &'static str, fn(&Report) -> f64);
+type Gauge = (&'static str, &'static str, fn(&PatternReport) -> f64);
 const GAUGES: [Gauge; 3] = [
     ("holders", "Holds that this host's processes have now.", |report| report.now.holders as f64),
     ("waiters", "Calls that wait for a lock now.", |report| report.now.waiters as f64),
     ("oldest_hold_seconds", "Age of the oldest hold, or 0.", |report| seconds(report.now.oldest_hold)),
 ];
 
-pub fn text(reports: &[Report]) -> String {
+pub fn text(reports: &[PatternReport]) -> String {
     let mut out = String::new();
     let _ = write_all(&mut out, reports);
     out
 }
 
-fn write_all(out: &mut String, reports: &[Report]) -> fmt::Result {
+fn write_all(out: &mut String, reports: &[PatternReport]) -> fmt::Result {
     let labels: Vec<_> = reports.iter().map(labels).collect();
-    for (at, (name, meaning)) in Report::COUNTS.iter().enumerate() {
+    for (at, (name, meaning)) in PatternReport::COUNTS.iter().enumerate() {
         writeln!(out, "# HELP slock_{name}_total {meaning}\n# TYPE slock_{name}_total counter")?;
         for (report, labels) in reports.iter().zip(&labels) {
             writeln!(out, "slock_{name}_total{{{labels}}} {}", report.counts[at])?;
@@ -62,7 +62,7 @@ fn write_histogram<'a>(
     Ok(())
 }
 
-fn labels(report: &Report) -> String {
+fn labels(report: &PatternReport) -> String {
     let name = report.pattern.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
     format!("backend=\"{}\",name=\"{name}\"", report.backend)
 }

@@ -1,15 +1,15 @@
 //! One thread's way to the host's counters and gauges.
 
-use super::file::{Row, StatsFile, Time};
+use super::file::{StatsFile, StatsRow, Time};
 use super::gauges::Gauges;
 use super::pattern::Patterns;
-use super::report::{Event, Report};
+use super::report::{Event, PatternReport};
 use crate::backend::traits::{Incident, Observer};
 use crate::backend::{Kind, TableOptions};
 use crate::error::Result;
 use crate::sys::clock::{self, Nanos};
 use crate::sys::locked;
-use crate::sys::watchdog::{self, Check, Watch};
+use crate::sys::watchdog::{self, PeriodicCheck, Watch};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -50,7 +50,7 @@ struct Open {
 #[derive(Clone, Copy, Default)]
 struct CachedRow {
     fingerprint: u64,
-    row: Row,
+    row: StatsRow,
     /// The coarse clock from which the file must be told again that the row is in use.
     expires: Nanos,
 }
@@ -73,7 +73,7 @@ impl Default for Stats {
 
 impl Open {
     #[inline(always)]
-    fn record(&self, row: Row, time: Time, length: Option<Nanos>) {
+    fn record(&self, row: StatsRow, time: Time, length: Option<Nanos>) {
         match length {
             None => self.file.count_zero(row, time),
             Some(length) => self.file.observe(row, time, length),
@@ -81,7 +81,7 @@ impl Open {
     }
 }
 
-impl Check for Open {
+impl PeriodicCheck for Open {
     fn check(&self) {
         if !self.file.is_current() {
             self.outdated.store(true, Relaxed);
@@ -121,7 +121,7 @@ impl Stats {
 
     /// Where a name, without its prefix, is counted. `at` is the coarse clock.
     #[inline(always)]
-    pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+    pub fn row(&mut self, kind: Kind, name: &[u8], at: Nanos) -> StatsRow {
         match self.patterns.quick_fingerprint(name, kind as u8).and_then(|fingerprint| self.cached(fingerprint, at)) {
             Some(row) => row,
             None => self.row_slow(kind, name, at),
@@ -129,22 +129,22 @@ impl Stats {
     }
 
     #[inline]
-    fn cached(&self, fingerprint: u64, at: Nanos) -> Option<Row> {
+    fn cached(&self, fingerprint: u64, at: Nanos) -> Option<StatsRow> {
         let cached = &self.cache[cache_slot(fingerprint)];
         (cached.fingerprint == fingerprint && at < cached.expires).then_some(cached.row)
     }
 
     #[inline(never)]
-    fn row_slow(&mut self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+    fn row_slow(&mut self, kind: Kind, name: &[u8], at: Nanos) -> StatsRow {
         let fingerprint = self.patterns.fingerprint(name, kind as u8);
         self.cached(fingerprint, at).unwrap_or_else(|| self.look_up(kind, name, fingerprint, at))
     }
 
     #[cold]
-    fn look_up(&mut self, kind: Kind, name: &[u8], fingerprint: u64, at: Nanos) -> Row {
+    fn look_up(&mut self, kind: Kind, name: &[u8], fingerprint: u64, at: Nanos) -> StatsRow {
         // These locks are one process's own, and a test must not show in the host's figures.
         if kind == Kind::Memory {
-            return Row::default();
+            return StatsRow::default();
         }
         if at >= self.check_at {
             self.check_at = at + watchdog::INTERVAL;
@@ -163,7 +163,7 @@ impl Stats {
         let row = match &self.open {
             Some(open) if cached.fingerprint == fingerprint && open.file.touch(cached.row, now) => cached.row,
             Some(open) => open.file.find_or_insert(kind, &self.patterns.of(name).to_string(), now),
-            None => Row::default(),
+            None => StatsRow::default(),
         };
         *cached = CachedRow { fingerprint, row, expires: self.check_at };
         row
@@ -206,20 +206,20 @@ impl Stats {
 
     /// `since` is the coarse clock. `waited` is `None` if the lock was free.
     #[inline(always)]
-    pub fn acquired(&mut self, row: Row, since: Nanos, waited: Option<Nanos>) {
+    pub fn acquired(&mut self, row: StatsRow, since: Nanos, waited: Option<Nanos>) {
         let Some(open) = &self.open else { return };
         open.record(row, Time::Wait, waited);
         self.gauges.add_hold(Some(&open.file), row, since);
     }
 
     #[inline(always)]
-    pub fn released(&mut self, row: Row, since: Nanos, held: Nanos) {
+    pub fn released(&mut self, row: StatsRow, since: Nanos, held: Nanos) {
         let Some(open) = &self.open else { return self.gauges.remove_hold(None, row, since) };
         open.record(row, Time::Hold, Some(held).filter(|&held| held > 0));
         self.gauges.remove_hold(Some(&open.file), row, since);
     }
 
-    pub fn add_waits(&mut self, row: Row, waits: i32) {
+    pub fn add_waits(&mut self, row: StatsRow, waits: i32) {
         self.gauges.add_waits(self.open.as_ref().map(|open| &open.file), row, waits);
     }
 
@@ -227,14 +227,14 @@ impl Stats {
         self.gauges.clear_waits(self.open.as_ref().map(|open| &open.file));
     }
 
-    pub fn count(&self, row: Row, event: Event) {
+    pub fn count(&self, row: StatsRow, event: Event) {
         if let Some(open) = &self.open {
             open.file.count(row, event);
         }
     }
 
     /// By back end, then by pattern.
-    pub fn report(&mut self) -> Result<Vec<Report>> {
+    pub fn report(&mut self) -> Result<Vec<PatternReport>> {
         if !self.open.as_ref().is_some_and(|open| open.file.is_current()) {
             self.reopen()?;
         }

@@ -32,7 +32,7 @@ pub enum Event {
     QueueFull,
 }
 
-pub struct Report {
+pub struct PatternReport {
     pub backend: &'static str,
     pub pattern: String,
     pub counts: Vec<u64>,
@@ -41,7 +41,7 @@ pub struct Report {
     pub hold: Histogram,
 }
 
-impl Report {
+impl PatternReport {
     /// The name and meaning of each of `counts`: two that follow from the waits, then one for each `Event`.
     pub const COUNTS: [(&str, &str); 11] = [
         ("acquired", "Locks taken."),

@@ -1,7 +1,7 @@
 //! Keeps a forked child from sharing its parent's locks, and from inheriting another thread's half-done work.
 //!
-//! The child closes every `Private` descriptor before `fork` returns, and `epoch` changes. Whoever owns a `Private`
-//! value must notice the new epoch and not use that value again.
+//! The child closes every `Private` descriptor before `fork` returns, and `count` changes. Whoever owns a `Private`
+//! value must notice the new count and not use that value again.
 //!
 //! Only `std`'s locks are used here and on background threads. Each is one word, whereas parking_lot has a
 //! process-wide table that a fork could copy while another thread has it locked.
@@ -17,7 +17,7 @@ use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, Once, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
-static EPOCH: AtomicU64 = AtomicU64::new(0);
+static COUNT: AtomicU64 = AtomicU64::new(0);
 /// Locked for writing during a fork, and for reading by `postponed`.
 static GATE: RwLock<()> = RwLock::new(());
 /// Locked only by a thread that has `GATE`, so never by a thread that a fork leaves behind.
@@ -28,10 +28,10 @@ thread_local! {
     static FORKING: Cell<Option<ManuallyDrop<RwLockWriteGuard<'static, ()>>>> = const { Cell::new(None) };
 }
 
-/// Differs from the parent's in every child forked after `watch`.
+/// The forks since `watch` that led to this process. A child's count differs from its parent's.
 #[inline]
-pub fn epoch() -> u64 {
-    EPOCH.load(Relaxed)
+pub fn count() -> u64 {
+    COUNT.load(Relaxed)
 }
 
 /// Called at start-up, before there are other threads that could fork.
@@ -66,9 +66,9 @@ extern "C" fn open_gate() {
 }
 
 extern "C" fn in_child() {
-    EPOCH.fetch_add(1, Relaxed);
+    COUNT.fetch_add(1, Relaxed);
     for fd in mem::take(&mut *locked(&PRIVATE)) {
-        // SAFETY: the descriptor's `Private` doesn't close it again, and isn't used, now that the epoch has changed.
+        // SAFETY: the descriptor's `Private` doesn't close it again, and isn't used, now that the count has changed.
         unsafe { libc::close(fd) };
     }
     open_gate();
@@ -78,7 +78,7 @@ extern "C" fn in_child() {
 /// and drop one. It must also be close-on-exec.
 pub struct Private<T: AsRawFd> {
     inner: ManuallyDrop<T>,
-    epoch: u64,
+    forks: u64,
 }
 
 impl<T: AsRawFd + From<OwnedFd> + Into<OwnedFd>> Private<T> {
@@ -87,7 +87,7 @@ impl<T: AsRawFd + From<OwnedFd> + Into<OwnedFd>> Private<T> {
         postponed(|| {
             let inner = above_stdio(open().map_err(Into::into)?)?;
             locked(&PRIVATE).insert(inner.as_raw_fd());
-            Ok(Self { inner: ManuallyDrop::new(inner), epoch: epoch() })
+            Ok(Self { inner: ManuallyDrop::new(inner), forks: count() })
         })
     }
 }
@@ -95,7 +95,7 @@ impl<T: AsRawFd + From<OwnedFd> + Into<OwnedFd>> Private<T> {
 impl<T: AsRawFd> Drop for Private<T> {
     fn drop(&mut self) {
         // In a child the number is closed already, and may have been given to another file.
-        if self.epoch == epoch() {
+        if self.forks == count() {
             postponed(|| {
                 locked(&PRIVATE).remove(&self.inner.as_raw_fd());
                 // SAFETY: `inner` is not used after this.

@@ -11,12 +11,12 @@ const REPEAT: Nanos = 100 * MILLI;
 
 /// A forked child must neither use nor drop its parent's.
 pub struct Timer {
-    shared: Arc<(Mutex<State>, Condvar)>,
+    shared: Arc<(Mutex<TimerState>, Condvar)>,
     thread: Option<JoinHandle<()>>,
 }
 
 #[derive(Clone, Copy)]
-enum State {
+enum TimerState {
     Idle,
     Due(Nanos),
     Stopped,
@@ -24,7 +24,7 @@ enum State {
 
 impl Timer {
     pub fn start(call: impl Fn() + Send + 'static) -> io::Result<Self> {
-        let shared = Arc::new((Mutex::new(State::Idle), Condvar::new()));
+        let shared = Arc::new((Mutex::new(TimerState::Idle), Condvar::new()));
         let theirs = Arc::clone(&shared);
         let builder = thread::Builder::new().name("slock-timer".into()).stack_size(64 << 10);
         let thread = without_signals(|| builder.spawn(move || run(&theirs.0, &theirs.1, call)))?;
@@ -32,41 +32,41 @@ impl Timer {
     }
 
     pub fn call_in(&self, time: Nanos) {
-        self.set(State::Due(clock::now() + time));
+        self.set(TimerState::Due(clock::now() + time));
         self.shared.1.notify_one();
     }
 
     /// Once this returns, no call is under way.
     pub fn cancel(&self) {
-        self.set(State::Idle);
+        self.set(TimerState::Idle);
     }
 
-    fn set(&self, state: State) {
+    fn set(&self, state: TimerState) {
         *locked(&self.shared.0) = state;
     }
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        self.set(State::Stopped);
+        self.set(TimerState::Stopped);
         self.shared.1.notify_one();
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
-fn run(state: &Mutex<State>, changed: &Condvar, call: impl Fn()) {
+fn run(state: &Mutex<TimerState>, changed: &Condvar, call: impl Fn()) {
     let mut state = locked(state);
     loop {
         match (*state, clock::now()) {
-            (State::Stopped, _) => return,
-            (State::Idle, _) => state = changed.wait(state).unwrap_or_else(PoisonError::into_inner),
-            (State::Due(time), now) if time > now => {
+            (TimerState::Stopped, _) => return,
+            (TimerState::Idle, _) => state = changed.wait(state).unwrap_or_else(PoisonError::into_inner),
+            (TimerState::Due(time), now) if time > now => {
                 let waited = changed.wait_timeout(state, Duration::from_nanos(time - now));
                 state = waited.unwrap_or_else(PoisonError::into_inner).0;
             }
-            (State::Due(_), now) => {
+            (TimerState::Due(_), now) => {
                 call();
-                *state = State::Due(now + REPEAT);
+                *state = TimerState::Due(now + REPEAT);
             }
         }
     }

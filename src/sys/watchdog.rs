@@ -25,45 +25,45 @@ thread_local! {
     static CURRENT: RefCell<ManuallyDrop<Weak<Watchdog>>> = const { RefCell::new(ManuallyDrop::new(Weak::new())) };
 }
 
-pub trait Check: Send + Sync {
+pub trait PeriodicCheck: Send + Sync {
     fn check(&self);
 }
 
-/// Has a `Check` run until this is dropped. The thread ends with its last watch.
+/// Has a `PeriodicCheck` run until this is dropped. The thread ends with its last watch.
 pub struct Watch {
     watchdog: Rc<Watchdog>,
-    check: Arc<dyn Check>,
+    check: Arc<dyn PeriodicCheck>,
     urgent: bool,
 }
 
 struct Watchdog {
-    shared: Arc<Shared>,
+    shared: Arc<WatchdogState>,
     thread: Option<JoinHandle<()>>,
     /// A forked child has no such thread, and its copy of the mutex may be locked.
-    epoch: u64,
+    forks: u64,
     urgent_watches: Cell<usize>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct WatchdogState {
     state: AtomicU8,
-    checks: Mutex<Vec<Arc<dyn Check>>>,
+    checks: Mutex<Vec<Arc<dyn PeriodicCheck>>>,
 }
 
 impl Watch {
     /// For a check that other processes wait for. `None` if no thread can be started.
-    pub fn start(check: Arc<dyn Check>) -> Option<Self> {
+    pub fn start(check: Arc<dyn PeriodicCheck>) -> Option<Self> {
         let watch = Self::new(Watchdog::current().or_else(Watchdog::start)?, check, true);
         watch.resume();
         Some(watch)
     }
 
     /// For a check that isn't worth a thread, and that matters only while PHP runs. `None` if there is no thread yet.
-    pub fn if_running(check: Arc<dyn Check>) -> Option<Self> {
+    pub fn if_running(check: Arc<dyn PeriodicCheck>) -> Option<Self> {
         Some(Self::new(Watchdog::current()?, check, false))
     }
 
-    fn new(watchdog: Rc<Watchdog>, check: Arc<dyn Check>, urgent: bool) -> Self {
+    fn new(watchdog: Rc<Watchdog>, check: Arc<dyn PeriodicCheck>, urgent: bool) -> Self {
         watchdog.shared.checks().push(Arc::clone(&check));
         watchdog.urgent_watches.set(watchdog.urgent_watches.get() + usize::from(urgent));
         Self { watchdog, check, urgent }
@@ -86,7 +86,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        if self.watchdog.epoch == fork::epoch() {
+        if self.watchdog.forks == fork::count() {
             self.watchdog.shared.checks().retain(|check| !Arc::ptr_eq(check, &self.check));
             self.watchdog.urgent_watches.set(self.watchdog.urgent_watches.get() - usize::from(self.urgent));
         }
@@ -95,15 +95,15 @@ impl Drop for Watch {
 
 impl Watchdog {
     fn current() -> Option<Rc<Self>> {
-        CURRENT.with_borrow(|current| current.upgrade()).filter(|watchdog| watchdog.epoch == fork::epoch())
+        CURRENT.with_borrow(|current| current.upgrade()).filter(|watchdog| watchdog.forks == fork::count())
     }
 
     fn start() -> Option<Rc<Self>> {
-        let shared = Arc::new(Shared::default());
+        let shared = Arc::new(WatchdogState::default());
         let theirs = Arc::clone(&shared);
         let builder = thread::Builder::new().name("slock-watchdog".into()).stack_size(256 << 10);
         let thread = without_signals(|| builder.spawn(move || theirs.run())).ok()?;
-        let watchdog = Rc::new(Self { shared, thread: Some(thread), epoch: fork::epoch(), urgent_watches: 0.into() });
+        let watchdog = Rc::new(Self { shared, thread: Some(thread), forks: fork::count(), urgent_watches: 0.into() });
         CURRENT.with_borrow_mut(|current| **current = Rc::downgrade(&watchdog));
         Some(watchdog)
     }
@@ -117,7 +117,7 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        if self.epoch != fork::epoch() {
+        if self.forks != fork::count() {
             return mem::forget(self.thread.take());
         }
         self.shared.state.store(STOPPED, SeqCst);
@@ -127,8 +127,8 @@ impl Drop for Watchdog {
     }
 }
 
-impl Shared {
-    fn checks(&self) -> MutexGuard<'_, Vec<Arc<dyn Check>>> {
+impl WatchdogState {
+    fn checks(&self) -> MutexGuard<'_, Vec<Arc<dyn PeriodicCheck>>> {
         super::locked(&self.checks)
     }
 

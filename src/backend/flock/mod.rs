@@ -38,17 +38,17 @@ struct Flock(Rc<Files>);
 struct Files {
     folder: Folder,
     /// By grant.
-    holds: RefCell<Slab<Hold>>,
+    holds: RefCell<Slab<HeldFile>>,
 }
 
-struct Hold {
+struct HeldFile {
     file: Private<File>,
     path: PathBuf,
     /// The file as it was when it was locked.
     stat: Stat,
 }
 
-struct Waiter {
+struct FileWait {
     files: Rc<Files>,
     path: PathBuf,
     is_plain: bool,
@@ -61,7 +61,7 @@ fn plain(key: Key<'_>) -> Option<&str> {
     key.plain(LONGEST_PLAIN).filter(|name| !matches!(*name, "." | ".."))
 }
 
-impl Hold {
+impl HeldFile {
     fn is_at_its_path(&self) -> bool {
         match lstat(&self.path) {
             Ok(found) => (found.st_dev, found.st_ino) == (self.stat.st_dev, self.stat.st_ino),
@@ -118,7 +118,7 @@ impl Files {
                 return Ok(None);
             }
             if let Some(stat) = stat_if_linked(&file) {
-                let hold = Hold { file, path: std::mem::take(path), stat };
+                let hold = HeldFile { file, path: std::mem::take(path), stat };
                 return Ok(Some(Grant::new(self.holds.borrow_mut().insert(hold) as u64, 0, false)));
             }
         }
@@ -163,7 +163,7 @@ impl Backend for Flock {
             Ok(None) if claim.timeout > 0 => {
                 let (files, began) = (Rc::clone(&self.0), clock::now());
                 let deadline = began.saturating_add(claim.timeout);
-                Operation::Pending(Box::new(Waiter { files, path, is_plain, shared, began, deadline }))
+                Operation::Pending(Box::new(FileWait { files, path, is_plain, shared, began, deadline }))
             }
             outcome => outcome.into(),
         }
@@ -182,14 +182,14 @@ impl Backend for Flock {
     }
 }
 
-impl Waiter {
+impl FileWait {
     fn pause(&self) -> Nanos {
         let now = clock::now();
         ((now - self.began) / 2).clamp(*POLL.start(), *POLL.end()).min(self.deadline.saturating_sub(now))
     }
 }
 
-impl Pending<Option<Grant>> for Waiter {
+impl Pending<Option<Grant>> for FileWait {
     fn advance(&mut self, wait: Wait) -> Step<Option<Grant>> {
         if let Wait::Block(limit) = wait {
             sys::nap(limit.min(self.pause()));

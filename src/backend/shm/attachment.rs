@@ -11,11 +11,11 @@
 
 use super::file::{Presence, TableFile};
 use super::linux::Linux;
-use super::protocol::{Hold, Owners, Release, Table, Word};
+use super::protocol::{HeldEntry, Owners, Release, Table, Word};
 use crate::backend::Caller;
 use crate::error::Result;
 use crate::sys;
-use crate::sys::watchdog::{Check, Watch};
+use crate::sys::watchdog::{PeriodicCheck, Watch};
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire as Acquiring, Relaxed, Release as Releasing, SeqCst};
@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence, fence};
 
 pub struct Attachment {
     pub table: Table<Linux>,
-    shared: Arc<Shared>,
+    shared: Arc<AttachmentState>,
     watch: Option<Watch>,
     /// Whether this thread has entered and not left. The watchdog may have left for it.
     present: Cell<bool>,
@@ -34,7 +34,7 @@ pub struct Attachment {
 }
 
 /// What the watchdog sees.
-struct Shared {
+struct AttachmentState {
     /// Only the attachment's thread writes it.
     pins: AtomicUsize,
     /// The thread is present even without a pin.
@@ -53,7 +53,7 @@ pub enum Pin {
     Damaged,
 }
 
-impl Check for Shared {
+impl PeriodicCheck for AttachmentState {
     fn check(&self) {
         if !self.trusted.load(Relaxed) || !self.file.is_current() {
             self.trusted.store(false, Relaxed);
@@ -70,7 +70,7 @@ impl Attachment {
     pub fn new(file: &TableFile) -> Result<Option<Self>> {
         let Some(table) = Linux::join(file)? else { return Ok(None) };
         let presence = Presence::new(file)?;
-        let shared = Arc::new(Shared { pins: 0.into(), trusted: false.into(), file: file.clone(), presence });
+        let shared = Arc::new(AttachmentState { pins: 0.into(), trusted: false.into(), file: file.clone(), presence });
         Ok(Some(Self {
             table,
             shared,
@@ -117,7 +117,7 @@ impl Attachment {
 
     /// Makes a pinned attachment present, if it isn't. False if another table of the path is in use, or may have been.
     pub fn enter(&self) -> Result<bool> {
-        let Shared { file, presence, .. } = &*self.shared;
+        let AttachmentState { file, presence, .. } = &*self.shared;
         if !self.present.get() && presence.try_enter().map_err(|error| file.unusable(&error))? {
             // A successor's detached holds have no presence, so a table that was deleted while we were away is lost.
             if !file.is_at_path() {
@@ -160,7 +160,7 @@ impl Attachment {
     /// Pins the attachment and runs `lock`, with no system call. If `lock` succeeds, it must have made a compare-and-swap.
     /// `None` says nothing about the lock.
     #[inline(always)]
-    pub fn try_lock_fast(&self, lock: impl FnOnce() -> Option<Hold>) -> Option<Hold> {
+    pub fn try_lock_fast(&self, lock: impl FnOnce() -> Option<HeldEntry>) -> Option<HeldEntry> {
         self.add_pin();
         compiler_fence(SeqCst);
         let Some(hold) = lock() else {
@@ -178,7 +178,7 @@ impl Attachment {
 
     #[cold]
     fn undo_fast(&self, index: usize, word: Word) {
-        Release(&self.table).release(Hold { index, word, recovered: false });
+        Release(&self.table).release(HeldEntry { index, word, recovered: false });
         self.unpin();
     }
 

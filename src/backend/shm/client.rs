@@ -3,7 +3,9 @@
 use super::attachment::{Attachment, Pin};
 use super::file::TableFile;
 use super::linux::Linux;
-use super::protocol::{Acquire, Hold, Name, Outcome, Queue, Release, Request, Table, Tokens, Word};
+use super::protocol::{
+    Acquire, HashedName, HeldEntry, Release, Table, Tokens, TracedClaim, TryOutcome, WaitQueue, Word,
+};
 use crate::backend::traits::{Claim, Context};
 use crate::backend::{Grant, TableOptions};
 use crate::error::{Error, Result, fail};
@@ -20,14 +22,14 @@ const PINS_BEFORE_WATCH: u32 = 32;
 /// Idle processes have left a deleted table after this long.
 const TIME_TO_LEAVE: Nanos = 2 * watchdog::INTERVAL;
 
-pub struct Client {
+pub struct TableClient {
     attachment: Option<Attachment>,
     /// The `Context::revision` that `trace` and our owner record show.
     revision: u64,
     trace: Vec<u8>,
     context: Rc<Context>,
     /// The waits of this thread's tasks, which its own releases can wake at once.
-    pub sleepers: Slab<Sleeper>,
+    pub sleepers: Slab<SleepingTask>,
     pins_before_watch: u32,
     /// Since when another table of the path has kept us out.
     blocked_since: Option<Nanos>,
@@ -39,13 +41,13 @@ pub struct Client {
 
 pub type OpenFile = fn(&Path, &TableOptions) -> Result<TableFile>;
 
-pub struct Sleeper {
+pub struct SleepingTask {
     pub record: u16,
     pub wake_ups: u64,
     pub waker: Waker,
 }
 
-impl Client {
+impl TableClient {
     pub fn new(path: &Path, open_file: OpenFile, context: Rc<Context>) -> Self {
         Self {
             attachment: None,
@@ -73,8 +75,8 @@ impl Client {
     }
 
     #[inline]
-    pub fn request<'a>(&'a self, claim: &'a Claim) -> Request<'a> {
-        Request { claim, trace: &self.trace }
+    pub fn request<'a>(&'a self, claim: &'a Claim) -> TracedClaim<'a> {
+        TracedClaim { claim, trace: &self.trace }
     }
 
     /// A process that serves one request after another deserves a watchdog.
@@ -87,7 +89,7 @@ impl Client {
     /// Takes a free or new name with no system call. `None` says nothing about the lock. A grant has a pin. `claim` must
     /// be exclusive and need no lease; it is worked out while the name's cells are on their way from memory.
     #[inline(always)]
-    pub fn try_lock_fast(&self, name: Name, claim: impl FnOnce() -> Claim) -> Option<Grant> {
+    pub fn try_lock_fast(&self, name: HashedName, claim: impl FnOnce() -> Claim) -> Option<Grant> {
         let is_described = self.revision == self.context.revision.get();
         let attachment = self.attachment.as_ref().filter(|attachment| is_described && attachment.is_trusted())?;
         let acquire = Acquire(&attachment.table);
@@ -227,7 +229,7 @@ impl Client {
         if self.sleepers.is_empty() {
             return;
         }
-        let queue = Queue(&self.attachment().table);
+        let queue = WaitQueue(&self.attachment().table);
         for (_, sleeper) in
             self.sleepers.iter().filter(|(_, sleeper)| queue.wake_ups(sleeper.record) != sleeper.wake_ups)
         {
@@ -236,18 +238,18 @@ impl Client {
     }
 
     /// Acts on a hold. `work` answers `None` if the hold is lost.
-    pub fn with_hold<T>(&self, grant: Grant, work: impl FnOnce(&Table<Linux>, Hold) -> Option<T>) -> Result<T> {
+    pub fn with_hold<T>(&self, grant: Grant, work: impl FnOnce(&Table<Linux>, HeldEntry) -> Option<T>) -> Result<T> {
         self.table().and_then(|table| work(table, hold(grant))).ok_or_else(|| self.lost())
     }
 
     /// `None` if the lock is busy.
-    pub fn conclude(&self, outcome: Outcome) -> Result<Option<Grant>> {
+    pub fn conclude(&self, outcome: TryOutcome) -> Result<Option<Grant>> {
         match outcome {
             // A table that was cut short meanwhile reads as private zeros, where any lock is free.
             _ if self.table().is_none() => Err(self.damaged()),
-            Outcome::Acquired(hold) => Ok(Some(grant(hold))),
-            Outcome::Busy => Ok(None),
-            Outcome::Full => Err(fail!(
+            TryOutcome::Acquired(hold) => Ok(Some(grant(hold))),
+            TryOutcome::Busy => Ok(None),
+            TryOutcome::Full => Err(fail!(
                 Unusable,
                 "The lock table {} is full. Hold fewer locks at once, or raise slock.shm_size and delete the table \
                  while no lock is held.",
@@ -293,11 +295,11 @@ impl Client {
 }
 
 #[inline]
-pub fn grant(hold: Hold) -> Grant {
+pub fn grant(hold: HeldEntry) -> Grant {
     Grant::new(hold.word.0, hold.index, hold.recovered)
 }
 
 #[inline]
-fn hold(grant: Grant) -> Hold {
-    Hold { index: grant.place(), word: Word(grant.id), recovered: false }
+fn hold(grant: Grant) -> HeldEntry {
+    HeldEntry { index: grant.place(), word: Word(grant.id), recovered: false }
 }

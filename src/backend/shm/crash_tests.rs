@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::file::TableFile;
-use super::file::layout::{FORMAT, Layout, header};
+use super::file::layout::{FORMAT, TableLayout, header};
 use crate::backend::operation::{Operation, Pending, Step, Wait};
 use crate::backend::traits::{Backend, Claim, Context, DetachedAction, Key, Leases};
 use crate::backend::{Caller, Grant, Mode, TableOptions};
@@ -19,11 +19,11 @@ use std::rc::Rc;
 const ENTRIES: usize = 16;
 const NAME: &str = "contested";
 
-type Shm = Box<dyn Backend>;
-type Waiting = Box<dyn Pending<Option<Grant>>>;
+type OpenBackend = Box<dyn Backend>;
+type PendingAcquire = Box<dyn Pending<Option<Grant>>>;
 
 fn options() -> TableOptions {
-    TableOptions { size: Layout::new(ENTRIES).bytes(), group: String::new() }
+    TableOptions { size: TableLayout::new(ENTRIES).bytes(), group: String::new() }
 }
 
 fn key(name: &str) -> Key<'_> {
@@ -49,13 +49,13 @@ fn leased(mode: Mode, ttl: u64) -> Claim {
     Claim { renew: false, ttl, ..claim(mode) }
 }
 
-fn join(path: &Path) -> Shm {
+fn join(path: &Path) -> OpenBackend {
     let caller = Caller { script: b"job.php".to_vec(), trace: b"trace".to_vec() };
     super::open(path, Rc::new(Context { caller: caller.into(), files: options().into(), ..Context::default() }))
 }
 
 /// One that has a watchdog, and so takes the fast path.
-fn join_watched(path: &Path) -> Shm {
+fn join_watched(path: &Path) -> OpenBackend {
     let mut shm = join(path);
     for _ in 0..2 {
         done(shm.awaited(0)).unwrap();
@@ -71,20 +71,20 @@ fn done<T>(operation: Operation<T>) -> Result<T> {
     }
 }
 
-fn leases(shm: &mut Shm) -> &mut dyn Leases {
+fn leases(shm: &mut OpenBackend) -> &mut dyn Leases {
     shm.leases().unwrap()
 }
 
-fn take(shm: &mut Shm, name: &str, claim: Claim) -> Option<Grant> {
+fn take(shm: &mut OpenBackend, name: &str, claim: Claim) -> Option<Grant> {
     done(shm.acquire(key(name), &claim)).unwrap()
 }
 
 /// False if the hold was lost.
-fn release(shm: &mut Shm, name: &str, grant: Grant) -> bool {
+fn release(shm: &mut OpenBackend, name: &str, grant: Grant) -> bool {
     done(shm.release(key(name), grant)).is_ok()
 }
 
-fn cycle(shm: &mut Shm, name: &str, claim: Claim) {
+fn cycle(shm: &mut OpenBackend, name: &str, claim: Claim) {
     if let Some(grant) = take(shm, name, claim) {
         release(shm, name, grant);
     }
@@ -96,7 +96,7 @@ fn scratch() -> (tempfile::TempDir, PathBuf) {
     (folder, path)
 }
 
-fn step(waiting: &mut Waiting, block: u64) -> Option<Grant> {
+fn step(waiting: &mut PendingAcquire, block: u64) -> Option<Grant> {
     match waiting.advance(Wait::Block(block)) {
         Step::Done(result) => result.unwrap(),
         Step::Pending(_) => None,
@@ -104,7 +104,7 @@ fn step(waiting: &mut Waiting, block: u64) -> Option<Grant> {
 }
 
 /// Joins the queue and parks for a moment. `None` if the lock is free.
-fn queue_up(shm: &mut Shm, mode: Mode) -> Option<Waiting> {
+fn queue_up(shm: &mut OpenBackend, mode: Mode) -> Option<PendingAcquire> {
     let Operation::Pending(mut waiting) = shm.acquire(key(NAME), &Claim { timeout: FOR_EVER, ..claim(mode) }) else {
         return None;
     };
@@ -137,7 +137,7 @@ fn crowd(path: &Path) -> Option<bool> {
     Some(release(&mut waiter, NAME, grant))
 }
 
-fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
+fn detach_and_adopt(shm: &mut OpenBackend, mode: Mode) -> Option<bool> {
     let grant = take(shm, NAME, claim(mode))?;
     done(shm.fence(key(NAME), grant)).ok()?;
     let secret = done(leases(shm).detach(key(NAME), grant, None, 2 * MILLI)).ok()?;
@@ -146,7 +146,7 @@ fn detach_and_adopt(shm: &mut Shm, mode: Mode) -> Option<bool> {
     Some(release(shm, NAME, grant))
 }
 
-fn act_by_chosen_token(shm: &mut Shm) -> Option<()> {
+fn act_by_chosen_token(shm: &mut OpenBackend) -> Option<()> {
     let grant = take(shm, NAME, claim(Mode::Exclusive))?;
     done(leases(shm).detach(key(NAME), grant, Some(7), 2 * MILLI)).ok()?;
     for action in [DetachedAction::Extend(2 * MILLI), DetachedAction::Release] {
@@ -155,7 +155,7 @@ fn act_by_chosen_token(shm: &mut Shm) -> Option<()> {
     Some(())
 }
 
-fn promote_and_demote(shm: &mut Shm, first: Claim) -> Option<bool> {
+fn promote_and_demote(shm: &mut OpenBackend, first: Claim) -> Option<bool> {
     let mut grant = take(shm, NAME, first)?;
     for mode in [Mode::Exclusive, Mode::READ] {
         grant = done(leases(shm).change_mode(key(NAME), grant, &claim(mode))).ok()??;
@@ -212,7 +212,7 @@ fn killed_after(writes: usize, work: impl FnOnce()) -> bool {
 }
 
 /// The bystander still holds its lock alone, the name can be taken once, and no entry has leaked.
-fn assert_whole(bystander: &mut Shm, kept: Grant, path: &Path, context: &str) {
+fn assert_whole(bystander: &mut OpenBackend, kept: Grant, path: &Path, context: &str) {
     let busy_for_a_while =
         || (0..200).all(|_| (nap(MILLI / 10), take(bystander, NAME, claim(Mode::Exclusive))).1.is_none());
     assert!(!{ busy_for_a_while }(), "{context}: the name is stuck");
@@ -319,9 +319,9 @@ fn garbage_between_good_seals_causes_no_crash_or_hang() {
     for seed in 0..200u64 {
         let (_folder, path) = scratch();
         cycle(&mut join(&path), NAME, claim(Mode::Exclusive));
-        let (layout, file) = (Layout::new(ENTRIES), std::fs::File::options().write(true).open(&path).unwrap());
+        let (layout, file) = (TableLayout::new(ENTRIES), std::fs::File::options().write(true).open(&path).unwrap());
         let mut random = blake3::Hasher::new().update(&seed.to_le_bytes()).finalize_xof();
-        let Layout { entries, tags, probe_distances, waiter_keys, waiters, owners, ring, .. } = layout;
+        let TableLayout { entries, tags, probe_distances, waiter_keys, waiters, owners, ring, .. } = layout;
         for region in [header::FENCE..header::CELLS, entries, tags, probe_distances, waiter_keys, waiters, owners, ring]
         {
             let mut garbage = vec![0; region.len() * 8];

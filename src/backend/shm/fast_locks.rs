@@ -1,8 +1,8 @@
 //! The way into a table for the locker's fast path, which has no dynamic call and makes no system call.
 
-use super::client::Client;
+use super::client::TableClient;
 use super::long_names::{LongIdentity, LongNames};
-use super::protocol::{INLINE, Name};
+use super::protocol::{HashedName, INLINE};
 use crate::backend::Grant;
 use crate::backend::traits::Claim;
 use std::cell::RefCell;
@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 /// Its grants are the back end's own, and may be passed to that. A failure says nothing about the lock.
 pub struct FastLocks {
-    pub(super) client: Rc<RefCell<Client>>,
+    pub(super) client: Rc<RefCell<TableClient>>,
     pub(super) long_names: Rc<RefCell<LongNames>>,
 }
 
@@ -23,9 +23,9 @@ impl FastLocks {
     pub fn try_lock(&self, identity: &[u8], claim: impl FnOnce() -> Claim) -> Option<Grant> {
         let client = self.client.borrow();
         // Each arm is compiled for its own lengths.
-        match Name::short(identity) {
+        match HashedName::short(identity) {
             Some(name) => client.try_lock_fast(name, claim),
-            None => client.try_lock_fast(Name::inline(identity)?, claim),
+            None => client.try_lock_fast(HashedName::inline(identity)?, claim),
         }
     }
 

@@ -4,7 +4,7 @@
 //! holds are cleared away, shows that the owner is alive.
 
 use super::file::TableFile;
-use super::file::layout::{Layout, NOBODY};
+use super::file::layout::{NOBODY, TableLayout};
 use super::protocol::{Machine, Owners, Table};
 use crate::error::{Result, fail};
 use crate::sys::clock::{self, Nanos};
@@ -82,7 +82,7 @@ impl Machine for Linux {
     }
 
     #[inline]
-    fn layout(&self) -> &Layout {
+    fn layout(&self) -> &TableLayout {
         &self.file.layout
     }
 

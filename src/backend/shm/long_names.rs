@@ -1,6 +1,6 @@
 //! Remembers recent long identities, since working out a digest takes longer than all the rest of a lock.
 
-use super::protocol::{LongName, Name};
+use super::protocol::{HashedName, LongName};
 use crate::backend::traits::Key;
 use foldhash::HashMap;
 use std::cell::RefCell;
@@ -21,7 +21,7 @@ pub struct LongIdentity {
 }
 
 impl LongIdentity {
-    pub(super) fn name(&self) -> Name<'_> {
+    pub(super) fn name(&self) -> HashedName<'_> {
         self.stored.name(&self.text)
     }
 }
@@ -37,9 +37,9 @@ pub struct LongNames {
 impl LongNames {
     /// Runs `work` with the name for an identity of any length.
     #[inline(always)]
-    pub fn with_name<T>(names: &RefCell<Self>, key: Key, work: impl FnOnce(Name) -> T) -> T {
+    pub fn with_name<T>(names: &RefCell<Self>, key: Key, work: impl FnOnce(HashedName) -> T) -> T {
         let long;
-        work(match Name::inline(key.identity) {
+        work(match HashedName::inline(key.identity) {
             Some(name) => name,
             None => {
                 long = names.borrow_mut().get(key);

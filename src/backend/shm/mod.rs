@@ -24,11 +24,11 @@ use super::traits::{self, Backend, Claim, Context, DetachedAction, Detail, Key};
 use super::{Grant, Mode, View};
 use crate::error::Result;
 use crate::sys::clock::{self, MICRO, Nanos};
-use client::Client;
+use client::TableClient;
 use file::TableFile;
 use linux::Linux;
 use long_names::LongNames;
-use protocol::{Acquire, Leases, Liveness, Modes, Name, OwnedName, Table, Tokens, Views};
+use protocol::{Acquire, EntryLeases, HashedName, Liveness, Modes, OwnedHashedName, Table, Tokens, Views};
 use retry::Retry;
 use std::cell::RefCell;
 use std::path::Path;
@@ -36,24 +36,24 @@ use std::rc::Rc;
 use wait::LockWait;
 
 pub fn open(path: &Path, context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Shm::new(Client::new(path, TableFile::open, context)))
+    Box::new(Shm::new(TableClient::new(path, TableFile::open, context)))
 }
 
 pub fn open_private(_: &(), context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Shm::new(Client::new(Path::new("memory://"), TableFile::open_private, context)))
+    Box::new(Shm::new(TableClient::new(Path::new("memory://"), TableFile::open_private, context)))
 }
 
 struct Shm {
-    client: Rc<RefCell<Client>>,
+    client: Rc<RefCell<TableClient>>,
     long_names: Rc<RefCell<LongNames>>,
 }
 
 impl Shm {
-    fn new(client: Client) -> Self {
+    fn new(client: TableClient) -> Self {
         Self { client: Rc::new(RefCell::new(client)), long_names: Rc::default() }
     }
 
-    fn owned_name(&self, key: Key) -> OwnedName {
+    fn owned_name(&self, key: Key) -> OwnedHashedName {
         LongNames::with_name(&self.long_names, key, |name| name.into())
     }
 
@@ -68,7 +68,7 @@ impl Shm {
     }
 
     #[inline(never)]
-    fn acquire_slow(&self, name: Name, claim: &Claim) -> Operation<Option<Grant>> {
+    fn acquire_slow(&self, name: HashedName, claim: &Claim) -> Operation<Option<Grant>> {
         let shared = &self.client;
         let mut client = shared.borrow_mut();
         if let Err(error) = client.pin() {
@@ -76,7 +76,7 @@ impl Shm {
                 return Err(error).into();
             }
             drop(client);
-            let (name, claim) = (OwnedName::from(name), *claim);
+            let (name, claim) = (OwnedHashedName::from(name), *claim);
             return Retry::start(shared, move |client| {
                 try_lock(client, &name.name(), &Claim { at: clock::coarse(), ..claim })
             });
@@ -91,7 +91,7 @@ impl Shm {
 }
 
 /// Gives up the caller's pin, unless a grant or a wait needs it.
-fn try_lock(client: &Client, name: &Name, claim: &Claim) -> Result<Option<Grant>> {
+fn try_lock(client: &TableClient, name: &HashedName, claim: &Claim) -> Result<Option<Grant>> {
     // A wait checks on the holder later, so that a lock that is merely busy costs no system call.
     let liveness = if claim.timeout > 0 { Liveness::Assume } else { Liveness::Check };
     let result = client.conclude(Acquire(&client.attachment().table).try_lock(name, client.request(claim), liveness));
@@ -115,7 +115,7 @@ impl Backend for Shm {
     }
 
     fn remaining(&mut self, _: Key, grant: Grant) -> Operation<Nanos> {
-        self.client.borrow().with_hold(grant, |table, hold| Leases(table).remaining(hold)).into()
+        self.client.borrow().with_hold(grant, |table, hold| EntryLeases(table).remaining(hold)).into()
     }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {
@@ -151,7 +151,7 @@ impl Backend for Shm {
 
 impl traits::Leases for Shm {
     fn extend(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<()> {
-        self.client.borrow().with_hold(grant, |table, hold| Leases(table).extend(hold, ttl).then_some(())).into()
+        self.client.borrow().with_hold(grant, |table, hold| EntryLeases(table).extend(hold, ttl).then_some(())).into()
     }
 
     fn change_mode(&mut self, _: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>> {

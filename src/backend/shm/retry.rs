@@ -1,6 +1,6 @@
 //! An operation without a timeout of its own, which waits for idle processes to leave a deleted table.
 
-use super::client::Client;
+use super::client::TableClient;
 use crate::backend::operation::{Operation, Pending, Step, Wait};
 use crate::error::Result;
 use crate::sys;
@@ -11,13 +11,13 @@ use std::rc::Rc;
 const INTERVAL: Nanos = 20 * MILLI;
 
 pub struct Retry<F> {
-    client: Rc<RefCell<Client>>,
+    client: Rc<RefCell<TableClient>>,
     work: F,
 }
 
-impl<T, F: FnMut(&Client) -> Result<T> + 'static> Retry<F> {
+impl<T, F: FnMut(&TableClient) -> Result<T> + 'static> Retry<F> {
     /// Pins the table and runs `work`, which must unpin it unless a grant takes the pin over.
-    pub fn start(client: &Rc<RefCell<Client>>, work: F) -> Operation<T> {
+    pub fn start(client: &Rc<RefCell<TableClient>>, work: F) -> Operation<T> {
         let mut retry = Self { client: Rc::clone(client), work };
         retry.attempt().map_or_else(|| Operation::Pending(Box::new(retry)), Operation::Done)
     }
@@ -31,7 +31,7 @@ impl<T, F: FnMut(&Client) -> Result<T> + 'static> Retry<F> {
     }
 }
 
-impl<T, F: FnMut(&Client) -> Result<T> + 'static> Pending<T> for Retry<F> {
+impl<T, F: FnMut(&TableClient) -> Result<T> + 'static> Pending<T> for Retry<F> {
     fn advance(&mut self, wait: Wait<'_>) -> Step<T> {
         if let Wait::Block(time) = wait {
             sys::nap(time.min(INTERVAL));

@@ -1,9 +1,10 @@
 //! One wait for a busy lock: spin, then queue, and check on the holder now and then.
 
-use super::client::{Client, Sleeper};
+use super::client::{SleepingTask, TableClient};
 use super::linux::Linux;
 use super::protocol::{
-    Acquire, Liveness, Machine, Name, Outcome, OwnedName, Queue, Request, TICK, Table, Views, Waiter,
+    Acquire, HashedName, Liveness, Machine, OwnedHashedName, QueuePlace, TICK, Table, TracedClaim, TryOutcome, Views,
+    WaitQueue,
 };
 use crate::backend::operation::{Pending, Step, Wait};
 use crate::backend::traits::Claim;
@@ -20,14 +21,14 @@ const SPINS: u32 = 7;
 
 /// It has a pin, which a grant takes over.
 pub struct LockWait {
-    client: Rc<RefCell<Client>>,
-    name: OwnedName,
+    client: Rc<RefCell<TableClient>>,
+    name: OwnedHashedName,
     claim: Claim,
     /// `None` before the first step.
     times: Option<Times>,
     /// `None` also while all records are in use.
-    waiter: Option<Waiter>,
-    /// Its key in `Client::sleepers`.
+    waiter: Option<QueuePlace>,
+    /// Its key in `TableClient::sleepers`.
     sleeper: Option<usize>,
     granted: bool,
 }
@@ -42,12 +43,12 @@ struct Times {
 }
 
 impl LockWait {
-    pub fn new(client: Rc<RefCell<Client>>, name: OwnedName, claim: Claim) -> Self {
+    pub fn new(client: Rc<RefCell<TableClient>>, name: OwnedHashedName, claim: Claim) -> Self {
         Self { client, name, claim, times: None, waiter: None, sleeper: None, granted: false }
     }
 
     /// Looks at the lock once, and then sleeps for at most `block`.
-    fn step(&mut self, client: &Client, block: Nanos) -> Result<Step<Option<Grant>>> {
+    fn step(&mut self, client: &TableClient, block: Nanos) -> Result<Step<Option<Grant>>> {
         let table = client.table().ok_or_else(|| client.damaged())?;
         let name = self.name.name();
         if self.times.is_some() {
@@ -77,11 +78,11 @@ impl LockWait {
             }
         }
         if self.waiter.is_none() {
-            self.waiter = Queue(table).enqueue(name.tag, &self.claim, times.began);
+            self.waiter = WaitQueue(table).enqueue(name.tag, &self.claim, times.began);
             match client.attachment().watch() {
                 // Our pin leaves the watchdog nothing to do.
                 Some(watch) => watch.pause(),
-                None if Queue(table).is_crowded() => client.attachment().step_aside(),
+                None if WaitQueue(table).is_crowded() => client.attachment().step_aside(),
                 None => {}
             }
         }
@@ -98,7 +99,7 @@ impl LockWait {
                 acquire.try_lock(&name, request, liveness)
             }
         };
-        if matches!(outcome, Outcome::Acquired(_)) {
+        if matches!(outcome, TryOutcome::Acquired(_)) {
             self.waiter = None;
         }
         Ok(match client.conclude(outcome)? {
@@ -109,19 +110,23 @@ impl LockWait {
     }
 
     /// Has this thread's releases wake the task, and returns when it should look for other processes' releases.
-    fn poll_interval(&mut self, client: &mut Client, waker: &Waker) -> Nanos {
+    fn poll_interval(&mut self, client: &mut TableClient, waker: &Waker) -> Nanos {
         let (Some(waiter), Some(table), Some(times)) = (&self.waiter, client.table(), self.times) else { return MILLI };
         // The front of the queue polls most often, and all slow down as the wait gets long.
         let waited = table.machine.now().saturating_sub(times.began);
-        let interval = (waited / 16).clamp(MILLI, 8 * MILLI) + 2 * MILLI * Queue(table).watchers_ahead(waiter) as u64;
-        let sleeper =
-            Sleeper { record: waiter.record, wake_ups: Queue(table).wake_ups(waiter.record), waker: waker.clone() };
+        let interval =
+            (waited / 16).clamp(MILLI, 8 * MILLI) + 2 * MILLI * WaitQueue(table).watchers_ahead(waiter) as u64;
+        let sleeper = SleepingTask {
+            record: waiter.record,
+            wake_ups: WaitQueue(table).wake_ups(waiter.record),
+            waker: waker.clone(),
+        };
         self.sleeper = Some(client.sleepers.insert(sleeper));
         interval
     }
 
     /// Leaves the queue. It may be called again.
-    fn leave_queue(&mut self, client: &Client) {
+    fn leave_queue(&mut self, client: &TableClient) {
         if let (Some(waiter), Some(table)) = (self.waiter.take(), client.table()) {
             Acquire(table).cancel_wait(&self.name.name(), &waiter);
         }
@@ -133,7 +138,7 @@ impl LockWait {
 }
 
 /// Most holds are short, and end sooner than a sleep could begin.
-fn spin(table: &Table<Linux>, name: &Name, request: Request) -> Outcome {
+fn spin(table: &Table<Linux>, name: &HashedName, request: TracedClaim) -> TryOutcome {
     for round in 0..SPINS {
         for _ in 0..2 << round {
             std::hint::spin_loop();
@@ -142,11 +147,11 @@ fn spin(table: &Table<Linux>, name: &Name, request: Request) -> Outcome {
             break;
         }
         match Acquire(table).try_lock(name, request, Liveness::Assume) {
-            Outcome::Busy => {}
+            TryOutcome::Busy => {}
             outcome => return outcome,
         }
     }
-    Outcome::Busy
+    TryOutcome::Busy
 }
 
 impl Pending<Option<Grant>> for LockWait {

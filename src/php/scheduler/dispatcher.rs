@@ -3,13 +3,13 @@
 //! The loop watches our descriptor only while a task sleeps, so an idle loop ends as it would without SLock.
 
 use super::event_loop::{EventLoop, Suspension, Watcher};
-use super::wakeups::{Signal, Wakeups};
+use super::wakeups::{TaskWaker, Wakeups};
 use crate::error::{Result, fail};
 use crate::locker::Sleeper;
 use crate::php::exceptions::throw;
-use crate::php::zend::class::method;
 use crate::php::zend::engine;
 use crate::php::zend::frame::Frame;
+use crate::php::zend::method::method;
 use crate::sys::alarm::Alarm;
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use ext_php_rs::types::Zval;
@@ -27,7 +27,7 @@ const MOST_PER_TURN: usize = 32;
 struct Dispatcher {
     wakeups: Arc<Wakeups>,
     last_id: u64,
-    /// By the id of their `Signal`, with their timeouts.
+    /// By the id of their `TaskWaker`, with their timeouts.
     sleeping: BTreeMap<u64, (Suspension, Nanos)>,
     timeouts: BTreeSet<(Nanos, u64)>,
     due: VecDeque<u64>,
@@ -170,7 +170,7 @@ pub fn forget_request() {
 /// One call's sleeps in an event loop.
 pub struct LoopSleeper {
     event_loop: EventLoop,
-    signal: Arc<Signal>,
+    signal: Arc<TaskWaker>,
     waker: Waker,
 }
 
@@ -178,7 +178,7 @@ impl LoopSleeper {
     pub fn new(event_loop: EventLoop) -> Self {
         let signal = with_dispatcher(|dispatcher| {
             dispatcher.last_id += 1;
-            Arc::new(Signal::new(dispatcher.last_id, Arc::clone(&dispatcher.wakeups)))
+            Arc::new(TaskWaker::new(dispatcher.last_id, Arc::clone(&dispatcher.wakeups)))
         });
         Self { event_loop, waker: Arc::clone(&signal).into(), signal }
     }

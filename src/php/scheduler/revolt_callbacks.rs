@@ -6,8 +6,8 @@
 use super::event_loop::revolt_driver;
 use crate::error::Result;
 use crate::php::exceptions::throw;
-use crate::php::zend::class::method;
 use crate::php::zend::frame::Frame;
+use crate::php::zend::method::method;
 use crate::php::zend::{engine, tasks};
 use ext_php_rs::types::Zval;
 use foldhash::HashMap;
@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use std::mem::{self, ManuallyDrop};
 
 #[derive(Default)]
-struct Callbacks {
+struct RevoltCallbacks {
     /// Our `FiberLocal`.
     storage: Option<Zval>,
     /// By task. They are plain objects, so dropping one runs no PHP code.
@@ -26,10 +26,10 @@ struct Callbacks {
 
 thread_local! {
     /// Never dropped: by then its PHP values are gone.
-    static CALLBACKS: RefCell<Option<ManuallyDrop<Callbacks>>> = const { RefCell::new(None) };
+    static CALLBACKS: RefCell<Option<ManuallyDrop<RevoltCallbacks>>> = const { RefCell::new(None) };
 }
 
-fn with_callbacks<T>(act: impl FnOnce(&mut Callbacks) -> T) -> T {
+fn with_callbacks<T>(act: impl FnOnce(&mut RevoltCallbacks) -> T) -> T {
     CALLBACKS.with_borrow_mut(|callbacks| act(callbacks.get_or_insert_default()))
 }
 
@@ -79,7 +79,7 @@ fn storage() -> Result<Zval> {
 /// Called when PHP's memory is no longer valid.
 pub fn forget_request() {
     if let Some(callbacks) = CALLBACKS.take() {
-        let Callbacks { storage, markers, .. } = ManuallyDrop::into_inner(callbacks);
+        let RevoltCallbacks { storage, markers, .. } = ManuallyDrop::into_inner(callbacks);
         storage.into_iter().chain(markers.into_values()).for_each(mem::forget);
     }
 }

@@ -13,12 +13,12 @@ use std::{io, mem};
 
 pub struct Wakeups {
     /// In a forked child the alarm is closed, and the mutex may be locked for good.
-    epoch: u64,
-    state: Mutex<State>,
+    forks: u64,
+    state: Mutex<WakeupState>,
 }
 
 #[derive(Default)]
-struct State {
+struct WakeupState {
     /// Made when a task first sleeps.
     alarm: Option<Alarm>,
     woken: Vec<u64>,
@@ -26,16 +26,16 @@ struct State {
 
 impl Default for Wakeups {
     fn default() -> Self {
-        Self { epoch: fork::epoch(), state: Mutex::default() }
+        Self { forks: fork::count(), state: Mutex::default() }
     }
 }
 
 impl Wakeups {
     pub fn is_inherited(&self) -> bool {
-        self.epoch != fork::epoch()
+        self.forks != fork::count()
     }
 
-    fn with_state<T: Default>(&self, act: impl FnOnce(&mut State) -> T) -> T {
+    fn with_state<T: Default>(&self, act: impl FnOnce(&mut WakeupState) -> T) -> T {
         if self.is_inherited() {
             return T::default();
         }
@@ -69,7 +69,7 @@ impl Wakeups {
     }
 }
 
-impl State {
+impl WakeupState {
     fn ring_by(&mut self, time: Nanos) {
         if let Some(alarm) = &mut self.alarm {
             alarm.ring_by(time);
@@ -78,7 +78,7 @@ impl State {
 }
 
 /// One waiting task's waker.
-pub struct Signal {
+pub struct TaskWaker {
     pub id: u64,
     state: AtomicU8,
     wakeups: Arc<Wakeups>,
@@ -88,7 +88,7 @@ const AWAKE: u8 = 0;
 const ASLEEP: u8 = 1;
 const WOKEN: u8 = 2;
 
-impl Signal {
+impl TaskWaker {
     pub fn new(id: u64, wakeups: Arc<Wakeups>) -> Self {
         Self { id, state: AtomicU8::new(AWAKE), wakeups }
     }
@@ -107,7 +107,7 @@ impl Signal {
     }
 }
 
-impl Wake for Signal {
+impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }

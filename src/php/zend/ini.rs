@@ -15,7 +15,7 @@ pub enum ChangedBy {
     Configuration,
 }
 
-pub trait Settings {
+pub trait IniTable {
     /// Each setting's name and default.
     const ENTRIES: &'static [(&'static CStr, &'static CStr)];
     /// The setting that phpinfo shows through `show_secret`.
@@ -28,7 +28,7 @@ pub trait Settings {
     fn summary() -> Vec<(&'static CStr, String)>;
 }
 
-pub fn register<S: Settings>(module: c_int) {
+pub fn register<S: IniTable>(module: c_int) {
     const MOST: usize = 32;
     // PHP 8.2 and later keep a pointer to each definition.
     static mut DEFINITIONS: [IniEntryDef; MOST + 1] = [const { IniEntryDef::end() }; MOST + 1];
@@ -49,7 +49,7 @@ pub fn unregister(module: c_int) {
     unsafe { ffi::zend_unregister_ini_entries(module) };
 }
 
-unsafe extern "C" fn modified<S: Settings>(
+unsafe extern "C" fn modified<S: IniTable>(
     entry: *mut ffi::zend_ini_entry,
     value: *mut ffi::zend_string,
     _: *mut c_void,
@@ -92,7 +92,7 @@ pub fn warn(problem: &str) {
     });
 }
 
-unsafe extern "C" fn show_secret<S: Settings>(entry: *mut ffi::zend_ini_entry, which: c_int) {
+unsafe extern "C" fn show_secret<S: IniTable>(entry: *mut ffi::zend_ini_entry, which: c_int) {
     // SAFETY: the engine passes our entry, whose values are strings or null, and both writers take a length.
     unsafe {
         let original = which == ffi::ZEND_INI_DISPLAY_ORIG && (*entry).modified != 0;
@@ -108,7 +108,7 @@ unsafe extern "C" fn show_secret<S: Settings>(entry: *mut ffi::zend_ini_entry, w
     }
 }
 
-pub unsafe extern "C" fn phpinfo<S: Settings>(module: *mut ModuleEntry) {
+pub unsafe extern "C" fn phpinfo<S: IniTable>(module: *mut ModuleEntry) {
     // SAFETY: each row gets as many C strings as it is told, and the engine passes our module.
     unsafe {
         ffi::php_info_print_table_start();

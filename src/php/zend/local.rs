@@ -8,13 +8,13 @@ macro_rules! php_local {
             use std::cell::Cell;
             use std::ptr::NonNull;
 
-            type Slot = Cell<Option<NonNull<$type>>>;
+            type Pointer = Cell<Option<NonNull<$type>>>;
 
             #[cfg(php_zts)]
             #[inline]
-            fn with_slot<T>(act: impl FnOnce(&Slot) -> T) -> T {
+            fn with_slot<T>(act: impl FnOnce(&Pointer) -> T) -> T {
                 thread_local! {
-                    static SLOT: Slot = const { Cell::new(None) };
+                    static SLOT: Pointer = const { Cell::new(None) };
                 }
                 SLOT.with(act)
             }
@@ -22,8 +22,8 @@ macro_rules! php_local {
             /// Without ZTS there is one such thread, and a static spares a call into the dynamic loader.
             #[cfg(not(php_zts))]
             #[inline]
-            fn with_slot<T>(act: impl FnOnce(&Slot) -> T) -> T {
-                struct OneThread(Slot);
+            fn with_slot<T>(act: impl FnOnce(&Pointer) -> T) -> T {
+                struct OneThread(Pointer);
                 // SAFETY: only the engine's calls lead here, and it makes one at a time.
                 unsafe impl Sync for OneThread {}
                 static SLOT: OneThread = OneThread(Cell::new(None));

@@ -13,6 +13,7 @@ pub mod frame;
 pub mod ini;
 pub mod interrupt;
 pub mod local;
+pub mod method;
 pub mod object;
 pub mod state;
 pub mod swoole;

@@ -8,14 +8,14 @@ use std::ffi::c_void;
 
 /// The unfinished fibers that have used a lock. A fiber's address may be reused, so it can't be its number.
 #[derive(Default)]
-struct Fibers {
+struct KnownFibers {
     by_context: HashMap<usize, u64, foldhash::fast::RandomState>,
     unfinished: HashSet<u64, foldhash::fast::RandomState>,
     count: u64,
 }
 
 thread_local! {
-    static FIBERS: RefCell<Fibers> = RefCell::default();
+    static FIBERS: RefCell<KnownFibers> = RefCell::default();
 }
 
 pub fn watch_fibers() {

@@ -1,7 +1,7 @@
 //! The start of a table's file, which tells a usable table from other files.
 
 use super::boot::Boot;
-use super::layout::{FORMAT, Layout, SIGNATURE, header};
+use super::layout::{FORMAT, SIGNATURE, TableLayout, header};
 use crate::sys;
 use crate::sys::cell::words;
 use crate::sys::clock::Nanos;
@@ -13,7 +13,7 @@ pub struct Header(Vec<u64>);
 
 pub enum Contents {
     /// A table of our format, and its id.
-    Table(Layout, u64),
+    Table(TableLayout, u64),
     OtherFormat {
         format: u64,
         detached_until: Nanos,
@@ -24,7 +24,7 @@ pub enum Contents {
 
 impl Header {
     /// Turns a file of zeros into an empty table.
-    pub fn write(file: &File, layout: &Layout) -> io::Result<()> {
+    pub fn write(file: &File, layout: &TableLayout) -> io::Result<()> {
         let (mut cells, boot) = ([0; header::CELLS], Boot::to_record(file));
         cells[header::SIGNATURE] = SIGNATURE;
         cells[header::FORMAT] = FORMAT;
@@ -65,7 +65,7 @@ impl Header {
             let mut seal = [0; 8];
             file.read_exact_at(&mut seal, at as u64 * 8).is_ok() && u64::from_le_bytes(seal) == id
         };
-        match Layout::checked(cells[header::ENTRIES], metadata.len()) {
+        match TableLayout::checked(cells[header::ENTRIES], metadata.len()) {
             Some(layout) if id != 0 && layout.seals().into_iter().all(is_sealed) => Contents::Table(layout, id),
             _ => Contents::Damaged,
         }

@@ -98,7 +98,7 @@ pub const BUCKET: usize = 8;
 pub const NOBODY: u16 = u16::MAX;
 
 #[derive(Clone, Debug)]
-pub struct Layout {
+pub struct TableLayout {
     /// A power of two, from `BUCKET` up. All but `extra_owners` follows from it.
     pub entry_count: usize,
     pub entries: Range<usize>,
@@ -116,7 +116,7 @@ pub struct Layout {
     pub extra_owners: Range<usize>,
 }
 
-impl Layout {
+impl TableLayout {
     const MOST_ENTRIES: usize = 1 << 22;
 
     pub fn new(entry_count: usize) -> Self {
@@ -191,14 +191,14 @@ mod tests {
 
     #[test]
     fn the_default_size_has_room_for_the_promised_names_and_processes() {
-        let layout = Layout::fitting(16 << 20);
+        let layout = TableLayout::fitting(16 << 20);
         assert!(layout.bytes() <= 16 << 20);
         assert_eq!((layout.entry_count, layout.owner_count()), (2 * 32_768, 8_192));
     }
 
     #[test]
     fn a_table_that_the_first_release_made_has_the_same_layout() {
-        let layout = Layout::checked(65_536, 16_506_312).unwrap();
+        let layout = TableLayout::checked(65_536, 16_506_312).unwrap();
         assert_eq!((layout.bytes(), layout.owner_count()), (16_506_312, 4_681));
     }
 }

@@ -1,7 +1,7 @@
 //! The table of `memory://`: a file without a name, which all threads of one process share.
 
 use super::header::Header;
-use super::layout::Layout;
+use super::layout::TableLayout;
 use crate::sys::fork::{self, Private};
 use crate::sys::locked;
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -16,21 +16,21 @@ static CURRENT: Mutex<Option<PrivateFile>> = Mutex::new(None);
 #[derive(Clone)]
 pub struct PrivateFile {
     pub file: Arc<Private<File>>,
-    fork_epoch: u64,
+    forks: u64,
 }
 
 impl PrivateFile {
     /// A forked child gets a new one. Its pages take memory only once they are used.
     pub fn of_this_process(size: u64) -> io::Result<Self> {
-        let is_ours = |known: &Self| known.fork_epoch == fork::epoch();
+        let is_ours = |known: &Self| known.forks == fork::count();
         if let Some(known) = fork::postponed(|| locked(&CURRENT).clone()).filter(is_ours) {
             return Ok(known);
         }
         let file = Private::open(|| memfd_create("slock", MemfdFlags::CLOEXEC).map(File::from))?;
-        let layout = Layout::fitting(size);
+        let layout = TableLayout::fitting(size);
         file.set_len(layout.bytes())?;
         Header::write(&file, &layout)?;
-        let new = Self { file: Arc::new(file), fork_epoch: fork::epoch() };
+        let new = Self { file: Arc::new(file), forks: fork::count() };
         // Another thread may have been quicker.
         Ok(fork::postponed(|| {
             let mut current = locked(&CURRENT);

@@ -1,7 +1,7 @@
 //! An open, mapped table.
 
 use super::header::{Contents, Header};
-use super::layout::{FORMAT, Layout, SIGNATURE, header};
+use super::layout::{FORMAT, SIGNATURE, TableLayout, header};
 use super::private::PrivateFile;
 use crate::error::{Error, Result, fail};
 use crate::sys::cell::Cell;
@@ -24,7 +24,7 @@ const LAST_BYTE: Range<u64> = ALL_BYTES.end - 1..ALL_BYTES.end;
 #[derive(Clone)]
 pub struct TableFile {
     mapping: Mapping,
-    pub layout: Layout,
+    pub layout: TableLayout,
     pub id: u64,
     pub path: PathBuf,
     pub file_id: FileId,
@@ -158,7 +158,7 @@ impl TableFile {
 }
 
 fn create(path: &Path, options: &TableOptions) -> Result<()> {
-    let (layout, when_full) = (Layout::fitting(options.size), "free some space there, or lower slock.shm_size");
+    let (layout, when_full) = (TableLayout::fitting(options.size), "free some space there, or lower slock.shm_size");
     shared_file::create(path, &options.group, layout.bytes(), when_full, |file| Header::write(file, &layout))
         .map_err(|error| fail!(Unusable, "The lock table {} can't be made: {error:#}.", shown(path)))
 }

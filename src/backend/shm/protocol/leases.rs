@@ -4,17 +4,17 @@
 //! process that revokes it swap that cell, so only one of them succeeds. A holder that was stopped and lost its hold
 //! can't overwrite its successor's lease: it reads the cell, checks its word, and only then swaps.
 
-use super::table::{Hold, Liveness, Machine, Table};
-use super::word::{Kind, LEASED, Word};
+use super::table::{HeldEntry, Liveness, Machine, Table};
+use super::word::{LEASED, Word, WordKind};
 use crate::backend::shm::file::layout::{NOBODY, entry};
 use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos};
 
 const REVOKED: u64 = 0;
 
-pub struct Leases<'a, M>(pub &'a Table<M>);
+pub struct EntryLeases<'a, M>(pub &'a Table<M>);
 
-impl<M: Machine> Leases<'_, M> {
+impl<M: Machine> EntryLeases<'_, M> {
     /// The lease cell's value for a lease that begins now.
     pub(super) fn encode(&self, word: Word, ttl: Nanos) -> u64 {
         word.stamp() | (self.0.machine.now() + ttl).div_ceil(MILLI)
@@ -44,8 +44,8 @@ impl<M: Machine> Leases<'_, M> {
     }
 
     /// Gives a valid hold a lease, and only then flags it as leased, in one swap with `change`.
-    pub(super) fn attach(&self, hold: Hold, ttl: Nanos, change: impl Fn(Word) -> Word) -> Option<Word> {
-        let Hold { index, word: ours, .. } = hold;
+    pub(super) fn attach(&self, hold: HeldEntry, ttl: Nanos, change: impl Fn(Word) -> Word) -> Option<Word> {
+        let HeldEntry { index, word: ours, .. } = hold;
         let written = if ours.has(LEASED) { self.extend(hold, ttl) } else { self.write(index, ours, ttl, |_| true) };
         loop {
             let word = self.0.word(index);
@@ -70,7 +70,7 @@ impl<M: Machine> Leases<'_, M> {
 
     /// Whether an entry may be taken from its owner, because its lease is over or the owner is dead.
     pub(super) fn is_forfeit(&self, index: usize, word: Word, liveness: Liveness) -> bool {
-        let leased = matches!(word.kind(), Kind::Held | Kind::Reader) && word.has(LEASED);
+        let leased = matches!(word.kind(), WordKind::Held | WordKind::Reader) && word.has(LEASED);
         let detached = leased && word.who() == NOBODY;
         (leased && self.revoke(index, word, liveness)) || (!detached && self.0.is_dead(word.who(), liveness))
     }
@@ -85,12 +85,12 @@ impl<M: Machine> Leases<'_, M> {
     }
 
     /// `None` if the hold is lost.
-    pub fn remaining(&self, hold: Hold) -> Option<Nanos> {
+    pub fn remaining(&self, hold: HeldEntry) -> Option<Nanos> {
         self.time_left(hold.index, hold.word).filter(|_| self.0.word(hold.index).is(hold.word))
     }
 
     /// False if the hold is lost.
-    pub fn extend(&self, hold: Hold, ttl: Nanos) -> bool {
+    pub fn extend(&self, hold: HeldEntry, ttl: Nanos) -> bool {
         if hold.word.has(LEASED) {
             self.write(hold.index, hold.word, ttl, |end| end.and_then(|end| self.time_until(end)).is_some())
         } else {

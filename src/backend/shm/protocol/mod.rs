@@ -13,8 +13,8 @@
 //!
 //! | Type | Job |
 //! |---|---|
-//! | `Leases` | holds that end at a set time |
-//! | `Queue` | waiters' records; parking and unparking |
+//! | `EntryLeases` | holds that end at a set time |
+//! | `WaitQueue` | waiters' records; parking and unparking |
 //! | `Readers` | the slots of shared holds |
 //! | `Release` | ending holds, also for owners who can't |
 //! | `Names` | finding a name's entry, or binding one |
@@ -42,15 +42,15 @@ mod tokens;
 mod views;
 mod word;
 
-pub use acquire::{Acquire, Outcome};
+pub use acquire::{Acquire, TryOutcome};
 pub use heartbeat::TICK;
-pub use leases::Leases;
+pub use leases::EntryLeases;
 pub use modes::Modes;
-pub use name::{INLINE, LongName, Name, OwnedName};
+pub use name::{HashedName, INLINE, LongName, OwnedHashedName};
 pub use owners::Owners;
-pub use queue::{Queue, Waiter};
+pub use queue::{QueuePlace, WaitQueue};
 pub use release::Release;
-pub use table::{Hold, Liveness, Machine, Request, Table};
+pub use table::{HeldEntry, Liveness, Machine, Table, TracedClaim};
 pub use tokens::Tokens;
 pub use views::Views;
 pub use word::Word;

@@ -6,10 +6,13 @@ mod modes;
 use super::heartbeat::Heartbeat;
 use super::names::{Bind, Names};
 use super::release::TURN;
-use super::word::Kind;
-use super::{Acquire, Hold, Leases, Liveness, Machine, Name, Outcome, Queue, Release, Request, Table, Tokens, Waiter};
+use super::word::WordKind;
+use super::{
+    Acquire, EntryLeases, HashedName, HeldEntry, Liveness, Machine, QueuePlace, Release, Table, Tokens, TracedClaim,
+    TryOutcome, WaitQueue,
+};
 use crate::backend::Mode;
-use crate::backend::shm::file::layout::{BUCKET, Layout, entry, waiter};
+use crate::backend::shm::file::layout::{BUCKET, TableLayout, entry, waiter};
 use crate::backend::traits::{Claim, DetachedAction};
 use crate::sys::cell::Cell;
 use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
@@ -23,12 +26,12 @@ const NOW: Nanos = 10 * SECOND;
 const LONG_AGO: Nanos = SECOND;
 const JUST_NOW: Nanos = NOW;
 const DEAD: u16 = 3;
-/// Alive until `World::exited` is set.
+/// Alive until `ModelWorld::exited` is set.
 const EXITING: u16 = 4;
 
-struct World {
+struct ModelWorld {
     cells: Vec<AtomicU64>,
-    layout: Layout,
+    layout: TableLayout,
     /// The addresses of the futexes that have a sleeper.
     sleepers: (Mutex<Vec<usize>>, Condvar),
     /// Makes each reading of the clock differ, as a real clock's nanoseconds do.
@@ -41,16 +44,16 @@ struct World {
 }
 
 #[derive(Clone)]
-struct Model(Rc<World>, Nanos);
+struct ModelMachine(Rc<ModelWorld>, Nanos);
 
-impl Machine for Model {
+impl Machine for ModelMachine {
     type Cell = AtomicU64;
 
     fn cells(&self) -> &[AtomicU64] {
         &self.0.cells
     }
 
-    fn layout(&self) -> &Layout {
+    fn layout(&self) -> &TableLayout {
         &self.0.layout
     }
 
@@ -103,7 +106,7 @@ impl Machine for Model {
 
 /// One process.
 struct Actor {
-    table: Table<Model>,
+    table: Table<ModelMachine>,
     identity: Vec<u8>,
 }
 
@@ -122,8 +125,8 @@ fn claim(mode: Mode) -> Claim {
     }
 }
 
-fn request(claim: &Claim) -> Request<'_> {
-    Request { claim, trace: b"" }
+fn request(claim: &Claim) -> TracedClaim<'_> {
+    TracedClaim { claim, trace: b"" }
 }
 
 impl Actor {
@@ -131,15 +134,15 @@ impl Actor {
         Self { table: Table { machine: self.table.machine.clone(), me }, identity: self.identity.clone() }
     }
 
-    fn name(&self) -> Name<'_> {
-        Name::inline(&self.identity).unwrap()
+    fn name(&self) -> HashedName<'_> {
+        HashedName::inline(&self.identity).unwrap()
     }
 
     fn spawn<T: 'static>(self, work: impl FnOnce(Self) -> T + 'static) -> JoinHandle<T> {
         thread::spawn(move || work(self))
     }
 
-    fn try_lock_fast(&self) -> Option<Hold> {
+    fn try_lock_fast(&self) -> Option<HeldEntry> {
         let (acquire, name, claim) = (Acquire(&self.table), self.name(), claim(Mode::Exclusive));
         match acquire.guess(&name) {
             Some(index) => acquire.try_lock_known(index, &name, request(&claim)),
@@ -147,48 +150,48 @@ impl Actor {
         }
     }
 
-    fn try_claim(&self, claim: &Claim) -> Option<Hold> {
+    fn try_claim(&self, claim: &Claim) -> Option<HeldEntry> {
         let (acquire, usual) = (Acquire(&self.table), claim.mode == Mode::Exclusive && claim.renew);
         let fast = usual.then(|| self.try_lock_fast()).flatten();
         fast.or_else(|| acquired(acquire.try_lock(&self.name(), request(claim), Liveness::Check)))
     }
 
-    fn try_lock(&self, mode: Mode) -> Option<Hold> {
+    fn try_lock(&self, mode: Mode) -> Option<HeldEntry> {
         self.try_claim(&claim(mode))
     }
 
-    fn enqueue(&self, mode: Mode, since: Nanos) -> Waiter {
-        Queue(&self.table).enqueue(self.name().tag, &claim(mode), since).unwrap()
+    fn enqueue(&self, mode: Mode, since: Nanos) -> QueuePlace {
+        WaitQueue(&self.table).enqueue(self.name().tag, &claim(mode), since).unwrap()
     }
 
     /// Joins the queue of a busy lock, without sleeping.
-    fn queue_up(&self, since: Nanos) -> Waiter {
+    fn queue_up(&self, since: Nanos) -> QueuePlace {
         let waiter = self.enqueue(Mode::Exclusive, since);
         assert!(self.step(Mode::Exclusive, &waiter, 0).is_none());
         waiter
     }
 
-    fn step(&self, mode: Mode, waiter: &Waiter, timeout: Nanos) -> Option<Hold> {
+    fn step(&self, mode: Mode, waiter: &QueuePlace, timeout: Nanos) -> Option<HeldEntry> {
         acquired(Acquire(&self.table).wait(&self.name(), request(&claim(mode)), waiter, Liveness::Assume, timeout, NOW))
     }
 
-    fn wait(&self, mode: Mode, waiter: &Waiter) -> Hold {
+    fn wait(&self, mode: Mode, waiter: &QueuePlace) -> HeldEntry {
         std::iter::repeat_with(|| self.step(mode, waiter, FOR_EVER)).flatten().next().unwrap()
     }
 
-    fn lock(&self, mode: Mode, since: Nanos) -> Hold {
+    fn lock(&self, mode: Mode, since: Nanos) -> HeldEntry {
         self.wait(mode, &self.enqueue(mode, since))
     }
 
-    fn cancel_wait(&self, waiter: &Waiter) {
+    fn cancel_wait(&self, waiter: &QueuePlace) {
         Acquire(&self.table).cancel_wait(&self.name(), waiter);
     }
 
     fn heartbeat(&self, record: u16) -> &AtomicU64 {
-        &Queue(&self.table).record(record)[waiter::HEARTBEAT]
+        &WaitQueue(&self.table).record(record)[waiter::HEARTBEAT]
     }
 
-    fn write_and_release(&self, hold: Hold) {
+    fn write_and_release(&self, hold: HeldEntry) {
         let guarded = &self.table.machine.0.guarded;
         guarded.set(guarded.get() + 1);
         assert!(Release(&self.table).try_release_fast(hold) || Release(&self.table).release(hold));
@@ -200,7 +203,7 @@ impl Actor {
         }
     }
 
-    fn read_and_release(&self, hold: Hold) {
+    fn read_and_release(&self, hold: HeldEntry) {
         self.table.machine.0.guarded.get();
         assert!(Release(&self.table).try_release_fast(hold) || Release(&self.table).release(hold));
     }
@@ -210,11 +213,11 @@ impl Actor {
     }
 }
 
-fn acquired(outcome: Outcome) -> Option<Hold> {
+fn acquired(outcome: TryOutcome) -> Option<HeldEntry> {
     match outcome {
-        Outcome::Acquired(hold) => Some(hold),
-        Outcome::Busy => None,
-        Outcome::Full => panic!("the table has room"),
+        TryOutcome::Acquired(hold) => Some(hold),
+        TryOutcome::Busy => None,
+        TryOutcome::Full => panic!("the table has room"),
     }
 }
 
@@ -225,8 +228,8 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
     model.max_branches = 20_000;
     let scenario = std::sync::Arc::new(scenario);
     model.check(move || {
-        let layout = Layout::new(BUCKET);
-        let world = Rc::new(World {
+        let layout = TableLayout::new(BUCKET);
+        let world = Rc::new(ModelWorld {
             cells: (0..layout.owners.start).map(|_| AtomicU64::new(0)).collect(),
             layout,
             sleepers: Default::default(),
@@ -235,7 +238,7 @@ fn check(preemptions: usize, scenario: impl Fn(&Actor) + Send + Sync + 'static) 
             exited: AtomicU64::new(0),
             guarded: loom::cell::Cell::new(0),
         });
-        let first = Actor { table: Table { machine: Model(world, NOW), me: 0 }, identity: b"name".to_vec() };
+        let first = Actor { table: Table { machine: ModelMachine(world, NOW), me: 0 }, identity: b"name".to_vec() };
         let scenario = std::sync::Arc::clone(&scenario);
         let finished = first.spawn(move |first| {
             scenario(&first);
@@ -289,7 +292,7 @@ fn a_lock_that_meets_a_rebinding_does_not_take_the_new_name() {
             (1..BUCKET).map(|number| named(number.to_string()).try_lock(Mode::Exclusive).unwrap()).collect();
         first.write_and_release(hold);
         let locker = first.other(2).spawn(|locker| locker.try_lock_fast());
-        let bound = Names(&first.table).bind(&named("same".into()).name(), Kind::Free, 0);
+        let bound = Names(&first.table).bind(&named("same".into()).name(), WordKind::Free, 0);
         if let Some(hold) = locker.join().unwrap() {
             assert_eq!(Names(&first.table).read_name(hold.index, b""), first.identity);
             first.write_and_release(hold);
@@ -458,7 +461,7 @@ fn a_lease_is_either_extended_or_taken_over() {
         let mut rival = first.other(1);
         rival.table.machine.1 = NOW + SECOND + MILLI;
         let rival = rival.spawn(|rival| rival.try_lock(Mode::Exclusive));
-        let extended = Leases(&first.table).extend(hold, 5 * SECOND);
+        let extended = EntryLeases(&first.table).extend(hold, 5 * SECOND);
         let taken_over = rival.join().unwrap();
         assert_ne!(extended, taken_over.is_some());
         first.write_and_release(taken_over.unwrap_or(hold));
@@ -526,7 +529,7 @@ fn no_waiter_stays_dormant_when_the_watcher_leaves() {
         let record = queued.record;
         let next = next.spawn(move |next| next.write_and_release(next.wait(Mode::Exclusive, &queued)));
         // As a watcher does that gets the lock: unlike `cancel_wait`, this unparks only dormant waiters.
-        Queue(&watcher.table).dequeue(&watching);
+        WaitQueue(&watcher.table).dequeue(&watching);
         let sleepers = first.table.machine.0.sleepers.0.lock().unwrap();
         assert!(sleepers.is_empty() || !Heartbeat(first.heartbeat(record).get()).is_dormant());
         drop(sleepers);
@@ -555,9 +558,9 @@ fn lowering_the_count_of_records_hides_no_waiter() {
         let hold = first.try_lock(Mode::Exclusive).unwrap();
         let quitter = Actor { identity: b"other".to_vec(), ..first.other(1) };
         let [low, high] = [(); 2].map(|()| quitter.enqueue(Mode::Exclusive, JUST_NOW));
-        Queue(&quitter.table).publish(&high);
-        Queue(&quitter.table).vacate(low.record);
-        let quitter = quitter.spawn(move |quitter| Queue(&quitter.table).dequeue(&high));
+        WaitQueue(&quitter.table).publish(&high);
+        WaitQueue(&quitter.table).vacate(low.record);
+        let quitter = quitter.spawn(move |quitter| WaitQueue(&quitter.table).dequeue(&high));
         let waiter = first.other(2).spawn(|waiter| waiter.write_and_release(waiter.lock(Mode::Exclusive, JUST_NOW)));
         first.write_and_release(hold);
         [quitter, waiter].into_iter().for_each(|thread| thread.join().unwrap());
@@ -590,7 +593,7 @@ fn the_records_of_dead_waiters_are_cleared_and_those_of_stopped_ones_kept() {
             first.heartbeat(silent.record).set(Heartbeat::parked(LONG_AGO).0);
         }
         first.other(1).cancel_wait(&quitter);
-        assert_eq!(Queue(&first.table).used(), 2);
+        assert_eq!(WaitQueue(&first.table).used(), 2);
         first.write_and_release(hold);
     });
 }

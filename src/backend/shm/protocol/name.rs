@@ -14,7 +14,7 @@ pub(super) const STORED_OF_LONG: usize = HEAD + DIGEST;
 const SHORT: RangeInclusive<usize> = 9..=16;
 
 #[derive(Clone, Copy)]
-pub struct Name<'a> {
+pub struct HashedName<'a> {
     pub identity: &'a [u8],
     /// What tells it from other names of its length.
     pub(super) stored: &'a [u8],
@@ -28,15 +28,15 @@ pub struct LongName {
     tag: u64,
 }
 
-/// A `Name` for an operation that outlives its call.
-pub struct OwnedName {
+/// A `HashedName` for an operation that outlives its call.
+pub struct OwnedHashedName {
     /// The identity, and then what is stored if that differs.
     bytes: Vec<u8>,
     identity_len: usize,
     tag: u64,
 }
 
-impl<'a> Name<'a> {
+impl<'a> HashedName<'a> {
     /// `None` if the identity needs a `LongName`.
     #[inline]
     pub fn inline(identity: &'a [u8]) -> Option<Self> {
@@ -81,27 +81,27 @@ impl LongName {
         tag_of(identity)
     }
 
-    pub fn name<'a>(&'a self, identity: &'a [u8]) -> Name<'a> {
-        Name { identity, stored: &self.stored, tag: self.tag }
+    pub fn name<'a>(&'a self, identity: &'a [u8]) -> HashedName<'a> {
+        HashedName { identity, stored: &self.stored, tag: self.tag }
     }
 }
 
-impl From<Name<'_>> for OwnedName {
-    fn from(Name { identity, stored, tag }: Name) -> Self {
+impl From<HashedName<'_>> for OwnedHashedName {
+    fn from(HashedName { identity, stored, tag }: HashedName) -> Self {
         let bytes = [identity, if identity.len() > INLINE { stored } else { &[] }].concat();
         Self { bytes, identity_len: identity.len(), tag }
     }
 }
 
-impl OwnedName {
+impl OwnedHashedName {
     /// A long name that can be found in the table, though its text is not known.
     pub(super) fn without_text(identity_len: usize, stored: &[u8], tag: u64) -> Self {
         Self { bytes: [&vec![0; identity_len], stored].concat(), identity_len, tag }
     }
 
-    pub fn name(&self) -> Name<'_> {
+    pub fn name(&self) -> HashedName<'_> {
         let (identity, rest) = self.bytes.split_at(self.identity_len);
-        Name { identity, stored: if rest.is_empty() { identity } else { rest }, tag: self.tag }
+        HashedName { identity, stored: if rest.is_empty() { identity } else { rest }, tag: self.tag }
     }
 }
 

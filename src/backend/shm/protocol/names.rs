@@ -4,10 +4,10 @@
 //! looks at every other entry with that tag. It cancels any that is still being written, and gives way to any that has
 //! the name. Of two processes that bind one name, at least one sees the other's tag, so at most one commits.
 
-use super::name::{HEAD, INLINE, Name, OwnedName, STORED_OF_LONG, tag_of};
+use super::name::{HEAD, HashedName, INLINE, OwnedHashedName, STORED_OF_LONG, tag_of};
 use super::release::Release;
-use super::table::{Entry, Liveness, Machine, Table};
-use super::word::{Kind, Word};
+use super::table::{Liveness, Machine, Table, TableEntry};
+use super::word::{Word, WordKind};
 use crate::backend::shm::file::layout::{BUCKET, entry, header};
 use crate::sys::cell::{Cell, has_bytes, read_bytes, write_bytes};
 
@@ -31,7 +31,7 @@ pub enum Bind {
 
 impl<M: Machine> Names<'_, M> {
     #[inline]
-    fn probe_distance(&self, name: &Name) -> &M::Cell {
+    fn probe_distance(&self, name: &HashedName) -> &M::Cell {
         let table = self.0;
         &table.machine.cells()[table.machine.layout().probe_distances.start + (name.home() & (table.buckets() - 1))]
     }
@@ -41,7 +41,7 @@ impl<M: Machine> Names<'_, M> {
     }
 
     /// Visits the entries that have the name's tag, until `visit` has an answer.
-    fn find_tagged<T>(&self, name: &Name, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
+    fn find_tagged<T>(&self, name: &HashedName, mut visit: impl FnMut(usize) -> Option<T>) -> Option<T> {
         let mut distance = 0;
         loop {
             let bucket = name.home() + distance;
@@ -62,7 +62,7 @@ impl<M: Machine> Names<'_, M> {
     /// The version at which the entry got this name, if it has it. The entry may be rebound meanwhile, so the answer
     /// holds only if a word that was read before this is still there afterwards.
     #[inline(always)]
-    fn bound_at(entry: &Entry<M>, name: &Name) -> Option<u64> {
+    fn bound_at(entry: &TableEntry<M>, name: &HashedName) -> Option<u64> {
         let (binding, cells) = (entry[entry::BINDING].get(), &entry[entry::NAME]);
         let same = binding % (1 << LEN_BITS) == name.identity.len() as u64
             && match name.two_cells() {
@@ -74,19 +74,19 @@ impl<M: Machine> Names<'_, M> {
 
     /// The entry's word if it has this name.
     #[inline(always)]
-    pub fn word_if_bound(entry: &Entry<M>, name: &Name) -> Option<Word> {
+    pub fn word_if_bound(entry: &TableEntry<M>, name: &HashedName) -> Option<Word> {
         let word = Word(entry[entry::WORD].get());
         // A binding that is newer than the word belongs to another name, whose text is yet to be written.
         (word.is_named() && Self::bound_at(entry, name)? < word.version()).then_some(word)
     }
 
-    pub fn find(&self, name: &Name) -> Option<(usize, Word)> {
+    pub fn find(&self, name: &HashedName) -> Option<(usize, Word)> {
         self.find_tagged(name, |index| Some((index, Self::word_if_bound(self.0.entry(index), name)?)))
     }
 
     /// The first entry of the name's home bucket that has its tag. A name that has an entry is nearly always there.
     #[inline(always)]
-    pub fn guess(&self, name: &Name) -> Option<usize> {
+    pub fn guess(&self, name: &HashedName) -> Option<usize> {
         let (tags, first) = (self.0.tags(name.home()), self.0.index(name.home(), 0));
         if tags[0].get() == name.tag {
             return Some(first);
@@ -103,7 +103,7 @@ impl<M: Machine> Names<'_, M> {
 
     /// Whether any name lies beyond this one's home bucket that has the same home.
     #[inline]
-    pub fn has_spilled(&self, name: &Name) -> bool {
+    pub fn has_spilled(&self, name: &HashedName) -> bool {
         self.probe_distance(name).get() != 0
     }
 
@@ -114,7 +114,7 @@ impl<M: Machine> Names<'_, M> {
 
     /// Gives a name that `find` didn't find an entry, whose first state is `kind` and `who`.
     #[inline(always)]
-    pub fn bind(&self, name: &Name, kind: Kind, who: u16) -> Bind {
+    pub fn bind(&self, name: &HashedName, kind: WordKind, who: u16) -> Bind {
         let Some((index, writing)) = self.allocate(name) else { return Bind::Full };
         let entry = self.0.entry(index);
         self.write_name(entry, name, writing);
@@ -132,7 +132,7 @@ impl<M: Machine> Names<'_, M> {
 
     /// Whether our own is the only entry with the name's tag. If ours lies beyond the home bucket, that has spilled.
     #[inline(always)]
-    fn is_only_candidate(&self, name: &Name) -> bool {
+    fn is_only_candidate(&self, name: &HashedName) -> bool {
         let (tags, ours) = (self.0.tags(name.home()), name.tag);
         let same_tag: u8 = tags.iter().map(|tag| u8::from(tag.get() == ours)).sum();
         same_tag == 1 && !self.has_spilled(name)
@@ -140,18 +140,18 @@ impl<M: Machine> Names<'_, M> {
 
     /// False if another entry has the name already.
     #[cold]
-    fn defeat_rivals(&self, index: usize, name: &Name) -> bool {
+    fn defeat_rivals(&self, index: usize, name: &HashedName) -> bool {
         self.find_tagged(name, |other| (other != index && !self.defeat(other, name)).then_some(other)).is_none()
     }
 
     /// Makes sure that another entry with the same tag doesn't end up with the name. False if it has it already.
-    fn defeat(&self, other: usize, name: &Name) -> bool {
+    fn defeat(&self, other: usize, name: &HashedName) -> bool {
         loop {
             let word = self.0.word(other);
-            if word.kind() != Kind::Writing {
+            if word.kind() != WordKind::Writing {
                 return !word.is_named() || Self::bound_at(self.0.entry(other), name).is_none();
             }
-            if self.0.cas(other, word, word.next(Kind::Cancelled, word.who())) {
+            if self.0.cas(other, word, word.next(WordKind::Cancelled, word.who())) {
                 return true;
             }
         }
@@ -159,13 +159,13 @@ impl<M: Machine> Names<'_, M> {
 
     /// Takes an entry as near the name's home as it can.
     #[inline(always)]
-    fn allocate(&self, name: &Name) -> Option<(usize, Word)> {
+    fn allocate(&self, name: &HashedName) -> Option<(usize, Word)> {
         self.take_unwanted(name.home(), name).or_else(|| self.allocate_slow(name))
     }
 
     /// Takes an entry that has no name, or whose name has been held only once, as names with ids mostly are.
     #[inline(always)]
-    fn take_unwanted(&self, bucket: usize, name: &Name) -> Option<(usize, Word)> {
+    fn take_unwanted(&self, bucket: usize, name: &HashedName) -> Option<(usize, Word)> {
         for (way, tag) in self.0.tags(bucket).iter().enumerate() {
             let index = self.0.index(bucket, way);
             let entry = self.0.entry(index);
@@ -184,7 +184,7 @@ impl<M: Machine> Names<'_, M> {
 
     /// In each bucket it prefers an unwanted entry to any free one, and that to a dead holder's.
     #[cold]
-    fn allocate_slow(&self, name: &Name) -> Option<(usize, Word)> {
+    fn allocate_slow(&self, name: &HashedName) -> Option<(usize, Word)> {
         let take = |index: usize| Some((index, self.0.start_writing(self.0.entry(index))?));
         let recover = |&index: &usize| Release(self.0).recover(index, Liveness::Check);
         (0..=self.longest_probe()).find_map(|distance| {
@@ -204,7 +204,7 @@ impl<M: Machine> Names<'_, M> {
     }
 
     #[inline(always)]
-    fn write_name(&self, entry: &Entry<M>, name: &Name, writing: Word) {
+    fn write_name(&self, entry: &TableEntry<M>, name: &HashedName, writing: Word) {
         entry[entry::BINDING].set(writing.version() << LEN_BITS | name.identity.len() as u64);
         match name.two_cells() {
             Some([first, second]) => {
@@ -228,7 +228,7 @@ impl<M: Machine> Names<'_, M> {
         offset
     }
 
-    fn identity_len(entry: &Entry<M>) -> usize {
+    fn identity_len(entry: &TableEntry<M>) -> usize {
         entry[entry::BINDING].get() as usize % (1 << LEN_BITS)
     }
 
@@ -250,13 +250,13 @@ impl<M: Machine> Names<'_, M> {
 
     /// The long name that `read_name` shortens to this identity. There is none if it was shown with a prefix longer than
     /// the head, because it may belong to another prefix.
-    pub fn expand(&self, shortened: &[u8]) -> Option<OwnedName> {
+    pub fn expand(&self, shortened: &[u8]) -> Option<OwnedHashedName> {
         let (head, rest) = shortened.split_at_checked(HEAD)?;
         let tag = u64::from_str_radix(str::from_utf8(rest).ok()?.strip_prefix(ELLIPSIS)?, 16).ok()?;
-        self.find_tagged(&Name { identity: &[], stored: &[], tag }, |index| {
+        self.find_tagged(&HashedName { identity: &[], stored: &[], tag }, |index| {
             let entry = self.0.entry(index);
             let (len, stored) = (Self::identity_len(entry), read_bytes(&entry[entry::NAME], STORED_OF_LONG));
-            (len > INLINE && stored.starts_with(head)).then(|| OwnedName::without_text(len, &stored, tag))
+            (len > INLINE && stored.starts_with(head)).then(|| OwnedHashedName::without_text(len, &stored, tag))
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Owner records: who a number stands for, and what its last owner may have left behind.
 
-use super::queue::Queue;
+use super::queue::WaitQueue;
 use super::release::Release;
 use super::table::{Liveness, Machine, Table};
 use super::word::ORPHANED;
@@ -56,7 +56,7 @@ impl<'a, M: Machine> Owners<'a, M> {
 
     /// Ends what our number's last owner left. We must not look alive yet, or its holds would too.
     pub fn clean(&self) {
-        let (table, queue) = (self.0, Queue(self.0));
+        let (table, queue) = (self.0, WaitQueue(self.0));
         for record in queue.records_of(table.me, usize::MAX) {
             queue.vacate(record);
         }

@@ -33,11 +33,11 @@ const OWNER_MASK: u64 = 0xffff;
 /// In `waiter::MODE`: the waiter uses every state of a `Heartbeat`, and promotes others when it leaves.
 const COOPERATIVE: u64 = 1 << 32;
 
-pub struct Queue<'a, M>(pub &'a Table<M>);
+pub struct WaitQueue<'a, M>(pub &'a Table<M>);
 
 /// A waiter's own handle on its record.
 #[derive(Debug)]
-pub struct Waiter {
+pub struct QueuePlace {
     pub record: u16,
     pub since: Nanos,
     tag: u64,
@@ -47,7 +47,7 @@ pub struct Waiter {
 
 /// Someone's record, as read at one time.
 #[derive(Clone, Copy)]
-pub(super) struct Queued {
+pub(super) struct QueuedWaiter {
     pub record: u16,
     pub owner: u16,
     pub since: Nanos,
@@ -55,13 +55,13 @@ pub(super) struct Queued {
     mode_cell: u64,
 }
 
-impl Waiter {
+impl QueuePlace {
     fn rank(&self) -> (Nanos, u16) {
         (self.since, self.record)
     }
 }
 
-impl Queued {
+impl QueuedWaiter {
     fn rank(&self) -> (Nanos, u16) {
         (self.since, self.record)
     }
@@ -75,7 +75,7 @@ impl Queued {
     }
 }
 
-impl<'a, M: Machine> Queue<'a, M> {
+impl<'a, M: Machine> WaitQueue<'a, M> {
     fn keys(&self) -> &'a [M::Cell] {
         &self.0.machine.cells()[self.0.machine.layout().waiter_keys.clone()]
     }
@@ -94,7 +94,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// `None` if every record is in use; the waiter must then poll.
-    pub fn enqueue(&self, tag: u64, claim: &Claim, since: Nanos) -> Option<Waiter> {
+    pub fn enqueue(&self, tag: u64, claim: &Claim, since: Nanos) -> Option<QueuePlace> {
         let key = tag & !OWNER_MASK | u64::from(self.0.me);
         let record = self.keys().iter().position(|cell| cell.get() == 0 && cell.cas(0, key))? as u16;
         let cells = self.record(record);
@@ -103,11 +103,11 @@ impl<'a, M: Machine> Queue<'a, M> {
         cells[waiter::TASK].set(claim.task << 1 | u64::from(claim.blocking));
         // Either `shrink` sees the key, or `publish` sees what `shrink` did.
         self.0.machine.barrier();
-        Some(Waiter { record, since, tag, watching: Default::default() })
+        Some(QueuePlace { record, since, tag, watching: Default::default() })
     }
 
     /// Shows the waiter to releasers; call it before each look at the lock. Returns the value to park on.
-    pub(super) fn publish(&self, waiter: &Waiter) -> u64 {
+    pub(super) fn publish(&self, waiter: &QueuePlace) -> u64 {
         let wake_ups = self.wake_ups(waiter.record);
         self.0.header(header::WAITERS_USED).raise(u64::from(waiter.record) + 1);
         self.beat(waiter.record, Heartbeat::running(self.0.machine.now()));
@@ -125,12 +125,12 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Tells those who look for cycles which entry this waiter waits for.
-    pub(super) fn set_entry(&self, waiter: &Waiter, index: usize) {
+    pub(super) fn set_entry(&self, waiter: &QueuePlace, index: usize) {
         self.record(waiter.record)[waiter::ENTRY].set(index as u64);
     }
 
     /// Sleeps until an unpark, a signal, the timeout, or the waiter's next check on the holder.
-    pub(super) fn park(&self, waiter: &Waiter, wake_ups: u64, timeout: Nanos, last_check: Nanos) {
+    pub(super) fn park(&self, waiter: &QueuePlace, wake_ups: u64, timeout: Nanos, last_check: Nanos) {
         let now = self.0.machine.now();
         let ahead = self.recent_watchers_ahead(waiter, now);
         let dormancy = self.try_lie_dormant(waiter, ahead, now, timeout);
@@ -143,7 +143,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// An old answer is always below `WATCHERS`, so at worst it keeps a waiter awake that could lie dormant.
-    fn recent_watchers_ahead(&self, waiter: &Waiter, now: Nanos) -> usize {
+    fn recent_watchers_ahead(&self, waiter: &QueuePlace, now: Nanos) -> usize {
         let (ahead, recount_at) = waiter.watching.get();
         if now < recount_at {
             return ahead;
@@ -156,7 +156,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Returns for how long.
-    fn try_lie_dormant(&self, waiter: &Waiter, watchers_ahead: usize, now: Nanos, timeout: Nanos) -> Option<Nanos> {
+    fn try_lie_dormant(&self, waiter: &QueuePlace, watchers_ahead: usize, now: Nanos, timeout: Nanos) -> Option<Nanos> {
         let used = self.used();
         if watchers_ahead < WATCHERS || used <= self.0.machine.crowd() {
             return None;
@@ -171,8 +171,8 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// How many older waiters check on the holder, up to `WATCHERS`.
-    pub fn watchers_ahead(&self, waiter: &Waiter) -> usize {
-        let watches = |other: &Queued| other.is_cooperative() && !other.heartbeat.is_dormant();
+    pub fn watchers_ahead(&self, waiter: &QueuePlace) -> usize {
+        let watches = |other: &QueuedWaiter| other.is_cooperative() && !other.heartbeat.is_dormant();
         self.waiters(waiter.tag).filter(|other| other.rank() < waiter.rank() && watches(other)).take(WATCHERS).count()
     }
 
@@ -207,7 +207,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Removes the record, and sees to it that the name still has its watchers.
-    pub(super) fn dequeue(&self, waiter: &Waiter) {
+    pub(super) fn dequeue(&self, waiter: &QueuePlace) {
         self.vacate(waiter.record);
         self.0.machine.barrier();
         while !self.promote_watchers(waiter.tag) {}
@@ -216,9 +216,9 @@ impl<'a, M: Machine> Queue<'a, M> {
 
     /// Wakes those of the oldest waiters that are dormant. False if one of them can't run, so another is needed.
     fn promote_watchers(&self, tag: u64) -> bool {
-        let mut oldest: [Option<Queued>; WATCHERS] = [None; WATCHERS];
-        for next in self.waiters(tag).filter(Queued::is_cooperative) {
-            let precedes = |other: &Option<Queued>| other.is_none_or(|other| next.rank() < other.rank());
+        let mut oldest: [Option<QueuedWaiter>; WATCHERS] = [None; WATCHERS];
+        for next in self.waiters(tag).filter(QueuedWaiter::is_cooperative) {
+            let precedes = |other: &Option<QueuedWaiter>| other.is_none_or(|other| next.rank() < other.rank());
             if precedes(&oldest[WATCHERS - 1]) {
                 let position = oldest.iter().position(precedes).unwrap_or_default();
                 oldest[position..].rotate_right(1);
@@ -277,16 +277,16 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Whether this waiter is all that keeps `WAITERS_USED` high, and could move to a much lower record.
-    pub(super) fn is_straggler(&self, waiter: &Waiter) -> bool {
+    pub(super) fn is_straggler(&self, waiter: &QueuePlace) -> bool {
         let (record, crowd) = (usize::from(waiter.record), self.0.machine.crowd());
         record >= crowd && record + 1 == self.used() && self.keys()[..crowd].iter().any(|key| key.get() == 0)
     }
 
     #[inline]
-    fn read(&self, record: u16, key: u64, now: Nanos) -> Option<Queued> {
+    fn read(&self, record: u16, key: u64, now: Nanos) -> Option<QueuedWaiter> {
         let cells = self.record(record);
         let heartbeat = Heartbeat(cells[waiter::HEARTBEAT].get());
-        heartbeat.is_fresh(now).then(|| Queued {
+        heartbeat.is_fresh(now).then(|| QueuedWaiter {
             record,
             owner: key as u16,
             since: cells[waiter::SINCE].get(),
@@ -296,7 +296,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// The waiters for a tag that aren't silent, in no order.
-    pub(super) fn waiters(&self, tag: u64) -> impl Iterator<Item = Queued> {
+    pub(super) fn waiters(&self, tag: u64) -> impl Iterator<Item = QueuedWaiter> {
         let now = self.0.machine.now();
         self.keys()[..self.used()].iter().enumerate().filter_map(move |(record, key)| {
             let key = key.get();
@@ -317,7 +317,7 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Silences a dead waiter, so that nobody has to ask the kernel about it again.
-    fn is_alive(&self, waiter: &Queued, liveness: Liveness) -> bool {
+    fn is_alive(&self, waiter: &QueuedWaiter, liveness: Liveness) -> bool {
         let dead = self.0.is_dead(waiter.owner, liveness);
         if dead {
             self.record(waiter.record)[waiter::HEARTBEAT].cas(waiter.heartbeat.0, Heartbeat::SILENT.0);
@@ -325,9 +325,9 @@ impl<'a, M: Machine> Queue<'a, M> {
         !dead
     }
 
-    pub(super) fn oldest(&self, tag: u64, liveness: Liveness) -> Option<Queued> {
+    pub(super) fn oldest(&self, tag: u64, liveness: Liveness) -> Option<QueuedWaiter> {
         loop {
-            let oldest = self.waiters(tag).min_by_key(Queued::rank)?;
+            let oldest = self.waiters(tag).min_by_key(QueuedWaiter::rank)?;
             if self.is_alive(&oldest, liveness) {
                 return Some(oldest);
             }
@@ -335,8 +335,8 @@ impl<'a, M: Machine> Queue<'a, M> {
     }
 
     /// Whether a reader must stay behind an earlier waiter.
-    pub(super) fn bars_reader(&self, tag: u64, reader: Option<&Waiter>, liveness: Liveness) -> bool {
-        let ours = reader.map_or((Nanos::MAX, 0), Waiter::rank);
+    pub(super) fn bars_reader(&self, tag: u64, reader: Option<&QueuePlace>, liveness: Liveness) -> bool {
+        let ours = reader.map_or((Nanos::MAX, 0), QueuePlace::rank);
         self.waiters(tag)
             .any(|other| other.rank() < ours && other.mode().bars_readers() && self.is_alive(&other, liveness))
     }

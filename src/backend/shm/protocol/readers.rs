@@ -4,9 +4,9 @@
 //! first, and then commits by swapping the lock's word. Whoever counts the readers also commits by swapping the word
 //! that it read before counting. So a count that missed a new reader is never acted on.
 
-use super::leases::Leases;
-use super::table::{Liveness, Machine, Request, Table};
-use super::word::{Kind, LEASED, ORPHANED, Word};
+use super::leases::EntryLeases;
+use super::table::{Liveness, Machine, Table, TracedClaim};
+use super::word::{LEASED, ORPHANED, Word, WordKind};
 use crate::backend::shm::file::layout::entry;
 use crate::sys::cell::Cell;
 
@@ -30,7 +30,7 @@ impl<M: Machine> Readers<'_, M> {
         (0..shared.who().min(self.most_slots())).filter_map(move |number| {
             let index = self.slot(lock, number);
             let word = self.0.word(index);
-            let ours = word.kind() == Kind::Reader && self.0.entry(index)[entry::LOCK].get() == lock as u64;
+            let ours = word.kind() == WordKind::Reader && self.0.entry(index)[entry::LOCK].get() == lock as u64;
             ours.then_some((index, word))
         })
     }
@@ -38,8 +38,8 @@ impl<M: Machine> Readers<'_, M> {
     /// The entries and words of all who hold a lock whose word is `word`, in either mode.
     pub fn holds_on(&self, lock: usize, word: Word) -> Vec<(usize, Word)> {
         match word.kind() {
-            Kind::Held => vec![(lock, word)],
-            Kind::Shared => self.of(lock, word).collect(),
+            WordKind::Held => vec![(lock, word)],
+            WordKind::Shared => self.of(lock, word).collect(),
             _ => Vec::new(),
         }
     }
@@ -47,12 +47,12 @@ impl<M: Machine> Readers<'_, M> {
     /// Whether at least `count` readers hold the lock. On the way, it removes those whose holds are forfeit.
     pub fn at_least(&self, count: usize, lock: usize, shared: Word, liveness: Liveness) -> bool {
         let valid = self.of(lock, shared).filter(|&(index, word)| {
-            if !Leases(self.0).is_forfeit(index, word, liveness) {
+            if !EntryLeases(self.0).is_forfeit(index, word, liveness) {
                 return true;
             }
-            if !self.0.cas(index, word, word.next(Kind::Empty, 0)) {
+            if !self.0.cas(index, word, word.next(WordKind::Empty, 0)) {
                 // It may have been detached or adopted meanwhile.
-                return self.0.word(index).kind() == Kind::Reader;
+                return self.0.word(index).kind() == WordKind::Reader;
             }
             self.0.cas(lock, shared, shared.with(ORPHANED));
             false
@@ -61,14 +61,14 @@ impl<M: Machine> Readers<'_, M> {
     }
 
     /// Turns an entry from `start_writing` into a slot of the lock. `None` if a rival cancelled it.
-    pub fn fill(&self, index: usize, writing: Word, lock: usize, request: Request) -> Option<Word> {
-        let mut reader = writing.next(Kind::Reader, self.0.me);
+    pub fn fill(&self, index: usize, writing: Word, lock: usize, request: TracedClaim) -> Option<Word> {
+        let mut reader = writing.next(WordKind::Reader, self.0.me);
         self.0.tag(index).set(0);
         self.0.entry(index)[entry::LOCK].set(lock as u64);
         Table::<M>::describe_hold(self.0.entry(index), reader, request);
         if let Some(lease) = request.claim.lease_without_renewal() {
             reader = reader.with(LEASED);
-            self.0.entry(index)[entry::LEASE].set(Leases(self.0).encode(reader, lease));
+            self.0.entry(index)[entry::LEASE].set(EntryLeases(self.0).encode(reader, lease));
         }
         if !self.0.cas(index, writing, reader) {
             self.0.abort_writing(index);

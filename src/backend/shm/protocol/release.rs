@@ -1,10 +1,10 @@
 //! Ending holds, also for owners who can't.
 
-use super::leases::Leases;
-use super::queue::Queue;
+use super::leases::EntryLeases;
+use super::queue::WaitQueue;
 use super::readers::Readers;
-use super::table::{Hold, Liveness, Machine, Table};
-use super::word::{Kind, LEASED, ORPHANED, PARKED, Word};
+use super::table::{HeldEntry, Liveness, Machine, Table};
+use super::word::{LEASED, ORPHANED, PARKED, Word, WordKind};
 use crate::backend::Mode;
 use crate::backend::shm::file::layout::entry;
 use crate::sys::cell::Cell;
@@ -27,13 +27,15 @@ enum Unlock {
 impl<M: Machine> Release<'_, M> {
     /// The usual case of `release`: an exclusive hold with no lease and no waiter. False says nothing about the hold.
     #[inline]
-    pub fn try_release_fast(&self, Hold { index, word, .. }: Hold) -> bool {
-        word.kind() == Kind::Held && !word.has(PARKED | LEASED) && self.0.cas(index, word, word.next(Kind::Free, 0))
+    pub fn try_release_fast(&self, HeldEntry { index, word, .. }: HeldEntry) -> bool {
+        word.kind() == WordKind::Held
+            && !word.has(PARKED | LEASED)
+            && self.0.cas(index, word, word.next(WordKind::Free, 0))
     }
 
     /// False if the hold had been lost.
-    pub fn release(&self, Hold { index, word, .. }: Hold) -> bool {
-        let in_time = Leases(self.0).time_left(index, word).is_some();
+    pub fn release(&self, HeldEntry { index, word, .. }: HeldEntry) -> bool {
+        let in_time = EntryLeases(self.0).time_left(index, word).is_some();
         self.end(index, word, 0, Liveness::Assume) && in_time
     }
 
@@ -47,8 +49,8 @@ impl<M: Machine> Release<'_, M> {
                 return ended;
             }
             let done = match word.kind() {
-                Kind::Reader => self.unlock_shared(index, word, flags, liveness),
-                Kind::Writing | Kind::Cancelled => self.0.cas(index, word, word.next(Kind::Empty, 0)),
+                WordKind::Reader => self.unlock_shared(index, word, flags, liveness),
+                WordKind::Writing | WordKind::Cancelled => self.0.cas(index, word, word.next(WordKind::Empty, 0)),
                 _ => match self.unlock_fair(index, word, flags, liveness) {
                     Unlock::Done => true,
                     Unlock::Raced => false,
@@ -66,14 +68,14 @@ impl<M: Machine> Release<'_, M> {
 
     /// Hands the lock to the oldest waiter if its turn has come. Otherwise it frees the lock, and unparks that waiter.
     fn unlock_fair(&self, index: usize, word: Word, flags: u64, liveness: Liveness) -> Unlock {
-        let (table, queue, flags) = (self.0, Queue(self.0), flags | word.0 & ORPHANED);
-        let free = word.next(Kind::Free, 0).with(flags);
+        let (table, queue, flags) = (self.0, WaitQueue(self.0), flags | word.0 & ORPHANED);
+        let free = word.next(WordKind::Free, 0).with(flags);
         if !word.has(PARKED) {
             return if table.cas(index, word, free) { Unlock::Done } else { Unlock::Raced };
         }
         let tag = table.tag(index).get();
         let successor = self.successor(index, tag, liveness);
-        let next = successor.map_or(free, |record| word.next(Kind::HandedOff, record).with(flags | PARKED));
+        let next = successor.map_or(free, |record| word.next(WordKind::HandedOff, record).with(flags | PARKED));
         if !table.cas(index, word, next) {
             return Unlock::Raced;
         }
@@ -95,26 +97,26 @@ impl<M: Machine> Release<'_, M> {
         if (now + 1..=now + TURN).contains(&self.0.entry(index)[entry::BARGING_UNTIL].get()) {
             return None;
         }
-        let oldest = Queue(self.0).oldest(tag, liveness)?;
+        let oldest = WaitQueue(self.0).oldest(tag, liveness)?;
         (oldest.since <= now.saturating_sub(TURN)).then_some(oldest.record)
     }
 
     fn unlock_shared(&self, index: usize, reader: Word, flags: u64, liveness: Liveness) -> bool {
         let table = self.0;
         let lock = table.wrap(table.entry(index)[entry::LOCK].get() as usize);
-        if !table.cas(index, reader, reader.next(Kind::Empty, 0)) {
+        if !table.cas(index, reader, reader.next(WordKind::Empty, 0)) {
             return false;
         }
         // Of two readers that leave together, one sees that both are gone.
         table.machine.barrier();
         let word = table.word(lock);
-        if word.kind() == Kind::Shared {
+        if word.kind() == WordKind::Shared {
             if flags != 0 {
                 table.cas(lock, word, word.with(flags));
             }
             self.unlock_if_no_readers(lock, liveness);
             if word.has(PARKED) {
-                Queue(table).unpark_one(table.tag(lock).get(), Liveness::Assume, Mode::is_shared);
+                WaitQueue(table).unpark_one(table.tag(lock).get(), Liveness::Assume, Mode::is_shared);
             }
         }
         true
@@ -122,7 +124,7 @@ impl<M: Machine> Release<'_, M> {
 
     fn unlock_if_no_readers(&self, lock: usize, liveness: Liveness) {
         let word = self.0.word(lock);
-        if word.kind() == Kind::Shared && !Readers(self.0).at_least(1, lock, word, liveness) {
+        if word.kind() == WordKind::Shared && !Readers(self.0).at_least(1, lock, word, liveness) {
             // If this fails, a new reader came, and will look again when it leaves.
             self.end(lock, word, 0, liveness);
         }
@@ -130,11 +132,11 @@ impl<M: Machine> Release<'_, M> {
 
     /// Ends the entry's state if nobody is left to end it.
     pub(super) fn recover(&self, index: usize, liveness: Liveness) {
-        let (word, queue) = (self.0.word(index), Queue(self.0));
+        let (word, queue) = (self.0.word(index), WaitQueue(self.0));
         match word.kind() {
-            Kind::Empty | Kind::Free => {}
-            Kind::Shared => self.unlock_if_no_readers(index, liveness),
-            Kind::HandedOff => {
+            WordKind::Empty | WordKind::Free => {}
+            WordKind::Shared => self.unlock_if_no_readers(index, liveness),
+            WordKind::HandedOff => {
                 // A second wake-up shows whether the waiter was stopped just as it parked.
                 let will_take = queue.is_waiting(word.who(), self.0.tag(index).get(), liveness)
                     && (liveness == Liveness::Assume || queue.unpark(word.who(), liveness));
@@ -142,8 +144,8 @@ impl<M: Machine> Release<'_, M> {
                     self.end(index, word, 0, liveness);
                 }
             }
-            Kind::Held | Kind::Reader | Kind::Writing | Kind::Cancelled => {
-                if Leases(self.0).is_forfeit(index, word, liveness) {
+            WordKind::Held | WordKind::Reader | WordKind::Writing | WordKind::Cancelled => {
+                if EntryLeases(self.0).is_forfeit(index, word, liveness) {
                     self.end(index, word, ORPHANED, liveness);
                 }
             }

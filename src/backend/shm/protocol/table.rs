@@ -1,7 +1,7 @@
 //! The table's cells as one owner sees them.
 
-use super::word::{Kind, Word};
-use crate::backend::shm::file::layout::{BUCKET, Layout, entry};
+use super::word::{Word, WordKind};
+use crate::backend::shm::file::layout::{BUCKET, TableLayout, entry};
 use crate::backend::traits::Claim;
 use crate::sys::cell::{Cell, write_bytes};
 use crate::sys::clock::Nanos;
@@ -13,7 +13,7 @@ pub trait Machine {
     type Cell: Cell;
 
     fn cells(&self) -> &[Self::Cell];
-    fn layout(&self) -> &Layout;
+    fn layout(&self) -> &TableLayout;
     /// The table's random id.
     fn id(&self) -> u64;
     /// With no more waiter records in use than this, nobody lies dormant, and their count isn't worth lowering.
@@ -30,7 +30,7 @@ pub trait Machine {
     fn futex_wake(&self, futex: &Self::Cell) -> bool;
 }
 
-pub type Entry<M> = [<M as Machine>::Cell; entry::CELLS];
+pub type TableEntry<M> = [<M as Machine>::Cell; entry::CELLS];
 
 pub struct Table<M> {
     pub machine: M,
@@ -46,7 +46,7 @@ pub enum Liveness {
 
 /// An entry, and the word that makes it ours.
 #[derive(Clone, Copy, Debug)]
-pub struct Hold {
+pub struct HeldEntry {
     pub index: usize,
     pub word: Word,
     pub recovered: bool,
@@ -54,7 +54,7 @@ pub struct Hold {
 
 /// What a caller asks for, and under which trace id.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct TracedClaim<'a> {
     pub claim: &'a Claim,
     pub trace: &'a [u8],
 }
@@ -79,7 +79,7 @@ impl<M: Machine> Table<M> {
     }
 
     #[inline(always)]
-    pub(super) fn entry(&self, index: usize) -> &Entry<M> {
+    pub(super) fn entry(&self, index: usize) -> &TableEntry<M> {
         self.record(self.machine.layout().entries.start, self.wrap(index))
     }
 
@@ -118,9 +118,9 @@ impl<M: Machine> Table<M> {
 
     /// Takes an unused entry, to fill it in.
     #[inline(always)]
-    pub(super) fn start_writing(&self, entry: &Entry<M>) -> Option<Word> {
+    pub(super) fn start_writing(&self, entry: &TableEntry<M>) -> Option<Word> {
         let word = Word(entry[entry::WORD].get());
-        let writing = word.next(Kind::Writing, self.me);
+        let writing = word.next(WordKind::Writing, self.me);
         (word.is_reusable() && entry[entry::WORD].cas(word.0, writing.0)).then_some(writing)
     }
 
@@ -129,7 +129,7 @@ impl<M: Machine> Table<M> {
         self.tag(index).set(0);
         loop {
             let word = self.word(index);
-            if self.cas(index, word, word.next(Kind::Empty, 0)) {
+            if self.cas(index, word, word.next(WordKind::Empty, 0)) {
                 return;
             }
         }
@@ -137,14 +137,14 @@ impl<M: Machine> Table<M> {
 
     /// Notes who holds since when. Exclusion never depends on these cells.
     #[inline(always)]
-    pub(super) fn describe_hold(entry: &Entry<M>, word: Word, Request { claim, trace }: Request) {
+    pub(super) fn describe_hold(entry: &TableEntry<M>, word: Word, TracedClaim { claim, trace }: TracedClaim) {
         let trace_len = if trace.is_empty() { 0 } else { write_bytes(&entry[entry::TRACE], trace) as u64 };
         entry[entry::SINCE].set(claim.at);
         entry[entry::TASK].set(word.stamp() | trace_len << TASK_BITS | (claim.task % (1 << TASK_BITS)));
     }
 
     /// Shows at most `longest` bytes of the hold's trace id.
-    pub(super) fn shorten_trace(entry: &Entry<M>, word: Word, longest: usize) {
+    pub(super) fn shorten_trace(entry: &TableEntry<M>, word: Word, longest: usize) {
         let old = entry[entry::TASK].get();
         let excess = word.unstamp(old).map_or(0, |cell| (cell >> TASK_BITS).saturating_sub(longest as u64));
         if excess > 0 {

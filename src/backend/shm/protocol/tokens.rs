@@ -1,12 +1,12 @@
 //! What a holder can pass to others: a fence, and the secret of a detached hold.
 
-use super::leases::Leases;
-use super::name::Name;
+use super::leases::EntryLeases;
+use super::name::HashedName;
 use super::names::Names;
 use super::readers::Readers;
 use super::release::Release;
-use super::table::{Hold, Machine, Request, Table};
-use super::word::{Kind, PARKED, Word};
+use super::table::{HeldEntry, Machine, Table, TracedClaim};
+use super::word::{PARKED, Word, WordKind};
 use crate::backend::Mode;
 use crate::backend::shm::file::layout::{NOBODY, entry, header};
 use crate::backend::traits::DetachedAction;
@@ -17,11 +17,11 @@ pub struct Tokens<'a, M>(pub &'a Table<M>);
 
 impl<M: Machine> Tokens<'_, M> {
     /// The number is drawn before the hold is checked, so a later holder draws a larger one.
-    pub fn fence(&self, hold: Hold, clock: u64) -> Option<u64> {
+    pub fn fence(&self, hold: HeldEntry, clock: u64) -> Option<u64> {
         let last = self.0.header(header::FENCE);
         last.raise(clock.saturating_sub(1));
         let fence = last.add(1).wrapping_add(1);
-        Leases(self.0).remaining(hold).map(|_| fence)
+        EntryLeases(self.0).remaining(hold).map(|_| fence)
     }
 
     /// How many entries detached holds may fill. The rest are kept for running processes.
@@ -43,12 +43,12 @@ impl<M: Machine> Tokens<'_, M> {
     }
 
     /// Gives the hold a lease and no owner. It keeps its version, and so its stamp.
-    pub fn detach(&self, hold: Hold, chosen: Option<u128>, ttl: Nanos) -> Option<u128> {
+    pub fn detach(&self, hold: HeldEntry, chosen: Option<u128>, ttl: Nanos) -> Option<u128> {
         self.keep_table_for(ttl);
         if let Some(secret) = chosen {
             self.write_chosen(hold, secret)?;
         }
-        let word = Leases(self.0).attach(hold, ttl, Word::disowned)?;
+        let word = EntryLeases(self.0).attach(hold, ttl, Word::disowned)?;
         Some(chosen.unwrap_or_else(|| self.issued_secret(hold.index, word)))
     }
 
@@ -58,7 +58,7 @@ impl<M: Machine> Tokens<'_, M> {
 
     /// `None` if the hold is lost. As with a lease, the cell is read before the word is checked, so that a holder that
     /// was stopped here can't overwrite its successor's.
-    fn write_chosen(&self, Hold { index, word, .. }: Hold, secret: u128) -> Option<()> {
+    fn write_chosen(&self, HeldEntry { index, word, .. }: HeldEntry, secret: u128) -> Option<()> {
         let entry = self.0.entry(index);
         loop {
             let old = entry[entry::CHOSEN_SECRET].get();
@@ -85,12 +85,12 @@ impl<M: Machine> Tokens<'_, M> {
 
     /// `None` unless the word is that of a detached hold whose lease still runs.
     fn detached_lease(&self, index: usize, word: Word) -> Option<Nanos> {
-        let is_detached = matches!(word.kind(), Kind::Held | Kind::Reader) && word.who() == NOBODY;
-        is_detached.then(|| Leases(self.0).time_left(index, word))?
+        let is_detached = matches!(word.kind(), WordKind::Held | WordKind::Reader) && word.who() == NOBODY;
+        is_detached.then(|| EntryLeases(self.0).time_left(index, word))?
     }
 
     /// The detached hold on the name that has this secret.
-    fn find(&self, name: &Name, secret: u128) -> Option<Hold> {
+    fn find(&self, name: &HashedName, secret: u128) -> Option<HeldEntry> {
         let (lock, word) = Names(self.0).find(name)?;
         let fits = |&(index, word): &(usize, Word)| {
             self.detached_lease(index, word).is_some()
@@ -98,12 +98,12 @@ impl<M: Machine> Tokens<'_, M> {
                     || self.0.entry(index)[entry::CHOSEN_SECRET].get() == self.digest_of_chosen(index, word, secret))
         };
         let (index, word) = Readers(self.0).holds_on(lock, word).into_iter().find(fits)?;
-        Some(Hold { index, word, recovered: false })
+        Some(HeldEntry { index, word, recovered: false })
     }
 
     /// Returns the lease that the hold has afterwards. The steps are those of a holder, who is known by the same word.
-    pub fn act(&self, name: &Name, secret: u128, action: DetachedAction) -> Option<Nanos> {
-        let (hold, leases) = (self.find(name, secret)?, Leases(self.0));
+    pub fn act(&self, name: &HashedName, secret: u128, action: DetachedAction) -> Option<Nanos> {
+        let (hold, leases) = (self.find(name, secret)?, EntryLeases(self.0));
         match action {
             DetachedAction::Ask => leases.remaining(hold),
             DetachedAction::Extend(ttl) => {
@@ -114,19 +114,19 @@ impl<M: Machine> Tokens<'_, M> {
         }
     }
 
-    pub fn adopt(&self, name: &Name, secret: u128, request: Request) -> Option<(Hold, Mode)> {
-        let (table, leases) = (self.0, Leases(self.0));
+    pub fn adopt(&self, name: &HashedName, secret: u128, request: TracedClaim) -> Option<(HeldEntry, Mode)> {
+        let (table, leases) = (self.0, EntryLeases(self.0));
         loop {
-            let Hold { index, word, .. } = self.find(name, secret)?;
+            let HeldEntry { index, word, .. } = self.find(name, secret)?;
             let mut hold =
-                Hold { index, word: word.next(word.kind(), table.me).with(word.0 & PARKED), recovered: false };
+                HeldEntry { index, word: word.next(word.kind(), table.me).with(word.0 & PARKED), recovered: false };
             if table.cas(index, word, hold.word) {
                 Table::<M>::describe_hold(table.entry(index), hold.word, request);
                 if let Some(lease) = request.claim.lease_without_renewal() {
-                    // Not `Leases::start`: a liveness check may revoke that, and an adopter can't start again.
+                    // Not `EntryLeases::start`: a liveness check may revoke that, and an adopter can't start again.
                     hold.word = leases.attach(hold, lease, |word| word)?;
                 }
-                return Some((hold, if word.kind() == Kind::Reader { Mode::READ } else { Mode::Exclusive }));
+                return Some((hold, if word.kind() == WordKind::Reader { Mode::READ } else { Mode::Exclusive }));
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Reading who holds and who waits. Nothing here writes to the table.
 
-use super::leases::Leases;
-use super::name::Name;
+use super::leases::EntryLeases;
+use super::name::HashedName;
 use super::names::Names;
 use super::owners::Owners;
-use super::queue::Queue;
+use super::queue::WaitQueue;
 use super::readers::Readers;
 use super::table::{Liveness, Machine, TASK_BITS, Table};
-use super::word::{Kind, Word};
+use super::word::{Word, WordKind};
 use crate::backend::shm::file::layout::{NOBODY, entry, waiter};
 use crate::backend::traits::Detail;
 use crate::backend::{Holder, Party, Ticket, View, Waiter};
@@ -18,19 +18,19 @@ use crate::sys::clock::{self, seconds};
 pub struct Views<'a, M>(pub &'a Table<M>);
 
 impl<M: Machine> Views<'_, M> {
-    pub fn inspect(&self, name: &Name, detail: Detail) -> View {
+    pub fn inspect(&self, name: &HashedName, detail: Detail) -> View {
         let found = Names(self.0).find(name).map(|(index, word)| self.view(index, word, detail));
         View { identity: name.identity.to_vec(), ..found.unwrap_or_default() }
     }
 
     pub fn list(&self, prefix: &[u8]) -> Vec<View> {
-        let is_held = |&index: &usize| matches!(self.0.word(index).kind(), Kind::Held | Kind::Shared);
+        let is_held = |&index: &usize| matches!(self.0.word(index).kind(), WordKind::Held | WordKind::Shared);
         let held = (0..self.0.machine.layout().entry_count).filter(is_held);
         held.filter_map(|index| self.named_view(index, prefix)).filter(|view| !view.holders.is_empty()).collect()
     }
 
     pub fn awaited(&self, owner: u16) -> Vec<View> {
-        let queue = Queue(self.0);
+        let queue = WaitQueue(self.0);
         let entry = |record| self.0.wrap(queue.record(record)[waiter::ENTRY].get() as usize);
         let mut locks: Vec<_> = queue.records_of(owner, queue.used()).map(entry).collect();
         locks.sort_unstable();
@@ -54,14 +54,14 @@ impl<M: Machine> Views<'_, M> {
         let holds = Readers(self.0).holds_on(lock, word);
         View {
             identity: Vec::new(),
-            shared: word.kind() == Kind::Shared,
+            shared: word.kind() == WordKind::Shared,
             holders: holds.into_iter().filter_map(|(index, word)| self.holder(index, word)).collect(),
             waiters: if detail == Detail::Holders { Vec::new() } else { self.waiters(lock) },
         }
     }
 
     fn waiters(&self, lock: usize) -> Vec<Waiter> {
-        let (queue, now) = (Queue(self.0), self.0.machine.now());
+        let (queue, now) = (WaitQueue(self.0), self.0.machine.now());
         let mut waiters: Vec<_> = queue
             .waiters(self.0.tag(lock).get())
             .map(|queued| {
@@ -85,7 +85,7 @@ impl<M: Machine> Views<'_, M> {
 
     fn holder(&self, index: usize, word: Word) -> Option<Holder> {
         let (entry, owned) = (self.0.entry(index), word.who() != NOBODY);
-        let remaining = Leases(self.0).time_left(index, word)?;
+        let remaining = EntryLeases(self.0).time_left(index, word)?;
         if owned && self.0.is_dead(word.who(), Liveness::Check) {
             return None;
         }

@@ -13,7 +13,7 @@ use crate::backend::shm::file::layout::NOBODY;
 /// | `Shared` | has a name whose holders have `Reader` entries, their slots | how many slots to look at |
 /// | `Reader` | is one reader's hold on a `Shared` entry | the reader, or `NOBODY` if detached |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum WordKind {
     Empty,
     Writing,
     Cancelled,
@@ -43,31 +43,31 @@ const VERSION_SHIFT: u32 = 22;
 
 impl Word {
     #[inline]
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> WordKind {
         match self.0 & 7 {
-            0 => Kind::Empty,
-            1 => Kind::Writing,
-            2 => Kind::Cancelled,
-            3 => Kind::Reader,
-            4 => Kind::Free,
-            5 => Kind::Held,
-            6 => Kind::HandedOff,
-            _ => Kind::Shared,
+            0 => WordKind::Empty,
+            1 => WordKind::Writing,
+            2 => WordKind::Cancelled,
+            3 => WordKind::Reader,
+            4 => WordKind::Free,
+            5 => WordKind::Held,
+            6 => WordKind::HandedOff,
+            _ => WordKind::Shared,
         }
     }
 
     #[inline]
     pub fn is_named(self) -> bool {
-        matches!(self.kind(), Kind::Free | Kind::Held | Kind::HandedOff | Kind::Shared)
+        matches!(self.kind(), WordKind::Free | WordKind::Held | WordKind::HandedOff | WordKind::Shared)
     }
 
     pub fn is_reusable(self) -> bool {
-        matches!(self.kind(), Kind::Empty | Kind::Free)
+        matches!(self.kind(), WordKind::Empty | WordKind::Free)
     }
 
     /// Whether `who` is an owner.
     pub fn is_owned(self) -> bool {
-        matches!(self.kind(), Kind::Held | Kind::Reader | Kind::Writing | Kind::Cancelled)
+        matches!(self.kind(), WordKind::Held | WordKind::Reader | WordKind::Writing | WordKind::Cancelled)
     }
 
     #[inline]
@@ -93,7 +93,7 @@ impl Word {
 
     /// The next state, with no flags.
     #[inline]
-    pub fn next(self, kind: Kind, who: u16) -> Self {
+    pub fn next(self, kind: WordKind, who: u16) -> Self {
         Self((self.version() + 1) << VERSION_SHIFT | u64::from(who) << WHO_SHIFT | kind as u64)
     }
 

@@ -4,12 +4,12 @@ use super::super::Modes;
 use super::*;
 
 impl Actor {
-    fn change(&self, hold: Hold, mode: Mode) -> Option<Outcome> {
+    fn change(&self, hold: HeldEntry, mode: Mode) -> Option<TryOutcome> {
         Modes(&self.table).change(hold, request(&claim(mode)))
     }
 
     /// Writes if it can be promoted, and releases either way.
-    fn promote_and_release(&self, reader: Hold) {
+    fn promote_and_release(&self, reader: HeldEntry) {
         match acquired(self.change(reader, Mode::Exclusive).unwrap()) {
             Some(writer) => self.write_and_release(writer),
             None => self.read_and_release(reader),
@@ -26,7 +26,7 @@ fn no_writer_gets_in_during_a_promotion_or_a_demotion() {
             let writer = acquired(first.change(reader, Mode::Exclusive).unwrap()).unwrap();
             let reader = acquired(first.change(writer, Mode::READ).unwrap()).unwrap();
             rival.join().unwrap();
-            assert_eq!(Leases(&first.table).remaining(reader).map(|left| left == FOR_EVER), Some(renew));
+            assert_eq!(EntryLeases(&first.table).remaining(reader).map(|left| left == FOR_EVER), Some(renew));
             first.read_and_release(reader);
         });
     }
@@ -53,7 +53,7 @@ fn a_reader_that_is_forced_is_not_promoted_beside_the_next_reader() {
         let next = first.other(1).spawn(|next| (Acquire(&next.table).force(&next.name()), next.try_lock(Mode::READ)));
         let writer = first.change(reader, Mode::Exclusive).and_then(acquired);
         let (forced, next) = next.join().unwrap();
-        let writer = writer.filter(|&writer| Leases(&first.table).remaining(writer).is_some());
+        let writer = writer.filter(|&writer| EntryLeases(&first.table).remaining(writer).is_some());
         assert!(writer.is_none() || (!forced && next.is_none()));
         [writer, next].into_iter().flatten().for_each(|hold| first.read_and_release(hold));
         Release(&first.table).release(reader);

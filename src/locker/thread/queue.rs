@@ -10,7 +10,7 @@ use std::task::Waker;
 /// A back end's address, and an identity.
 type LockId = (*const Handle, Vec<u8>);
 
-struct Member {
+struct QueuedTask {
     serial: u64,
     /// Readers without a limit never keep each other out, so those at the front all go ahead at once.
     reader: bool,
@@ -21,7 +21,7 @@ struct Member {
 #[derive(Default)]
 pub struct Queues {
     /// Each is in order of serial, and none is empty.
-    all: RefCell<HashMap<LockId, VecDeque<Member>, RandomState>>,
+    all: RefCell<HashMap<LockId, VecDeque<QueuedTask>, RandomState>>,
     last_serial: Cell<u64>,
 }
 
@@ -34,7 +34,7 @@ impl Queues {
         let queue = all.entry(lock.clone()).or_default();
         let reader = mode == Mode::READ;
         let at_front = queue.back().is_none_or(|last| reader && last.reader && last.at_front);
-        queue.push_back(Member { serial, reader, at_front, waker: waker.clone() });
+        queue.push_back(QueuedTask { serial, reader, at_front, waker: waker.clone() });
         Position { queues: self, lock, serial }
     }
 
@@ -61,7 +61,7 @@ pub struct Position<'a> {
 }
 
 impl Position<'_> {
-    fn index_in(&self, queue: &VecDeque<Member>) -> Option<usize> {
+    fn index_in(&self, queue: &VecDeque<QueuedTask>) -> Option<usize> {
         queue.binary_search_by_key(&self.serial, |member| member.serial).ok()
     }
 

@@ -12,14 +12,14 @@ use std::mem;
 use std::rc::Rc;
 
 /// Empty once the operation is done, cancelled or forgotten.
-type Shared<T> = Cell<Option<Box<dyn Pending<T>>>>;
+type OperationCell<T> = Cell<Option<Box<dyn Pending<T>>>>;
 
 trait Abandon {
     fn cancel(&self);
     fn forget(&self);
 }
 
-impl<T> Abandon for Shared<T> {
+impl<T> Abandon for OperationCell<T> {
     fn cancel(&self) {
         drop(self.take());
     }
@@ -38,7 +38,7 @@ impl Operations {
             Operation::Done(outcome) => return Started::Done(outcome),
             Operation::Pending(pending) => Rc::new(Cell::new(Some(pending))),
         };
-        Started::Running(Running { key: self.0.borrow_mut().insert(shared.clone()), shared, operations: self })
+        Started::Running(RunningOperation { key: self.0.borrow_mut().insert(shared.clone()), shared, operations: self })
     }
 
     pub fn cancel_all(&self) {
@@ -58,17 +58,17 @@ impl Operations {
 
 pub enum Started<'a, T> {
     Done(Result<T>),
-    Running(Running<'a, T>),
+    Running(RunningOperation<'a, T>),
 }
 
 /// Dropping it cancels the operation.
-pub struct Running<'a, T> {
-    shared: Rc<Shared<T>>,
+pub struct RunningOperation<'a, T> {
+    shared: Rc<OperationCell<T>>,
     key: usize,
     operations: &'a Operations,
 }
 
-impl<T> Running<'_, T> {
+impl<T> RunningOperation<'_, T> {
     pub fn advance(&self, wait: Wait) -> Step<T> {
         let Some(mut operation) = self.shared.take() else {
             return Step::Done(Err(fail!(Down, "The process forked during this call, which was its parent's.")));
@@ -88,7 +88,7 @@ impl<T> Running<'_, T> {
     }
 }
 
-impl<T> Drop for Running<'_, T> {
+impl<T> Drop for RunningOperation<'_, T> {
     fn drop(&mut self) {
         // After `cancel_all` or `forget_all`, the key may be another operation's.
         if Rc::strong_count(&self.shared) > 1 {

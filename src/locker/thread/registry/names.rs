@@ -2,7 +2,7 @@
 
 use crate::backend::MARKER;
 use crate::error::{Error, Result, fail};
-use crate::locker::namespace::Namespace;
+use crate::locker::thread::namespace::Namespace;
 
 const LONGEST: usize = 4096;
 /// Up to this length, a search by words is faster than a call to `memchr`.

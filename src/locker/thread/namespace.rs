@@ -1,11 +1,11 @@
 //! The back ends that this thread has used, and the prefixes on them. Both outlive requests.
 
-use super::settings::{DEFAULT_PREFIX, Settings};
 use crate::backend::operation::Operation;
 use crate::backend::traits::{Backend, Context, Key, Leases};
 use crate::backend::{self, Kind};
 use crate::dsn::Dsn;
 use crate::error::{Result, fail};
+use crate::locker::settings::{DEFAULT_PREFIX, Settings};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use std::cell::{RefCell, RefMut};
@@ -18,26 +18,26 @@ const FEW: usize = 64;
 
 /// A DSN as it was given.
 #[derive(Clone, Hash, PartialEq, Eq)]
-pub enum Source<T = String> {
+pub enum DsnSource<T = String> {
     Text(T),
     List(Vec<T>),
 }
 
-impl Source<&str> {
-    fn is(&self, other: &Source) -> bool {
+impl DsnSource<&str> {
+    fn is(&self, other: &DsnSource) -> bool {
         match (self, other) {
-            (Self::Text(ours), Source::Text(theirs)) => ours == theirs,
-            (Self::List(ours), Source::List(theirs)) => ours == theirs,
+            (Self::Text(ours), DsnSource::Text(theirs)) => ours == theirs,
+            (Self::List(ours), DsnSource::List(theirs)) => ours == theirs,
             _ => false,
         }
     }
 
-    fn parse(&self) -> Result<(Dsn, Source)> {
+    fn parse(&self) -> Result<(Dsn, DsnSource)> {
         Ok(match self {
-            Self::Text(text) => (Dsn::parse(text)?, Source::Text((*text).to_owned())),
+            Self::Text(text) => (Dsn::parse(text)?, DsnSource::Text((*text).to_owned())),
             Self::List(texts) => (
                 Dsn::red_lock(texts.iter().copied())?,
-                Source::List(texts.iter().map(|&text| text.to_owned()).collect()),
+                DsnSource::List(texts.iter().map(|&text| text.to_owned()).collect()),
             ),
         })
     }
@@ -69,7 +69,7 @@ pub struct Namespace {
     pub prefix: Vec<u8>,
     /// Then no marker can begin in the prefix.
     pub has_plain_prefix: bool,
-    source: Source,
+    source: DsnSource,
     given_prefix: Option<Vec<u8>>,
 }
 
@@ -92,7 +92,7 @@ impl Namespaces {
     /// `None` stands for the setting.
     pub fn get(
         &mut self,
-        source: Option<Source<&str>>,
+        source: Option<DsnSource<&str>>,
         prefix: Option<&[u8]>,
         settings: &Settings,
         context: &Rc<Context>,
@@ -100,7 +100,7 @@ impl Namespaces {
         if let Some((name, problem)) = settings.broken.first_key_value() {
             return Err(fail!(Invalid, "The setting {name} {problem}."));
         }
-        let source = source.unwrap_or(Source::Text(&settings.dsn_text));
+        let source = source.unwrap_or(DsnSource::Text(&settings.dsn_text));
         let prefix = prefix.or(Some(&settings.prefix[..]).filter(|&prefix| prefix != DEFAULT_PREFIX));
         let hash = self.hasher.hash_one((&source, prefix));
         let known =
@@ -114,7 +114,7 @@ impl Namespaces {
     fn add(
         &mut self,
         hash: u64,
-        source: &Source<&str>,
+        source: &DsnSource<&str>,
         prefix: Option<&[u8]>,
         context: &Rc<Context>,
     ) -> Result<Rc<Namespace>> {

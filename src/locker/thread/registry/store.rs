@@ -1,69 +1,27 @@
-//! This thread's objects and holds. A hold can be found by its id, by its object, and by its identity.
+//! Where holds are kept. One can be found by its id, by its object, and by its identity.
 
-mod fast_path;
-mod hold;
-mod names;
-mod newest;
-
-pub use fast_path::Holds;
-pub use hold::{Hold, Tenure};
-pub use names::{check as check_name, check_len};
-
-use super::namespace::{Handle, Namespace};
+use super::hold::Hold;
+use super::ids::{HoldId, HoldSlot, ObjectId};
+use super::names::check_len;
+use super::newest::Newest;
+use crate::locker::thread::namespace::{Handle, Namespace};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use newest::Newest;
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::iter::successors;
-use std::num::NonZeroU32;
 use std::ptr;
 use std::rc::Rc;
 
 /// Room for this many holds is kept.
 const KEPT_CAPACITY: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ObjectId(u64);
-
-impl ObjectId {
-    /// Owns the holds that no object may release: lingering ones, and those that are being detached.
-    pub const REQUEST: Self = Self(0);
-
-    #[inline]
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-}
-
-/// PHP code that runs during a wait may end any hold, so an id can outlive its hold. It never names another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct HoldId {
-    slot: Slot,
-    serial: u64,
-}
-
 /// A hold in the making. It is good only while the registry stays borrowed.
-pub struct Draft(Slot);
-
-pub type HoldIds = SmallVec<[HoldId; 8]>;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Slot(NonZeroU32);
-
-impl Slot {
-    fn at(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
+pub struct Draft(HoldSlot);
 
 /// A vacant entry keeps its last hold's buffer and prefix for the next, so that a steady load allocates nothing.
-struct Entry {
+struct HoldEntry {
     hold: Hold,
     /// Zero while the entry is vacant.
     serial: u64,
@@ -71,8 +29,8 @@ struct Entry {
     hash: u64,
     object: ObjectId,
     /// Its neighbours among its object's holds. Vacant entries are chained by `older`.
-    newer: Option<Slot>,
-    older: Option<Slot>,
+    newer: Option<HoldSlot>,
+    older: Option<HoldSlot>,
 }
 
 /// The fast path reads `len`, so that comes first.
@@ -80,12 +38,12 @@ struct Entry {
 #[repr(C)]
 pub struct Registry {
     len: usize,
-    entries: Vec<Entry>,
-    vacant: Option<Slot>,
+    entries: Vec<HoldEntry>,
+    vacant: Option<HoldSlot>,
     newest: Newest,
     /// By identity. One entry stays out of it, so that a thread with one hold at a time never hashes a long name.
-    index: HashTable<Slot>,
-    unindexed: Option<Slot>,
+    index: HashTable<HoldSlot>,
+    unindexed: Option<HoldSlot>,
     hasher: RandomState,
     /// How many holds each fiber or coroutine has.
     task_counts: HashMap<u64, usize, RandomState>,
@@ -139,10 +97,10 @@ impl Registry {
     }
 
     #[cold]
-    fn grow(&mut self, namespace: &Rc<Namespace>) -> Slot {
+    fn grow(&mut self, namespace: &Rc<Namespace>) -> HoldSlot {
         let (hold, object) = (Hold::blank(namespace), ObjectId::REQUEST);
-        self.entries.push(Entry { hold, serial: 0, hash: 0, object, newer: None, older: None });
-        *self.vacant.insert(Slot::at(self.entries.len() - 1))
+        self.entries.push(HoldEntry { hold, serial: 0, hash: 0, object, newer: None, older: None });
+        *self.vacant.insert(HoldSlot::at(self.entries.len() - 1))
     }
 
     pub fn drafted(&mut self, draft: &Draft) -> &mut Hold {
@@ -262,7 +220,7 @@ impl Registry {
     }
 
     /// Drops all holds without ending them.
-    fn forget_holds(&mut self) {
+    pub(super) fn forget_holds(&mut self) {
         (self.entries, self.vacant, self.len, self.index, self.unindexed) = Default::default();
         (self.newest, self.task_counts, self.in_tasks) = Default::default();
     }
@@ -274,22 +232,22 @@ impl Registry {
         }
     }
 
-    fn entry(&self, slot: Slot) -> &Entry {
+    fn entry(&self, slot: HoldSlot) -> &HoldEntry {
         &self.entries[slot.index()]
     }
 
-    fn entry_mut(&mut self, slot: Slot) -> &mut Entry {
+    fn entry_mut(&mut self, slot: HoldSlot) -> &mut HoldEntry {
         &mut self.entries[slot.index()]
     }
 
-    fn with_id(&self, slot: Slot) -> (HoldId, &Hold) {
-        let Entry { hold, serial, .. } = self.entry(slot);
+    fn with_id(&self, slot: HoldSlot) -> (HoldId, &Hold) {
+        let HoldEntry { hold, serial, .. } = self.entry(slot);
         (HoldId { slot, serial: *serial }, hold)
     }
 
     #[inline(always)]
-    fn unlink(&mut self, slot: Slot) {
-        let &Entry { object, newer, older, .. } = self.entry(slot);
+    fn unlink(&mut self, slot: HoldSlot) {
+        let &HoldEntry { object, newer, older, .. } = self.entry(slot);
         match newer {
             Some(newer) => self.entry_mut(newer).older = older,
             None => _ = self.newest.set(object, older),
@@ -300,7 +258,7 @@ impl Registry {
     }
 
     #[cold]
-    fn relink(&mut self, slot: Slot, object: ObjectId) {
+    fn relink(&mut self, slot: HoldSlot, object: ObjectId) {
         self.unlink(slot);
         let older = self.newest.set(object, Some(slot));
         let entry = self.entry_mut(slot);
@@ -311,14 +269,14 @@ impl Registry {
     }
 
     #[inline(never)]
-    fn add_to_index(&mut self, slot: Slot) {
+    fn add_to_index(&mut self, slot: HoldSlot) {
         let hash = self.hasher.hash_one(&self.entry(slot).hold.identity[..]);
         self.entry_mut(slot).hash = hash;
         self.index.insert_unique(hash, slot, |slot| self.entries[slot.index()].hash);
     }
 
     #[inline(never)]
-    fn remove_from_index(&mut self, slot: Slot) {
+    fn remove_from_index(&mut self, slot: HoldSlot) {
         if let Ok(found) = self.index.find_entry(self.entry(slot).hash, |&other| other == slot) {
             found.remove();
         }

@@ -1,17 +1,17 @@
 //! All that one thread knows. It outlives requests, and starts afresh in a forked child.
 
-use super::host::Host;
-use super::losses::LossTimer;
+use super::loss_timer::LossTimer;
 use super::monitor::Monitor;
-use super::namespace::{Namespace, Namespaces, Source};
+use super::namespace::{DsnSource, Namespace, Namespaces};
 use super::queue::Queues;
 use super::registry::{Holds, ObjectId};
 use super::running::Operations;
-use super::settings::{ANY_NUMBER, Settings};
 use crate::backend::Caller;
 use crate::backend::traits::Context;
 use crate::error::{Result, fail};
-use crate::stats::Report;
+use crate::locker::host::Host;
+use crate::locker::settings::{ANY_NUMBER, Settings};
+use crate::stats::PatternReport;
 use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use crate::sys::fork;
 use std::cell::{Cell, RefCell};
@@ -26,25 +26,25 @@ const NAMES_TRUSTED: Nanos = 60 * SECOND;
 ///
 /// What every request uses comes first, to lie on few cache lines.
 #[repr(C, align(64))]
-pub struct Session {
-    /// The fork epoch that the rest belongs to.
-    epoch: Cell<u64>,
-    pub(super) in_request: Cell<bool>,
+pub struct ThreadState {
+    /// The count of forks that the rest belongs to.
+    forks: Cell<u64>,
+    pub(in crate::locker) in_request: Cell<bool>,
     /// The coarse clock until which the script is known to run under no unknown setting.
     names_trusted_until: Cell<Nanos>,
-    pub(super) context: Rc<Context>,
+    pub(in crate::locker) context: Rc<Context>,
     /// Known from their first use until a setting changes.
-    pub(super) defaults: RefCell<Option<Defaults>>,
+    pub(in crate::locker) defaults: RefCell<Option<Defaults>>,
     last_object: Cell<ObjectId>,
-    pub(super) registry: Holds,
-    pub(super) monitor: Monitor,
-    pub(super) namespaces: RefCell<Namespaces>,
-    pub(super) operations: Operations,
-    pub(super) loss_timer: LossTimer,
-    pub(super) queues: Queues,
+    pub(in crate::locker) registry: Holds,
+    pub(in crate::locker) monitor: Monitor,
+    pub(in crate::locker) namespaces: RefCell<Namespaces>,
+    pub(in crate::locker) operations: Operations,
+    pub(in crate::locker) loss_timer: LossTimer,
+    pub(in crate::locker) queues: Queues,
     /// The tasks that wait at a server without being in `queues`. They take no turns; it only shows that they wait.
-    pub(super) unqueued: Queues,
-    pub(super) settings: RefCell<Settings>,
+    pub(in crate::locker) unqueued: Queues,
+    pub(in crate::locker) settings: RefCell<Settings>,
     unknown_setting: RefCell<Option<String>>,
 }
 
@@ -56,12 +56,12 @@ pub struct Defaults {
     pub ttl: Nanos,
 }
 
-impl Default for Session {
+impl Default for ThreadState {
     fn default() -> Self {
         fork::watch();
         let context = Rc::<Context>::default();
         Self {
-            epoch: Cell::new(fork::epoch()),
+            forks: Cell::new(fork::count()),
             in_request: Cell::new(false),
             defaults: RefCell::default(),
             last_object: Cell::new(ObjectId::REQUEST),
@@ -80,11 +80,11 @@ impl Default for Session {
     }
 }
 
-impl Session {
+impl ThreadState {
     /// Must come first in each call, and after any PHP code has run.
     #[inline]
-    pub(super) fn notice_fork(&self) -> &Self {
-        if self.epoch.get() != fork::epoch() {
+    pub(in crate::locker) fn notice_fork(&self) -> &Self {
+        if self.forks.get() != fork::count() {
             self.start_afresh();
         }
         self
@@ -92,7 +92,7 @@ impl Session {
 
     #[cold]
     fn start_afresh(&self) {
-        self.epoch.set(fork::epoch());
+        self.forks.set(fork::count());
         self.operations.forget_all();
         self.loss_timer.forget();
         self.queues.clear();
@@ -105,10 +105,10 @@ impl Session {
 
     /// Must come before anything that may open a back end or count.
     #[inline]
-    pub(super) fn enter_request(&self, host: &impl Host) {
+    pub(in crate::locker) fn enter_request(&self, host: &impl Host) {
         #[cold]
-        fn begin(session: &Session, host: &impl Host) {
-            session.begin_request(host);
+        fn begin(thread: &ThreadState, host: &impl Host) {
+            thread.begin_request(host);
         }
         if !self.in_request.get() {
             begin(self, host);
@@ -116,7 +116,7 @@ impl Session {
     }
 
     #[inline(always)]
-    pub(super) fn begin_request(&self, host: &impl Host) {
+    pub(in crate::locker) fn begin_request(&self, host: &impl Host) {
         self.in_request.set(true);
         let script = host.begin_request();
         if self.context.caller.borrow().script != script || clock::coarse() >= self.names_trusted_until.get() {
@@ -136,18 +136,22 @@ impl Session {
     }
 
     #[inline]
-    pub(super) fn new_object(&self) -> ObjectId {
+    pub(in crate::locker) fn new_object(&self) -> ObjectId {
         self.last_object.set(self.last_object.get().next());
         self.last_object.get()
     }
 
     /// Fails under a misspelt setting, rather than lock somewhere else than was meant.
-    pub(super) fn check_setting_names(&self) -> Result<()> {
+    pub(in crate::locker) fn check_setting_names(&self) -> Result<()> {
         self.unknown_setting.borrow().as_ref().map_or(Ok(()), |problem| Err(fail!(Invalid, "{problem}")))
     }
 
     /// `None` stands for the setting.
-    pub(super) fn find_namespace(&self, dsn: Option<Source<&str>>, prefix: Option<&[u8]>) -> Result<Rc<Namespace>> {
+    pub(in crate::locker) fn find_namespace(
+        &self,
+        dsn: Option<DsnSource<&str>>,
+        prefix: Option<&[u8]>,
+    ) -> Result<Rc<Namespace>> {
         let is_default = dsn.is_none() && prefix.is_none();
         if let Some(defaults) = self.defaults.borrow().as_ref().filter(|_| is_default) {
             return Ok(Rc::clone(&defaults.namespace));
@@ -162,7 +166,7 @@ impl Session {
     }
 
     /// Back ends copy the caller only when it has changed, and most requests are like the last.
-    pub(super) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) {
+    pub(in crate::locker) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) {
         let mut caller = self.context.caller.borrow_mut();
         let field = field(&mut caller);
         if field != value {
@@ -198,7 +202,7 @@ impl Session {
         }
     }
 
-    pub fn stats(&self) -> Result<Vec<Report>> {
+    pub fn stats(&self) -> Result<Vec<PatternReport>> {
         let settings = self.notice_fork().settings.borrow();
         if let Some(problem) = settings.broken.get("slock.dsn") {
             return Err(fail!(Invalid, "The setting slock.dsn {problem}."));

@@ -3,12 +3,13 @@
 //! Most requests hold one name at a time. As in PostgreSQL, such a hold moves to the general structure as soon as
 //! anything else looks there, so no other code needs to know of it.
 
+use super::ids::ObjectId;
 use super::names::{check_len, is_plainly_valid};
-use super::{ObjectId, Registry};
+use super::store::Registry;
 use crate::backend::traits::Claim;
 use crate::backend::{FastLocks, Grant, LongIdentity};
-use crate::locker::namespace::Namespace;
-use crate::stats::Row;
+use crate::locker::thread::namespace::Namespace;
+use crate::stats::StatsRow;
 use crate::sys::clock::{self, Nanos};
 use std::cell::{Ref, RefCell, RefMut};
 use std::rc::Rc;
@@ -41,7 +42,7 @@ pub struct FastHold {
     name_len: usize,
     pub grant: Grant,
     pub since: Nanos,
-    pub row: Row,
+    pub row: StatsRow,
 }
 
 impl Holds {
@@ -104,13 +105,19 @@ impl Holds {
         (object, namespace): (ObjectId, &Rc<Namespace>),
         name: &[u8],
         task: u64,
-        row: impl FnOnce(Nanos) -> Row,
+        row: impl FnOnce(Nanos) -> StatsRow,
     ) -> Option<FastHold> {
         let mut fast = self.fast.borrow_mut();
         let fast = fast.as_mut().filter(|fast| fast.hold.is_none() && Rc::ptr_eq(&fast.namespace, namespace))?;
         self.registry.borrow().is_empty().then_some(())?;
-        let mut hold =
-            FastHold { object, task, name_len: name.len(), grant: Grant::default(), since: 0, row: Row::default() };
+        let mut hold = FastHold {
+            object,
+            task,
+            name_len: name.len(),
+            grant: Grant::default(),
+            since: 0,
+            row: StatsRow::default(),
+        };
         let claim = std::convert::identity(
             #[inline(always)]
             || {

@@ -1,32 +1,32 @@
 //! Questions about a hold, and changes to it: leases, fences, and handing it to another process.
 
-use super::acquire::Acquirer;
-use super::host::Host;
-use super::local_holds::LocalHolds;
-use super::object::Locker;
-use super::registry::HoldId;
-use super::release::Releaser;
-use super::session::Session;
 use super::token::Token;
-use super::verify::Verifier;
-use super::wait::Waiter;
 use crate::backend::traits::DetachedAction;
 use crate::backend::{Feature, Mode};
 use crate::error::{Error, Result, fail};
+use crate::locker::acquire::local_holds::LocalHolds;
+use crate::locker::acquire::one::Acquirer;
+use crate::locker::ending::release::Releaser;
+use crate::locker::ending::verify::Verifier;
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::registry::HoldId;
+use crate::locker::wait::Awaiter;
 use crate::sys::clock::Nanos;
 use crate::text::quoted;
 
 pub struct LeaseEditor<'a, H> {
     locker: &'a Locker,
-    session: &'a Session,
+    thread: &'a ThreadState,
     host: &'a H,
     verifier: Verifier<'a, H>,
 }
 
 impl<'a, H: Host> LeaseEditor<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
-        let session = locker.session.notice_fork();
-        Self { locker, session, host, verifier: Verifier::new(session, host) }
+        let thread = locker.thread.notice_fork();
+        Self { locker, thread, host, verifier: Verifier::new(thread, host) }
     }
 
     /// `None` if the name isn't held, or is lost.
@@ -39,7 +39,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     }
 
     /// Does something that needs leases and a valid hold.
-    pub(super) fn with_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
+    pub fn with_hold<T>(&self, name: &[u8], method: &str, act: impl FnOnce(HoldId) -> Result<T>) -> Result<T> {
         self.locker.kind().require(Feature::Leases, method)?;
         self.with_valid_hold(name, method, act)
     }
@@ -74,7 +74,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         self.locker.kind().require(Feature::Fences, "fence()")?;
         self.with_valid_hold(name, "fence()", |id| {
             let known =
-                self.session.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence, hold.fence_is_unchecked));
+                self.thread.registry.borrow().get(id).map(|hold| (hold.shared, hold.fence, hold.fence_is_unchecked));
             match known {
                 Some((true, ..)) => {
                     Err(fail!(Unsupported, "Only an exclusive hold has a fence; readers don't follow one another."))
@@ -87,7 +87,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
 
     fn issue_fence(&self, id: HoldId) -> Result<u64> {
         let issued = self.verifier.run(id, |hold| hold.handle().backend().fence(hold.key(), hold.grant))?;
-        let mut registry = self.session.registry.borrow_mut();
+        let mut registry = self.thread.registry.borrow_mut();
         let Some(hold) = registry.get_mut(id) else { return Ok(issued) };
         // A signal handler may have asked meanwhile, and a hold has one fence. But a token's fence that the back end has
         // not reached was never issued, and would outrank those of later holders.
@@ -109,7 +109,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
 
     fn detach_under(&self, name: &[u8], chosen: Option<u128>, ttl: Nanos) -> Result<Token> {
         self.with_hold(name, "detach()", |id| {
-            if self.session.registry.borrow().get(id).is_some_and(|hold| hold.depth > 1) {
+            if self.thread.registry.borrow().get(id).is_some_and(|hold| hold.depth > 1) {
                 return Err(fail!(
                     Unsupported,
                     "The lock {} is locked more than once, and the outer section relies on it. Release the inner locks \
@@ -120,8 +120,8 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
             let secret = self.verifier.run_swapping_grant(id, |hold| {
                 hold.handle().with_leases(|leases| leases.detach(hold.key(), hold.grant, chosen, ttl))
             })?;
-            let hold = self.session.registry.borrow_mut().remove(id).clone();
-            self.session.monitor.released(self.host, hold.subject(), hold.since);
+            let hold = self.thread.registry.borrow_mut().remove(id).clone();
+            self.thread.monitor.released(self.host, hold.subject(), hold.since);
             Ok(Token { secret, fence: hold.fence })
         })
     }
@@ -135,17 +135,17 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
             if self.verifier.end_of(own)?.is_none() {
                 return Ok(false);
             }
-            Releaser::new(self.session, self.host).discard(own)?;
+            Releaser::new(self.thread, self.host).discard(own)?;
         }
         let adopted = Token::find(token, |Token { secret, fence }| {
             let operation = handle.with_leases(|leases| leases.adopt(attempt.key(), secret, &attempt.claim));
-            Ok(Waiter::run(self.session, self.host, handle, operation)?.map(|(grant, mode)| (grant, mode, fence)))
+            Ok(Awaiter::run(self.thread, self.host, handle, operation)?.map(|(grant, mode)| (grant, mode, fence)))
         })?;
         let Some((grant, mode, fence)) = adopted else { return Ok(false) };
         attempt.claim.mode = mode;
         let id = acquirer.record(&attempt, grant, None);
         acquirer.watch(id);
-        if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
+        if let Some(hold) = self.thread.registry.borrow_mut().get_mut(id) {
             (hold.fence, hold.fence_is_unchecked) = (fence, true);
         }
         Ok(true)
@@ -154,12 +154,12 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
     /// Acts on a detached hold without taking it over. Returns its lease, or `None` if no hold has that token.
     pub fn on_detached(&self, name: &[u8], token: &[u8], action: DetachedAction) -> Result<Option<Nanos>> {
         self.locker.kind().require(Feature::Leases, "detached holds")?;
-        self.session.enter_request(self.host);
+        self.thread.enter_request(self.host);
         let (identity, handle) = (self.locker.identity(name)?, self.locker.handle());
         let key = self.locker.namespace.key(&identity);
         Token::find(token, |Token { secret, .. }| {
             let operation = handle.with_leases(|leases| leases.on_detached(key, secret, action));
-            Waiter::run(self.session, self.host, handle, operation)
+            Awaiter::run(self.thread, self.host, handle, operation)
         })
     }
 }

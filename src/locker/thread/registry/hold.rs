@@ -3,9 +3,9 @@
 use crate::backend::Grant;
 use crate::backend::traits::{Claim, Key};
 use crate::error::REACHED_MAX_HOLD;
-use crate::locker::monitor::Subject;
-use crate::locker::namespace::{Handle, Namespace};
-use crate::stats::Row;
+use crate::locker::thread::monitor::Subject;
+use crate::locker::thread::namespace::{Handle, Namespace};
+use crate::stats::StatsRow;
 use crate::sys::clock::{self, Nanos};
 use std::rc::Rc;
 
@@ -23,7 +23,7 @@ pub struct Hold {
     pub fence: u64,
     /// The fence is what a token said, and has yet to be checked. This means nothing while the fence is zero.
     pub fence_is_unchecked: bool,
-    pub row: Row,
+    pub row: StatsRow,
     pub shared: bool,
     pub renewed: bool,
     pub max_hold: Nanos,
@@ -57,7 +57,7 @@ impl Hold {
             since: 0,
             fence: 0,
             fence_is_unchecked: false,
-            row: Row::default(),
+            row: StatsRow::default(),
             shared: false,
             renewed: false,
             max_hold: 0,
@@ -67,7 +67,7 @@ impl Hold {
         }
     }
 
-    pub fn begin(&mut self, claim: &Claim, grant: Grant, row: Row) {
+    pub fn begin(&mut self, claim: &Claim, grant: Grant, row: StatsRow) {
         self.grant = grant;
         (self.task, self.since, self.row) = (claim.task, claim.at, row);
         (self.depth, self.fence, self.loss_counted, self.tenure) = (1, 0, false, Tenure::Ordinary);

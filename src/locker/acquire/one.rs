@@ -1,23 +1,23 @@
 //! Takes one lock: at once, again, or after a wait.
 
-use super::attempt::{Attempt, IfBusy};
+use super::attempt::{IfBusy, LockAttempt};
 use super::contention::{Contender, Progress};
-use super::host::Host;
 use super::local_holds::{Local, LocalHolds};
-use super::monitor::Subject;
-use super::object::Locker;
-use super::registry::{HoldId, Tenure, check_name};
-use super::session::Session;
-use super::wait::{Deadline, Waiter};
 use crate::backend::operation::Operation;
 use crate::backend::{FastLocks, Feature, Grant, Mode};
 use crate::error::{Error, Result};
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::monitor::Subject;
+use crate::locker::thread::registry::{HoldId, Tenure, check_name};
+use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use std::cell::Cell;
 
 pub struct Acquirer<'a, H> {
     locker: &'a Locker,
-    session: &'a Session,
+    thread: &'a ThreadState,
     host: &'a H,
     /// The latest lock was not free at once.
     has_waited: Cell<bool>,
@@ -26,9 +26,9 @@ pub struct Acquirer<'a, H> {
 impl<'a, H: Host> Acquirer<'a, H> {
     #[inline(always)]
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
-        let session = locker.session.notice_fork();
-        session.enter_request(host);
-        Self { locker, session, host, has_waited: Cell::new(false) }
+        let thread = locker.thread.notice_fork();
+        thread.enter_request(host);
+        Self { locker, thread, host, has_waited: Cell::new(false) }
     }
 
     #[inline(always)]
@@ -46,13 +46,13 @@ impl<'a, H: Host> Acquirer<'a, H> {
     }
 
     /// `lock`, for one of several names. Also tells whether it had to wait.
-    pub(super) fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<(HoldId, bool)> {
+    pub fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<(HoldId, bool)> {
         let id = self.acquire(name, Mode::Exclusive, timeout, IfBusy::Fail)?.expect("a busy lock is an error");
         Ok((id, self.has_waited.take()))
     }
 
     /// Takes a lock of a local back end if nothing at all is in the way.
-    pub(super) fn lock_if_free(&self, name: &[u8]) -> Result<Option<HoldId>> {
+    pub fn lock_if_free(&self, name: &[u8]) -> Result<Option<HoldId>> {
         self.acquire_if_free(name, Mode::Exclusive, 0, |_| Ok(None))
     }
 
@@ -92,10 +92,10 @@ impl<'a, H: Host> Acquirer<'a, H> {
         check_name(namespace, name)?;
         let claim = self.locker.claim(self.host, mode, timeout);
         if !claim.holds_others {
-            self.session.registry.prefer(namespace);
+            self.thread.registry.prefer(namespace);
         }
-        let row = self.session.monitor.row(kind, name, claim.at);
-        let mut registry = self.session.registry.borrow_mut();
+        let row = self.thread.monitor.row(kind, name, claim.at);
+        let mut registry = self.thread.registry.borrow_mut();
         let draft = registry.draft(namespace, name);
         if claim.holds_others && registry.is_held(&draft) {
             drop(registry);
@@ -110,37 +110,43 @@ impl<'a, H: Host> Acquirer<'a, H> {
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        if self.session.monitor.count_acquire(row, claim.at, grant, None) {
-            self.session.monitor.log_acquire(self.host, (kind, name), claim.at, mode.is_shared(), None);
+        if self.thread.monitor.count_acquire(row, claim.at, grant, None) {
+            self.thread.monitor.log_acquire(self.host, (kind, name), claim.at, mode.is_shared(), None);
         }
         Ok(Some(id))
     }
 
     /// Has the object's `onLost` called if the hold is lost. Call it once the caller is given the hold.
-    pub(super) fn watch(&self, id: HoldId) {
+    pub fn watch(&self, id: HoldId) {
         if self.locker.watches_losses {
-            if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
+            if let Some(hold) = self.thread.registry.borrow_mut().get_mut(id) {
                 hold.watched = true;
             }
-            self.session.loss_timer.ensure_set(self.host);
+            self.thread.loss_timer.ensure_set(self.host);
         }
     }
 
-    pub(super) fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<Attempt> {
+    pub fn attempt(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<LockAttempt> {
         let claim = self.locker.claim(self.host, mode, timeout);
         let identity = self.locker.identity(name)?;
-        let row = self.session.monitor.row(self.locker.kind(), name, claim.at);
-        Ok(Attempt { identity, prefix_len: self.locker.namespace.prefix.len(), claim, row, replaces_lingering: false })
+        let row = self.thread.monitor.row(self.locker.kind(), name, claim.at);
+        Ok(LockAttempt {
+            identity,
+            prefix_len: self.locker.namespace.prefix.len(),
+            claim,
+            row,
+            replaces_lingering: false,
+        })
     }
 
-    fn subject<'k>(&'k self, attempt: &'k Attempt) -> Subject<'k> {
+    fn subject<'k>(&'k self, attempt: &'k LockAttempt) -> Subject<'k> {
         Subject { namespace: &self.locker.namespace, identity: &attempt.identity, row: attempt.row }
     }
 
     /// `waited` is `None` if the lock was free.
-    pub(super) fn record(&self, attempt: &Attempt, grant: Grant, waited: Option<Nanos>) -> HoldId {
+    pub fn record(&self, attempt: &LockAttempt, grant: Grant, waited: Option<Nanos>) -> HoldId {
         let name = attempt.key().name();
-        let mut registry = self.session.registry.borrow_mut();
+        let mut registry = self.thread.registry.borrow_mut();
         let draft = registry.draft(&self.locker.namespace, name);
         let hold = registry.drafted(&draft);
         hold.begin(&attempt.claim, grant, attempt.row);
@@ -149,9 +155,9 @@ impl<'a, H: Host> Acquirer<'a, H> {
         }
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
-        if self.session.monitor.count_acquire(attempt.row, attempt.claim.at, grant, waited) {
+        if self.thread.monitor.count_acquire(attempt.row, attempt.claim.at, grant, waited) {
             let shared = attempt.claim.mode.is_shared();
-            self.session.monitor.log_acquire(self.host, (self.locker.kind(), name), attempt.claim.at, shared, waited);
+            self.thread.monitor.log_acquire(self.host, (self.locker.kind(), name), attempt.claim.at, shared, waited);
         }
         id
     }
@@ -168,24 +174,24 @@ impl<'a, H: Host> Acquirer<'a, H> {
     ) -> Result<Option<HoldId>> {
         let mut attempt = self.attempt(name, mode, timeout)?;
         let (began, deadline) = (clock::now(), Deadline::since(attempt.claim.at, attempt.claim.timeout));
-        let (mut waiter, contender) = (Waiter::new(self.session, self.host), Contender::new(self.locker));
+        let (mut awaiter, contender) = (Awaiter::new(self.thread, self.host), Contender::new(self.locker));
         let mut progress = Progress { contended: first.is_some(), has_asked: false };
-        attempt.claim.blocking = waiter.waker().is_none();
+        attempt.claim.blocking = awaiter.waker().is_none();
         // That try told the back end that the thread would block.
         let first = first.filter(|first| attempt.claim.blocking || matches!(first, Operation::Done(_)));
         let local = if progress.contended {
             Local::Unheld
         } else {
-            LocalHolds::new(self.locker, self.host).check(&mut waiter, &mut attempt, deadline, if_busy)?
+            LocalHolds::new(self.locker, self.host).check(&mut awaiter, &mut attempt, deadline, if_busy)?
         };
         let outcome = match local {
             Local::Held(id) => return Ok(Some(id)),
             Local::Blocked { may_fit: false } => Ok(None),
             Local::Blocked { may_fit: true } => {
                 attempt.claim.timeout = 0;
-                waiter.finish(contender.start(&attempt))
+                awaiter.finish(contender.start(&attempt))
             }
-            Local::Unheld => contender.wait(&mut waiter, &mut attempt, first, deadline, &mut progress),
+            Local::Unheld => contender.wait(&mut awaiter, &mut attempt, first, deadline, &mut progress),
         };
         let waited = clock::now() - began;
         let outcome = match (outcome, local) {
@@ -196,22 +202,22 @@ impl<'a, H: Host> Acquirer<'a, H> {
             }
             (Ok(None), _) if if_busy == IfBusy::ReturnNothing => Ok(None),
             (Ok(None), Local::Unheld) => {
-                Err(self.give_up(&attempt, waited, contender.timeout(&mut waiter, &attempt, &progress)))
+                Err(self.give_up(&attempt, waited, contender.timeout(&mut awaiter, &attempt, &progress)))
             }
             (Ok(None), _) => Err(self.give_up(&attempt, waited, Box::new(Error::Deadlock { cycle: Vec::new() }))),
             (Err(error), _) => Err(self.give_up(&attempt, waited, error)),
         };
-        self.session.monitor.drain_notices(self.host, self.locker.handle());
+        self.thread.monitor.drain_notices(self.host, self.locker.handle());
         outcome
     }
 
-    pub(super) fn give_up(&self, attempt: &Attempt, waited: Nanos, mut error: Box<Error>) -> Box<Error> {
+    pub fn give_up(&self, attempt: &LockAttempt, waited: Nanos, mut error: Box<Error>) -> Box<Error> {
         if let Error::Deadlock { cycle } = &mut *error
             && cycle.is_empty()
         {
             cycle.push(attempt.key().name().to_vec());
         }
-        self.session.monitor.failed_wait(self.host, self.subject(attempt), waited, &error);
+        self.thread.monitor.failed_wait(self.host, self.subject(attempt), waited, &error);
         error
     }
 }
@@ -227,21 +233,21 @@ fn try_fast_path(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
 
 #[inline(always)]
 fn try_fast<const LONG: bool>(locker: &Locker, host: &impl Host, name: &[u8]) -> bool {
-    let Locker { id, namespace, renew, max_hold, watches_losses, session, .. } = locker;
+    let Locker { id, namespace, renew, max_hold, watches_losses, thread, .. } = locker;
     if !renew || *max_hold != FOR_EVER || *watches_losses {
         return false;
     }
-    let Some(hold) = session.registry.try_lock_fast::<LONG>(
+    let Some(hold) = thread.registry.try_lock_fast::<LONG>(
         (*id, namespace),
         name,
         host.task(),
         #[inline(always)]
-        |at| session.monitor.row(locker.kind(), name, at),
+        |at| thread.monitor.row(locker.kind(), name, at),
     ) else {
         return false;
     };
-    if session.monitor.count_acquire(hold.row, hold.since, hold.grant, None) {
-        session.monitor.log_acquire(host, (locker.kind(), name), hold.since, false, None);
+    if thread.monitor.count_acquire(hold.row, hold.since, hold.grant, None) {
+        thread.monitor.log_acquire(host, (locker.kind(), name), hold.since, false, None);
     }
     true
 }

@@ -2,19 +2,19 @@
 //!
 //! Two such calls can't deadlock: each waits for a name only while it holds none that sorts after that name.
 
-use super::acquire::Acquirer;
-use super::attempt::Attempt;
+use super::attempt::LockAttempt;
 use super::contention::RETRY;
-use super::host::Host;
 use super::local_holds::LocalHolds;
-use super::object::Locker;
-use super::registry::{HoldId, HoldIds, check_name};
-use super::release::Releaser;
-use super::verify::Verifier;
-use super::wait::{Deadline, Waiter};
+use super::one::Acquirer;
 use crate::backend::traits::BATCH;
 use crate::backend::{Feature, Mode};
 use crate::error::{Error, Result};
+use crate::locker::ending::release::Releaser;
+use crate::locker::ending::verify::Verifier;
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::thread::registry::{HoldId, HoldIds, check_name};
+use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{self, MILLI, Nanos};
 use crate::text::quoted;
 
@@ -96,7 +96,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
                 Err(error) => return Err(error),
             };
             // Another round would take as long, unless a wait took the time or PHP code took the hold.
-            if !self.has_waited && self.locker.session.registry.borrow().get(self.taken[ended]).is_some() {
+            if !self.has_waited && self.locker.thread.registry.borrow().get(self.taken[ended]).is_some() {
                 return Err(outlasted_lease(names[ended], names.len()));
             }
             if self.deadline.has_passed() {
@@ -109,18 +109,18 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
     fn take_in_order(&mut self, names: &[&[u8]]) -> Result<()> {
         let is_batched = self.locker.handle().backend().batches().is_some();
         let is_remote = self.locker.kind().is_remote();
-        let mut waiter = Waiter::new(self.locker.session, self.host);
+        let mut awaiter = Awaiter::new(self.locker.thread, self.host);
         let mut batch_size = BATCH;
         while let rest @ [next, ..] = &names[self.taken.len()..] {
             if !self.taken.is_empty() && (is_remote || self.taken.len().is_multiple_of(BATCH)) {
-                waiter.interrupt()?;
+                awaiter.interrupt()?;
                 if self.timeout > 0 && self.deadline.extended(OVERTIME).has_passed() {
                     return Err(self.timed_out(next)?);
                 }
             }
             if is_batched && rest.len() > 1 {
                 let (batch, before) = (&rest[..batch_size.min(rest.len())], self.taken.len());
-                if self.take_batch(&mut waiter, batch)? {
+                if self.take_batch(&mut awaiter, batch)? {
                     batch_size = (2 * batch_size).min(BATCH);
                     continue;
                 }
@@ -142,7 +142,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
     }
 
     /// Takes names up to the first that needs more than a try. True if there was no such name.
-    fn take_batch(&mut self, waiter: &mut Waiter<H>, names: &[&[u8]]) -> Result<bool> {
+    fn take_batch(&mut self, awaiter: &mut Awaiter<H>, names: &[&[u8]]) -> Result<bool> {
         let (handle, timeout) = (self.locker.handle(), self.time_left());
         let mut attempts = Vec::with_capacity(names.len());
         for name in names {
@@ -154,11 +154,11 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         }
         let Some(first) = attempts.first() else { return Ok(false) };
         let mut claim = first.claim;
-        claim.blocking = waiter.waker().is_none();
-        let keys: Vec<_> = attempts.iter().map(Attempt::key).collect();
+        claim.blocking = awaiter.waker().is_none();
+        let keys: Vec<_> = attempts.iter().map(LockAttempt::key).collect();
         let operation = handle.backend().batches().expect("the back end has batches").try_acquire_all(&keys, &claim);
-        let monitor = &self.locker.session.monitor;
-        let grants = match waiter.finish(operation).inspect_err(|error| monitor.count_error(first.row, error)) {
+        let monitor = &self.locker.thread.monitor;
+        let grants = match awaiter.finish(operation).inspect_err(|error| monitor.count_error(first.row, error)) {
             // The next name's own wait tries again.
             Err(error) if matches!(*error, Error::Down(_)) && !self.deadline.has_passed() => return Ok(false),
             grants => grants?,
@@ -166,11 +166,11 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         let in_order = grants.iter().take_while(|grant| grant.is_some()).count();
         let out_of_order: Vec<_> =
             keys.iter().zip(&grants).skip(in_order).filter_map(|(&key, &grant)| Some((key, grant?))).collect();
-        Releaser::new(self.locker.session, self.host).decline(handle, &out_of_order);
+        Releaser::new(self.locker.thread, self.host).decline(handle, &out_of_order);
         for (attempt, grant) in attempts.iter().zip(grants.into_iter().map_while(|grant| grant)) {
             self.taken.push(self.acquirer.record(attempt, grant, None));
         }
-        self.locker.session.monitor.drain_notices(self.host, handle);
+        self.locker.thread.monitor.drain_notices(self.host, handle);
         Ok(in_order == names.len())
     }
 
@@ -183,9 +183,9 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
     fn find_ended(&self, round_began: Nanos) -> Result<Option<usize>> {
         let may_expire = self.locker.kind().can(Feature::Leases) && clock::now() - round_began > self.locker.ttl / 2;
         if self.has_waited || may_expire {
-            return Verifier::new(self.locker.session, self.host).find_ended(&self.taken);
+            return Verifier::new(self.locker.thread, self.host).find_ended(&self.taken);
         }
-        let registry = self.locker.session.registry.borrow();
+        let registry = self.locker.thread.registry.borrow();
         Ok(self.taken.iter().position(|&id: &HoldId| registry.get(id).is_none()))
     }
 
@@ -196,7 +196,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
     }
 
     fn roll_back(&mut self) -> Result<()> {
-        Releaser::new(self.locker.session, self.host).roll_back(&std::mem::take(&mut self.taken))
+        Releaser::new(self.locker.thread, self.host).roll_back(&std::mem::take(&mut self.taken))
     }
 }
 

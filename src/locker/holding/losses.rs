@@ -3,98 +3,41 @@
 //! While there is such a hold, a timer interrupts PHP every few milliseconds. PHP's own thread then looks at what each
 //! back end knows already, so no other thread touches the holds, and nothing waits for a server.
 
-use super::host::Host;
-use super::registry::{HoldId, ObjectId, Tenure};
-use super::session::Session;
-use super::verify::Verifier;
 use crate::error::{Error, Result};
+use crate::locker::ending::verify::Verifier;
+use crate::locker::host::Host;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::loss_timer::LOOK_INTERVAL;
+use crate::locker::thread::registry::{HoldId, ObjectId, Tenure};
 use crate::sys::clock::{self, MILLI, Nanos};
-use crate::sys::timer::Timer;
-use std::cell::{Cell, RefCell};
-use std::mem;
 
-pub const LOOK_INTERVAL: Nanos = 20 * MILLI;
 /// The interval while a loss waits for its holder's task to run.
 const HOLDER_INTERVAL: Nanos = MILLI;
 
-#[derive(Default)]
-pub struct LossTimer {
-    timer: RefCell<Option<Timer>>,
-    is_set: Cell<bool>,
-    /// The tasks that are in a callback, which the next one must not interrupt.
-    busy_tasks: RefCell<Vec<u64>>,
-}
-
-impl LossTimer {
-    pub fn is_set(&self) -> bool {
-        self.is_set.get()
-    }
-
-    /// Call it for each new hold that is watched.
-    pub fn ensure_set(&self, host: &impl Host) {
-        if self.is_set() {
-            return;
-        }
-        if self.timer.borrow().is_none() {
-            match Timer::start(host.interrupter()) {
-                Ok(timer) => _ = self.timer.replace(Some(timer)),
-                Err(error) => {
-                    return host.warn(&format!("onLost won't run, because its thread can't start: {error}."));
-                }
-            }
-        }
-        self.set(Some(LOOK_INTERVAL));
-    }
-
-    fn set(&self, time: Option<Nanos>) {
-        if let Some(timer) = &*self.timer.borrow() {
-            time.map_or_else(|| timer.cancel(), |time| timer.call_in(time));
-            self.is_set.set(time.is_some());
-        }
-    }
-
-    /// A fatal error may have left a task in its callback.
-    pub fn end_request(&self) {
-        self.set(None);
-        self.busy_tasks.borrow_mut().clear();
-    }
-
-    pub fn stop(&self) {
-        self.is_set.set(false);
-        self.timer.take();
-    }
-
-    /// In a forked child.
-    pub fn forget(&self) {
-        self.is_set.set(false);
-        mem::forget(self.timer.take());
-    }
-}
-
 pub struct LossReporter<'a, H> {
-    session: &'a Session,
+    thread: &'a ThreadState,
     host: &'a H,
 }
 
 impl<'a, H: Host> LossReporter<'a, H> {
-    pub fn new(session: &'a Session, host: &'a H) -> Self {
-        Self { session: session.notice_fork(), host }
+    pub fn new(thread: &'a ThreadState, host: &'a H) -> Self {
+        Self { thread: thread.notice_fork(), host }
     }
 
     /// Calls `tell` once for each lost hold of the running task, and stops when that fails. Returns whether another task
     /// has yet to be told of a loss. Unless `may_tell`, it only has the next look come soon.
     pub fn report(&self, may_tell: bool, tell: impl Fn(ObjectId, Box<Error>) -> Result<()>) -> bool {
-        if !self.session.loss_timer.is_set() {
+        if !self.thread.loss_timer.is_set() {
             return false;
         }
         let ((lost, others_wait), task) = (self.look(), self.host.task());
-        let busy_tasks = &self.session.loss_timer.busy_tasks;
+        let busy_tasks = &self.thread.loss_timer.busy_tasks;
         if !may_tell || busy_tasks.borrow().contains(&task) {
             return others_wait;
         }
         busy_tasks.borrow_mut().push(task);
         let _ = lost.into_iter().try_for_each(|(id, cause)| {
-            let mut registry = self.session.registry.borrow_mut();
+            let mut registry = self.thread.registry.borrow_mut();
             let object = registry.object_of(id);
             // An earlier callback may have ended the hold.
             let Some((object, hold)) = object.zip(registry.get_mut(id).filter(|hold| hold.watched)) else {
@@ -103,7 +46,7 @@ impl<'a, H: Host> LossReporter<'a, H> {
             hold.watched = false;
             let name = hold.key().name().to_vec();
             drop(registry);
-            tell(object, Verifier::new(self.session, self.host).lost(id, &name, &cause))
+            tell(object, Verifier::new(self.thread, self.host).lost(id, &name, &cause))
         });
         busy_tasks.borrow_mut().retain(|&busy| busy != task);
         others_wait
@@ -114,7 +57,7 @@ impl<'a, H: Host> LossReporter<'a, H> {
     fn look(&self) -> (Vec<(HoldId, String)>, bool) {
         let (task, began) = (self.host.task(), clock::now());
         let (mut lost, mut others_wait, mut next) = (Vec::new(), false, None::<Nanos>);
-        let registry = self.session.registry.borrow();
+        let registry = self.thread.registry.borrow();
         for (id, hold) in registry.all().filter(|(_, hold)| hold.watched && hold.tenure != Tenure::Lingering) {
             let is_changing = registry.object_of(id) == Some(ObjectId::REQUEST);
             let known = if is_changing {
@@ -137,7 +80,7 @@ impl<'a, H: Host> LossReporter<'a, H> {
             next = Some(next.map_or(wait, |next| next.min(wait)));
         }
         // With very many holds, looking must not take more than a fifth of the time.
-        self.session.loss_timer.set(next.map(|next| next.max(4 * (clock::now() - began))));
+        self.thread.loss_timer.set(next.map(|next| next.max(4 * (clock::now() - began))));
         (lost, others_wait)
     }
 }

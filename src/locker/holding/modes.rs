@@ -1,19 +1,19 @@
 //! Promotes a shared hold and demotes an exclusive one, so that no other holder gets in between.
 
-use super::acquire::Acquirer;
-use super::deadlock::Detector;
-use super::host::Host;
 use super::lease::LeaseEditor;
-use super::object::Locker;
-use super::registry::{HoldId, HoldIds, Tenure};
-use super::release::Releaser;
-use super::running::Started;
-use super::session::Session;
-use super::verify::Verifier;
-use super::wait::{Deadline, Waiter};
 use crate::backend::traits::Claim;
 use crate::backend::{Feature, Mode};
 use crate::error::{Error, Result, fail};
+use crate::locker::acquire::deadlock::Detector;
+use crate::locker::acquire::one::Acquirer;
+use crate::locker::ending::release::Releaser;
+use crate::locker::ending::verify::Verifier;
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::registry::{HoldId, HoldIds, Tenure};
+use crate::locker::thread::running::Started;
+use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use crate::text::quoted;
 
@@ -24,15 +24,15 @@ const FIRST_LOOK: Nanos = 30 * MILLI;
 
 pub struct ModeChanger<'a, H> {
     locker: &'a Locker,
-    session: &'a Session,
+    thread: &'a ThreadState,
     host: &'a H,
     verifier: Verifier<'a, H>,
 }
 
 impl<'a, H: Host> ModeChanger<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
-        let session = locker.session.notice_fork();
-        Self { locker, session, host, verifier: Verifier::new(session, host) }
+        let thread = locker.thread.notice_fork();
+        Self { locker, thread, host, verifier: Verifier::new(thread, host) }
     }
 
     /// False if other readers stay until the timeout.
@@ -55,7 +55,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
 
     /// One try. False if there are other readers.
     fn change(&self, id: HoldId, mode: Mode) -> Result<bool> {
-        let hold = self.session.registry.borrow().get(id).cloned().ok_or_else(Error::ended)?;
+        let hold = self.thread.registry.borrow().get(id).cloned().ok_or_else(Error::ended)?;
         if hold.depth > 1 && hold.shared != mode.is_shared() {
             return Err(fail!(
                 Unsupported,
@@ -79,7 +79,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
             let Some(grant) = changed? else { return Ok(false) };
             grant
         };
-        if let Some(hold) = self.session.registry.borrow_mut().get_mut(id) {
+        if let Some(hold) = self.thread.registry.borrow_mut().get_mut(id) {
             (hold.grant, hold.shared) = (grant, mode.is_shared());
             if !back_end_has_it {
                 hold.fence = 0;
@@ -95,22 +95,22 @@ impl<'a, H: Host> ModeChanger<'a, H> {
     /// and shows the wait to those who look for a cycle. The queue can grant it the lock only if its hold is lost.
     fn wait(&self, id: HoldId, name: &[u8], deadline: Deadline) -> Result<bool> {
         let (acquirer, handle, began) = (Acquirer::new(self.locker, self.host), self.locker.handle(), clock::now());
-        let mut waiter = Waiter::new(self.session, self.host);
+        let mut awaiter = Awaiter::new(self.thread, self.host);
         let mut attempt = acquirer.attempt(name, Mode::Exclusive, FOR_EVER)?;
-        attempt.claim.blocking = waiter.waker().is_none();
+        attempt.claim.blocking = awaiter.waker().is_none();
         let (key, give_up) = (attempt.key(), |error| acquirer.give_up(&attempt, clock::now() - began, error));
         for other in self.stalled_readers(id, key.identity, &attempt.claim) {
             if self.verifier.end_of(other)?.is_none() {
                 return Err(give_up(Box::new(Error::Deadlock { cycle: Vec::new() })));
             }
         }
-        let _waiting = self.session.monitor.waiting(attempt.row);
+        let _waiting = self.thread.monitor.waiting(attempt.row);
         let operation = handle.backend().acquire(key, &attempt.claim);
         let (mut poll, mut next_look) = (POLLS.0, FIRST_LOOK);
-        let granted = match self.session.operations.track(operation) {
+        let granted = match self.thread.operations.track(operation) {
             Started::Done(outcome) => outcome,
             Started::Running(queued) => loop {
-                if let Some(outcome) = waiter.drive(&queued, deadline.min(Deadline::after(poll))) {
+                if let Some(outcome) = awaiter.drive(&queued, deadline.min(Deadline::after(poll))) {
                     break outcome;
                 }
                 if self.change(id, Mode::Exclusive)? {
@@ -119,21 +119,21 @@ impl<'a, H: Host> ModeChanger<'a, H> {
                     return Ok(false);
                 }
                 if let Some(wait) = queued.waiter().filter(|_| clock::now() - began >= next_look) {
-                    Detector::new(handle, &mut waiter, deadline).check(key, wait).map_err(give_up)?;
+                    Detector::new(handle, &mut awaiter, deadline).check(key, wait).map_err(give_up)?;
                     next_look += next_look.min(SECOND);
                 }
                 poll = (poll + poll / 2).min(POLLS.1);
             },
         };
         if let Some(grant) = granted? {
-            Releaser::new(self.session, self.host).decline(handle, &[(key, grant)]);
+            Releaser::new(self.thread, self.host).decline(handle, &[(key, grant)]);
         }
         Err(Error::ended())
     }
 
     /// This thread's other holds on the lock that can't be released while the claim waits.
     fn stalled_readers(&self, own: HoldId, identity: &[u8], claim: &Claim) -> HoldIds {
-        let registry = self.session.registry.borrow();
+        let registry = self.thread.registry.borrow();
         let holds = registry.on(self.locker.handle(), identity);
         holds.filter(|&(id, hold)| id != own && (claim.blocking || hold.task == claim.task)).map(|(id, _)| id).collect()
     }

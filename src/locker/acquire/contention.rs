@@ -1,17 +1,17 @@
 //! Waits for a busy lock: in this process's queue and then at the back end, while watching for a full queue and a cycle.
 
-use super::attempt::Attempt;
+use super::attempt::LockAttempt;
 use super::deadlock::Detector;
-use super::host::Host;
-use super::object::Locker;
-use super::running::Started;
-use super::session::Session;
-use super::settings::ANY_NUMBER;
-use super::wait::{Deadline, Waiter};
 use crate::backend::operation::Operation;
 use crate::backend::traits::{Claim, Detail};
 use crate::backend::{Feature, Grant, Party, Ticket};
 use crate::error::{Error, Result};
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::settings::ANY_NUMBER;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::running::Started;
+use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use std::task::Waker;
 
@@ -36,60 +36,60 @@ pub struct Progress {
 
 pub struct Contender<'a> {
     locker: &'a Locker,
-    session: &'a Session,
+    thread: &'a ThreadState,
 }
 
 impl<'a> Contender<'a> {
     pub fn new(locker: &'a Locker) -> Self {
-        Self { locker, session: locker.session }
+        Self { locker, thread: locker.thread }
     }
 
-    pub fn start(&self, attempt: &Attempt) -> Operation<Option<Grant>> {
+    pub fn start(&self, attempt: &LockAttempt) -> Operation<Option<Grant>> {
         self.locker.handle().backend().acquire(attempt.key(), &attempt.claim)
     }
 
     /// Waits for this task's turn, and then for the back end. `None` if the lock stayed busy.
     pub fn wait(
         &self,
-        waiter: &mut Waiter<impl Host>,
-        attempt: &mut Attempt,
+        awaiter: &mut Awaiter<impl Host>,
+        attempt: &mut LockAttempt,
         mut first: Option<Operation<Option<Grant>>>,
         deadline: Deadline,
         progress: &mut Progress,
     ) -> Result<Option<Grant>> {
         let may_wait = attempt.claim.timeout > 0;
-        let _waiting = may_wait.then(|| self.session.monitor.waiting(attempt.row));
-        self.refresh(&mut attempt.claim, waiter);
-        let queues = may_wait && first.is_none() && self.queues_in_process(waiter, &attempt.claim);
-        let join = |waker| self.session.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
-        let position = waiter.waker().filter(|_| queues).map(join);
-        let is_unqueued = may_wait && !queues && waiter.waker().is_some() && self.locker.kind().is_remote();
+        let _waiting = may_wait.then(|| self.thread.monitor.waiting(attempt.row));
+        self.refresh(&mut attempt.claim, awaiter);
+        let queues = may_wait && first.is_none() && self.queues_in_process(awaiter, &attempt.claim);
+        let join = |waker| self.thread.queues.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, waker);
+        let position = awaiter.waker().filter(|_| queues).map(join);
+        let is_unqueued = may_wait && !queues && awaiter.waker().is_some() && self.locker.kind().is_remote();
         let _listed = is_unqueued.then(|| {
-            self.session.unqueued.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, Waker::noop())
+            self.thread.unqueued.join(self.locker.handle(), &attempt.identity, attempt.claim.mode, Waker::noop())
         });
-        while waiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {
+        while awaiter.waker().is_some() && position.as_ref().is_some_and(|position| !position.is_at_front()) {
             progress.contended = true;
             match deadline.left() {
                 0 => return Ok(None),
-                left => waiter.sleep(left)?,
+                left => awaiter.sleep(left)?,
             }
         }
         progress.has_asked = true;
         loop {
             let operation = first.take().unwrap_or_else(|| {
-                self.refresh(&mut attempt.claim, waiter);
+                self.refresh(&mut attempt.claim, awaiter);
                 attempt.claim.timeout = if may_wait { deadline.left().max(1) } else { 0 };
                 self.start(attempt)
             });
-            match self.supervise(waiter, attempt, operation, deadline) {
+            match self.supervise(awaiter, attempt, operation, deadline) {
                 Err(error) if matches!(*error, Error::Down(_)) && !deadline.has_passed() => {
                     progress.contended = true;
-                    waiter.sleep_until(deadline.min(Deadline::after(RETRY)))?;
+                    awaiter.sleep_until(deadline.min(Deadline::after(RETRY)))?;
                     // Busy is not down: a wait that ends without an answer isn't a timeout.
                     if deadline.has_passed() {
                         return Err(error);
                     }
-                    self.session.monitor.count_error(attempt.row, &error);
+                    self.thread.monitor.count_error(attempt.row, &error);
                 }
                 outcome => return outcome,
             }
@@ -97,19 +97,19 @@ impl<'a> Contender<'a> {
     }
 
     /// Whether a task waits behind this process's other tasks before it asks the back end.
-    fn queues_in_process(&self, waiter: &Waiter<impl Host>, claim: &Claim) -> bool {
+    fn queues_in_process(&self, awaiter: &Awaiter<impl Host>, claim: &Claim) -> bool {
         // Only the back end's queue shows a cycle, and how many wait ahead.
         let must_show = claim.holds_others || self.locker.max_waiters != ANY_NUMBER;
         // Polling a local back end costs no more than polling our queue, and the back end can skip a fiber that nobody
         // resumes.
-        let polls_locally = waiter.polls() && !self.locker.kind().is_remote();
+        let polls_locally = awaiter.polls() && !self.locker.kind().is_remote();
         !must_show && !polls_locally
     }
 
     /// Holds may have come and gone while PHP code ran.
-    fn refresh(&self, claim: &mut Claim, waiter: &Waiter<impl Host>) {
-        claim.blocking = waiter.waker().is_none();
-        let registry = self.session.registry.borrow();
+    fn refresh(&self, claim: &mut Claim, awaiter: &Awaiter<impl Host>) {
+        claim.blocking = awaiter.waker().is_none();
+        let registry = self.thread.registry.borrow();
         claim.holds_others = if claim.blocking { !registry.is_empty() } else { registry.task_holds_any(claim.task) };
         claim.at = clock::coarse();
     }
@@ -117,13 +117,13 @@ impl<'a> Contender<'a> {
     /// Finishes an acquire, unless too many wait ahead of it, or it proves to be on a cycle.
     fn supervise(
         &self,
-        waiter: &mut Waiter<impl Host>,
-        attempt: &Attempt,
+        awaiter: &mut Awaiter<impl Host>,
+        attempt: &LockAttempt,
         operation: Operation<Option<Grant>>,
         deadline: Deadline,
     ) -> Result<Option<Grant>> {
         let kind = self.locker.kind();
-        let running = match self.session.operations.track(operation) {
+        let running = match self.thread.operations.track(operation) {
             Started::Running(running) => running,
             Started::Done(outcome) => return outcome,
         };
@@ -135,12 +135,12 @@ impl<'a> Contender<'a> {
         let mut count_at = if is_limited { Deadline::after(count_in) } else { Deadline::NEVER };
         let mut look_at = if may_be_on_cycle { Deadline::after(look_in) } else { Deadline::NEVER };
         loop {
-            if let Some(outcome) = waiter.drive(&running, count_at.min(look_at)) {
+            if let Some(outcome) = awaiter.drive(&running, count_at.min(look_at)) {
                 return outcome;
             }
             let wait = running.waiter();
             if count_at.has_passed() {
-                let is_counted = wait.map_or(Ok(false), |wait| self.check_queue_length(waiter, attempt, wait))?;
+                let is_counted = wait.map_or(Ok(false), |wait| self.check_queue_length(awaiter, attempt, wait))?;
                 count_in = if is_counted {
                     count_in.saturating_mul(4).max(SECOND_COUNT)
                 } else {
@@ -150,7 +150,7 @@ impl<'a> Contender<'a> {
             }
             if look_at.has_passed() {
                 if let Some(wait) = wait.filter(|_| !deadline.has_passed()) {
-                    Detector::new(self.locker.handle(), waiter, deadline).check(attempt.key(), wait)?;
+                    Detector::new(self.locker.handle(), awaiter, deadline).check(attempt.key(), wait)?;
                 }
                 look_in = (look_in + look_in / 2).min(SECOND);
                 look_at = Deadline::after(look_in);
@@ -162,12 +162,12 @@ impl<'a> Contender<'a> {
     /// come together agree on who stays. False if the queue doesn't show it just now.
     fn check_queue_length(
         &self,
-        waiter: &mut Waiter<impl Host>,
-        attempt: &Attempt,
+        awaiter: &mut Awaiter<impl Host>,
+        attempt: &LockAttempt,
         wait: (Party, Ticket),
     ) -> Result<bool> {
         let operation = self.locker.handle().backend().inspect(attempt.key(), Detail::HoldersAndWaiters);
-        let view = waiter.finish(operation)?;
+        let view = awaiter.finish(operation)?;
         let ahead = view.waiters.iter().position(|other| (other.party, other.ticket) == wait);
         if ahead.is_none_or(|ahead| ahead < self.locker.max_waiters as usize) {
             return Ok(ahead.is_some());
@@ -177,9 +177,9 @@ impl<'a> Contender<'a> {
     }
 
     /// The error for a lock that stayed busy, with its holder.
-    pub fn timeout(&self, waiter: &mut Waiter<impl Host>, attempt: &Attempt, progress: &Progress) -> Box<Error> {
+    pub fn timeout(&self, awaiter: &mut Awaiter<impl Host>, attempt: &LockAttempt, progress: &Progress) -> Box<Error> {
         let operation = self.locker.handle().backend().inspect(attempt.key(), Detail::Holders);
-        let holder = match waiter.finish(operation) {
+        let holder = match awaiter.finish(operation) {
             Ok(view) => view.holders.into_iter().next().map(|holder| holder.who),
             Err(error) if error.is_interruption() => return error,
             // This task never had its turn to ask, so it hasn't heard that the lock is busy.

@@ -1,13 +1,13 @@
 //! Counts and logs what happens to locks.
 
-use super::host::Host;
 use super::namespace::{Handle, Namespace};
-use super::settings::Settings;
 use crate::backend::traits::{Context, Notice};
 use crate::backend::{Grant, Kind};
 use crate::error::{Error, Result};
+use crate::locker::host::Host;
+use crate::locker::settings::Settings;
 use crate::stats::log::{self, Log};
-use crate::stats::{Event, LongHolds, Report, Row, Stats};
+use crate::stats::{Event, LongHolds, PatternReport, Stats, StatsRow};
 use crate::sys::clock::{self, Nanos, SECOND, seconds};
 use crate::text::quoted;
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ const UNCONFIRMED_PER_SECOND: u64 = 5;
 pub struct Subject<'a> {
     pub namespace: &'a Namespace,
     pub identity: &'a [u8],
-    pub row: Row,
+    pub row: StatsRow,
 }
 
 impl<'a> Subject<'a> {
@@ -39,7 +39,7 @@ impl<'a> Subject<'a> {
 /// Counts as a waiter until it is dropped.
 pub struct Waiting<'a> {
     monitor: &'a Monitor,
-    row: Row,
+    row: StatsRow,
     generation: u64,
 }
 
@@ -116,12 +116,12 @@ impl Monitor {
         self.stats.borrow_mut().clear_waits();
     }
 
-    pub fn waiting(&self, row: Row) -> Waiting<'_> {
+    pub fn waiting(&self, row: StatsRow) -> Waiting<'_> {
         self.add_waits(row, 1);
         Waiting { monitor: self, row, generation: self.wait_generation.get() }
     }
 
-    fn add_waits(&self, row: Row, waits: i32) {
+    fn add_waits(&self, row: StatsRow, waits: i32) {
         self.waits.set(self.waits.get() + waits);
         self.stats.borrow_mut().add_waits(row, waits);
     }
@@ -139,24 +139,24 @@ impl Monitor {
         self.context.observer.take();
     }
 
-    pub fn report(&self) -> Result<Vec<Report>> {
+    pub fn report(&self) -> Result<Vec<PatternReport>> {
         self.stats.borrow_mut().report()
     }
 
     /// `at` is the coarse clock.
     #[inline(always)]
-    pub fn row(&self, kind: Kind, name: &[u8], at: Nanos) -> Row {
+    pub fn row(&self, kind: Kind, name: &[u8], at: Nanos) -> StatsRow {
         self.stats.borrow_mut().row(kind, name, at)
     }
 
     #[cold]
-    pub fn count(&self, row: Row, event: Event) {
+    pub fn count(&self, row: StatsRow, event: Event) {
         self.stats.borrow_mut().count(row, event);
     }
 
     /// Counts the error if it is the back end's.
     #[cold]
-    pub fn count_error(&self, row: Row, error: &Error) {
+    pub fn count_error(&self, row: StatsRow, error: &Error) {
         if matches!(error, Error::Down(_) | Error::Unusable(_)) {
             self.count(row, Event::BackendError);
         }
@@ -166,7 +166,7 @@ impl Monitor {
     /// follow, which needs nothing borrowed.
     #[inline(always)]
     #[must_use]
-    pub fn count_acquire(&self, row: Row, since: Nanos, grant: Grant, waited: Option<Nanos>) -> bool {
+    pub fn count_acquire(&self, row: StatsRow, since: Nanos, grant: Grant, waited: Option<Nanos>) -> bool {
         self.stats.borrow_mut().acquired(row, since, waited);
         if grant.recovered() {
             self.count(row, Event::Recovered);
@@ -197,7 +197,7 @@ impl Monitor {
     /// `since` is the coarse clock. Returns the hold's start and end if `log_release` must follow.
     #[inline(always)]
     #[must_use]
-    pub fn count_release(&self, row: Row, since: Nanos) -> Option<Range<Nanos>> {
+    pub fn count_release(&self, row: StatsRow, since: Nanos) -> Option<Range<Nanos>> {
         let held = clock::coarse().saturating_sub(since);
         self.stats.borrow_mut().released(row, since, held);
         self.logs_every_hold.get().then(|| since..since + held)

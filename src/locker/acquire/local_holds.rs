@@ -1,17 +1,17 @@
 //! What the thread's own holds mean for an attempt: entering one again, borrowing one, or a wait that could never end.
 
-use super::attempt::{Attempt, IfBusy};
-use super::host::Host;
-use super::object::Locker;
-use super::queue::Queues;
-use super::registry::{Hold, HoldId, HoldIds, Tenure};
-use super::release::Releaser;
-use super::session::Session;
-use super::verify::Verifier;
-use super::wait::{Deadline, Waiter};
+use super::attempt::{IfBusy, LockAttempt};
 use crate::backend::Mode;
 use crate::backend::traits::Claim;
 use crate::error::Result;
+use crate::locker::ending::release::Releaser;
+use crate::locker::ending::verify::Verifier;
+use crate::locker::host::Host;
+use crate::locker::object::Locker;
+use crate::locker::thread::ThreadState;
+use crate::locker::thread::queue::Queues;
+use crate::locker::thread::registry::{Hold, HoldId, HoldIds, Tenure};
+use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{MILLI, Nanos};
 use std::rc::Rc;
 
@@ -31,35 +31,35 @@ pub enum Local {
 
 pub struct LocalHolds<'a, H> {
     locker: &'a Locker,
-    session: &'a Session,
+    thread: &'a ThreadState,
     host: &'a H,
 }
 
 impl<'a, H: Host> LocalHolds<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H) -> Self {
-        Self { locker, session: locker.session, host }
+        Self { locker, thread: locker.thread, host }
     }
 
-    pub fn is_held_here(&self, attempt: &Attempt) -> bool {
+    pub fn is_held_here(&self, attempt: &LockAttempt) -> bool {
         attempt.claim.holds_others
-            && self.session.registry.borrow().on(self.locker.handle(), &attempt.identity).next().is_some()
+            && self.thread.registry.borrow().on(self.locker.handle(), &attempt.identity).next().is_some()
     }
 
     pub fn check(
         &self,
-        waiter: &mut Waiter<H>,
-        attempt: &mut Attempt,
+        awaiter: &mut Awaiter<H>,
+        attempt: &mut LockAttempt,
         deadline: Deadline,
         if_busy: IfBusy,
     ) -> Result<Local> {
         let Claim { task, mode, timeout, .. } = attempt.claim;
-        let verifier = Verifier::new(self.session, self.host);
-        if let Some(id) = self.borrow_in_turn(waiter, attempt, deadline)? {
+        let verifier = Verifier::new(self.thread, self.host);
+        if let Some(id) = self.borrow_in_turn(awaiter, attempt, deadline)? {
             return Ok(Local::Held(id));
         }
         if let Some(id) = self.own_hold(attempt) {
             let ended = verifier.end_of(id)?;
-            let mut registry = self.session.registry.borrow_mut();
+            let mut registry = self.thread.registry.borrow_mut();
             let reentered =
                 registry.get_mut(id).filter(|hold| self.locker.reentrant && hold.shared == mode.is_shared());
             match (ended, reentered) {
@@ -75,16 +75,16 @@ impl<'a, H: Host> LocalHolds<'a, H> {
                 }
                 (Some(_), None) => {
                     drop(registry);
-                    Releaser::new(self.session, self.host).discard(id)?;
+                    Releaser::new(self.thread, self.host).discard(id)?;
                 }
             }
         }
         if if_busy == IfBusy::Fail {
             // Outside any task, only a first sleep shows whether the holder gets to run.
-            if task == 0 && timeout > 0 && waiter.waker().is_some() && self.is_held_here(attempt) {
-                waiter.sleep(0)?;
+            if task == 0 && timeout > 0 && awaiter.waker().is_some() && self.is_held_here(attempt) {
+                awaiter.sleep(0)?;
             }
-            let blocking = waiter.waker().is_none();
+            let blocking = awaiter.waker().is_none();
             // A holder can't release while it waits itself, or while the thread is blocked.
             for id in self.holds_on(attempt, |hold| blocking || hold.task == task) {
                 if verifier.end_of(id)?.is_none() {
@@ -99,24 +99,24 @@ impl<'a, H: Host> LocalHolds<'a, H> {
         Ok(Local::Unheld)
     }
 
-    fn is_awaited_at_server(&self, attempt: &Attempt) -> bool {
+    fn is_awaited_at_server(&self, attempt: &LockAttempt) -> bool {
         let has_rival = |queues: &Queues| queues.has_rival(self.locker.handle(), &attempt.identity, attempt.claim.mode);
-        self.locker.kind().is_remote() && (has_rival(&self.session.queues) || has_rival(&self.session.unqueued))
+        self.locker.kind().is_remote() && (has_rival(&self.thread.queues) || has_rival(&self.thread.unqueued))
     }
 
     /// Borrows a lingering hold, if there is one. While another task has it, the wait is here, since the back end
     /// never sees that hold end.
     fn borrow_in_turn(
         &self,
-        waiter: &mut Waiter<H>,
-        attempt: &mut Attempt,
+        awaiter: &mut Awaiter<H>,
+        attempt: &mut LockAttempt,
         deadline: Deadline,
     ) -> Result<Option<HoldId>> {
         let Claim { task, mode, timeout, .. } = attempt.claim;
         if self.host.has_died() {
             let mut ids = self.holds_on(attempt, |hold| hold.tenure == Tenure::Ordinary);
-            ids.retain(|id| self.session.registry.borrow().predates_error(*id));
-            Releaser::new(self.session, self.host).linger(&ids);
+            ids.retain(|id| self.thread.registry.borrow().predates_error(*id));
+            Releaser::new(self.thread, self.host).linger(&ids);
         }
         let is_in_the_way = |hold: &Hold| match hold.tenure {
             Tenure::Borrowed { was_shared } => hold.task != task && !(was_shared && mode == Mode::READ),
@@ -129,16 +129,16 @@ impl<'a, H: Host> LocalHolds<'a, H> {
                 }
                 attempt.replaces_lingering = true;
             }
-            let may_wait = timeout > 0 && waiter.waker().is_some() && !deadline.has_passed();
+            let may_wait = timeout > 0 && awaiter.waker().is_some() && !deadline.has_passed();
             if !may_wait || self.holds_on(attempt, is_in_the_way).is_empty() {
                 return Ok(None);
             }
-            waiter.sleep(deadline.left().min(BORROWER_POLL))?;
+            awaiter.sleep(deadline.left().min(BORROWER_POLL))?;
         }
     }
 
-    fn holds_on(&self, attempt: &Attempt, wanted: impl Fn(&Hold) -> bool) -> HoldIds {
-        let registry = self.session.registry.borrow();
+    fn holds_on(&self, attempt: &LockAttempt, wanted: impl Fn(&Hold) -> bool) -> HoldIds {
+        let registry = self.thread.registry.borrow();
         registry
             .on(self.locker.handle(), &attempt.identity)
             .filter(|(_, hold)| wanted(hold))
@@ -147,16 +147,16 @@ impl<'a, H: Host> LocalHolds<'a, H> {
     }
 
     /// The hold that this object and task have on the lock.
-    pub fn own_hold(&self, attempt: &Attempt) -> Option<HoldId> {
+    pub fn own_hold(&self, attempt: &LockAttempt) -> Option<HoldId> {
         let ids = self.holds_on(attempt, |hold| hold.task == attempt.claim.task);
-        ids.into_iter().find(|&id| self.session.registry.borrow().object_of(id) == Some(self.locker.id))
+        ids.into_iter().find(|&id| self.thread.registry.borrow().object_of(id) == Some(self.locker.id))
     }
 
     /// Takes over a lingering hold, so that no other process gets in between. One that gives less than the attempt
     /// asks for is released instead.
-    fn borrow(&self, id: HoldId, attempt: &Attempt) -> Result<bool> {
-        let is_valid = Verifier::new(self.session, self.host).end_of(id)?.is_none();
-        let (claim, mut registry) = (&attempt.claim, self.session.registry.borrow_mut());
+    fn borrow(&self, id: HoldId, attempt: &LockAttempt) -> Result<bool> {
+        let is_valid = Verifier::new(self.thread, self.host).end_of(id)?.is_none();
+        let (claim, mut registry) = (&attempt.claim, self.thread.registry.borrow_mut());
         let Some(hold) = registry.get(id).filter(|hold| hold.tenure == Tenure::Lingering) else { return Ok(false) };
         // A shared hold doesn't show that the holders are few enough for a limit.
         let lasts_alike = hold.renewed && claim.renew && hold.max_hold == claim.max_hold;
@@ -167,6 +167,6 @@ impl<'a, H: Host> LocalHolds<'a, H> {
             return Ok(true);
         }
         drop(registry);
-        Releaser::new(self.session, self.host).discard(id).map(|()| false)
+        Releaser::new(self.thread, self.host).discard(id).map(|()| false)
     }
 }

@@ -4,13 +4,13 @@
 //! The views are read one after another, so a cycle counts only if a second reading finds the very same waits stuck:
 //! each of them then lasted from one reading to the other, and its party could not have released anything.
 
-use super::host::Host;
-use super::namespace::Handle;
-use super::wait::{self, Deadline};
 use crate::backend::operation::Operation;
 use crate::backend::traits::{Detail, Key};
 use crate::backend::{Mode, Party, Ticket, View, Waiter};
 use crate::error::{Error, Result};
+use crate::locker::host::Host;
+use crate::locker::thread::namespace::Handle;
+use crate::locker::wait::{Awaiter, Deadline};
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 /// Names one wait, and orders all waits.
@@ -23,14 +23,14 @@ fn id(waiter: &Waiter) -> WaitId {
 /// One search for a cycle. A back end that doesn't answer by the deadline shows none.
 pub struct Detector<'a, 'w, H> {
     handle: &'a Handle,
-    waiter: &'a mut wait::Waiter<'w, H>,
+    awaiter: &'a mut Awaiter<'w, H>,
     deadline: Deadline,
     interruption: Option<Box<Error>>,
 }
 
 impl<'a, 'w, H: Host> Detector<'a, 'w, H> {
-    pub fn new(handle: &'a Handle, waiter: &'a mut wait::Waiter<'w, H>, deadline: Deadline) -> Self {
-        Self { handle, waiter, deadline, interruption: None }
+    pub fn new(handle: &'a Handle, awaiter: &'a mut Awaiter<'w, H>, deadline: Deadline) -> Self {
+        Self { handle, awaiter, deadline, interruption: None }
     }
 
     /// Fails with `Error::Deadlock` if this wait is on a cycle.
@@ -69,7 +69,7 @@ impl<'a, 'w, H: Host> Detector<'a, 'w, H> {
     }
 
     fn finish<T: 'static>(&mut self, operation: Operation<T>) -> Option<T> {
-        let outcome = self.waiter.finish_by(operation, self.deadline)?;
+        let outcome = self.awaiter.finish_by(operation, self.deadline)?;
         outcome.map_err(|error| self.interruption = Some(error).filter(|error| error.is_interruption())).ok()
     }
 }
