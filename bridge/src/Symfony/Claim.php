@@ -16,7 +16,7 @@ use Symfony\Component\Lock\Exception\UnserializableKeyException;
  * Serialized Keys contain the name of this class.
  *
  * @internal
- * @phpstan-type Stored array{token?: ?string, receipt?: ?array{token: string, ...}}
+ * @phpstan-type Stored array{token?: ?string, place?: ?string, receipt?: ?array{token: string, ...}}
  */
 final class Claim implements \JsonSerializable
 {
@@ -34,22 +34,40 @@ final class Claim implements \JsonSerializable
 
     private ?string $token = null;
 
+    /** The Place where the token counts. Keys from before version 0.4.0 have none. */
+    private ?string $place = null;
+
     /** Unix time; zero once the TTL has been set. */
     private float $acquiredAt = 0.0;
 
     /** @param self|Stored|null $state What a Key has for a store: an array if the Key came as JSON. */
-    public static function from(#[\SensitiveParameter] self|array|null $state, Settings $settings, string $name, ?int $weight = null): self
+    public static function of(#[\SensitiveParameter] self|array|null $state): self
     {
         $claim = $state instanceof self ? $state : new self();
         if (is_array($state)) {
             $claim->__unserialize($state);
         }
-        if ($claim->hold === null) {
-            $claim->hold = new Hold($settings, $name, self::INITIAL_TTL, $weight);
-            $claim->gate = $settings->canPromote() ? null : new Gate($claim->hold);
-        }
 
         return $claim;
+    }
+
+    /**
+     * Gives the claim to a store, unless it has one.
+     *
+     * @throws \LogicException If its lock is where that store doesn't look.
+     */
+    public function bind(Settings $settings, string $name, ?int $weight = null): self
+    {
+        if ($this->hold !== null) {
+            return $this;
+        }
+        if ($this->place !== null && $this->place !== $settings->place()) {
+            throw $settings->storedElsewhere($name);
+        }
+        $this->hold = new Hold($settings, $name, self::INITIAL_TTL, $weight);
+        $this->gate = $settings->canPromote() ? null : new Gate($this->hold);
+
+        return $this;
     }
 
     /** Takes the lock, or changes its mode. If a promotion fails, the read lock is kept. */
@@ -127,7 +145,7 @@ final class Claim implements \JsonSerializable
             throw new UnserializableKeyException($unsupported->getMessage(), 0, $unsupported);
         }
 
-        return ['token' => $this->token];
+        return ['token' => $this->token, 'place' => $this->place];
     }
 
     /** @return Stored */
@@ -141,6 +159,7 @@ final class Claim implements \JsonSerializable
     {
         // Symfony's XML encoder turns null into ''.
         $this->token = ($data['token'] ?? $data['receipt']['token'] ?? null) ?: null;
+        $this->place = ($data['place'] ?? null) ?: null;
     }
 
     /** @return array<string, ?bool> All but the token. */
@@ -216,6 +235,7 @@ final class Claim implements \JsonSerializable
             $this->release();
         }
         $this->token = $token;
+        $this->place = $this->hold()->settings->place();
         $this->shared = null;
     }
 

@@ -27,7 +27,7 @@ final class Hold
     private float $deadline = 0.0;
 
     public function __construct(
-        private readonly Settings $settings,
+        public readonly Settings $settings,
         public readonly string $name,
         private float $lifetime,
         private readonly ?int $weight,

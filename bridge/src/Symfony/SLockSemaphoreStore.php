@@ -129,7 +129,7 @@ final class SLockSemaphoreStore implements PersistingStoreInterface
         $claims = [];
         [$holds, $weight] = $this->settings->hasWeights() ? [1, $key->getWeight()] : [$key->getWeight(), null];
         for ($at = 0; $at < $holds; $at++) {
-            $claims[] = Claim::from($states[$at] ?? null, $this->settings, self::NAMESPACE . (string) $key, $weight);
+            $claims[] = Claim::of($states[$at] ?? null)->bind($this->settings, self::NAMESPACE . (string) $key, $weight);
         }
         $key->setState(self::class, $claims);
 

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
+use SLock\Bridge\Place;
 use Symfony\Component\Lock\BlockingSharedLockStoreInterface;
 use Symfony\Component\Lock\BlockingStoreInterface;
 use Symfony\Component\Lock\Exception\LockConflictedException;
@@ -38,7 +39,7 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         ?callable $sleep = null,
     ) {
         $this->settings = new Settings($dsn, $prefix, $renew, $sleep);
-        $location = is_array($dsn) ? array_map(self::location(...), $dsn) : self::location($dsn ?? '');
+        $location = is_array($dsn) ? array_map(Place::server(...), $dsn) : Place::server($dsn ?? '');
         $this->stateKey = self::class . ':' . hash('crc32c', serialize([$location, $prefix]));
     }
 
@@ -84,14 +85,18 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         return $this->claim($key)->isValid();
     }
 
-    /** A DSN without its credentials and options: a Key may travel to a worker that has others. Stored Keys rely on the result. */
-    private static function location(#[\SensitiveParameter] string $dsn): string
+    /** Whether any SLockStore has left a token in the Key. Symfony has no method that lists a Key's states. */
+    private static function isStored(Key $key): bool
     {
-        // Symfony's spelling for several servers has them among the options.
-        $hosts = [];
-        preg_match_all('~[?&]host\[[^]]*]~', $dsn, $hosts);
+        /** @var array<array-key, Claim|Stored> $states */
+        $states = (new \ReflectionProperty(Key::class, 'state'))->getValue($key);
+        foreach ($states as $name => $state) {
+            if (str_starts_with((string) $name, self::class) && Claim::of($state)->isStored()) {
+                return true;
+            }
+        }
 
-        return (string) preg_replace('~(?<=:).*@|\?.*|password=[^;]*~s', '', $dsn) . implode('', $hosts[0]);
+        return false;
     }
 
     private function acquire(Key $key, bool $shared, float $timeout): void
@@ -115,7 +120,10 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
     {
         /** @var Claim|Stored|null $state */
         $state = $key->hasState($this->stateKey) ? $key->getState($this->stateKey) : null;
-        $claim = Claim::from($state, $this->settings, (string) $key);
+        if ($state === null && self::isStored($key)) {
+            throw $this->settings->storedElsewhere((string) $key);
+        }
+        $claim = Claim::of($state)->bind($this->settings, (string) $key);
         if ($claim !== $state) {
             $key->setState($this->stateKey, $claim);
         }

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Symfony;
 
 use SLock\Bridge\Extension;
+use SLock\Bridge\Place;
 use SLock\UnsupportedException;
 
 /**
@@ -79,6 +80,16 @@ final class Settings
         } catch (UnsupportedException) {
             return $this->canPromote = false;
         }
+    }
+
+    public function place(): string
+    {
+        return Place::of($this->dsn, $this->prefix);
+    }
+
+    public function storedElsewhere(string $name): \LogicException
+    {
+        return new \LogicException(Place::mismatch("The stored Key of \"{$name}\"", $this->prefix));
     }
 
     /** @return array<string, string|bool|null> All but the DSN, which may hold a password. */
