@@ -11,9 +11,9 @@ export SLOCK_SO ?= $(RELEASE)
 export MAGO ?= $(OWN_MAGO)
 php := $(or $(PHP),php)
 
-# Builds of the releases 0.1.0 and 0.2.0. Unless these variables name some, they are built from the commits in their paths.
-release_0_1 := $(abspath $(or $(SLOCK_OLD_SO),build/releases/bfaf10a/libslock.so))
-release_0_2 := $(abspath $(or $(SLOCK_PREVIOUS_SO),build/releases/bb215c8/libslock.so))
+# Builds of the releases 0.1.0 and 0.3.0. Unless these variables name some, they are built from the commits in their paths.
+first_release := $(abspath $(or $(SLOCK_FIRST_SO),build/releases/bfaf10a/libslock.so))
+last_release := $(abspath $(or $(SLOCK_OLD_SO),build/releases/baeb289/libslock.so))
 
 # Most phpt tests wait more than they compute, so two run on each core.
 JOBS ?= $(shell echo $$((2 * $$(nproc))))
@@ -76,11 +76,11 @@ torture: $(SLOCK_SO)
 	@scripts/need servers frameworks
 	$(php) torture/run.php $(ARGS)
 
-upgrade-test: $(SLOCK_SO) $(release_0_1) $(release_0_2)
+upgrade-test: $(SLOCK_SO) $(first_release) $(last_release)
 	@scripts/need servers frameworks test
-	$(php) torture/upgrade.php --jobs=$(JOBS) $(ARGS) $(release_0_1) $(release_0_2)
-	SLOCK_OLD_SO=$(release_0_1) $(php) php-tests/run.php --jobs=$(JOBS) \
-		$$(grep -rlE --include='*.phpt' 'SLOCK_OLD_SO|old_release' php-tests)
+	$(php) torture/upgrade.php --jobs=$(JOBS) $(ARGS) --rolling=$(last_release) --stopped=$(first_release)
+	SLOCK_OLD_SO=$(last_release) SLOCK_FIRST_SO=$(first_release) $(php) php-tests/run.php --jobs=$(JOBS) \
+		$$(grep -rlE --include='*.phpt' 'SLOCK_(OLD|FIRST)_SO|old_release' php-tests)
 
 valgrind: $(SLOCK_SO)
 	@scripts/need servers frameworks test valgrind

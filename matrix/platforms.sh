@@ -15,7 +15,7 @@ use_rust() {
 use_php() {
     PLATFORM=$1
     export PHP=$WORK/$1/bin/php PHP_CONFIG=$WORK/$1/bin/php-config
-    unset PHP_FPM SWOOLE_SO SLOCK_OLD_SO
+    unset PHP_FPM SWOOLE_SO SLOCK_OLD_SO SLOCK_FIRST_SO
     use_rust
 }
 

@@ -24,7 +24,8 @@ const USAGE = <<<'TEXT'
       SWOOLE_SO                 swoole.so, without which the Swoole tests skip
       REVOLT_AUTOLOAD           An autoloader for revolt/event-loop and amphp/amp, without which their tests skip
       LARAVEL_AUTOLOAD          An autoloader for another Laravel, to test on instead of Debian's
-      SLOCK_OLD_SO              A build of SLock 0.1.0, without which the upgrade tests skip
+      SLOCK_OLD_SO              A build of SLock 0.3.0, without which the upgrade tests skip
+      SLOCK_FIRST_SO            A build of SLock 0.1.0, on which the tests of its Keys and owners then store them
       SLOCK_TEST_SLOW           Set to also run the tests with thousands of processes
       SLOCK_TEST_NO_GRACE       Set to leave grace=0 out of the test servers' DSNs, for a library that lacks that option
     TEXT;

@@ -3,7 +3,7 @@ Laravel: owners that the bridge of 0.1.0 stored are asked about, refreshed and r
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unlessFirstBridge();
+SLock\Testing\Skip::unlessBridgeOf('0.1.0');
 --FILE--
 <?php
 
@@ -11,8 +11,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$bridge = first_bridge();
-// Without a DSN, that bridge locked in the host's table.
+$bridge = bridge_of('0.1.0');
 foreach (['no DSN', 'Redis'] as $place) {
     $redis = ready_redis();
     $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $redis->dsn(grace: null) : null]);
@@ -24,7 +23,7 @@ foreach (['no DSN', 'Redis'] as $place) {
     };
 
     $app->env = ['SLOCK_TEST_BRIDGE' => $bridge];
-    $app->useLibrary(env('SLOCK_OLD_SO') ?? Php::library());
+    $app->useLibrary(env('SLOCK_FIRST_SO') ?? Php::library());
     $owner = $app->run(<<<'PHP'
         Cache::lock('refreshed', 600, 'me')->get();
         $lock = Cache::lock('released');
@@ -34,6 +33,10 @@ foreach (['no DSN', 'Redis'] as $place) {
         PHP);
     same([1, 3], [$app->dispatchUnique(), $receipts()]);
 
+    if ($place === 'no DSN') {
+        // That bridge locked in the host's table, which the store now has to name.
+        $app->configure(['cache.stores.slock.dsn' => $app->table]);
+    }
     $app->env = [];
     $app->useLibrary(Php::library());
     same(['busy' => true, 'stranger' => false, 'owned' => true, 'released' => true, 'free' => true, 'refreshed' => true], $app->run(<<<PHP

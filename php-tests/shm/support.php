@@ -86,7 +86,7 @@ final class Crowd
 }
 
 /**
- * A wrapper that runs PHP with SLock 0.1.0, from SLOCK_OLD_SO.
+ * A wrapper that runs PHP with SLock 0.3.0, from SLOCK_OLD_SO.
  *
  * @return list<string>
  */
@@ -97,7 +97,7 @@ function old_release(): array
 
 function skip_unless_old_release(): void
 {
-    Skip::unless(env('SLOCK_OLD_SO') !== null, 'needs a build of SLock 0.1.0; set SLOCK_OLD_SO');
+    Skip::unless(env('SLOCK_OLD_SO') !== null, 'needs a build of SLock 0.3.0; set SLOCK_OLD_SO');
 }
 
 /** A peer that has locked so often that it leaves watching the table to a thread. */

@@ -1,5 +1,5 @@
 --TEST--
-A deleted table's holder keeps the other version out, and an idle worker of this version doesn't
+A deleted table's holder keeps the other version out, and an idle worker doesn't
 --SKIPIF--
 <?php
 
@@ -23,7 +23,7 @@ foreach (['old holder', 'new holder'] as $case) {
     [$holder, $newcomer] = $case === 'old holder' ? [$old, $new] : [$new, $old];
     $holder->lock('a');
     unlink($path);
-    // For a moment this version still sees the holder in the deleted table.
+    // For a moment the newcomer still sees the holder in the deleted table.
     until('the newcomer is refused', function () use ($newcomer): bool {
         $outcome = Damage::outcome(fn() => $newcomer->tryLock('a'));
         check($outcome !== true, 'the name has one holder');
@@ -32,11 +32,8 @@ foreach (['old holder', 'new holder'] as $case) {
     });
     throws(BackendException::class, fn() => $newcomer->lock('a', 0.7), 'deleted');
     same(true, $holder->release('a'), $case);
-    if ($holder === $old) {
-        $old->finish();
-    }
     same('a', takes(0, 2, fn() => $newcomer->lock('a')), $case);
-    same(false, ($holder === $old ? new Peer(wrapper: old_release()) : $new)->tryLock('a'), $case);
+    same(false, $holder->tryLock('a'), $case);
 }
 done();
 --EXPECT--

@@ -1,5 +1,5 @@
 --TEST--
-Crowds of this version and of 0.1.0 in one queue are all served promptly, whichever version releases
+Crowds of this version and of 0.3.0 in one queue are all served promptly, whichever version releases
 --SKIPIF--
 <?php
 
@@ -22,8 +22,8 @@ foreach ([[old_release(), []], [[], old_release()]] as [$first, $second]) {
     $holder = new Peer(wrapper: $first);
     $holder->lock('a');
     $crowds = [new Crowd('a', 10, $first), new Crowd('a', 40, $second), new Crowd('a', 30, $first)];
-    $holder->release('a');
     $released = now();
+    $holder->release('a');
     foreach ($crowds as $crowd) {
         $served = $crowd->served(count($crowd->pids));
         same([], array_diff($crowd->pids, array_column($served, 0)));

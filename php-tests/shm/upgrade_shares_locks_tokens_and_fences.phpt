@@ -1,5 +1,5 @@
 --TEST--
-This version and 0.1.0 share a table, whichever made it: locks, readers, leases, tokens and fences
+This version and 0.3.0 share a table, whichever made it: locks, readers, leases, tokens and fences
 --SKIPIF--
 <?php
 
@@ -21,7 +21,7 @@ foreach ([[old_release(), []], [[], old_release()]] as $wrappers) {
     Backend::freshTable();
     $peers = array_map(fn($wrapper) => new Peer(wrapper: $wrapper), $wrappers);
     $fence = 0;
-    // By the second round, this version is on its fast path.
+    // By the second round, each version is on its fast path.
     foreach ([1, 2] as $round) {
         foreach ([$peers, array_reverse($peers)] as $turn => [$one, $other]) {
             foreach ([1, 5, 6, 7, 8, 13, 70, 71, 72, 200, 4000] as $length) {

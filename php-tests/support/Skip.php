@@ -51,9 +51,9 @@ final class Skip
         self::unless(env('SLOCK_THREAD_HOST') !== null, 'needs a thread-safe PHP; run `make matrix ROWS=zts`');
     }
 
-    public static function unlessFirstBridge(): void
+    public static function unlessBridgeOf(string $release): void
     {
-        self::unless(first_bridge() !== null, 'needs git, and the commit of 0.1.0 in the checkout');
+        self::unless(bridge_of($release) !== null, "needs git, and the commit of {$release} in the checkout");
     }
 
     public static function unlessRoot(): void

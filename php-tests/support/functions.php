@@ -13,11 +13,14 @@ function on_back_ends(callable $test, string ...$names): void
     }
 }
 
-/** A new folder with the bridge of version 0.1.0, from the checkout's history. Null without git or that commit. */
-function first_bridge(): ?string
+/** The commit of each release that tests compare with. */
+const RELEASES = ['0.1.0' => 'bfaf10a', '0.3.0' => 'baeb289'];
+
+/** A new folder with the bridge of that release, from the checkout's history. Null without git or its commit. */
+function bridge_of(string $release): ?string
 {
     $folder = Scratch::dir();
-    $export = new Process(['sh', '-c', 'git -C "$0" archive bfaf10a bridge | tar -x -C "$1"', dirname(__DIR__, 2), $folder]);
+    $export = new Process(['sh', '-c', 'git -C "$0" archive "$2" bridge | tar -x -C "$1"', dirname(__DIR__, 2), $folder, RELEASES[$release]]);
 
     return $export->wait() === 0 ? "{$folder}/bridge" : null;
 }

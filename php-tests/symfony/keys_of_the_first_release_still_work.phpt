@@ -3,7 +3,7 @@ Symfony: Keys that the bridge of 0.1.0 stored, by serialize() or as JSON, keep w
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
-SLock\Testing\Skip::unlessFirstBridge();
+SLock\Testing\Skip::unlessBridgeOf('0.1.0');
 --FILE--
 <?php
 
@@ -13,7 +13,7 @@ use Symfony\Component\Lock\Key;
 
 require __DIR__ . '/support.php';
 
-$old = first_bridge();
+$old = bridge_of('0.1.0');
 file_put_contents("{$old}/store.php", <<<'PHP'
     <?php
     error_reporting(E_ALL & ~E_DEPRECATED);
@@ -25,12 +25,12 @@ file_put_contents("{$old}/store.php", <<<'PHP'
     $factory->createLockFromKey($key, 30, false)->{$argv[3]}();
     echo $argv[4] === 'json' ? json_encode((new ReflectionProperty($key, 'state'))->getValue($key)) : base64_encode(serialize($key));
     PHP);
-$php = env('SLOCK_OLD_SO') === null ? Php::command() : [Php::binary(), '-n', '-d', 'extension=' . env('SLOCK_OLD_SO')];
+$php = env('SLOCK_FIRST_SO') === null ? Php::command() : [Php::binary(), '-n', '-d', 'extension=' . env('SLOCK_FIRST_SO')];
 
 on_back_ends(static function () use ($old, $php): void {
     // This begins the server's epoch without a grace period. The DSN of 0.1.0 has no such option.
     free('job');
-    $dsn = env('SLOCK_OLD_SO') === null ? Backend::dsn() : strtok(Backend::dsn(), '?');
+    $dsn = env('SLOCK_FIRST_SO') === null ? Backend::dsn() : strtok(Backend::dsn(), '?');
     foreach (['acquire', 'acquireRead'] as $method) {
         foreach (['serialize', 'json'] as $format) {
             $stored = Process::run([...$php, "{$old}/store.php", $dsn, Backend::prefix(), $method, $format]);

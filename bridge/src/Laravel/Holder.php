@@ -25,9 +25,6 @@ final class Holder extends \SLock
     /** The lock was taken for a callback, a task or a command, and must not outlive it. */
     public bool $scoped = false;
 
-    /** Holds the lock's mirror, if it needs one. */
-    public ?FormerTable $formerTable = null;
-
     /** @var array{name: string, token: string, pid: int|false}|null */
     private ?array $detached = null;
 
@@ -37,28 +34,12 @@ final class Holder extends \SLock
      */
     public function take(string $name, float $timeout): bool
     {
-        $table = $this->formerTable;
-        if ($table !== null && !$table->tryLockShared($name)) {
-            $this->removeMirrorLeftBehind($table, $name);
-            if ($timeout <= 0) {
-                return false;
-            }
-            $timeout = $table->awaitMirror($name, $timeout);
+        if ($timeout > 0) {
+            $this->lock($name, $timeout);
+        } elseif (!$this->tryLock($name)) {
+            return false;
         }
-        try {
-            if ($timeout > 0) {
-                $this->lock($name, $timeout);
-            } elseif (!$this->tryLock($name)) {
-                return false;
-            }
-            // Having the lock shows that any such mirror was left behind.
-            $table?->removeDetachedMirror($name);
-            $this->attached = $name;
-        } finally {
-            if ($this->attached === null) {
-                $table?->releaseMirror($name);
-            }
-        }
+        $this->attached = $name;
 
         return true;
     }
@@ -69,43 +50,20 @@ final class Holder extends \SLock
         $name = (string) $this->attached;
         $this->attached = null;
         try {
-            $released = $this->release($name);
+            return $this->release($name);
         } catch (LostException) {
-            $released = false;
-        } finally {
-            $mirrored = $this->formerTable?->releaseMirror($name) !== false;
-        }
-
-        return $released && $mirrored;
-    }
-
-    /** Ends the detached lock that has this token, and its mirror. False if there is none. */
-    public function releaseByToken(string $name, #[\SensitiveParameter] string $token): bool
-    {
-        if ($this->formerTable?->hasDetachedMirror($name) !== true) {
-            return $this->releaseDetached($name, $token);
-        }
-        // Adopting proves ownership, and keeps the next holder from making its own mirror until this one is removed.
-        if (!$this->adopt($name, $token)) {
             return false;
         }
-        $this->formerTable->removeDetachedMirror($name);
-        $this->attached = $name;
-
-        return $this->releaseAttached();
     }
 
     /** Leaves the hold to the back end under that token. */
     public function handOver(#[\SensitiveParameter] string $token, float $seconds): void
     {
         $name = (string) $this->attached;
-        $seconds = max($seconds, Extension::SHORTEST_LEASE);
         try {
-            $this->detachAs($name, $token, $seconds);
-            $this->formerTable?->detachMirror($name, $seconds);
+            $this->detachAs($name, $token, max($seconds, Extension::SHORTEST_LEASE));
             $this->detached = ['name' => $name, 'token' => $token, 'pid' => getmypid()];
         } catch (LostException) {
-            $this->formerTable?->releaseMirror($name);
             $this->detached = null;
         }
         $this->attached = null;
@@ -124,7 +82,6 @@ final class Holder extends \SLock
         $this->attached = null;
         $next->attached = $next->adopt($name, $token) ? $name : null;
         $next->scoped = $this->scoped;
-        [$next->formerTable, $this->formerTable] = [$this->formerTable, $next->formerTable];
 
         return $next->attached !== null;
     }
@@ -142,24 +99,12 @@ final class Holder extends \SLock
         if ($this->scoped) {
             // A forked child that exits must not end its parent's lock.
             if ($this->detached !== null && $this->detached['pid'] === getmypid()) {
-                $this->releaseByToken($this->detached['name'], $this->detached['token']);
+                $this->releaseDetached($this->detached['name'], $this->detached['token']);
             }
         } elseif ($this->attached !== null && !$this->isDestroyedByExit() && !RunningJobs::endedTheProcess()) {
             $left = $this->deadline - microtime(true);
             if ($left > 0) {
                 $this->handOver(random_bytes(16), $left);
-            }
-        }
-    }
-
-    /** An earlier version may be waiting behind such a mirror, and while it waits, no new mirror is granted. */
-    private function removeMirrorLeftBehind(FormerTable $table, string $name): void
-    {
-        if ($table->hasDetachedMirror($name) && $this->tryLock($name)) {
-            try {
-                $table->removeDetachedMirror($name);
-            } finally {
-                $this->release($name);
             }
         }
     }

@@ -120,7 +120,7 @@ final class Lock extends BaseLock
 
     public function owner(): string
     {
-        $owner = $this->knownOwner ?? bin2hex(random_bytes(8));
+        $owner = $this->knownOwner ?? $this->locks->newOwner();
         $holder = $this->attachedHolder();
         if ($holder !== null) {
             // Renewal may have kept the lock past its seconds. They then start again.

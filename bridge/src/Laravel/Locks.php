@@ -7,32 +7,35 @@ namespace SLock\Bridge\Laravel;
 use Illuminate\Cache\RedisStore;
 use Illuminate\Contracts\Cache\Store;
 use SLock\Bridge\Extension;
+use SLock\Bridge\Place;
 use SLock\UnsupportedException;
 
 /**
  * The locks of one cache store: where they are, and what any process can do to them by name and owner.
  *
- * A lock may be older than this configuration. So one that is not found under its owner is also looked for where earlier
- * versions of the bridge kept it, and among Laravel's own Redis locks.
+ * A lock may be older than this configuration. So one that is not found under its owner is also looked for under the token
+ * that an earlier version of the bridge gave it, and among Laravel's own Redis locks.
  *
  * @internal
  */
 final class Locks
 {
+    /** Stands between the random part of an owner that SLock makes up, and the place of its lock. */
+    private const PLACE_MARK = '-slock-';
+
     /** @var string|list<string> */
     public readonly string|array $dsn;
 
     public readonly string $prefix;
 
     private readonly Store $store;
-    private readonly ?FormerTable $formerTable;
-    private readonly string $formerPrefix;
 
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
     private readonly bool $renew;
     private ?Holder $spare = null;
+    private ?string $place = null;
 
     /** @throws UnsupportedException On a back end where no lock can outlive its request. */
     public function __construct(
@@ -44,10 +47,7 @@ final class Locks
         $this->store = $store instanceof SLockStore ? $store->values : $store;
         $dsn = $options->dsn ?: null;
         $prefix = $options->prefix ?? ($storePrefix === '' ? (string) ini_get('slock.prefix') : $storePrefix);
-        $this->formerPrefix = $prefix;
-        $formerTable = null;
         if ($dsn === null && ($redis = DefaultBackend::redisOf($this->store)) !== null) {
-            $formerTable = FormerTable::open($prefix);
             $dsn = $redis->dsn();
             $prefix = $options->prefix ?? $redis->prefix() . $storePrefix;
         }
@@ -60,7 +60,6 @@ final class Locks
         $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
         $this->prefix = $prefix;
         $this->renew = $options->renew;
-        $this->formerTable = $formerTable;
     }
 
     /** The hold is renewed even if it must end after its seconds, so that a killed holder's lock is free within slock.ttl. */
@@ -70,7 +69,6 @@ final class Locks
         if ($holder === null) {
             $holder = new Holder($this->dsn, prefix: $this->prefix, maxHold: $this->renew ? null : $lease);
             $holder->allowOtherFibers();
-            $holder->formerTable = $this->formerTable === null ? null : new FormerTable($this->formerPrefix);
         }
         $this->spare = null;
 
@@ -89,6 +87,11 @@ final class Locks
         return !$this->renew || is_finite($this->locker->effectiveSettings()['maxHold']);
     }
 
+    public function newOwner(): string
+    {
+        return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->place();
+    }
+
     /** An owner is its own token, if it has a token's length. */
     public static function token(string $owner): string
     {
@@ -97,54 +100,42 @@ final class Locks
 
     public function isLocked(string $name): bool
     {
-        return $this->locker->inspect($name) !== null || $this->formerTable?->isLocked($name) === true;
+        return $this->locker->inspect($name) !== null;
     }
 
     public function isOwnedBy(string $name, string $owner): bool
     {
-        return $this->byOwner($name, $owner, static fn(\SLock $locker, string $token): bool => $locker->remainingDetached($name, $token) !== null)
+        return $this->byOwner($name, $owner, fn(string $token): bool => $this->locker->remainingDetached($name, $token) !== null)
             || $this->laravelRedisLocks()?->isOwnedBy($name, $owner) === true;
     }
 
     public function release(string $name, string $owner): bool
     {
-        $holder = $this->holder(Extension::LONGEST_LEASE);
-        $release = fn(\SLock $locker, string $token): bool => $locker === $this->formerTable
-            ? $locker->releaseDetached($name, $token)
-            : $holder->releaseByToken($name, $token);
-        $released = $this->byOwner($name, $owner, $release);
-        $this->recycle($holder);
-
-        return $released || $this->laravelRedisLocks()?->release($name, $owner) === true;
+        return $this->byOwner($name, $owner, fn(string $token): bool => $this->locker->releaseDetached($name, $token))
+            || $this->laravelRedisLocks()?->release($name, $owner) === true;
     }
 
     public function refresh(string $name, string $owner, int $seconds): bool
     {
         $own = self::token($owner);
-        $extend = static function (\SLock $locker, string $token) use ($name, $own, $seconds): bool {
+        $extend = function (#[\SensitiveParameter] string $token) use ($name, $own, $seconds): bool {
             if (hash_equals($own, $token)) {
-                return $locker->extendDetached($name, $token, Lock::lease($seconds));
+                return $this->locker->extendDetached($name, $token, Lock::lease($seconds));
             }
             // The receipt would expire before the lock, so the owner becomes the token.
-            $adopted = $locker->adopt($name, $token);
+            $adopted = $this->locker->adopt($name, $token);
             if ($adopted) {
-                $locker->detachAs($name, $own, Lock::lease($seconds));
+                $this->locker->detachAs($name, $own, Lock::lease($seconds));
             }
 
             return $adopted;
         };
 
-        if (!$this->byOwner($name, $owner, $extend)) {
-            return $this->laravelRedisLocks()?->refresh($name, $owner, $seconds) === true;
-        }
-        $this->formerTable?->extendDetachedMirror($name, Lock::lease($seconds));
-
-        return true;
+        return $this->byOwner($name, $owner, $extend) || $this->laravelRedisLocks()?->refresh($name, $owner, $seconds) === true;
     }
 
     public function forceRelease(string $name): void
     {
-        $this->formerTable?->force($name);
         if (!$this->locker->forceRelease($name)) {
             $this->laravelRedisLocks()?->forceRelease($name);
         }
@@ -153,9 +144,6 @@ final class Locks
     /** Ends all of SLock's holds under the prefix. Laravel's own locks stay: nothing tells them from values. */
     public function flush(): void
     {
-        foreach ($this->formerTable?->locks() ?? [] as $lock) {
-            $this->formerTable?->force((string) $lock['mutex']);
-        }
         foreach ($this->locker->locks() as $lock) {
             $this->locker->forceRelease($lock['mutex']);
         }
@@ -168,32 +156,33 @@ final class Locks
     }
 
     /**
-     * Tries the action with each token that the owner's hold may have, until it succeeds.
+     * Tries the action with each token that the owner's hold may have. If all fail, it logs an owner that came from elsewhere.
      *
-     * @param \Closure(\SLock, string): bool $action
+     * @param \Closure(string): bool $action
      */
     private function byOwner(string $name, string $owner, \Closure $action): bool
     {
-        foreach ($this->tokens($name, $owner) as $token) {
-            if ($action($this->locker, $token) || $this->formerTable !== null && $action($this->formerTable, $token)) {
-                return true;
-            }
+        if ($action(self::token($owner))) {
+            return true;
+        }
+        // Up to version 0.2.0 the token was random, and a receipt in the cache led from the owner to it.
+        /** @var array{token: string, owner: string}|null $receipt */
+        $receipt = $this->store->get('slock:bridge:' . hash('xxh128', $name));
+        if ($receipt !== null && $receipt['owner'] === $owner) {
+            return $action($receipt['token']);
+        }
+        $place = explode(self::PLACE_MARK, $owner)[1] ?? null;
+        if ($place !== null && $place !== $this->place()) {
+            // Laravel's locks answer false here, and its own callers ignore that.
+            error_log('SLock: ' . Place::mismatch('The owner of a lock', $this->prefix));
         }
 
         return false;
     }
 
-    /** @return \Generator<string> */
-    private function tokens(string $name, string $owner): \Generator
+    private function place(): string
     {
-        yield self::token($owner);
-
-        // Up to version 0.2.0 the token was random, and a receipt in the cache led from the owner to it.
-        /** @var array{token: string, owner: string}|null $receipt */
-        $receipt = $this->store->get('slock:bridge:' . hash('xxh128', $name));
-        if ($receipt !== null && $receipt['owner'] === $owner) {
-            yield $receipt['token'];
-        }
+        return $this->place ??= Place::of($this->dsn, $this->prefix);
     }
 
     private function laravelRedisLocks(): ?LaravelRedisLocks

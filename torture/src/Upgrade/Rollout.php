@@ -34,9 +34,6 @@ final class Rollout
 
     private function __construct(private readonly Trial $trial)
     {
-        // Both versions get one DSN, as they would from one php.ini, and 0.1.0 has no `grace` option.
-        putenv('SLOCK_TEST_NO_GRACE=1');
-        Backend::choose($trial->backend, Backend::start($trial->backend));
         $this->witness = new Witness($trial);
         $this->pools = [new Pool($trial), new Pool($trial)];
         $this->workers = [$this->startWorker($trial->oldLibrary), $this->startWorker($trial->oldLibrary)];
@@ -45,12 +42,22 @@ final class Rollout
     /** Prints the result, and exits with 1 if a check fails. */
     public static function main(Trial $trial): void
     {
+        // Both versions get one DSN, as they would from one php.ini, and with the default grace period.
+        putenv('SLOCK_TEST_NO_GRACE=1');
         try {
-            say((new self($trial))->run());
+            Backend::choose($trial->backend, Backend::start($trial->backend));
+            say($trial->isRolling ? (new self($trial))->run() : self::runStopped($trial));
         } catch (\RuntimeException|\AssertionError $failure) {
             say($failure->getMessage());
             exit(1);
         }
+    }
+
+    private static function runStopped(Trial $trial): string
+    {
+        (new DetachedHolds($trial))->checkCarriedOver();
+
+        return 'its detached holds, tokens and fences carried over';
     }
 
     private function run(): string

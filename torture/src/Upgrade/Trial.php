@@ -13,8 +13,11 @@ use SLock\Torture\History;
 /** One upgrade that the command line asks for: from one old library, on one back end. */
 final class Trial implements \Stringable
 {
-    /** Those that 0.1.0 had. The ones that are slow to start come first. */
-    private const BACKENDS = ['cluster', 'sentinel', 'mysql', 'redlock', 'redis', 'shm', 'flock'];
+    /** Those that are slow to start come first. */
+    private const BACKENDS = ['cluster', 'sentinel', 'mysql', 'postgresql', 'redlock', 'redis', 'shm', 'flock'];
+
+    /** On these, no lock outlives its process. */
+    private const STORE_NOTHING = ['mysql', 'postgresql', 'flock'];
 
     /** Seconds for which a name stays taken on Redis after a reload has killed its holder. */
     public const LEASE = 2;
@@ -27,6 +30,7 @@ final class Trial implements \Stringable
     private function __construct(
         public readonly string $oldLibrary,
         public readonly string $backend,
+        public readonly bool $isRolling,
         private readonly bool $broken,
     ) {
         $this->newLibrary = (string) realpath(Php::library());
@@ -37,10 +41,15 @@ final class Trial implements \Stringable
     public static function allOf(Options $options): array
     {
         $trials = [];
-        foreach ($options->choices('backend', self::BACKENDS) ?? self::BACKENDS as $backend) {
-            foreach ($options->operands as $path) {
-                $library = is_file($path) ? (string) realpath($path) : throw new \RuntimeException("There is no library at {$path}.");
-                $trials[] = new self($library, $backend, $options->flag('broken'));
+        $backends = $options->choices('backend', self::BACKENDS) ?? self::BACKENDS;
+        foreach (['rolling' => $backends, 'stopped' => array_diff($backends, self::STORE_NOTHING)] as $kind => $chosen) {
+            $path = $options->text($kind);
+            if ($path === null) {
+                continue;
+            }
+            $library = is_file($path) ? (string) realpath($path) : throw new \RuntimeException("There is no library at {$path}.");
+            foreach ($chosen as $backend) {
+                $trials[] = new self($library, $backend, $kind === 'rolling', $options->flag('broken'));
             }
         }
 
@@ -49,7 +58,7 @@ final class Trial implements \Stringable
 
     public function __toString(): string
     {
-        return "{$this->backend} from {$this->oldLibrary}";
+        return "{$this->backend}, " . ($this->isRolling ? 'rolling' : 'stopped') . ", from {$this->oldLibrary}";
     }
 
     public function history(): History

@@ -19,7 +19,7 @@ use SLock\Torture\Plan;
 
 use function SLock\Testing\new_lock;
 
-/** Takes locks in every way that its version has, and records each hold. Any error but a timeout ends it. */
+/** Takes locks in every way that the back end has, and records each hold. Any error but a timeout ends it. */
 final class Worker
 {
     /** Indexes into Plan::NAMES. Holders of the second ask for no fence, so that they stay on the fastest path. */
@@ -29,14 +29,12 @@ final class Worker
     private readonly \SLock $lock;
     private readonly History $history;
     private readonly Counter $counter;
-    private readonly bool $upgraded;
 
     public function __construct(Trial $trial)
     {
         ini_set('log_errors', '1');
         ini_set('error_log', "{$trial->dir}/errors");
-        $this->upgraded = $trial->isUpgraded(posix_getpid());
-        $this->lock = new_lock(...$trial->arguments($this->upgraded));
+        $this->lock = new_lock(...$trial->arguments($trial->isUpgraded(posix_getpid())));
         $this->history = $trial->history();
         $this->counter = new PlainCounter("{$trial->dir}/counters");
     }
@@ -64,7 +62,7 @@ final class Worker
                 $this->hold(Plan::SEMAPHORE, Mode::Limited);
             } elseif ($roll === 4 && Backend::has('leases')) {
                 $this->holdDetached($index);
-            } elseif ($roll === 5 && Backend::has('promotion') && $this->upgraded) {
+            } elseif ($roll === 5 && Backend::has('promotion')) {
                 $this->changeMode($index);
             } elseif ($roll === 6) {
                 $this->lock->lockAll([Plan::NAMES[self::FENCED], Plan::NAMES[self::UNFENCED]]);
@@ -91,9 +89,10 @@ final class Worker
         $name = (string) $this->lock->lock(Plan::NAMES[$index]);
         $this->enter($index, Mode::Exclusive);
         $token = bin2hex(random_bytes(8));
-        $this->upgraded ? $this->lock->detachAs($name, $token, Trial::LEASE) : $token = $this->lock->detach($name, Trial::LEASE);
+        $isChosen = mt_rand(0, 1) === 0;
+        $isChosen ? $this->lock->detachAs($name, $token, Trial::LEASE) : $token = $this->lock->detach($name, Trial::LEASE);
         $this->leave($index, $this->work($index, Mode::Exclusive));
-        $ended = $this->upgraded ? $this->lock->releaseDetached($name, $token) : $this->lock->adopt($name, $token) && $this->lock->release($name);
+        $ended = $isChosen ? $this->lock->releaseDetached($name, $token) : $this->lock->adopt($name, $token) && $this->lock->release($name);
         $ended || throw new \LogicException('A detached hold has gone.');
     }
 
