@@ -50,15 +50,6 @@ namespace {
         protected function isDestroyedByExit(): bool {}
 
         /**
-         * Has this object's later shared holds count as $weight holders towards the limits of other objects that called
-         * this. False, with no effect, on a back end other than Redis.
-         *
-         * @internal For the Symfony semaphore store.
-         * @throws \ValueError
-         */
-        protected function weighHolds(int $weight): bool {}
-
-        /**
          * Waits for the name and returns it as given.
          *
          * @tentative-return-type
@@ -408,4 +399,18 @@ namespace SLock {
 
     /** This back end cannot do that safely. */
     class UnsupportedException extends Exception {}
+}
+
+namespace SLock\Internal {
+    /** @internal For the bridge package's Symfony semaphores. It may change in any release. */
+    class WeightedLocker extends \SLock
+    {
+        /**
+         * Has this object's later shared holds count as $weight holders towards the limits of other objects that called
+         * this. False, with no effect, on a back end other than Redis.
+         *
+         * @throws \ValueError
+         */
+        public function weighHolds(int $weight): bool {}
+    }
 }

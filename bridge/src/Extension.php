@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge;
 
-use SLock\Locker;
+use SLock\Internal\WeightedLocker;
 
 /**
  * What the bridges know of the extension. The package installs without it, so each bridge checks for it before it first locks.
@@ -20,8 +20,8 @@ final class Extension
     /** @throws \LogicException Not an SLock\Exception, which the caller might take for a busy lock or an outage. */
     public static function assertLoaded(): void
     {
-        // The interface came with the first version that has all that the bridges use.
-        if (is_subclass_of(\SLock::class, Locker::class)) {
+        // This class came with the first version that has all that the bridges use.
+        if (class_exists(WeightedLocker::class, false)) {
             return;
         }
         $php = 'this PHP (' . PHP_SAPI . ')';

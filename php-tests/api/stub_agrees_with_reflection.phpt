@@ -10,7 +10,7 @@ require __DIR__ . '/../support/autoload.php';
 $describe = <<<'PHP'
     $attributes = fn($of) => PHP_VERSION_ID < 80_200 ? [] : array_map(fn($attribute) => $attribute->getName(), $of->getAttributes());
     $lines = [];
-    foreach (preg_grep('/^SLock(\\\\\w+)?$/', [...get_declared_classes(), ...get_declared_interfaces()]) as $name) {
+    foreach (preg_grep('/^SLock(\\\\\w+)*$/', [...get_declared_classes(), ...get_declared_interfaces()]) as $name) {
         $class = new ReflectionClass($name);
         $lines[] = "class {$name} extends " . get_parent_class($name) . ($class->isFinal() ? ' final' : '') . ($class->implementsInterface('SLock\Locker') ? ' Locker' : '');
         foreach ([...$class->getMethods(), ...$class->getProperties()] as $member) {

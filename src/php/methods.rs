@@ -24,6 +24,8 @@ const NAME: u32 = INT | STRING;
 const NAME_TYPE: &str = "string|int";
 
 static LOCKER: Class = Class::unregistered();
+/// A subclass for Symfony's semaphores. Weights are no part of the API.
+static WEIGHTED: Class = Class::unregistered();
 
 #[rustfmt::skip]
 pub fn register() {
@@ -74,7 +76,6 @@ pub fn register() {
         method!(c"locks" => locks() -> ARRAY),
         method!(c"forceRelease" => force_release(c"mutex": [NAME]) -> BOOL),
         method!(protected c"isDestroyedByExit" => is_destroyed_by_exit() -> BOOL),
-        method!(protected c"weighHolds" => weigh_holds(c"weight": [INT]) -> BOOL),
         method!(static c"stats" => stats() -> ARRAY),
         method!(static c"metrics" => metrics() -> STRING),
         method!(static c"trace" => trace(c"id": [STRING | NULL]) -> VOID),
@@ -90,6 +91,8 @@ pub fn register() {
             SLOCK.class.mark_sensitive(method, 1);
         }
     }
+    let weigh = method!(c"weighHolds" => weigh_holds(c"weight": [INT]) -> BOOL);
+    WEIGHTED.register("SLock\\Internal\\WeightedLocker", Some(SLOCK.class.get()), &[weigh]);
 }
 
 #[inline]

@@ -6,6 +6,7 @@ namespace SLock\Bridge\Symfony;
 
 use SLock\Bridge\Extension;
 use SLock\Bridge\Place;
+use SLock\Internal\WeightedLocker;
 use SLock\UnsupportedException;
 
 /**
@@ -44,17 +45,12 @@ final class Settings
         Extension::assertLoaded();
         $maxHold = $this->renew ? null : $lifetime;
 
-        $locker = new class($this->dsn, null, null, true, $this->prefix, false, $this->sleep, $maxHold) extends \SLock {
+        $locker = new class($this->dsn, null, null, true, $this->prefix, false, $this->sleep, $maxHold) extends WeightedLocker {
             /** At shutdown this may run before the destructor that hands the hold on. Freeing the object still releases. */
             public function __destruct() {}
-
-            public function weigh(int $weight): bool
-            {
-                return $this->weighHolds($weight);
-            }
         };
         if ($weight !== null) {
-            $this->hasWeights = $locker->weigh($weight);
+            $this->hasWeights = $locker->weighHolds($weight);
         }
         // A Symfony lock belongs to its Key, whichever fiber uses that.
         $locker->allowOtherFibers();

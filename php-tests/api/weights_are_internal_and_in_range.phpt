@@ -1,5 +1,5 @@
 --TEST--
-weighHolds() refuses a weight out of range, and says whether the back end has weights
+weighHolds() is only on an internal subclass, refuses a weight out of range, and says whether the back end has weights
 --SKIPIF--
 <?php
 require __DIR__ . '/../support/autoload.php';
@@ -11,7 +11,8 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-$weigh = static fn(string $dsn, int $weight): bool => (new \ReflectionMethod(\SLock::class, 'weighHolds'))->getClosure(new \SLock($dsn))($weight);
+same(false, method_exists(\SLock::class, 'weighHolds'));
+$weigh = static fn(string $dsn, int $weight): bool => (new \SLock\Internal\WeightedLocker($dsn))->weighHolds($weight);
 foreach ([-1, 0, 65_536] as $weight) {
     contains('between 1 and 65535', throws(\ValueError::class, static fn() => $weigh('memory://', $weight))->getMessage());
 }
