@@ -1,6 +1,6 @@
 //! Shows where the locks are, without credentials.
 
-use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, Sql, is_table_name};
+use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, SqlDsn, is_table_name};
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use std::ffi::OsStr;
 use std::fmt;
@@ -43,7 +43,7 @@ impl fmt::Display for Redis {
     }
 }
 
-impl fmt::Display for Sql {
+impl fmt::Display for SqlDsn {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}://{}", self.scheme, self.address)?;
         // MySQL's locks belong to the server, and PostgreSQL's to one database.

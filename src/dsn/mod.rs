@@ -33,8 +33,8 @@ pub enum Dsn {
     Flock(PathBuf),
     /// Like every variant it has one part, which is what opening it takes.
     Memory(()),
-    MySql(Sql),
-    PostgreSql(Sql),
+    MySql(SqlDsn),
+    PostgreSql(SqlDsn),
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +57,7 @@ pub enum Route {
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct Sql {
+pub struct SqlDsn {
     /// `mysql` or `postgresql`.
     pub scheme: &'static str,
     pub address: Address,

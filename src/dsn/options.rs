@@ -9,13 +9,13 @@ use crate::text::quoted;
 const FREE_TEXT: &str = "user password auth sentinel_user sentinel_password ca cert key socket passphrase sslpassword";
 
 /// The options that haven't been taken yet.
-pub struct Options {
-    entries: Vec<Entry>,
+pub struct DsnOptions {
+    entries: Vec<DsnOption>,
     /// The names that this kind of DSN has been searched for.
     known: Vec<&'static str>,
 }
 
-struct Entry {
+struct DsnOption {
     written: String,
     /// Ours, if what is written is an alias.
     name: String,
@@ -24,13 +24,13 @@ struct Entry {
     follows_password: bool,
 }
 
-impl Options {
+impl DsnOptions {
     fn new(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
         let mut after_password = false;
         let entries = pairs.into_iter().map(|(written, value)| {
             let (name, follows_password) = (aliases::option(written.trim()), after_password);
             after_password |= password::is_option(&name);
-            Entry { written: written.trim().to_owned(), name, value, follows_password }
+            DsnOption { written: written.trim().to_owned(), name, value, follows_password }
         });
         Self { entries: entries.collect(), known: Vec::new() }
     }
@@ -74,14 +74,14 @@ impl Options {
 
     /// Whether an `@` stands where no option has one.
     pub fn have_stray_at(&self) -> bool {
-        let is_stray = |Entry { name, value, .. }: &Entry| {
+        let is_stray = |DsnOption { name, value, .. }: &DsnOption| {
             name.contains('@') || (value.contains('@') && !aliases::has(FREE_TEXT, name))
         };
         self.entries.iter().any(is_stray)
     }
 
     pub fn refuse_misplaced_password(&self) -> Result<()> {
-        for Entry { name, value, .. } in &self.entries {
+        for DsnOption { name, value, .. } in &self.entries {
             password::refuse_in("an option's name", name)?;
             if !password::is_option(name) {
                 password::refuse_in("another option's value", value)?;
@@ -93,7 +93,7 @@ impl Options {
     /// The values of an option that may be given several times.
     pub fn take_all(&mut self, name: &'static str) -> Result<Vec<String>> {
         self.known.push(name);
-        let value = |Entry { written, value, .. }| {
+        let value = |DsnOption { written, value, .. }| {
             Some(value).filter(|value| !value.is_empty()).ok_or_else(|| {
                 fail!(
                     Invalid,
@@ -150,7 +150,7 @@ impl Options {
 
     /// The servers in Symfony's `host[HOST]` and in phpredis's `seed[]=HOST`.
     pub fn take_host_list(&mut self) -> Vec<String> {
-        let host = |Entry { name, written, value, .. }: &Entry| match name.strip_suffix(']')?.split_once('[')? {
+        let host = |DsnOption { name, written, value, .. }: &DsnOption| match name.strip_suffix(']')?.split_once('[')? {
             ("host", _) => Some(written["host[".len()..written.len() - 1].to_owned()),
             ("seed", _) => Some(value.clone()),
             _ => None,
@@ -167,7 +167,7 @@ impl Options {
     }
 }
 
-impl Entry {
+impl DsnOption {
     fn refusal(&self, scheme: &str, known: &[&str]) -> Box<Error> {
         // What follows a colon or a space may be a password.
         let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.[]".contains(byte) || !byte.is_ascii();

@@ -1,6 +1,6 @@
 //! Splits one DSN into the parts that all back ends have.
 
-use super::options::{Options, agreed};
+use super::options::{DsnOptions, agreed};
 use super::{Address, Login, aliases, password};
 use crate::error::{Error, Result, fail};
 use crate::text::quoted;
@@ -20,7 +20,7 @@ pub struct Parts<'a> {
     pub scheme: &'static str,
     url: Url,
     pub hosts: &'a str,
-    pub options: Options,
+    pub options: DsnOptions,
     /// Whether one word stands before the `@`, with no colon.
     pub has_one_credential: bool,
 }
@@ -55,15 +55,15 @@ impl<'a> Parts<'a> {
         // Symfony and Predis leave the slashes out before a path or options, and PDO has no URL at all.
         let (rest, listed) = match (rest.strip_prefix("//"), scheme) {
             (Some(rest), _) => (rest, None),
-            (None, "mysql") => ("", Some(Options::of_pdo_mysql(rest).ok_or_else(malformed)?)),
-            (None, "postgresql") => ("", Some(Options::of_pdo_pgsql(rest).ok_or_else(malformed)?)),
-            (None, _) if rest.starts_with("seed[") => ("", Some(Options::of_query(rest))),
+            (None, "mysql") => ("", Some(DsnOptions::of_pdo_mysql(rest).ok_or_else(malformed)?)),
+            (None, "postgresql") => ("", Some(DsnOptions::of_pdo_pgsql(rest).ok_or_else(malformed)?)),
+            (None, _) if rest.starts_with("seed[") => ("", Some(DsnOptions::of_query(rest))),
             (None, _) => (rest, None),
         };
         let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         let (login, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
         let url = Url::parse(&format!("dsn://{login}host{tail}")).map_err(|_| malformed())?;
-        let options = listed.unwrap_or_else(|| Options::of_query(url.query().unwrap_or_default()));
+        let options = listed.unwrap_or_else(|| DsnOptions::of_query(url.query().unwrap_or_default()));
         // An @ after the host means that an unescaped character cut the password short, and its rest would be shown.
         let is_path = hosts.is_empty() && ["shm", "flock", "redis+unix"].contains(&scheme);
         let end_of_login = if is_path { "@/" } else { "@" };

@@ -2,20 +2,20 @@
 
 use super::options::agreed;
 use super::parts::{self, Parts};
-use super::{Address, Login, Sql, password, tls};
+use super::{Address, Login, SqlDsn, password, tls};
 use crate::error::{Result, fail};
 use std::net::Ipv6Addr;
 
 /// Where libpq looks for the socket on Debian, on Red Hat and in PostgreSQL's Docker image.
 const POSTGRESQL_FOLDER: &str = "/var/run/postgresql";
 
-pub fn parse(parts: &mut Parts) -> Result<Sql> {
+pub fn parse(parts: &mut Parts) -> Result<SqlDsn> {
     let (address, socket) = server(parts)?;
     let login = login(parts)?;
     let of_user = login.user.as_deref().filter(|_| parts.scheme == "postgresql").and_then(parts::name);
     let database = database(parts)?.or(of_user);
     let tls = tls::for_sql(parts)?.filter(|_| socket.is_none());
-    Ok(Sql { scheme: parts.scheme, address, socket, database, login, tls, timeout: parts.options.timeout()? })
+    Ok(SqlDsn { scheme: parts.scheme, address, socket, database, login, tls, timeout: parts.options.timeout()? })
 }
 
 /// The address, and the socket to use instead if there is one.

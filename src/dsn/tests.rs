@@ -69,8 +69,8 @@ fn tls_verifies_all_that_the_dsn_does_not_waive() {
         ("postgres://h?sslmode=prefer&sslrootcert=system", Some((Name, false))),
         ("postgres://h?sslmode=require&channel_binding=require", Some((Name, false))),
     ] {
-        let (Ok(Dsn::Redis(Redis { tls, .. })) | Ok(Dsn::MySql(Sql { tls, .. }) | Dsn::PostgreSql(Sql { tls, .. }))) =
-            Dsn::parse(text)
+        let (Ok(Dsn::Redis(Redis { tls, .. }))
+        | Ok(Dsn::MySql(SqlDsn { tls, .. }) | Dsn::PostgreSql(SqlDsn { tls, .. }))) = Dsn::parse(text)
         else {
             panic!("{text}: {}", shown(text))
         };

@@ -1,6 +1,7 @@
 //! Non-blocking network I/O that PHP's thread and a background thread take turns to drive.
 
 mod bell;
+mod buffered;
 mod driver;
 mod reactor;
 mod signal;
@@ -10,6 +11,7 @@ mod timers;
 #[cfg(feature = "tls")]
 mod tls;
 
+pub use buffered::{BufferedStream, Receiver};
 pub use driver::Driver;
 pub use reactor::{Reactor, Source};
 pub use signal::Signal;

@@ -1,10 +1,10 @@
 //! Takes and inspects locks through a pool of sessions.
 
-use super::dialect::{Name, Request, Verb};
-use super::failure::Failure;
-use super::hold::{Attempt, Hold};
-use super::pool::{Pool, SHORT_SLICE};
-use super::session::{Health, Session};
+use super::dialect::{SqlName, SqlRequest, Verb};
+use super::failure::SqlFailure;
+use super::hold::{SqlAttempt, SqlHold};
+use super::pool::{SHORT_SLICE, SessionPool};
+use super::session::{SessionHealth, SqlSession};
 use super::turns::{Turn, Turns};
 use crate::backend::View;
 use crate::backend::traits::Claim;
@@ -22,24 +22,24 @@ const OVERTIME_PER_NAME: Nanos = MILLI;
 /// The most by which a server that keeps answering, but slowly, can make a caller late.
 const MOST_OVERTIME: Nanos = SECOND;
 
-type Outcome<T> = Result<T, Failure>;
+type SqlResult<T> = Result<T, SqlFailure>;
 
-pub struct Client {
-    pub pool: Pool,
+pub struct SqlClient {
+    pub pool: SessionPool,
     turns: Arc<Turns>,
 }
 
 pub struct Acquired {
-    pub hold: Hold,
+    pub hold: SqlHold,
     pub waited: bool,
 }
 
-impl Client {
-    pub fn new(pool: Pool) -> Self {
+impl SqlClient {
+    pub fn new(pool: SessionPool) -> Self {
         Self { pool, turns: Arc::default() }
     }
 
-    pub async fn acquire(&self, name: Name, claim: Claim, began: Nanos) -> Outcome<Option<Acquired>> {
+    pub async fn acquire(&self, name: SqlName, claim: Claim, began: Nanos) -> SqlResult<Option<Acquired>> {
         let (turn, deadline) = (self.turns.join(name, &claim), began.saturating_add(claim.timeout));
         let queued = !turn.is_next();
         if queued && self.pool.reactor.within(deadline, turn.reached()).await.is_none() {
@@ -57,7 +57,12 @@ impl Client {
         Ok(hold.map(|hold| Acquired { hold, waited: true }))
     }
 
-    pub async fn try_acquire_all(&self, names: Vec<Name>, claim: Claim, began: Nanos) -> Outcome<Vec<Option<Hold>>> {
+    pub async fn try_acquire_all(
+        &self,
+        names: Vec<SqlName>,
+        claim: Claim,
+        began: Nanos,
+    ) -> SqlResult<Vec<Option<SqlHold>>> {
         let overtime = OVERTIME + names.len() as Nanos * OVERTIME_PER_NAME;
         self.in_time(&claim, began, overtime, self.try_each(names, &claim)).await
     }
@@ -70,8 +75,8 @@ impl Client {
         claim: &Claim,
         began: Nanos,
         overtime: Nanos,
-        work: impl Future<Output = Outcome<T>>,
-    ) -> Outcome<T> {
+        work: impl Future<Output = SqlResult<T>>,
+    ) -> SqlResult<T> {
         let deadline = if claim.timeout == 0 { FOR_EVER } else { began.saturating_add(claim.timeout) };
         let (reactor, asked_at, mut work) = (&self.pool.reactor, clock::now(), pin!(work));
         let give_up_at =
@@ -79,20 +84,20 @@ impl Client {
         loop {
             match reactor.within(give_up_at(), &mut work).await {
                 Some(outcome) => return outcome,
-                None if give_up_at() <= clock::now() => return Err(Failure::Silent),
+                None if give_up_at() <= clock::now() => return Err(SqlFailure::Silent),
                 None => {}
             }
         }
     }
 
-    async fn try_each(&self, names: Vec<Name>, claim: &Claim) -> Outcome<Vec<Option<Hold>>> {
+    async fn try_each(&self, names: Vec<SqlName>, claim: &Claim) -> SqlResult<Vec<Option<SqlHold>>> {
         let join = |name| Some(self.turns.join(name, claim)).filter(|turn| turn.is_next());
         let turns: Vec<_> = names.into_iter().map(join).collect();
         for turn in turns.iter().flatten() {
             turn.reached().await;
         }
         self.on_sound_session(|session| {
-            let start = |turn: &Option<_>| turn.as_ref().map(|turn| Attempt::start(session, Verb::Try, turn));
+            let start = |turn: &Option<_>| turn.as_ref().map(|turn| SqlAttempt::start(session, Verb::Try, turn));
             let attempts: Vec<_> = turns.iter().map(start).collect();
             async move {
                 let mut holds = Vec::with_capacity(attempts.len());
@@ -109,39 +114,45 @@ impl Client {
     }
 
     /// For `Verb::Inspect` and `Verb::List`.
-    pub async fn look_up(&self, verb: Verb, name: Name) -> Outcome<Vec<View>> {
-        let request = Request { name, ..Request::default() };
+    pub async fn look_up(&self, verb: Verb, name: SqlName) -> SqlResult<Vec<View>> {
+        let request = SqlRequest { name, ..SqlRequest::default() };
         Ok(self.on_sound_session(|session| session.ask(verb, &request)).await?.into_locks())
     }
 
-    async fn try_once(&self, turn: &Arc<Turn>) -> Outcome<Option<Hold>> {
-        self.on_sound_session(|session| Attempt::start(session, Verb::Try, turn).outcome()).await
+    async fn try_once(&self, turn: &Arc<Turn>) -> SqlResult<Option<SqlHold>> {
+        self.on_sound_session(|session| SqlAttempt::start(session, Verb::Try, turn).outcome()).await
     }
 
     /// Does the work again on a new session if an old one turns out to be closed, or to lead to a demoted server.
-    async fn on_sound_session<T, F: Future<Output = Outcome<T>>>(
+    async fn on_sound_session<T, F: Future<Output = SqlResult<T>>>(
         &self,
-        work: impl Fn(&Arc<Session>) -> F,
-    ) -> Outcome<T> {
+        work: impl Fn(&Arc<SqlSession>) -> F,
+    ) -> SqlResult<T> {
         loop {
             let session = self.pool.for_command();
-            let old = !matches!(session.health(), Health::Connecting);
+            let old = !matches!(session.health(), SessionHealth::Connecting);
             match work(&session).await {
-                Err(Failure::Closed(_) | Failure::ReadOnly) if old => {}
+                Err(SqlFailure::Closed(_) | SqlFailure::ReadOnly) if old => {}
                 outcome => return outcome,
             }
         }
     }
 
-    async fn wait(&self, turn: &Arc<Turn>, blocking: bool, began: Nanos, deadline: Nanos) -> Outcome<Option<Hold>> {
+    async fn wait(
+        &self,
+        turn: &Arc<Turn>,
+        blocking: bool,
+        began: Nanos,
+        deadline: Nanos,
+    ) -> SqlResult<Option<SqlHold>> {
         let mut cycle_seen_at = None;
         while let left @ 1.. = deadline.saturating_sub(clock::now()) {
             if let Some((session, slice)) = self.pool.for_wait(blocking) {
-                match Attempt::start(&session, Verb::Wait(slice.min(left)), turn).outcome().await {
+                match SqlAttempt::start(&session, Verb::Wait(slice.min(left)), turn).outcome().await {
                     Ok(None) if blocking || !self.pool.others_poll() => continue,
                     Ok(None) => {}
-                    Err(Failure::Deadlock) if !self.is_real_cycle(&mut cycle_seen_at) => {}
-                    outcome @ (Ok(Some(_)) | Err(Failure::Deadlock)) => return outcome,
+                    Err(SqlFailure::Deadlock) if !self.is_real_cycle(&mut cycle_seen_at) => {}
+                    outcome @ (Ok(Some(_)) | Err(SqlFailure::Deadlock)) => return outcome,
                     // If the server has really failed, the poll that follows says so.
                     Err(_) => self.pool.suspend_spare(),
                 }

@@ -1,6 +1,6 @@
 //! What differs between SQL servers whose locks belong to a session.
 
-use super::failure::Failure;
+use super::failure::SqlFailure;
 use crate::backend::traits::Key;
 use crate::backend::{Caller, View};
 use crate::net::Reactor;
@@ -14,16 +14,16 @@ use std::task::{Context, Poll};
 pub const IDLE_LIMIT: Nanos = 60 * SECOND;
 
 /// What a dialect calls a lock.
-pub type Name = Arc<[u8]>;
+pub type SqlName = Arc<[u8]>;
 
 /// One server. It displays as its DSN, without credentials.
 pub trait Dialect: Display + Send + Sync {
-    fn lock_name(&self, key: Key) -> Name;
+    fn lock_name(&self, key: Key) -> SqlName;
 
     /// Tells on whose behalf the next locks are taken, for a server that can show it.
     fn introduce(&self, _: &Caller) {}
 
-    /// Whether `Connection::execute` ends a wait early when other commands need the session.
+    /// Whether `SqlConnection::execute` ends a wait early when other commands need the session.
     fn cancels_waits(&self) -> bool {
         false
     }
@@ -32,19 +32,19 @@ pub trait Dialect: Display + Send + Sync {
     fn timeout(&self) -> Nanos;
 
     /// Opens a session with `IDLE_LIMIT` and without a time limit on statements.
-    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn Connection>, Failure>>;
+    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn SqlConnection>, SqlFailure>>;
 }
 
 /// Dropping it ends the session, and so frees its locks.
-pub trait Connection: Send {
+pub trait SqlConnection: Send {
     /// Runs the commands in order, together. A `Verb::Wait` comes alone. No commands make a ping.
     ///
     /// `has_queue` tells whether more commands have come since. The task is woken when one does.
     fn execute<'a>(
         &'a mut self,
-        commands: &'a [Command],
+        commands: &'a [SqlCommand],
         has_queue: &'a (dyn Fn() -> bool + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>>;
+    ) -> BoxFuture<'a, Result<SqlReply, SqlFailure>>;
 
     /// Whether it borrows a session from a pooler, for as long as it holds or waits for a lock.
     fn is_pooled(&self) -> bool {
@@ -52,21 +52,21 @@ pub trait Connection: Send {
     }
 
     /// Ready once the server has ended a session that is between statements.
-    fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure>;
+    fn poll_closed(&mut self, context: &mut Context) -> Poll<SqlFailure>;
 
     /// How long the session may be silent before something on the way to the server might close it.
     fn idle_limit(&self) -> Nanos;
 }
 
-pub struct Command {
+pub struct SqlCommand {
     pub verb: Verb,
-    pub request: Request,
+    pub request: SqlRequest,
 }
 
 /// One caller's wish for a lock, and later its hold.
 #[derive(Clone, Default)]
-pub struct Request {
-    pub name: Name,
+pub struct SqlRequest {
+    pub name: SqlName,
     /// Tells the readers of one name apart.
     pub id: u64,
     pub shared: bool,
@@ -93,14 +93,14 @@ pub enum Verb {
     List,
 }
 
-pub struct Reply {
+pub struct SqlReply {
     /// One for each command.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<SqlAnswer>,
     /// Whether the server was read-only after the last command.
     pub read_only: bool,
 }
 
-pub type Answer = Result<Value, Failure>;
+pub type SqlAnswer = Result<Value, SqlFailure>;
 
 #[derive(Clone)]
 pub enum Value {

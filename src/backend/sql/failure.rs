@@ -1,10 +1,10 @@
 //! Why a statement failed, and what that means to a caller.
 
-use super::dialect::Dialect;
 use crate::error::{Error, fail};
+use std::fmt::Display;
 
 #[derive(Clone)]
-pub enum Failure {
+pub enum SqlFailure {
     /// The session has ended or couldn't begin, for this cause.
     Closed(String),
     /// No answer came in time.
@@ -18,8 +18,8 @@ pub enum Failure {
     ReadOnly,
 }
 
-impl Failure {
-    pub fn into_error(self, server: &dyn Dialect) -> Box<Error> {
+impl SqlFailure {
+    pub fn into_error(self, server: &dyn Display) -> Box<Error> {
         const MEND: &str = "Check that it runs and can be reached";
         match self {
             Self::Closed(cause) | Self::Interrupted(cause) => fail!(Down, "{server} can't answer: {cause}. {MEND}."),
@@ -37,7 +37,7 @@ impl Failure {
     }
 
     /// As `into_error`, for a statement about a hold, which doesn't outlast its session or a demotion.
-    pub fn into_hold_error(self, server: &dyn Dialect) -> Box<Error> {
+    pub fn into_hold_error(self, server: &dyn Display) -> Box<Error> {
         match self {
             Self::Closed(cause) => fail!(Ended, "the connection to {server} ended: {cause}"),
             Self::ReadOnly => fail!(Ended, "{server} became read-only"),

@@ -12,6 +12,7 @@ mod pool;
 mod postgresql;
 mod session;
 mod turns;
+mod wake;
 mod wire;
 
 use super::call::{Call, Outcomes, Released, no_thread};
@@ -23,37 +24,31 @@ use crate::error::{Result, fail};
 use crate::net::Driver;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use crate::sys::locked;
-use client::Client;
-use dialect::{Answer, Dialect, Value, Verb};
-use failure::Failure;
-use hold::Hold;
-use pool::Pool;
-use session::{Health, Session};
+use client::SqlClient;
+use dialect::{Dialect, SqlAnswer, Value, Verb};
+use failure::SqlFailure;
+use hold::SqlHold;
+use pool::SessionPool;
+use session::{SessionHealth, SqlSession};
 use slab::Slab;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
+use std::task::Poll;
 
 /// For a look that only adds details to an exception.
 const GLANCE: Nanos = 250 * MILLI;
 
-pub fn open_mysql(server: &dsn::Sql, context: Rc<Context>) -> Box<dyn Backend> {
-    Sql::open(Arc::new(mysql::MySql::new(server)), context)
+pub fn open_mysql(server: &dsn::SqlDsn, context: Rc<Context>) -> Box<dyn Backend> {
+    SqlBackend::open(Arc::new(mysql::MySql::new(server)), context)
 }
 
-pub fn open_postgresql(server: &dsn::Sql, context: Rc<Context>) -> Box<dyn Backend> {
-    Sql::open(Arc::new(postgresql::PostgreSql::new(server)), context)
+pub fn open_postgresql(server: &dsn::SqlDsn, context: Rc<Context>) -> Box<dyn Backend> {
+    SqlBackend::open(Arc::new(postgresql::PostgreSql::new(server)), context)
 }
 
-fn wake(waiting: &mut Option<Waker>) {
-    if let Some(waker) = waiting.take() {
-        waker.wake();
-    }
-}
-
-struct Sql {
+struct SqlBackend {
     dialect: Arc<dyn Dialect>,
     context: Rc<Context>,
     /// The revision of the context that the dialect has been told of.
@@ -64,12 +59,12 @@ struct Sql {
 /// What the back end shares with its pending operations.
 struct Core {
     /// By grant.
-    holds: Mutex<Slab<Hold>>,
-    client: Client,
+    holds: Mutex<Slab<SqlHold>>,
+    client: SqlClient,
     notices: Mutex<Vec<Notice>>,
 }
 
-impl Sql {
+impl SqlBackend {
     fn open(dialect: Arc<dyn Dialect>, context: Rc<Context>) -> Box<dyn Backend> {
         Box::new(Self { dialect, context, introduced: None, started: None })
     }
@@ -113,10 +108,10 @@ impl Sql {
             return Ok(started.clone());
         }
         let mut driver = Driver::start().map_err(no_thread)?;
-        let client = Client::new(Pool::new(Arc::clone(&self.dialect), Arc::clone(driver.reactor())));
+        let client = SqlClient::new(SessionPool::new(Arc::clone(&self.dialect), Arc::clone(driver.reactor())));
         let core = Arc::new(Core { holds: Mutex::default(), client, notices: Mutex::default() });
         let watched = Arc::clone(&core);
-        driver.has_backlog = Box::new(move || watched.client.pool.any(Session::has_queue));
+        driver.has_backlog = Box::new(move || watched.client.pool.any(SqlSession::has_queue));
         Ok(self.started.insert((core, Rc::new(driver))).clone())
     }
 }
@@ -126,19 +121,23 @@ impl Core {
         &*self.client.pool.dialect
     }
 
-    fn grant(&self, hold: Hold) -> Grant {
+    fn grant(&self, hold: SqlHold) -> Grant {
         Grant::new(locked(&self.holds).insert(hold) as u64, 0, false)
     }
 
     /// Gives the work until the deadline, whatever the DSN allows for each step.
-    async fn by<T>(&self, deadline: Nanos, work: impl Future<Output = std::result::Result<T, Failure>>) -> Result<T> {
-        let outcome = self.client.pool.reactor.within(deadline, work).await.unwrap_or(Err(Failure::Silent));
+    async fn by<T>(
+        &self,
+        deadline: Nanos,
+        work: impl Future<Output = std::result::Result<T, SqlFailure>>,
+    ) -> Result<T> {
+        let outcome = self.client.pool.reactor.within(deadline, work).await.unwrap_or(Err(SqlFailure::Silent));
         outcome.map_err(|failure| failure.into_error(self.dialect()))
     }
 }
 
 /// What the answer to a release, a check or a fence says about the hold.
-fn verdict(answer: Answer, server: &dyn Dialect) -> Result<Value> {
+fn verdict(answer: SqlAnswer, server: &dyn Dialect) -> Result<Value> {
     match answer {
         Ok(Value::No) => {
             Err(fail!(Ended, "the session on {server} no longer has it; a proxy must not change sessions"))
@@ -147,7 +146,7 @@ fn verdict(answer: Answer, server: &dyn Dialect) -> Result<Value> {
     }
 }
 
-impl Backend for Sql {
+impl Backend for SqlBackend {
     fn acquire(&mut self, key: Key, &claim: &Claim) -> Operation<Option<Grant>> {
         let (name, began) = (self.dialect.lock_name(key), clock::now());
         self.start(move |core| async move {
@@ -174,8 +173,8 @@ impl Backend for Sql {
         let (core, driver) = self.started()?;
         driver.watch_sockets();
         let failure = match locked(&core.holds)[grant.id as usize].health() {
-            Health::Ended(failure) => failure,
-            Health::Demoted => Failure::ReadOnly,
+            SessionHealth::Ended(failure) => failure,
+            SessionHealth::Demoted => SqlFailure::ReadOnly,
             _ => return Ok(FOR_EVER),
         };
         Err(fail!(Ended, "{}", failure.into_hold_error(core.dialect()).cause()))
@@ -219,12 +218,13 @@ impl Backend for Sql {
         let Some((core, driver)) = &self.started else { return };
         let (pool, end) = (&core.client.pool, clock::now() + self.dialect.timeout().min(SECOND));
         // `block_on` polls again after each answer, so this needs no waker.
-        let mut answered = poll_fn(|_| if pool.any(Session::has_commands) { Poll::Pending } else { Poll::Ready(()) });
+        let mut answered =
+            poll_fn(|_| if pool.any(SqlSession::has_commands) { Poll::Pending } else { Poll::Ready(()) });
         while driver.block_on(Pin::new(&mut answered), MILLI).is_pending() && clock::now() < end {}
     }
 }
 
-impl Batches for Sql {
+impl Batches for SqlBackend {
     fn try_acquire_all(&mut self, keys: &[Key], &claim: &Claim) -> Operation<Vec<Option<Grant>>> {
         let (names, began) = (keys.iter().map(|&key| self.dialect.lock_name(key)).collect(), clock::now());
         self.start(move |core| async move {

@@ -3,8 +3,8 @@
 //! A session may take its own lock again, so the server doesn't keep our objects and coroutines apart; this does. Only
 //! the first in a queue, or the readers at its front, deal with the server. They stay until their release is answered.
 
-use super::dialect::{Name, Request};
-use super::wake;
+use super::dialect::{SqlName, SqlRequest};
+use super::wake::wake;
 use crate::backend::traits::Claim;
 use crate::sys::locked;
 use std::collections::{BTreeMap, HashMap};
@@ -15,15 +15,15 @@ use std::task::{Poll, Waker};
 
 #[derive(Default)]
 pub struct Turns {
-    queues: Mutex<HashMap<Name, Queue, foldhash::fast::RandomState>>,
+    queues: Mutex<HashMap<SqlName, TurnQueue, foldhash::fast::RandomState>>,
     last_id: AtomicU64,
 }
 
-/// By `Request::id`, which is the order of arrival.
-type Queue = BTreeMap<u64, Member>;
+/// By `SqlRequest::id`, which is the order of arrival.
+type TurnQueue = BTreeMap<u64, TurnTaker>;
 
 #[derive(Default)]
-struct Member {
+struct TurnTaker {
     waker: Option<Waker>,
     shared: bool,
     leaving: bool,
@@ -32,26 +32,26 @@ struct Member {
 /// A place in one name's queue, until it is dropped.
 pub struct Turn {
     turns: Arc<Turns>,
-    pub request: Request,
+    pub request: SqlRequest,
 }
 
 impl Turns {
-    pub fn join(self: &Arc<Self>, name: Name, claim: &Claim) -> Arc<Turn> {
+    pub fn join(self: &Arc<Self>, name: SqlName, claim: &Claim) -> Arc<Turn> {
         let mut queues = locked(&self.queues);
         let (id, shared) = (self.last_id.fetch_add(1, Relaxed) + 1, claim.mode.is_shared());
-        queues.entry(Arc::clone(&name)).or_default().insert(id, Member { shared, ..Member::default() });
-        let request = Request { name, id, shared, holds_others: claim.holds_others };
+        queues.entry(Arc::clone(&name)).or_default().insert(id, TurnTaker { shared, ..TurnTaker::default() });
+        let request = SqlRequest { name, id, shared, holds_others: claim.holds_others };
         Arc::new(Turn { turns: Arc::clone(self), request })
     }
 }
 
 impl Turn {
-    fn with_queue<T>(&self, act: impl FnOnce(&mut Queue) -> T) -> T {
+    fn with_queue<T>(&self, act: impl FnOnce(&mut TurnQueue) -> T) -> T {
         act(locked(&self.turns.queues).get_mut(&self.request.name).expect("a queue lasts as long as its turns"))
     }
 
     /// Those who are ahead and can't hold the lock together with this one.
-    fn rivals<'a>(&self, queue: &'a Queue) -> impl Iterator<Item = &'a Member> {
+    fn rivals<'a>(&self, queue: &'a TurnQueue) -> impl Iterator<Item = &'a TurnTaker> {
         queue
             .range(..self.request.id)
             .map(|(_, member)| member)

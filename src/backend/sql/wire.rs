@@ -1,69 +1,69 @@
 //! A stream for one task to write requests to and read replies from.
 
-use super::failure::Failure;
-use super::wake;
+use super::failure::SqlFailure;
+use super::wake::wake;
 use crate::dsn;
-use crate::net::{Endpoint, Reactor, Socket, Source, Stream};
-use crate::sys::locked;
-use rustix::event::PollFlags;
+use crate::net::{BufferedStream, Endpoint, Reactor, Receiver, Source, Stream};
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 /// Dropping it closes the connection.
-pub struct Wire(Arc<Shared>);
+pub struct Wire(Arc<BufferedStream<WaitingReader>>);
 
-struct Shared {
-    socket: Socket,
-    state: Mutex<State>,
+#[derive(Default)]
+struct WaitingReader {
+    waker: Option<Waker>,
+    /// Why no more will come.
+    failure: Option<SqlFailure>,
 }
 
-struct State {
-    stream: Stream,
-    /// The socket must become writable before more can be sent.
-    blocked: bool,
-    failure: Option<Failure>,
-    reader: Option<Waker>,
+impl Receiver for WaitingReader {
+    fn on_input(&mut self, _: &mut Vec<u8>) -> io::Result<()> {
+        wake(&mut self.waker);
+        Ok(())
+    }
+
+    fn on_end(&mut self, cause: io::Error) {
+        self.failure = Some(failure(&cause));
+        wake(&mut self.waker);
+    }
 }
 
-fn failure(error: &io::Error) -> Failure {
+fn failure(error: &io::Error) -> SqlFailure {
     match error.kind() {
-        ErrorKind::InvalidInput => Failure::Refused(error.to_string()),
-        _ => Failure::Closed(error.to_string()),
+        ErrorKind::InvalidInput => SqlFailure::Refused(error.to_string()),
+        _ => SqlFailure::Closed(error.to_string()),
     }
 }
 
 impl Wire {
-    pub async fn connect(reactor: &Arc<Reactor>, server: &dsn::Sql) -> Result<Self, Failure> {
+    pub async fn connect(reactor: &Arc<Reactor>, server: &dsn::SqlDsn) -> Result<Self, SqlFailure> {
         let to = match &server.socket {
             Some(path) => Endpoint::Unix(path.into()),
             None => Endpoint::Tcp(server.address.clone()),
         };
         let stream = Stream::connect(reactor, &to, None, server.timeout).await.map_err(|error| failure(&error))?;
-        let socket = stream.socket().clone();
-        let state = State { stream, blocked: false, failure: None, reader: None };
-        let shared = Arc::new(Shared { socket, state: Mutex::new(state) });
-        reactor.watch(Arc::<Shared>::downgrade(&shared));
-        Ok(Self(shared))
+        Ok(Self(BufferedStream::new(reactor, stream, WaitingReader::default())))
     }
 
     /// Encrypts all that follows, if the DSN asks for TLS and the server has `offered` it, and returns whether it does.
     /// What has been written before must fit the socket's buffer.
-    pub fn start_tls(&self, server: &dsn::Sql, offered: bool) -> Result<bool, Failure> {
+    pub fn start_tls(&self, server: &dsn::SqlDsn, offered: bool) -> Result<bool, SqlFailure> {
         let Some(tls) = server.tls.as_ref().filter(|tls| offered || !tls.optional) else { return Ok(false) };
         if !offered {
-            return Err(Failure::Refused("it offers no TLS. Turn that on, or remove the DSN's TLS options".to_owned()));
+            return Err(SqlFailure::Refused(
+                "it offers no TLS. Turn that on, or remove the DSN's TLS options".to_owned(),
+            ));
         }
-        let mut state = locked(&self.0.state);
-        state.send();
-        state.stream.start_tls(tls, &server.address.host).map_err(|error| failure(&error))?;
+        self.0.flush();
+        self.0.with(|stream, _| stream.start_tls(tls, &server.address.host)).map_err(|error| failure(&error))?;
         Ok(true)
     }
 
     /// The reactor sends what `write` appends.
     pub fn write(&self, write: impl FnOnce(&mut Vec<u8>)) {
-        write(&mut locked(&self.0.state).stream.output);
+        self.0.with(|stream, _| write(&mut stream.output));
     }
 
     /// Ready once `take` has found what it needs in the input, and removed that.
@@ -71,68 +71,21 @@ impl Wire {
         &self,
         context: &Context,
         take: impl FnOnce(&mut Vec<u8>) -> Option<T>,
-    ) -> Poll<Result<T, Failure>> {
-        let mut state = locked(&self.0.state);
-        match (take(&mut state.stream.input), &state.failure) {
+    ) -> Poll<Result<T, SqlFailure>> {
+        self.0.with(|stream, reader| match (take(&mut stream.input), &reader.failure) {
             (Some(taken), _) => Poll::Ready(Ok(taken)),
             (None, Some(failure)) => Poll::Ready(Err(failure.clone())),
             (None, None) => {
-                state.reader = Some(context.waker().clone());
+                reader.waker = Some(context.waker().clone());
                 Poll::Pending
             }
-        }
+        })
     }
 }
 
 impl Drop for Wire {
     fn drop(&mut self) {
         self.0.flush();
-        self.0.socket.shut_down();
-    }
-}
-
-impl State {
-    fn send(&mut self) {
-        if self.failure.is_none() {
-            match self.stream.send() {
-                Ok(all_sent) => self.blocked = !all_sent,
-                Err(error) => self.fail(&error),
-            }
-        }
-    }
-
-    fn fail(&mut self, error: &io::Error) {
-        self.blocked = false;
-        self.failure.get_or_insert_with(|| failure(error));
-        wake(&mut self.reader);
-    }
-}
-
-impl Source for Shared {
-    fn fd(&self) -> BorrowedFd<'_> {
-        self.socket.as_fd()
-    }
-
-    fn interest(&self) -> PollFlags {
-        match &*locked(&self.state) {
-            State { failure: Some(_), .. } => PollFlags::empty(),
-            State { blocked: true, .. } => PollFlags::IN | PollFlags::OUT,
-            _ => PollFlags::IN,
-        }
-    }
-
-    fn on_ready(&self) {
-        let state = &mut *locked(&self.state);
-        match state.stream.receive() {
-            Ok(()) => wake(&mut state.reader),
-            Err(error) => state.fail(&error),
-        }
-        state.send();
-    }
-
-    fn flush(&self) -> bool {
-        let mut state = locked(&self.state);
-        state.send();
-        !state.blocked
+        self.0.close(ErrorKind::ConnectionAborted.into());
     }
 }

@@ -1,7 +1,7 @@
 //! The exchange that opens a MySQL session: greeting, TLS and password.
 
-use super::protocol::{EOF, Fault, LONGEST_PACKET, OK, Packets, garbled};
-use crate::backend::sql::failure::Failure;
+use super::protocol::{EOF, LONGEST_PACKET, MySqlFault, OK, Packets, garbled};
+use crate::backend::sql::failure::SqlFailure;
 use crate::dsn;
 use crate::net::Reactor;
 use crate::sys::clock;
@@ -29,14 +29,14 @@ const TLS_REQUIRED: u16 = 3159;
 const USE_TLS: &str = "name its authority in the DSN option ca (on a stock MySQL, ca.pem in the data folder), or add \
                        sslmode=verify-full for the system's authorities, or sslmode=require to go without verification";
 
-pub struct Login<'a> {
-    pub server: &'a dsn::Sql,
+pub struct MySqlLogin<'a> {
+    pub server: &'a dsn::SqlDsn,
     pub reactor: &'a Reactor,
     pub packets: &'a mut Packets,
 }
 
-impl Login<'_> {
-    pub async fn run(mut self) -> Result<(), Fault> {
+impl MySqlLogin<'_> {
+    pub async fn run(mut self) -> Result<(), MySqlFault> {
         let greeting = self.receive().await?;
         let greeting: HandshakePacket = ParseBuf(&greeting).parse(()).map_err(|_| garbled())?;
         if greeting.protocol_version() != 10 || !greeting.capabilities().contains(NEEDED) {
@@ -79,9 +79,9 @@ impl Login<'_> {
         if reply[0] == OK { Ok(()) } else { Err(garbled()) }
     }
 
-    fn scramble(&self, plugin: &AuthPlugin, nonce: &[u8]) -> Result<Vec<u8>, Failure> {
+    fn scramble(&self, plugin: &AuthPlugin, nonce: &[u8]) -> Result<Vec<u8>, SqlFailure> {
         if !matches!(plugin, AuthPlugin::CachingSha2Password | AuthPlugin::MysqlNativePassword) {
-            return Err(Failure::Refused(format!(
+            return Err(SqlFailure::Refused(format!(
                 "it asks for {}. Give the user caching_sha2_password or mysql_native_password",
                 printable(plugin.as_bytes())
             )));
@@ -90,7 +90,7 @@ impl Login<'_> {
     }
 
     /// Over plain TCP the password is encrypted with the server's RSA key.
-    async fn send_password(&mut self, nonce: &[u8], encrypted: bool) -> Result<(), Fault> {
+    async fn send_password(&mut self, nonce: &[u8], encrypted: bool) -> Result<(), MySqlFault> {
         let mut password = [self.server.login.password.as_deref().unwrap_or_default().as_bytes(), b"\0"].concat();
         if !encrypted && self.server.socket.is_none() {
             self.packets.send(&[SEND_KEY]);
@@ -98,7 +98,9 @@ impl Login<'_> {
             password.iter_mut().zip(nonce.iter().cycle()).for_each(|(byte, mask)| *byte ^= mask);
             // It panics on a malformed key, and on a password that is too long for the key.
             password = catch_unwind(|| mysql_common::crypto::encrypt(&password, key)).map_err(|_| {
-                Failure::Refused("its RSA key can't encrypt the password. Use TLS, with the DSN option ca".to_owned())
+                SqlFailure::Refused(
+                    "its RSA key can't encrypt the password. Use TLS, with the DSN option ca".to_owned(),
+                )
             })?;
         }
         self.packets.send(&password);
@@ -111,15 +113,15 @@ impl Login<'_> {
         self.packets.send(&bytes);
     }
 
-    async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
+    async fn receive(&mut self) -> Result<Vec<u8>, MySqlFault> {
         let reply = self.reactor.within(clock::now() + self.server.timeout, self.packets.receive()).await;
         let is_plain = self.server.tls.is_none() && self.server.socket.is_none();
-        match reply.ok_or(Failure::Silent)? {
-            Err(Fault::Server { code: TLS_REQUIRED, .. }) => {
-                Err(Failure::Refused(format!("it requires TLS. To use that, {USE_TLS}")).into())
+        match reply.ok_or(SqlFailure::Silent)? {
+            Err(MySqlFault::Server { code: TLS_REQUIRED, .. }) => {
+                Err(SqlFailure::Refused(format!("it requires TLS. To use that, {USE_TLS}")).into())
             }
             // This is also the answer to a user who must use TLS.
-            Err(Fault::Server { code: ACCESS_DENIED, message }) if is_plain => Err(Failure::Refused(format!(
+            Err(MySqlFault::Server { code: ACCESS_DENIED, message }) if is_plain => Err(SqlFailure::Refused(format!(
                 "{message} (error {ACCESS_DENIED}). Check the DSN's user and password. If TLS is required, {USE_TLS}"
             ))
             .into()),

@@ -3,8 +3,8 @@
 mod login;
 mod protocol;
 
-use super::dialect::{Command, Connection, Dialect, IDLE_LIMIT, Name, Reply, Value, Verb};
-use super::failure::Failure;
+use super::dialect::{Dialect, IDLE_LIMIT, SqlCommand, SqlConnection, SqlName, SqlReply, Value, Verb};
+use super::failure::SqlFailure;
 use super::wire::Wire;
 use crate::backend::traits::Key;
 use crate::backend::{Holder, View};
@@ -13,9 +13,9 @@ use crate::error::Who;
 use crate::net::Reactor;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use futures_util::future::{BoxFuture, FutureExt};
-use login::Login;
+use login::MySqlLogin;
 use mysql_common::constants::Command::COM_QUIT;
-use protocol::{Bytes, Fault, Packets, Row, StatementId, garbled};
+use protocol::{Bytes, MySqlFault, MySqlRow, Packets, StatementId, garbled};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -35,22 +35,22 @@ mod code {
     pub const PASSING: [u16; 4] = [1317, 1969, TIME_LIMIT, 1047];
 }
 
-pub struct MySql(dsn::Sql);
+pub struct MySql(dsn::SqlDsn);
 
 impl MySql {
-    pub fn new(server: &dsn::Sql) -> Self {
+    pub fn new(server: &dsn::SqlDsn) -> Self {
         Self(server.clone())
     }
 
-    async fn open(&self, reactor: &Arc<Reactor>) -> Result<MySqlConnection, Failure> {
+    async fn open(&self, reactor: &Arc<Reactor>) -> Result<MySqlConnection, SqlFailure> {
         let server = &self.0;
         let mut packets = Packets::new(Wire::connect(reactor, server).await?);
-        let login = Login { server, reactor, packets: &mut packets }.run().await;
+        let login = MySqlLogin { server, reactor, packets: &mut packets }.run().await;
         login.map_err(|fault| failure(fault, "Check the DSN's user, password and database"))?;
         let mut connection =
             MySqlConnection { packets, is_mariadb: false, idle_limit: IDLE_LIMIT, tries: 0, prepared: None };
         let set_up = reactor.within(clock::now() + 2 * server.timeout, connection.set_up()).await;
-        set_up.ok_or(Failure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
+        set_up.ok_or(SqlFailure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
         Ok(connection)
     }
 }
@@ -63,7 +63,7 @@ impl fmt::Display for MySql {
 
 impl Dialect for MySql {
     /// MySQL ignores the case of a name, so one with capitals is hashed. Neither form needs escaping in SQL.
-    fn lock_name(&self, key: Key) -> Name {
+    fn lock_name(&self, key: Key) -> SqlName {
         let plain = key.plain(LONGEST_PLAIN).filter(|name| !name.bytes().any(|c| c.is_ascii_uppercase()));
         plain.map_or_else(|| key.hashed().as_bytes().into(), |name| name.as_bytes().into())
     }
@@ -72,21 +72,21 @@ impl Dialect for MySql {
         self.0.timeout
     }
 
-    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn Connection>, Failure>> {
+    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn SqlConnection>, SqlFailure>> {
         async { Ok(Box::new(self.open(reactor).await?) as _) }.boxed()
     }
 }
 
-fn failure(fault: Fault, mend: &str) -> Failure {
+fn failure(fault: MySqlFault, mend: &str) -> SqlFailure {
     let (code, cause) = match fault {
-        Fault::Other(failure) => return failure,
-        Fault::Server { code, message } => (code, format!("{} (error {code})", message.trim_end_matches('.'))),
+        MySqlFault::Other(failure) => return failure,
+        MySqlFault::Server { code, message } => (code, format!("{} (error {code})", message.trim_end_matches('.'))),
     };
     match code {
-        _ if code::DEADLOCK.contains(&code) => Failure::Deadlock,
-        _ if code::CLOSING.contains(&code) => Failure::Closed(cause),
-        _ if code::PASSING.contains(&code) => Failure::Interrupted(cause),
-        _ => Failure::Refused(format!("{cause}. {mend}")),
+        _ if code::DEADLOCK.contains(&code) => SqlFailure::Deadlock,
+        _ if code::CLOSING.contains(&code) => SqlFailure::Closed(cause),
+        _ if code::PASSING.contains(&code) => SqlFailure::Interrupted(cause),
+        _ => SqlFailure::Refused(format!("{cause}. {mend}")),
     }
 }
 
@@ -106,16 +106,16 @@ struct MySqlConnection {
 }
 
 impl MySqlConnection {
-    async fn set_up(&mut self) -> Result<(), Fault> {
+    async fn set_up(&mut self) -> Result<(), MySqlFault> {
         // A replica on shared storage, such as Aurora's, has only innodb_read_only, which changes only at a restart.
         let mut row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only, @@innodb_read_only").await;
-        if let Err(Fault::Server { .. }) = row {
+        if let Err(MySqlFault::Server { .. }) = row {
             // MariaDB can be built without InnoDB.
             row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only").await;
         }
         let [Some(version), Some(wait_timeout), read_only @ ..] = &row?[..] else { return Err(garbled()) };
         if read_only.iter().any(|flag| is_on(flag.as_deref())) {
-            return Err(Failure::ReadOnly.into());
+            return Err(SqlFailure::ReadOnly.into());
         }
         self.is_mariadb = String::from_utf8_lossy(version).contains("MariaDB");
         // A proxy may enforce the limit that the session began with.
@@ -131,10 +131,10 @@ impl MySqlConnection {
         self.packets.query(&settings).await.map(drop)
     }
 
-    fn statement(&self, commands: &[Command]) -> String {
+    fn statement(&self, commands: &[SqlCommand]) -> String {
         let mut sql = String::with_capacity(64 + 48 * commands.len());
         sql.push_str("SELECT ");
-        for Command { verb, request } in commands {
+        for SqlCommand { verb, request } in commands {
             let name = request.name.escape_ascii();
             let _ = match *verb {
                 Verb::Try => write!(sql, "GET_LOCK('{name}',0)"),
@@ -157,35 +157,35 @@ impl MySqlConnection {
         sql + "@@read_only a"
     }
 
-    async fn prepare(&mut self) -> Result<[StatementId; 2], Fault> {
+    async fn prepare(&mut self) -> Result<[StatementId; 2], MySqlFault> {
         Ok([
             self.packets.prepare("SELECT GET_LOCK(?,0) a,@@read_only a").await?,
             self.packets.prepare("SELECT RELEASE_LOCK(?) a,@@read_only a").await?,
         ])
     }
 
-    async fn run(&mut self, commands: &[Command]) -> Result<Reply, Fault> {
-        if let [Command { verb: Verb::Try, .. }] = commands {
+    async fn run(&mut self, commands: &[SqlCommand]) -> Result<SqlReply, MySqlFault> {
+        if let [SqlCommand { verb: Verb::Try, .. }] = commands {
             self.tries += 1;
             if self.tries == TRIES_BEFORE_PREPARING {
                 self.prepared = match self.prepare().await {
                     // Text still works where the server has no room for more, or a proxy has no prepared statements.
-                    Err(Fault::Server { .. }) => None,
+                    Err(MySqlFault::Server { .. }) => None,
                     prepared => Some(prepared?),
                 };
             }
         }
         let row = match (commands, self.prepared) {
-            ([Command { verb: Verb::Try, request }], Some([statement, _]))
-            | ([Command { verb: Verb::Release, request }], Some([_, statement])) => {
+            ([SqlCommand { verb: Verb::Try, request }], Some([statement, _]))
+            | ([SqlCommand { verb: Verb::Release, request }], Some([_, statement])) => {
                 self.packets.execute(statement, &request.name).await
             }
             _ => self.packets.query(&self.statement(commands)).await,
         };
         let row = match (row, commands) {
             // The lock may have been granted just before the time limit struck.
-            (Err(Fault::Server { code: code::TIME_LIMIT, .. }), [Command { verb: Verb::Wait(_), request }]) => {
-                let check = Command { verb: Verb::Check, request: request.clone() };
+            (Err(MySqlFault::Server { code: code::TIME_LIMIT, .. }), [SqlCommand { verb: Verb::Wait(_), request }]) => {
+                let check = SqlCommand { verb: Verb::Check, request: request.clone() };
                 self.packets.query(&self.statement(&[check])).await?
             }
             (row, _) => row?,
@@ -194,11 +194,11 @@ impl MySqlConnection {
     }
 }
 
-fn reply(commands: &[Command], row: &Row) -> Option<Reply> {
+fn reply(commands: &[SqlCommand], row: &MySqlRow) -> Option<SqlReply> {
     let (read_only, values) = row.split_last().filter(|(_, values)| values.len() == commands.len())?;
-    let answer = |(command, value): (&Command, &Option<Bytes>)| match (command.verb, value) {
+    let answer = |(command, value): (&SqlCommand, &Option<Bytes>)| match (command.verb, value) {
         (Verb::Try | Verb::Wait(_), None) => {
-            Err(Failure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
+            Err(SqlFailure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
         }
         (Verb::Inspect, Some(held)) if held[..] == *b"1" => {
             let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, party: None };
@@ -206,26 +206,29 @@ fn reply(commands: &[Command], row: &Row) -> Option<Reply> {
         }
         _ => Ok((value.as_deref() == Some(b"1")).into()),
     };
-    Some(Reply { answers: commands.iter().zip(values).map(answer).collect(), read_only: is_on(read_only.as_deref()) })
+    Some(SqlReply {
+        answers: commands.iter().zip(values).map(answer).collect(),
+        read_only: is_on(read_only.as_deref()),
+    })
 }
 
-impl Connection for MySqlConnection {
+impl SqlConnection for MySqlConnection {
     fn execute<'a>(
         &'a mut self,
-        commands: &'a [Command],
+        commands: &'a [SqlCommand],
         _: &'a (dyn Fn() -> bool + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    ) -> BoxFuture<'a, Result<SqlReply, SqlFailure>> {
         async {
             self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK, which Galera doesn't"))
         }
         .boxed()
     }
 
-    fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure> {
+    fn poll_closed(&mut self, context: &mut Context) -> Poll<SqlFailure> {
         self.packets.poll_read(context, |reader| reader.packet().map(drop)).map(|unasked| {
             match unasked.err().unwrap_or_else(garbled) {
-                Fault::Server { message, .. } => Failure::Closed(message),
-                Fault::Other(failure) => failure,
+                MySqlFault::Server { message, .. } => SqlFailure::Closed(message),
+                MySqlFault::Other(failure) => failure,
             }
         })
     }

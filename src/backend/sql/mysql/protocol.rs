@@ -1,6 +1,6 @@
 //! MySQL's packets, queries and prepared statements. The `mysql` crate can only block, and `mysql_async` runs only on tokio.
 
-use crate::backend::sql::failure::Failure;
+use crate::backend::sql::failure::SqlFailure;
 use crate::backend::sql::wire::Wire;
 use crate::text::printable;
 use mysql_common::constants::{ColumnType, Command};
@@ -17,23 +17,23 @@ pub const EOF: u8 = 0xfe;
 const ERROR: u8 = 0xff;
 
 /// The values of a result's last row, as text.
-pub type Row = SmallVec<[Option<Bytes>; 2]>;
+pub type MySqlRow = SmallVec<[Option<Bytes>; 2]>;
 pub type Bytes = SmallVec<[u8; 16]>;
 pub type StatementId = [u8; 4];
 
-pub enum Fault {
+pub enum MySqlFault {
     Server { code: u16, message: String },
-    Other(Failure),
+    Other(SqlFailure),
 }
 
-impl From<Failure> for Fault {
-    fn from(failure: Failure) -> Self {
+impl From<SqlFailure> for MySqlFault {
+    fn from(failure: SqlFailure) -> Self {
         Self::Other(failure)
     }
 }
 
-pub fn garbled() -> Fault {
-    Failure::Closed("its answer is not in MySQL's protocol".to_owned()).into()
+pub fn garbled() -> MySqlFault {
+    SqlFailure::Closed("its answer is not in MySQL's protocol".to_owned()).into()
 }
 
 pub struct Packets {
@@ -70,13 +70,13 @@ impl Packets {
     pub fn poll_read<T>(
         &mut self,
         context: &Context,
-        read: impl Fn(&mut Reader) -> Result<T, Stop>,
-    ) -> Poll<Result<T, Fault>> {
+        read: impl Fn(&mut Reader) -> Result<T, ReadStop>,
+    ) -> Poll<Result<T, MySqlFault>> {
         let outcome = self.wire.poll_read(context, |input| {
             let mut reader = Reader { rest: input, sequence: self.sequence };
             let outcome = match read(&mut reader) {
-                Err(Stop::Incomplete) => return None,
-                Err(Stop::Fault(fault)) => Err(fault),
+                Err(ReadStop::Incomplete) => return None,
+                Err(ReadStop::MySqlFault(fault)) => Err(fault),
                 Ok(value) => Ok(value),
             };
             let used = input.len() - reader.rest.len();
@@ -87,21 +87,21 @@ impl Packets {
         outcome.map(|outcome| outcome?)
     }
 
-    async fn read<T>(&mut self, read: impl Fn(&mut Reader) -> Result<T, Stop>) -> Result<T, Fault> {
+    async fn read<T>(&mut self, read: impl Fn(&mut Reader) -> Result<T, ReadStop>) -> Result<T, MySqlFault> {
         poll_fn(|context| self.poll_read(context, &read)).await
     }
 
-    pub async fn receive(&mut self) -> Result<Vec<u8>, Fault> {
+    pub async fn receive(&mut self) -> Result<Vec<u8>, MySqlFault> {
         self.read(|reader| Ok(reader.packet()?.to_vec())).await
     }
 
-    pub async fn query(&mut self, sql: &str) -> Result<Row, Fault> {
+    pub async fn query(&mut self, sql: &str) -> Result<MySqlRow, MySqlFault> {
         self.send_command(Command::COM_QUERY, &[sql.as_bytes()]);
         self.read(|reader| reader.result(|_, packet| text_values(packet))).await
     }
 
     /// The statement must have one parameter and some columns.
-    pub async fn prepare(&mut self, sql: &str) -> Result<StatementId, Fault> {
+    pub async fn prepare(&mut self, sql: &str) -> Result<StatementId, MySqlFault> {
         self.send_command(Command::COM_STMT_PREPARE, &[sql.as_bytes()]);
         self.read(|reader| {
             let id = *reader.packet()?[1..].first_chunk().ok_or_else(garbled)?;
@@ -111,7 +111,7 @@ impl Packets {
         .await
     }
 
-    pub async fn execute(&mut self, statement: StatementId, name: &[u8]) -> Result<Row, Fault> {
+    pub async fn execute(&mut self, statement: StatementId, name: &[u8]) -> Result<MySqlRow, MySqlFault> {
         // No cursor, one run, no NULL, and the parameter's type.
         const TERMS: [u8; 9] = [0, 1, 0, 0, 0, 0, 1, ColumnType::MYSQL_TYPE_VAR_STRING as u8, 0];
         debug_assert!(name.len() < NULL.into(), "its length must fit one byte");
@@ -126,37 +126,37 @@ pub struct Reader<'a> {
     sequence: u8,
 }
 
-pub enum Stop {
+pub enum ReadStop {
     Incomplete,
-    Fault(Fault),
+    MySqlFault(MySqlFault),
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
+impl From<MySqlFault> for ReadStop {
+    fn from(fault: MySqlFault) -> Self {
+        Self::MySqlFault(fault)
     }
 }
 
 impl<'a> Reader<'a> {
     /// The next packet, which is not empty and not an error.
-    pub fn packet(&mut self) -> Result<&'a [u8], Stop> {
-        let (&[low, middle, high, sequence], rest) = self.rest.split_first_chunk().ok_or(Stop::Incomplete)?;
+    pub fn packet(&mut self) -> Result<&'a [u8], ReadStop> {
+        let (&[low, middle, high, sequence], rest) = self.rest.split_first_chunk().ok_or(ReadStop::Incomplete)?;
         let length = u32::from_le_bytes([low, middle, high, 0]) as usize;
         if length == 0 || length > LONGEST_PACKET {
             return Err(garbled().into());
         }
-        let (packet, rest) = rest.split_at_checked(length).ok_or(Stop::Incomplete)?;
+        let (packet, rest) = rest.split_at_checked(length).ok_or(ReadStop::Incomplete)?;
         (self.rest, self.sequence) = (rest, sequence.wrapping_add(1));
         match *packet {
             [ERROR, low, high, b'#', _, _, _, _, _, ref message @ ..] | [ERROR, low, high, ref message @ ..] => {
-                Err(Fault::Server { code: u16::from_le_bytes([low, high]), message: printable(message) }.into())
+                Err(MySqlFault::Server { code: u16::from_le_bytes([low, high]), message: printable(message) }.into())
             }
             _ => Ok(packet),
         }
     }
 
-    fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<Row>) -> Result<Row, Stop> {
-        let mut row = Row::new();
+    fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<MySqlRow>) -> Result<MySqlRow, ReadStop> {
+        let mut row = MySqlRow::new();
         if self.packet()?[0] == OK {
             return Ok(row);
         }
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a list of descriptions of columns or parameters.
-    fn types(&mut self) -> Result<Bytes, Stop> {
+    fn types(&mut self) -> Result<Bytes, ReadStop> {
         let mut types = Bytes::new();
         loop {
             match self.packet()? {
@@ -186,7 +186,7 @@ fn is_end(packet: &[u8]) -> bool {
     packet[0] == EOF && packet.len() < 9
 }
 
-fn binary_values(types: &[u8], packet: &[u8]) -> Option<Row> {
+fn binary_values(types: &[u8], packet: &[u8]) -> Option<MySqlRow> {
     // After the header, a bit for each column that is NULL; the first two bits are unused.
     let mut rest = ParseBuf(&packet[1..]);
     let nulls = rest.checked_eat((types.len() + 2).div_ceil(8))?;
@@ -203,8 +203,8 @@ fn binary_values(types: &[u8], packet: &[u8]) -> Option<Row> {
     (2..).zip(types).map(value).collect()
 }
 
-fn text_values(packet: &[u8]) -> Option<Row> {
-    let (mut rest, mut row) = (ParseBuf(packet), Row::new());
+fn text_values(packet: &[u8]) -> Option<MySqlRow> {
+    let (mut rest, mut row) = (ParseBuf(packet), MySqlRow::new());
     while let Some(&first) = rest.0.first() {
         row.push(match first {
             NULL => rest.checked_eat(1).and(None),

@@ -6,10 +6,12 @@
 use super::inspect;
 use super::key::{AdvisoryKey, Function};
 use super::label::Heading;
-use super::protocol::{Call, Fault, code};
+use super::protocol::{Call, PgFault, code};
 use super::server_session::{ServerSession, unless_fatal};
-use crate::backend::sql::dialect::{Answer, Command, Connection, IDLE_LIMIT, Name, Reply, Request, Value, Verb};
-use crate::backend::sql::failure::Failure;
+use crate::backend::sql::dialect::{
+    IDLE_LIMIT, SqlAnswer, SqlCommand, SqlConnection, SqlName, SqlReply, SqlRequest, Value, Verb,
+};
+use crate::backend::sql::failure::SqlFailure;
 use crate::sys::clock::{MILLI, Nanos, SECOND};
 use crate::sys::locked;
 use futures_util::future::{BoxFuture, FutureExt};
@@ -26,16 +28,16 @@ const MANY_COMMANDS: usize = 100;
 pub struct PostgreSqlConnection {
     session: ServerSession,
     heading: Arc<Mutex<Heading>>,
-    held: BTreeMap<AdvisoryKey, Held>,
+    held: BTreeMap<AdvisoryKey, HeldKey>,
     /// The keys that a pooler's other clients have left locked on the pinned session, if that has been asked.
     /// The server would grant them to us as well.
     left_behind: Option<BTreeSet<AdvisoryKey>>,
 }
 
-struct Held {
-    name: Name,
+struct HeldKey {
+    name: SqlName,
     shared: bool,
-    /// Their `Request::id`s.
+    /// Their `SqlRequest::id`s.
     holders: SmallVec<[u64; 1]>,
 }
 
@@ -56,7 +58,11 @@ impl PostgreSqlConnection {
         Self { session, heading, held: BTreeMap::new(), left_behind: None }
     }
 
-    async fn run(&mut self, commands: &[Command], has_queue: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Answer>, Fault> {
+    async fn run(
+        &mut self,
+        commands: &[SqlCommand],
+        has_queue: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Vec<SqlAnswer>, PgFault> {
         if self.session.is_pooled() || commands.len() >= MANY_COMMANDS {
             self.session.begin().await?;
         }
@@ -81,8 +87,8 @@ impl PostgreSqlConnection {
     }
 
     /// Asks once for each session that a pooler lends us, before we take a first lock on it.
-    async fn look_for_left_behind(&mut self, commands: &[Command]) -> Result<(), Fault> {
-        let takes = |command: &Command| matches!(command.verb, Verb::Try | Verb::Wait(_));
+    async fn look_for_left_behind(&mut self, commands: &[SqlCommand]) -> Result<(), PgFault> {
+        let takes = |command: &SqlCommand| matches!(command.verb, Verb::Try | Verb::Wait(_));
         if self.session.is_pooled() && self.left_behind.is_none() && commands.iter().any(takes) {
             self.left_behind = Some(inspect::own_keys(&mut self.session).await?);
         }
@@ -90,22 +96,26 @@ impl PostgreSqlConnection {
     }
 
     /// The answer to an acquire that must not be sent.
-    fn foregone_answer(&self, Command { verb, request }: &Command, previous: Option<&Answer>) -> Option<Answer> {
+    fn foregone_answer(
+        &self,
+        SqlCommand { verb, request }: &SqlCommand,
+        previous: Option<&SqlAnswer>,
+    ) -> Option<SqlAnswer> {
         let is_left_behind =
             || self.left_behind.as_ref().is_some_and(|keys| keys.contains(&AdvisoryKey::of(&request.name)));
         match (verb, previous) {
             // More tries would only fill the server's log.
-            (Verb::Try, Some(refused @ Err(Failure::Refused(_)))) => Some(refused.clone()),
+            (Verb::Try, Some(refused @ Err(SqlFailure::Refused(_)))) => Some(refused.clone()),
             (Verb::Try, _) if is_left_behind() => Some(Ok(Value::No)),
             // A waiter polls after this failure.
             (Verb::Wait(_), _) if is_left_behind() => {
-                Some(Err(Failure::Interrupted("another client has left the lock on this session".to_owned())))
+                Some(Err(SqlFailure::Interrupted("another client has left the lock on this session".to_owned())))
             }
             _ => None,
         }
     }
 
-    fn step(&self, Command { verb, request }: &Command, key: AdvisoryKey) -> Step {
+    fn step(&self, SqlCommand { verb, request }: &SqlCommand, key: AdvisoryKey) -> Step {
         let held = self.held.get(&key);
         let own = held.filter(|held| held.holders.contains(&request.id));
         match (verb, held, own) {
@@ -121,8 +131,8 @@ impl PostgreSqlConnection {
 
     /// Runs the first commands in one round trip, up to one that needs no call or depends on an earlier one's outcome.
     /// Returns how many it has answered.
-    async fn run_calls(&mut self, commands: &[Command], answers: &mut Vec<Answer>) -> Result<usize, Fault> {
-        let mut plan = SmallVec::<[(&Command, AdvisoryKey, Step); 1]>::new();
+    async fn run_calls(&mut self, commands: &[SqlCommand], answers: &mut Vec<SqlAnswer>) -> Result<usize, PgFault> {
+        let mut plan = SmallVec::<[(&SqlCommand, AdvisoryKey, Step); 1]>::new();
         for command in commands {
             let key = AdvisoryKey::of(&command.request.name);
             match self.step(command, key) {
@@ -162,7 +172,11 @@ impl PostgreSqlConnection {
         Ok(answers.len() - before)
     }
 
-    async fn run_query(&mut self, command: &Command, has_queue: &(dyn Fn() -> bool + Sync)) -> Result<Value, Fault> {
+    async fn run_query(
+        &mut self,
+        command: &SqlCommand,
+        has_queue: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Value, PgFault> {
         let (request, key) = (&command.request, AdvisoryKey::of(&command.request.name));
         let outcome = match command.verb {
             Verb::Wait(_) if has_queue() => Ok(Value::No),
@@ -178,11 +192,11 @@ impl PostgreSqlConnection {
 
     async fn wait(
         &mut self,
-        request: &Request,
+        request: &SqlRequest,
         key: AdvisoryKey,
         time: Nanos,
         has_queue: &(dyn Fn() -> bool + Sync),
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, PgFault> {
         self.label([(key, &request.name)].into_iter());
         let sql = format!("SET LOCAL lock_timeout = {}; {}", time.div_ceil(MILLI).max(1), key.wait(request.shared));
         match self.session.query_until(&sql, has_queue).await {
@@ -192,23 +206,28 @@ impl PostgreSqlConnection {
     }
 
     /// The lock may have been granted just before its statement was cancelled. A session that can't find out must end.
-    async fn holds(&mut self, key: AdvisoryKey) -> Result<bool, Fault> {
-        Ok(inspect::own_keys(&mut self.session).await.map_err(Fault::into_closed)?.contains(&key))
+    async fn holds(&mut self, key: AdvisoryKey) -> Result<bool, PgFault> {
+        Ok(inspect::own_keys(&mut self.session).await.map_err(PgFault::into_closed)?.contains(&key))
     }
 
     /// Labels the session with these names and those that it holds.
-    fn label<'a>(&mut self, wanted: impl Iterator<Item = (AdvisoryKey, &'a Name)>) {
+    fn label<'a>(&mut self, wanted: impl Iterator<Item = (AdvisoryKey, &'a SqlName)>) {
         let wanted = wanted.filter(|(key, _)| key.is_hashed() && !self.held.contains_key(key));
         let held = self.held.iter().take_while(|(key, _)| key.is_hashed()).map(|(_, held)| &held.name[..]);
         let label = locked(&self.heading).label(wanted.map(|(_, name)| &name[..]).chain(held));
         self.session.set_label(label);
     }
 
-    fn record(&mut self, Command { verb, request }: &Command, key: AdvisoryKey, outcome: &Result<Value, Fault>) {
+    fn record(
+        &mut self,
+        SqlCommand { verb, request }: &SqlCommand,
+        key: AdvisoryKey,
+        outcome: &Result<Value, PgFault>,
+    ) {
         match (verb, outcome) {
             (Verb::Try | Verb::Wait(_), Ok(Value::Yes)) => {
                 let first =
-                    || Held { name: Arc::clone(&request.name), shared: request.shared, holders: SmallVec::new() };
+                    || HeldKey { name: Arc::clone(&request.name), shared: request.shared, holders: SmallVec::new() };
                 self.held.entry(key).or_insert_with(first).holders.push(request.id);
             }
             (Verb::Release, Ok(_)) => {
@@ -224,29 +243,29 @@ impl PostgreSqlConnection {
 }
 
 /// Fails if the session has ended.
-fn answer(outcome: Result<Value, Fault>) -> Result<Answer, Failure> {
+fn answer(outcome: Result<Value, PgFault>) -> Result<SqlAnswer, SqlFailure> {
     let error = match outcome.map_err(unless_fatal) {
         Ok(value) => return Ok(Ok(value)),
         Err(error) => error?,
     };
-    let refused = |mend| Failure::Refused(format!("{}. {mend}", error.cause()));
+    let refused = |mend| SqlFailure::Refused(format!("{}. {mend}", error.cause()));
     Ok(Err(match &error.code[..] {
-        code::DEADLOCK => Failure::Deadlock,
-        code::CANCELLED | code::LOCK_TIMEOUT => Failure::Interrupted(error.cause()),
+        code::DEADLOCK => SqlFailure::Deadlock,
+        code::CANCELLED | code::LOCK_TIMEOUT => SqlFailure::Interrupted(error.cause()),
         code::OUT_OF_MEMORY => refused("Its lock table is full: hold fewer locks, or raise max_locks_per_transaction"),
         _ => refused("The user must be allowed the advisory lock functions, pg_locks and pg_stat_activity"),
     }))
 }
 
-impl Connection for PostgreSqlConnection {
+impl SqlConnection for PostgreSqlConnection {
     fn execute<'a>(
         &'a mut self,
-        commands: &'a [Command],
+        commands: &'a [SqlCommand],
         has_queue: &'a (dyn Fn() -> bool + Sync),
-    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+    ) -> BoxFuture<'a, Result<SqlReply, SqlFailure>> {
         async {
-            let answers = self.run(commands, has_queue).await.map_err(Fault::into_closed)?;
-            Ok(Reply { answers, read_only: false })
+            let answers = self.run(commands, has_queue).await.map_err(PgFault::into_closed)?;
+            Ok(SqlReply { answers, read_only: false })
         }
         .boxed()
     }
@@ -255,7 +274,7 @@ impl Connection for PostgreSqlConnection {
         self.session.is_pooled()
     }
 
-    fn poll_closed(&mut self, context: &mut Context) -> Poll<Failure> {
+    fn poll_closed(&mut self, context: &mut Context) -> Poll<SqlFailure> {
         self.session.poll_closed(context)
     }
 

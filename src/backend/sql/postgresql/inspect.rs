@@ -2,7 +2,7 @@
 
 use super::key::AdvisoryKey;
 use super::label::Label;
-use super::protocol::{Fault, Row, garbled};
+use super::protocol::{PgFault, PgRow, garbled};
 use super::server_session::ServerSession;
 use crate::backend::{Holder, Mode, Party, Ticket, View, Waiter};
 use crate::error::Who;
@@ -14,7 +14,7 @@ const LOCKS: &str = "pg_locks WHERE locktype = 'advisory' \
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
 
 /// A row of `pg_locks`.
-struct Entry {
+struct PgLocksRow {
     /// Zero for a prepared transaction.
     pid: u32,
     granted: bool,
@@ -25,12 +25,12 @@ struct Entry {
 
 struct Snapshot {
     /// Each lock's waiters are in order of arrival.
-    locks: BTreeMap<AdvisoryKey, Vec<Entry>>,
+    locks: BTreeMap<AdvisoryKey, Vec<PgLocksRow>>,
     /// By pid, for all sessions in `locks`.
     labels: BTreeMap<u32, Label>,
 }
 
-pub async fn is_awaited(session: &mut ServerSession, key: AdvisoryKey) -> Result<bool, Fault> {
+pub async fn is_awaited(session: &mut ServerSession, key: AdvisoryKey) -> Result<bool, PgFault> {
     Ok(!session
         .query(&format!("SELECT FROM {LOCKS} AND {} AND NOT granted LIMIT 1", key.condition()))
         .await?
@@ -38,19 +38,19 @@ pub async fn is_awaited(session: &mut ServerSession, key: AdvisoryKey) -> Result
 }
 
 /// The keys that this session holds.
-pub async fn own_keys(session: &mut ServerSession) -> Result<BTreeSet<AdvisoryKey>, Fault> {
+pub async fn own_keys(session: &mut ServerSession) -> Result<BTreeSet<AdvisoryKey>, PgFault> {
     let rows =
         session.query(&format!("SELECT classid, objid, objsubid FROM {LOCKS} AND pid = pg_backend_pid()")).await?;
     rows.iter().map(|row| key(row).ok_or_else(garbled)).collect()
 }
 
 /// The lock if anyone holds or awaits it, without its identity.
-pub async fn one(session: &mut ServerSession, key: AdvisoryKey) -> Result<Vec<View>, Fault> {
+pub async fn one(session: &mut ServerSession, key: AdvisoryKey) -> Result<Vec<View>, PgFault> {
     let snapshot = Snapshot::take(session, &key.condition()).await?;
     Ok(snapshot.locks.values().map(|entries| snapshot.view(Vec::new(), entries)).collect())
 }
 
-pub async fn list(session: &mut ServerSession, prefix: &[u8]) -> Result<Vec<View>, Fault> {
+pub async fn list(session: &mut ServerSession, prefix: &[u8]) -> Result<Vec<View>, PgFault> {
     let snapshot = Snapshot::take(session, "true").await?;
     let names = snapshot.labels.values().flat_map(|label| &label.names);
     let names: BTreeMap<_, _> = names.map(|name| (AdvisoryKey::of(name), name)).collect();
@@ -60,7 +60,7 @@ pub async fn list(session: &mut ServerSession, prefix: &[u8]) -> Result<Vec<View
         !label.has_all_names && (prefix.is_empty() || label.names.iter().any(|name| name.starts_with(prefix)))
     };
     let hiding: HashMap<_, _> = snapshot.labels.iter().map(|(pid, label)| (pid, may_hide_names(label))).collect();
-    let view = |(key, entries): (&AdvisoryKey, &Vec<Entry>)| {
+    let view = |(key, entries): (&AdvisoryKey, &Vec<PgLocksRow>)| {
         let identity = match (key, names.get(key)) {
             (AdvisoryKey::Integer(number), _) => number.to_string().into_bytes(),
             (_, Some(&name)) => name.clone(),
@@ -76,20 +76,20 @@ fn number<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
-fn key(row: &Row) -> Option<AdvisoryKey> {
+fn key(row: &PgRow) -> Option<AdvisoryKey> {
     let [high, low, arguments] = row.first_chunk()?;
     Some(AdvisoryKey::from_columns([number(high)?, number(low)?, number(arguments)?]))
 }
 
-fn entry(row: &Row) -> Option<(AdvisoryKey, Entry)> {
+fn entry(row: &PgRow) -> Option<(AdvisoryKey, PgLocksRow)> {
     let [_, _, _, pid, granted, mode, waited] = &row[..] else { return None };
     let (granted, shared) = (granted == b"t", mode == b"ShareLock");
-    Some((key(row)?, Entry { pid: number(pid).unwrap_or(0), granted, shared, waited: number(waited) }))
+    Some((key(row)?, PgLocksRow { pid: number(pid).unwrap_or(0), granted, shared, waited: number(waited) }))
 }
 
 impl Snapshot {
     /// The labels are read last, so they have the names of the locks that are still held.
-    async fn take(session: &mut ServerSession, condition: &str) -> Result<Self, Fault> {
+    async fn take(session: &mut ServerSession, condition: &str) -> Result<Self, PgFault> {
         let sql = format!(
             "SELECT classid, objid, objsubid, pid, granted, mode, date_part('epoch', clock_timestamp() - waitstart) \
              FROM {LOCKS} AND {condition} ORDER BY waitstart"
@@ -117,7 +117,7 @@ impl Snapshot {
         Ok(Self { locks, labels })
     }
 
-    fn view(&self, identity: Vec<u8>, entries: &[Entry]) -> View {
+    fn view(&self, identity: Vec<u8>, entries: &[PgLocksRow]) -> View {
         let shared = entries.iter().all(|entry| entry.shared || !entry.granted);
         let mut view = View { identity, shared, ..View::default() };
         for (place, entry) in (0..).zip(entries) {

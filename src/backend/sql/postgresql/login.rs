@@ -1,7 +1,7 @@
 //! The exchange that opens a PostgreSQL session.
 
-use super::protocol::{Fault, Incoming, Messages, garbled};
-use crate::backend::sql::failure::Failure;
+use super::protocol::{Incoming, Messages, PgFault, garbled};
+use crate::backend::sql::failure::SqlFailure;
 use crate::dsn;
 use crate::net::Reactor;
 use crate::sys::clock;
@@ -13,8 +13,8 @@ use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
 use std::io;
 
-pub struct Login<'a> {
-    pub server: &'a dsn::Sql,
+pub struct PgLogin<'a> {
+    pub server: &'a dsn::SqlDsn,
     pub reactor: &'a Reactor,
     pub messages: &'a mut Messages,
 }
@@ -28,12 +28,12 @@ pub struct Welcome {
     pub secret: i32,
 }
 
-fn refusal(text: &str) -> Fault {
-    Failure::Refused(text.to_owned()).into()
+fn refusal(text: &str) -> PgFault {
+    SqlFailure::Refused(text.to_owned()).into()
 }
 
-impl<'a> Login<'a> {
-    pub async fn run(mut self) -> Result<Welcome, Fault> {
+impl<'a> PgLogin<'a> {
+    pub async fn run(mut self) -> Result<Welcome, PgFault> {
         let user = self.server.login.user.as_deref().ok_or_else(|| refusal("it needs a user. Add one to the DSN"))?;
         let database = self.server.database.as_deref().unwrap_or(user);
         let parameters = [("user", user), ("database", database), ("application_name", "SLock")];
@@ -64,16 +64,16 @@ impl<'a> Login<'a> {
         }
     }
 
-    fn password(&self) -> Result<&'a [u8], Fault> {
+    fn password(&self) -> Result<&'a [u8], PgFault> {
         let password = self.server.login.password.as_deref().map(str::as_bytes);
         password.ok_or_else(|| refusal("it asks for a password. Add one to the DSN"))
     }
 
-    fn send_password(&mut self, password: &[u8]) -> Result<(), Fault> {
+    fn send_password(&mut self, password: &[u8]) -> Result<(), PgFault> {
         self.send(|output| frontend::password_message(password, output))
     }
 
-    async fn scram(&mut self) -> Result<(), Fault> {
+    async fn scram(&mut self) -> Result<(), PgFault> {
         let failed = |error: io::Error| refusal(&format!("SCRAM failed: {error}. Check that the DSN names the server"));
         // A forked child would otherwise repeat its parent's nonces.
         rand::rng().reseed().map_err(io::Error::other).map_err(failed)?;
@@ -86,14 +86,14 @@ impl<'a> Login<'a> {
         scram.finish(proof.data()).map_err(failed)
     }
 
-    fn send(&mut self, encode: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Result<(), Fault> {
+    fn send(&mut self, encode: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Result<(), PgFault> {
         let sent = self.messages.send(|output| encode(output).inspect_err(|_| output.clear()));
         sent.map_err(|_| refusal("its user, password and database can't have a NUL byte. Correct the DSN"))
     }
 
-    async fn receive(&mut self) -> Result<Message, Fault> {
+    async fn receive(&mut self) -> Result<Message, PgFault> {
         let incoming = self.reactor.within(clock::now() + self.server.timeout, self.messages.receive()).await;
-        match incoming.ok_or(Failure::Silent)?? {
+        match incoming.ok_or(SqlFailure::Silent)?? {
             Incoming::Message(message) => Ok(message),
             Incoming::FunctionResult(_) => Err(garbled()),
         }

@@ -10,8 +10,8 @@ mod login;
 mod protocol;
 mod server_session;
 
-use super::dialect::{Connection, Dialect, Name};
-use super::failure::Failure;
+use super::dialect::{Dialect, SqlConnection, SqlName};
+use super::failure::SqlFailure;
 use crate::backend::Caller;
 use crate::backend::traits::Key;
 use crate::dsn;
@@ -26,12 +26,12 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 pub struct PostgreSql {
-    server: dsn::Sql,
+    server: dsn::SqlDsn,
     heading: Arc<Mutex<Heading>>,
 }
 
 impl PostgreSql {
-    pub fn new(server: &dsn::Sql) -> Self {
+    pub fn new(server: &dsn::SqlDsn) -> Self {
         Self { server: server.clone(), heading: Arc::new(Mutex::new(Heading::new())) }
     }
 }
@@ -43,7 +43,7 @@ impl fmt::Display for PostgreSql {
 }
 
 impl Dialect for PostgreSql {
-    fn lock_name(&self, key: Key) -> Name {
+    fn lock_name(&self, key: Key) -> SqlName {
         key.identity.into()
     }
 
@@ -59,7 +59,7 @@ impl Dialect for PostgreSql {
         self.server.timeout
     }
 
-    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn Connection>, Failure>> {
+    fn connect<'a>(&'a self, reactor: &'a Arc<Reactor>) -> BoxFuture<'a, Result<Box<dyn SqlConnection>, SqlFailure>> {
         async {
             let session = ServerSession::open(&self.server, reactor).await?;
             Ok(Box::new(PostgreSqlConnection::new(session, Arc::clone(&self.heading))) as _)

@@ -1,6 +1,6 @@
 //! PostgreSQL's messages on a wire. The `postgres` and `tokio-postgres` crates run only on tokio.
 
-use crate::backend::sql::failure::Failure;
+use crate::backend::sql::failure::SqlFailure;
 use crate::backend::sql::wire::Wire;
 use crate::dsn;
 use crate::net::Reactor;
@@ -57,16 +57,16 @@ impl Call {
 pub struct Response {
     /// A call's result. True is 1.
     pub number: i64,
-    pub rows: Vec<Row>,
+    pub rows: Vec<PgRow>,
 }
 
 /// Its values as text. NULL is empty.
-pub type Row = Vec<Vec<u8>>;
+pub type PgRow = Vec<Vec<u8>>;
 
-pub enum Fault {
+pub enum PgFault {
     Server(ServerError),
     /// The connection can't be used any more.
-    Other(Failure),
+    Other(SqlFailure),
 }
 
 #[derive(Default)]
@@ -77,31 +77,31 @@ pub struct ServerError {
     pub is_fatal: bool,
 }
 
-impl From<Failure> for Fault {
-    fn from(failure: Failure) -> Self {
+impl From<SqlFailure> for PgFault {
+    fn from(failure: SqlFailure) -> Self {
         Self::Other(failure)
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for PgFault {
     fn from(_: io::Error) -> Self {
         garbled()
     }
 }
 
-pub fn garbled() -> Fault {
-    Failure::Closed("its answer is not in PostgreSQL's protocol".to_owned()).into()
+pub fn garbled() -> PgFault {
+    SqlFailure::Closed("its answer is not in PostgreSQL's protocol".to_owned()).into()
 }
 
-impl Fault {
+impl PgFault {
     pub fn has_code(&self, codes: &[&str]) -> bool {
         matches!(self, Self::Server(error) if codes.contains(&&error.code[..]))
     }
 
     /// For a fault that the session doesn't survive, whatever the server says.
-    pub fn into_closed(self) -> Failure {
+    pub fn into_closed(self) -> SqlFailure {
         match self {
-            Self::Server(error) => Failure::Closed(error.cause()),
+            Self::Server(error) => SqlFailure::Closed(error.cause()),
             Self::Other(failure) => failure,
         }
     }
@@ -142,7 +142,7 @@ pub struct Messages {
 
 impl Messages {
     /// Connects, and turns on TLS as the DSN asks.
-    pub async fn connect(server: &dsn::Sql, reactor: &Arc<Reactor>) -> Result<Self, Fault> {
+    pub async fn connect(server: &dsn::SqlDsn, reactor: &Arc<Reactor>) -> Result<Self, PgFault> {
         let wire = Wire::connect(reactor, server).await?;
         let mut messages = Self { wire, input: BytesMut::new(), output: BytesMut::new(), status: b'I' };
         if server.tls.is_some() {
@@ -150,7 +150,7 @@ impl Messages {
             let take = |input: &mut Vec<u8>| (!input.is_empty()).then(|| input.remove(0));
             let answer = poll_fn(|context| messages.wire.poll_read(context, take));
             let deadline = crate::sys::clock::now() + server.timeout;
-            match reactor.within(deadline, answer).await.ok_or(Failure::Silent)?? {
+            match reactor.within(deadline, answer).await.ok_or(SqlFailure::Silent)?? {
                 answer @ (b'S' | b'N') => messages.wire.start_tls(server, answer == b'S')?,
                 _ => return Err(garbled()),
             };
@@ -188,13 +188,13 @@ impl Messages {
         });
     }
 
-    /// The next message but for notices. An error message is a `Fault::Server`.
-    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Incoming, Fault>> {
+    /// The next message but for notices. An error message is a `PgFault::Server`.
+    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Incoming, PgFault>> {
         loop {
             match self.parse()? {
                 Some(Incoming::Message(Message::NoticeResponse(_) | Message::NotificationResponse(_))) => {}
                 Some(Incoming::Message(Message::ErrorResponse(body))) => {
-                    return Poll::Ready(Err(Fault::Server(ServerError::read(&body)?)));
+                    return Poll::Ready(Err(PgFault::Server(ServerError::read(&body)?)));
                 }
                 Some(incoming) => return Poll::Ready(Ok(incoming)),
                 None => ready!(self.wire.poll_read(context, |arrived| {
@@ -205,11 +205,11 @@ impl Messages {
         }
     }
 
-    pub async fn receive(&mut self) -> Result<Incoming, Fault> {
+    pub async fn receive(&mut self) -> Result<Incoming, PgFault> {
         poll_fn(|context| self.poll_receive(context)).await
     }
 
-    fn parse(&mut self) -> Result<Option<Incoming>, Fault> {
+    fn parse(&mut self) -> Result<Option<Incoming>, PgFault> {
         let Some(header) = Header::parse(&self.input)? else { return Ok(None) };
         let length = 1 + header.len() as usize;
         if length > LONGEST_MESSAGE {
@@ -226,7 +226,7 @@ impl Messages {
     }
 
     /// Reads the answer to one call or query, to its end.
-    pub async fn response(&mut self) -> Result<Response, Fault> {
+    pub async fn response(&mut self) -> Result<Response, PgFault> {
         let (mut response, mut error) = (Response::default(), None);
         loop {
             match self.receive().await {
@@ -234,19 +234,19 @@ impl Messages {
                 Ok(Incoming::Message(Message::DataRow(row))) => response.rows.push(values(&row)?),
                 Ok(Incoming::Message(Message::ReadyForQuery(ready))) => {
                     self.status = ready.status();
-                    return error.map_or(Ok(response), |error| Err(Fault::Server(error)));
+                    return error.map_or(Ok(response), |error| Err(PgFault::Server(error)));
                 }
                 Ok(Incoming::Message(_)) => {}
-                Err(Fault::Server(passing)) if !passing.is_fatal => error = Some(passing),
+                Err(PgFault::Server(passing)) if !passing.is_fatal => error = Some(passing),
                 // Some poolers hang up after an error that they don't call fatal.
                 Err(fault) => {
-                    return Err(error.map_or(fault, |error| Fault::Server(ServerError { is_fatal: true, ..error })));
+                    return Err(error.map_or(fault, |error| PgFault::Server(ServerError { is_fatal: true, ..error })));
                 }
             }
         }
     }
 }
 
-fn values(row: &DataRowBody) -> io::Result<Row> {
+fn values(row: &DataRowBody) -> io::Result<PgRow> {
     row.ranges().map(|range| Ok(range.map_or_else(Vec::new, |range| row.buffer()[range].to_vec()))).collect()
 }

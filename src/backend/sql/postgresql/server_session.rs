@@ -4,10 +4,10 @@
 //! shows by its pid, which at login is not the session's. Behind one, the connection is **pinned** to a session by an
 //! open transaction for as long as it has locks. If the client dies then, the pooler ends that session.
 
-use super::login::{Login, Welcome};
-use super::protocol::{Call, Fault, Incoming, Messages, Response, Row, ServerError, garbled};
+use super::login::{PgLogin, Welcome};
+use super::protocol::{Call, Incoming, Messages, PgFault, PgRow, Response, ServerError, garbled};
 use crate::backend::sql::dialect::IDLE_LIMIT;
-use crate::backend::sql::failure::Failure;
+use crate::backend::sql::failure::SqlFailure;
 use crate::dsn;
 use crate::net::Reactor;
 use crate::sys::clock::{self, MILLI, Nanos};
@@ -27,10 +27,10 @@ const CLIENT_CHECK_INTERVAL: Nanos = 100 * MILLI;
 /// A cancellation is lost if it overtakes the statement. It is sent again after this time, which doubles.
 const FIRST_CANCEL_PAUSE: Nanos = 20 * MILLI;
 
-pub type Responses = SmallVec<[Result<i64, Fault>; 1]>;
+pub type Responses = SmallVec<[Result<i64, PgFault>; 1]>;
 
 pub struct ServerSession {
-    server: dsn::Sql,
+    server: dsn::SqlDsn,
     reactor: Arc<Reactor>,
     messages: Messages,
     welcome: Welcome,
@@ -43,9 +43,9 @@ pub struct ServerSession {
 }
 
 /// Why a session can't begin. PgBouncer has one code for all its errors.
-fn refusal(fault: Fault) -> Failure {
+fn refusal(fault: PgFault) -> SqlFailure {
     const LOGIN: &str = "Check the DSN's user, password and database, and pg_hba.conf";
-    let Fault::Server(error) = &fault else { return fault.into_closed() };
+    let PgFault::Server(error) = &fault else { return fault.into_closed() };
     let says = |words: &[&str]| words.iter().any(|word| error.message.contains(word));
     let mend = match &error.code[..] {
         "28000" | "08P01" if says(&["no encryption", "SSL required"]) => {
@@ -58,16 +58,16 @@ fn refusal(fault: Fault) -> Failure {
         }
         _ => return fault.into_closed(),
     };
-    Failure::Refused(format!("{}. {mend}", error.cause()))
+    SqlFailure::Refused(format!("{}. {mend}", error.cause()))
 }
 
 impl ServerSession {
     /// Behind a pooler it starts out pinned.
-    pub async fn open(server: &dsn::Sql, reactor: &Arc<Reactor>) -> Result<Self, Failure> {
+    pub async fn open(server: &dsn::SqlDsn, reactor: &Arc<Reactor>) -> Result<Self, SqlFailure> {
         let mut messages = Messages::connect(server, reactor).await.map_err(refusal)?;
-        let welcome = Login { server, reactor, messages: &mut messages }.run().await.map_err(refusal)?;
+        let welcome = PgLogin { server, reactor, messages: &mut messages }.run().await.map_err(refusal)?;
         if welcome.major_version < OLDEST_VERSION {
-            return Err(Failure::Refused(format!(
+            return Err(SqlFailure::Refused(format!(
                 "version {} doesn't notice a client that dies while it waits. Use PostgreSQL {OLDEST_VERSION} or later",
                 welcome.major_version
             )));
@@ -83,11 +83,11 @@ impl ServerSession {
             label_is_sent: true,
         };
         let set_up = reactor.within(clock::now() + 2 * server.timeout, session.set_up()).await;
-        set_up.ok_or(Failure::Silent)?.map_err(refusal)?;
+        set_up.ok_or(SqlFailure::Silent)?.map_err(refusal)?;
         Ok(session)
     }
 
-    async fn set_up(&mut self) -> Result<(), Fault> {
+    async fn set_up(&mut self) -> Result<(), PgFault> {
         self.ask_identity();
         self.read_identity().await?;
         self.is_pooled = self.pid != i64::from(self.welcome.pid);
@@ -108,9 +108,9 @@ impl ServerSession {
 
     /// Learns the session's pid, and refuses a standby, which has advisory locks of its own. A primary can't become a
     /// standby without ending its sessions.
-    async fn read_identity(&mut self) -> Result<(), Fault> {
+    async fn read_identity(&mut self) -> Result<(), PgFault> {
         self.pid = self.messages.response().await?.number;
-        if self.messages.response().await?.number == 0 { Ok(()) } else { Err(Failure::ReadOnly.into()) }
+        if self.messages.response().await?.number == 0 { Ok(()) } else { Err(SqlFailure::ReadOnly.into()) }
     }
 
     fn settings(&self, scope: &str) -> String {
@@ -142,7 +142,7 @@ impl ServerSession {
     ///
     /// At this isolation level the transaction keeps no snapshot, and so doesn't hold up VACUUM. An error aborts it
     /// only back to the savepoint, which keeps the settings.
-    pub async fn begin(&mut self) -> Result<(), Fault> {
+    pub async fn begin(&mut self) -> Result<(), PgFault> {
         if self.messages.status != b'I' {
             return Ok(());
         }
@@ -154,7 +154,7 @@ impl ServerSession {
     }
 
     /// Ends the transaction, if there is one. A pooler then takes the session back, so it must have no locks.
-    pub async fn commit(&mut self) -> Result<(), Fault> {
+    pub async fn commit(&mut self) -> Result<(), PgFault> {
         if self.messages.status != b'I' {
             self.send_query("COMMIT")?;
             self.messages.response().await?;
@@ -170,7 +170,7 @@ impl ServerSession {
 
     /// Makes all calls in one round trip. After a failed one, the rest may have no response or fail with
     /// `code::NOT_RUN`.
-    pub async fn call_all(&mut self, calls: impl ExactSizeIterator<Item = Call>) -> Result<Responses, Fault> {
+    pub async fn call_all(&mut self, calls: impl ExactSizeIterator<Item = Call>) -> Result<Responses, PgFault> {
         let (count, sends_label) = (calls.len(), !std::mem::replace(&mut self.label_is_sent, true));
         if sends_label {
             // Unlike a query, this is answered together with the first call.
@@ -182,7 +182,7 @@ impl ServerSession {
         let mut responses = Responses::new();
         if sends_label && let Err(fault) = self.messages.receive().await {
             // The server now skips all messages up to a Sync.
-            responses.push(Err(Fault::Server(unless_fatal(fault)?)));
+            responses.push(Err(PgFault::Server(unless_fatal(fault)?)));
             self.messages.send(frontend::sync);
             self.messages.response().await?;
             self.label_is_sent = false;
@@ -190,7 +190,7 @@ impl ServerSession {
             for _ in 0..count {
                 responses.push(match self.messages.response().await {
                     Ok(response) => Ok(response.number),
-                    Err(fault) => Err(Fault::Server(unless_fatal(fault)?)),
+                    Err(fault) => Err(PgFault::Server(unless_fatal(fault)?)),
                 });
             }
         }
@@ -198,14 +198,18 @@ impl ServerSession {
         Ok(responses)
     }
 
-    pub async fn query(&mut self, sql: &str) -> Result<Vec<Row>, Fault> {
+    pub async fn query(&mut self, sql: &str) -> Result<Vec<PgRow>, PgFault> {
         self.send_query(sql)?;
         let response = self.messages.response().await;
         self.conclude(response).await
     }
 
     /// As `query`, but cancels the statement once `is_unwanted`.
-    pub async fn query_until(&mut self, sql: &str, is_unwanted: &(dyn Fn() -> bool + Sync)) -> Result<Vec<Row>, Fault> {
+    pub async fn query_until(
+        &mut self,
+        sql: &str,
+        is_unwanted: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Vec<PgRow>, PgFault> {
         self.send_query(sql)?;
         let response = {
             let unwanted = poll_fn(|_| if is_unwanted() { Poll::Ready(()) } else { Poll::Pending });
@@ -228,30 +232,30 @@ impl ServerSession {
         self.conclude(response).await
     }
 
-    fn send_query(&mut self, sql: &str) -> Result<(), Fault> {
+    fn send_query(&mut self, sql: &str) -> Result<(), PgFault> {
         self.label_is_sent = true;
         Ok(self.messages.send(|output| frontend::query(&[&self.label, sql].concat(), output))?)
     }
 
-    async fn conclude(&mut self, response: Result<Response, Fault>) -> Result<Vec<Row>, Fault> {
+    async fn conclude(&mut self, response: Result<Response, PgFault>) -> Result<Vec<PgRow>, PgFault> {
         let fault = match response {
             Ok(response) => return Ok(response.rows),
-            Err(fault) => Fault::Server(unless_fatal(fault)?),
+            Err(fault) => PgFault::Server(unless_fatal(fault)?),
         };
         self.recover().await?;
         Err(fault)
     }
 
     /// Makes the transaction usable again after an error. Our locks belong to the session, and stay.
-    async fn recover(&mut self) -> Result<(), Fault> {
+    async fn recover(&mut self) -> Result<(), PgFault> {
         if self.messages.status == b'E' {
             self.send_query("ROLLBACK TO slock")?;
-            self.messages.response().await.map_err(Fault::into_closed)?;
+            self.messages.response().await.map_err(PgFault::into_closed)?;
         }
         Ok(())
     }
 
-    pub fn poll_closed(&mut self, context: &Context) -> Poll<Failure> {
+    pub fn poll_closed(&mut self, context: &Context) -> Poll<SqlFailure> {
         loop {
             match ready!(self.messages.poll_receive(context)) {
                 Ok(Incoming::Message(Message::ParameterStatus(_))) => {}
@@ -262,16 +266,16 @@ impl ServerSession {
 }
 
 /// Gives back an error that the session survives, and fails with any other fault.
-pub fn unless_fatal(fault: Fault) -> Result<ServerError, Failure> {
+pub fn unless_fatal(fault: PgFault) -> Result<ServerError, SqlFailure> {
     match fault {
-        Fault::Server(error) if !error.is_fatal => Ok(error),
+        PgFault::Server(error) if !error.is_fatal => Ok(error),
         fatal => Err(fatal.into_closed()),
     }
 }
 
 /// Returns once the server has hung up, which it does after it has signalled the session. So the cancellation can't
 /// strike a later statement.
-async fn cancel(server: &dsn::Sql, reactor: &Arc<Reactor>, welcome: &Welcome) -> Result<(), Fault> {
+async fn cancel(server: &dsn::SqlDsn, reactor: &Arc<Reactor>, welcome: &Welcome) -> Result<(), PgFault> {
     let mut messages = Messages::connect(server, reactor).await?;
     messages.send(|output| frontend::cancel_request(welcome.pid, welcome.secret, output));
     messages.receive().await.map(drop)

@@ -1,8 +1,8 @@
 //! The task that sends a session's statements and pings. It owns the connection, and drops it when the session ends.
 
-use super::{Health, Session, closed_by_us};
-use crate::backend::sql::dialect::{Command, Connection, Dialect, IDLE_LIMIT, Verb};
-use crate::backend::sql::failure::Failure;
+use super::state::{SessionHealth, SqlSession, closed_by_us};
+use crate::backend::sql::dialect::{Dialect, IDLE_LIMIT, SqlCommand, SqlConnection, Verb};
+use crate::backend::sql::failure::SqlFailure;
 use crate::net::Reactor;
 use crate::sys::clock::{self, Nanos, SECOND};
 use futures_util::future::{Either, FutureExt, select};
@@ -16,24 +16,33 @@ const PING_INTERVAL: Nanos = SECOND;
 /// The server would end an idle session soon after this, and log that.
 const NEARLY_IDLE_LIMIT: Nanos = IDLE_LIMIT - 2 * PING_INTERVAL;
 
-pub struct Task {
-    pub session: Arc<Session>,
-    pub dialect: Arc<dyn Dialect>,
-    pub reactor: Arc<Reactor>,
+/// Starts a session, which takes commands while it connects.
+pub fn open(dialect: &Arc<dyn Dialect>, reactor: &Arc<Reactor>) -> Arc<SqlSession> {
+    let session = Arc::new(SqlSession::default());
+    let task =
+        SessionTask { session: Arc::clone(&session), dialect: Arc::clone(dialect), reactor: Arc::clone(reactor) };
+    reactor.spawn(task.run());
+    session
 }
 
-impl Task {
-    pub async fn run(self) {
+struct SessionTask {
+    session: Arc<SqlSession>,
+    dialect: Arc<dyn Dialect>,
+    reactor: Arc<Reactor>,
+}
+
+impl SessionTask {
+    async fn run(self) {
         let ended = poll_fn(|context| {
             let mut state = self.session.state();
             state.task = Some(context.waker().clone());
-            if matches!(state.health, Health::Ended(_)) { Poll::Ready(()) } else { Poll::Pending }
+            if matches!(state.health, SessionHealth::Ended(_)) { Poll::Ready(()) } else { Poll::Pending }
         });
         select(ended, pin!(self.serve().map(|cause| self.session.end(cause)))).await;
     }
 
     /// Returns why the session can't go on.
-    async fn serve(&self) -> Failure {
+    async fn serve(&self) -> SqlFailure {
         let mut connection = match self.dialect.connect(&self.reactor).await {
             Ok(connection) => connection,
             Err(failure) => return failure,
@@ -47,14 +56,14 @@ impl Task {
     }
 
     /// Sends one statement, and delivers its answers.
-    async fn exchange(&self, connection: &mut dyn Connection) -> Result<(), Failure> {
+    async fn exchange(&self, connection: &mut dyn SqlConnection) -> Result<(), SqlFailure> {
         self.await_work(connection).await?;
         let commands = self.session.state().next_statement();
         let (sent, timeout) = (clock::now(), self.dialect.timeout());
         let has_queue = || self.session.has_queue();
         let mut reply = connection.execute(&commands, &has_queue);
         let (mut arrived, mut due) = (None, sent + timeout);
-        if let [Command { verb: Verb::Wait(time), .. }] = commands[..] {
+        if let [SqlCommand { verb: Verb::Wait(time), .. }] = commands[..] {
             let cancels = self.dialect.cancels_waits();
             let cancelled = poll_fn(|_| if cancels && has_queue() { Poll::Ready(()) } else { Poll::Pending });
             if let Some(Either::Left((reply, _))) =
@@ -74,7 +83,7 @@ impl Task {
                 due = clock::now() + timeout.min(PING_INTERVAL);
             }
         };
-        if let Err(ended @ (Failure::Closed(_) | Failure::ReadOnly)) = reply {
+        if let Err(ended @ (SqlFailure::Closed(_) | SqlFailure::ReadOnly)) = reply {
             return Err(ended);
         }
         self.session.state().deliver(&commands, reply);
@@ -82,7 +91,7 @@ impl Task {
     }
 
     /// Waits until there are commands, or a ping is due. Fails if the session has ended, or has long had no use.
-    async fn await_work(&self, connection: &mut dyn Connection) -> Result<(), Failure> {
+    async fn await_work(&self, connection: &mut dyn SqlConnection) -> Result<(), SqlFailure> {
         let (now, ping_interval) = (clock::now(), PING_INTERVAL.min(connection.idle_limit() / 3));
         // `run` has left the waker that `submit` wakes.
         let work = poll_fn(|context| match connection.poll_closed(context) {
@@ -98,18 +107,17 @@ impl Task {
     }
 
     /// Closing would free locks whose holders still run, so a session with holds waits for as long as the server would.
-    fn bear_silence(&self, since: Nanos) -> Result<(), Failure> {
+    fn bear_silence(&self, since: Nanos) -> Result<(), SqlFailure> {
         let mut state = self.session.state();
         state.stall();
-        let worth_keeping = state.locks.values().any(|lock| lock.granted);
-        if worth_keeping && clock::now() - since < NEARLY_IDLE_LIMIT {
+        if state.has_holds() && clock::now() - since < NEARLY_IDLE_LIMIT {
             return Ok(());
         }
-        Err(Failure::Closed("it timed out".to_owned()))
+        Err(SqlFailure::Closed("it timed out".to_owned()))
     }
 }
 
-impl Drop for Task {
+impl Drop for SessionTask {
     /// Callers must not wait for a task that panicked.
     fn drop(&mut self) {
         self.session.end(closed_by_us());
