@@ -27,6 +27,8 @@ $elsewhere = [...$ca, 'nameConstraints=permitted;DNS:example.org'];
 $cases = [
     'a usual one' => [$leaf],
     'a usual one below an intermediate' => [new Certificates(issuer: $middle)],
+    'below a trusted intermediate' => [new Certificates(issuer: $middle), null, $middle->cert],
+    'trusted itself, without its root' => [$leaf, null, $leaf->cert],
     'from openssl req -x509' => [new Certificates([...$ca, 'subjectAltName=DNS:localhost'], issuer: false, algorithm: 'rsa:2048')],
     'the same with only a common name' => [new Certificates($ca, issuer: false)],
     'self-signed, and no authority' => [new Certificates(issuer: false)],
@@ -42,32 +44,31 @@ $cases = [
     'expired' => [new Certificates(issuer: $root, days: -1), 'expired at'],
     'expired and self-signed' => [new Certificates($ca, issuer: false, days: -1), 'expired at'],
     'expired and version 1' => [new Certificates([], issuer: $root, days: -1), 'expired at'],
-    'below an expired root' => [$under($ca, $named, -1), 'CN=root, expired at'],
-    'below an expired intermediate' => [new Certificates([], issuer: new Certificates($ca, 'middle', $root, -1)), 'CN=middle, expired at'],
+    'below an expired root' => [$under($ca, $named, -1), 'authority, CN=root: certificate has expired'],
+    'below an expired intermediate' => [new Certificates([], issuer: new Certificates($ca, 'middle', $root, -1)), 'authority, CN=middle: certificate has expired'],
     'from another authority' => [new Certificates([]), 'is from CN=SLock test authority', $root->ca],
-    'from an authority of the same name' => [$under($ca, $named), "doesn't verify", $root->ca],
-    'version 1 from an authority of the same name' => [$under($ca), "doesn't verify", $root->ca],
+    'from an authority of the same name' => [$under($ca, $named), 'is from CN=root, which is not in', $root->ca],
+    'version 1 from an authority of the same name' => [$under($ca), 'is from CN=root, which is not in', $root->ca],
     'a namesake that is no authority' => [new Certificates(issuer: false), 'self-signed', (new Certificates(issuer: false))->ca],
     'another self-signed one' => [new Certificates($ca, issuer: false), 'self-signed', (new Certificates($ca, issuer: false))->ca],
-    'trusted itself, without its root' => [$leaf, 'is from CN=root', $leaf->cert],
     'another name' => [new Certificates(['subjectAltName=DNS:other.invalid'], issuer: $root), 'is for other.invalid, not for localhost'],
     'another common name' => [new Certificates([], 'other.invalid', $root), 'is for other.invalid'],
     'another name, self-signed' => [new Certificates($ca, 'other.invalid', false), 'is for other.invalid'],
     'a bare star' => [new Certificates([], '*', $root), 'is for *'],
-    'below a leaf' => [new Certificates(issuer: $leaf), 'CN=leaf, may not sign'],
-    'version 1 below a leaf' => [new Certificates([], issuer: $leaf), 'CN=leaf, may not sign'],
-    'below a leaf of version 1' => [new Certificates([], issuer: new Certificates([], 'leaf', $root)), 'CN=leaf, may not sign'],
-    'below a trusted leaf' => [$under($named, $named), 'CN=root, may not sign'],
-    'below a root whose key may not sign' => [$under([...$ca, 'keyUsage=digitalSignature']), 'may not sign'],
-    'past a path length' => [new Certificates([], issuer: new Certificates($ca, 'middle', new Certificates(['basicConstraints=CA:TRUE,pathlen:0'], 'root', false))), 'breaks a limit'],
-    'outside a name constraint' => [$under($elsewhere, $named), 'breaks a limit'],
-    'for clients only' => [new Certificates(['extendedKeyUsage=clientAuth'], issuer: $root), 'serverAuth'],
-    'for signing certificates only' => [new Certificates([...$ca, 'keyUsage=keyCertSign'], issuer: false, algorithm: 'rsa:2048'), 'digitalSignature'],
-    'with an unknown critical extension' => [new Certificates(['1.2.3.4=critical,ASN1:NULL'], issuer: $root), "can't be checked"],
-    'the same, self-signed' => [new Certificates([...$named, '1.2.3.4=critical,ASN1:NULL'], issuer: false), "can't be checked, 1.2.3.4"],
-    'below a root with one' => [$under([...$ca, '1.2.3.4=critical,ASN1:NULL'], $named), 'CN=root, has a critical extension'],
-    'with nsCertType for clients' => [new Certificates([...$named, 'nsCertType=client'], issuer: $root), 'nsCertType=server'],
-    'a common name outside a name constraint' => [new Certificates(['basicConstraints=CA:FALSE'], 'db.invalid', new Certificates($elsewhere, 'root', false)), 'breaks a limit', null, 'db.invalid'],
+    'below a leaf' => [new Certificates(issuer: $leaf), 'authority, CN=leaf: invalid CA'],
+    'version 1 below a leaf' => [new Certificates([], issuer: $leaf), 'authority, CN=leaf: invalid CA'],
+    'below a leaf of version 1' => [new Certificates([], issuer: new Certificates([], 'leaf', $root)), 'authority, CN=leaf: invalid CA'],
+    'below a trusted leaf' => [$under($named, $named), 'authority, CN=root: invalid CA'],
+    'below a root whose key may not sign' => [$under([...$ca, 'keyUsage=digitalSignature']), 'authority, CN=root: invalid CA'],
+    'past a path length' => [new Certificates([], issuer: new Certificates($ca, 'middle', new Certificates(['basicConstraints=CA:TRUE,pathlen:0'], 'root', false))), 'path length constraint'],
+    'outside a name constraint' => [$under($elsewhere, $named), 'permitted subtree violation'],
+    'for clients only' => [new Certificates(['extendedKeyUsage=clientAuth'], issuer: $root), 'certificate purpose'],
+    'for signing certificates only' => [new Certificates([...$ca, 'keyUsage=keyCertSign'], issuer: false, algorithm: 'rsa:2048'), 'certificate purpose'],
+    'with an unknown critical extension' => [new Certificates(['1.2.3.4=critical,ASN1:NULL'], issuer: $root), 'critical extension'],
+    'the same, self-signed' => [new Certificates([...$named, '1.2.3.4=critical,ASN1:NULL'], issuer: false), 'critical extension'],
+    'below a root with one' => [$under([...$ca, '1.2.3.4=critical,ASN1:NULL'], $named), 'CN=root: unhandled critical extension'],
+    'with nsCertType for clients' => [new Certificates([...$named, 'nsCertType=client'], issuer: $root), 'certificate purpose'],
+    'a common name outside a name constraint' => [new Certificates(['basicConstraints=CA:FALSE'], 'db.invalid', new Certificates($elsewhere, 'root', false)), 'permitted subtree violation', null, 'db.invalid'],
     'a star' => [new Certificates([], '*.db.invalid', $root), null, null, 'a.db.invalid'],
     'a star, two labels up' => [new Certificates([], '*.db.invalid', $root), 'is for *.db.invalid', null, 'a.b.db.invalid'],
 ];
@@ -75,7 +76,7 @@ $redis = new RedisServer(tls: $leaf);
 foreach ($cases as $case => $row) {
     [$tls, $refusal, $trusted, $name] = $row + [null, null, null, 'localhost'];
     $trusted ??= $tls->ca;
-    $openssl = new Process(['openssl', 'verify', '-purpose', 'sslserver', '-verify_hostname', $name, '-CAfile', $trusted, '-untrusted', $tls->cert, $tls->cert], log: Scratch::file('log'));
+    $openssl = new Process(['openssl', 'verify', '-partial_chain', '-purpose', 'sslserver', '-verify_hostname', $name, '-CAfile', $trusted, '-untrusted', $tls->cert, $tls->cert], log: Scratch::file('log'));
     same($refusal === null, $openssl->wait() === 0, "OpenSSL's verdict on: {$case}");
     foreach (['TLSv1.2', 'TLSv1.3'] as $index => $version) {
         $redis->command('CONFIG', 'SET', 'tls-cert-file', $tls->cert, 'tls-key-file', $tls->key, 'tls-protocols', $version);

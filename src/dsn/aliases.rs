@@ -34,6 +34,8 @@ const OPTIONS: &Aliases = &[
     ("tls", "ssl"),
     ("sslmode", "ssl_mode"),
     ("ca", "cafile sslrootcert ssl_ca sslca"),
+    ("capath", "ssl_capath"),
+    ("passphrase", "sslpassword"),
     ("cert", "local_cert sslcert ssl_cert"),
     ("key", "local_pk sslkey ssl_key"),
     ("verify_peer", "ssl_verify_server_cert"),
@@ -51,16 +53,12 @@ const IGNORED_FOR_SQL: &str = "application_name charset client_encoding collatio
     keepalives_interval options persistent pgbouncer pool pool_timeout prefix prefix_indexes reconnect schema \
     search_path server_version serverversion sslcompression sslnegotiation sslsni sticky strict synchronous_commit \
     target_session_attrs tcp_user_timeout timezone";
-/// `allow_self_signed` would trust anyone. Without it, the error for such a certificate says what to write instead.
-const IGNORED_FOR_TLS: &str = "allow_self_signed capture_peer_cert capture_peer_cert_chain ciphers \
-    disable_compression sni_enabled ssl_cipher";
+const IGNORED_FOR_TLS: &str =
+    "capture_peer_cert capture_peer_cert_chain ciphers disable_compression sni_enabled ssl_cipher";
 
 /// Options that it would be wrong to ignore: what to do instead, and their names.
 const REFUSED: &Aliases = &[
     ("give the prefix to the constructor or in slock.prefix", "prefix"),
-    ("put the authorities in one file, and name that in ca", "capath ssl_capath"),
-    ("name the server's own certificate or its authority in ca", "peer_fingerprint"),
-    ("store the key without a passphrase", "passphrase sslpassword"),
     ("SLock checks no revocation lists, so leave it out", "sslcrl sslcrldir ssl_crl ssl_crlpath"),
     ("write the connection's details in the DSN itself", "passfile hostaddr"),
 ];
@@ -84,8 +82,10 @@ pub fn schemes() -> Vec<&'static str> {
 /// Our name for an option, or else its own in lower case.
 pub fn option(written: &str) -> String {
     let name = written.to_ascii_lowercase().replace('-', "_");
-    let name = STREAM_ARRAYS.iter().find_map(|array| name.strip_prefix(array)?.strip_suffix(']')).unwrap_or(&name);
-    look_up(OPTIONS, name).unwrap_or(name).to_owned()
+    // An option may be an array itself, as in `ssl[peer_fingerprint][sha256]`.
+    let inner = STREAM_ARRAYS.iter().find_map(|array| name.strip_prefix(array)?.split_once(']'));
+    let name = inner.map(|(option, key)| format!("{option}{key}")).unwrap_or(name);
+    look_up(OPTIONS, &name).map_or(name, str::to_owned)
 }
 
 pub fn is_ignored(scheme: &str, option: &str) -> bool {

@@ -6,7 +6,7 @@ use crate::sys::clock::{self, Nanos, SECOND};
 use crate::text::quoted;
 
 /// Those whose values may hold any character.
-const FREE_TEXT: &str = "user password auth sentinel_user sentinel_password ca cert key socket passphrase sslpassword";
+const FREE_TEXT: &str = "user password auth sentinel_user sentinel_password ca capath cert key socket passphrase";
 
 /// The options that haven't been taken yet.
 pub struct DsnOptions {
@@ -88,6 +88,11 @@ impl DsnOptions {
             }
         }
         Ok(())
+    }
+
+    /// Unlike taking it, this doesn't list the option in the error for an unknown one.
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry.name == name)
     }
 
     /// The values of an option that may be given several times.

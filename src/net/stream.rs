@@ -38,7 +38,7 @@ pub struct Stream {
     pub output: Vec<u8>,
     socket: Socket,
     #[cfg(feature = "tls")]
-    tls: Option<Box<super::tls::Session>>,
+    tls: Option<Box<super::tls::TlsSession>>,
 }
 
 /// Its reads and writes fail with `WouldBlock` instead of waiting, and never raise SIGPIPE.
@@ -74,7 +74,7 @@ impl Stream {
 
     #[cfg(feature = "tls")]
     fn new(socket: Socket, tls: Option<(&Tls, &str)>) -> io::Result<Self> {
-        let tls = tls.map(|(tls, host)| super::tls::Session::new(tls, host).map(Box::new)).transpose()?;
+        let tls = tls.map(|(tls, host)| super::tls::TlsSession::new(tls, host).map(Box::new)).transpose()?;
         Ok(Self { input: Vec::new(), output: Vec::new(), socket, tls })
     }
 

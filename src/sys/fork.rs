@@ -51,6 +51,12 @@ pub fn postponed<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Whether some thread is inside `postponed`.
+#[cfg(feature = "tls")]
+pub fn is_postponed() -> bool {
+    matches!(GATE.try_write(), Err(std::sync::TryLockError::WouldBlock))
+}
+
 /// `OnceLock::get_or_init` for a static. A child forked in the middle of that would wait for ever.
 #[inline]
 pub fn get_or_init<T>(cell: &OnceLock<T>, init: impl FnOnce() -> T) -> &T {

@@ -10,6 +10,8 @@ pub mod fork;
 pub mod futex;
 pub mod group;
 pub mod mapping;
+#[cfg(feature = "tls")]
+pub mod openssl;
 pub mod shared_file;
 pub mod timer;
 pub mod watchdog;
