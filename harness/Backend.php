@@ -93,28 +93,38 @@ final class Backend
         }
     }
 
-    /**
-     * Checks how soon a killed holder's name is had again: 50 ms locally, and a lease plus one poll on Redis.
-     *
-     * @param callable(string, float): float $measure Is given a name and a lease; returns the seconds it took.
-     */
-    public static function checkRecovery(callable $measure): void
+    /** The ttl for a renewed hold that a test outlasts. Where such a hold has no lease, a short one shows as much. */
+    public static function renewedLease(): float
     {
-        $ttl = 0.6;
-        [$bound, $rounds] = self::has('expiry') ? [$ttl + 0.3, 1] : [in_array(self::name(), ['mysql', 'postgresql'], true) ? 0.5 : 0.05, 3];
-        usually_within($bound, $rounds, static fn(int $round): float => $measure("name{$round}", $ttl));
+        return self::has('expiry') ? LEASE : 0.3;
     }
 
-    /** Returns once that process waits for the name. Where waiters are not listed, it is given time to. */
+    /**
+     * Checks how soon the name of a holder that has just died is had again: within 50 ms locally, and on Redis within
+     * renewedLease(), half a second and one try.
+     *
+     * @param callable(): mixed $take Returns once another holder has the name.
+     */
+    public static function checkRecovery(callable $take): void
+    {
+        $most = match (true) {
+            self::has('expiry') => self::renewedLease() + 0.55,
+            in_array(self::name(), ['mysql', 'postgresql'], true) => 0.5,
+            default => 0.05,
+        };
+        takes(0, $most, $take);
+    }
+
+    /** Returns once that process waits for the name. Where waiters are not listed, it must be about to wait, and do nothing else. */
     public static function awaitWaiter(int|string $name, int $pid): void
     {
-        if (!self::has('fairness')) {
-            usleep(100_000);
+        if (!self::has('queues') && !self::has('fairness')) {
+            until("{$pid} sleeps in a wait", static fn(): bool => Gauges::waiters() > 0 && str_contains((string) file_get_contents("/proc/{$pid}/stat"), ') S '));
 
             return;
         }
         $observer = new_lock();
-        until("{$pid} waits for {$name}", static fn(): bool => in_array($pid, array_column($observer->inspect($name)['waiters'] ?? [], 'pid'), true), 10.0);
+        until("{$pid} waits for {$name}", static fn(): bool => in_array($pid, array_column($observer->inspect($name)['waiters'] ?? [], 'pid'), true));
     }
 
     /**

@@ -15,6 +15,12 @@ final class Gauges
         return [(int) array_sum(array_column($counts, 'holders')), (int) array_sum(array_column($counts, 'waiters'))];
     }
 
+    /** Of all patterns. */
+    public static function waiters(): int
+    {
+        return (int) array_sum(array_column(array_merge(...array_map(array_values(...), array_values(\SLock::stats()))), 'waiters'));
+    }
+
     public static function oldestHold(string $pattern): float
     {
         return max([0.0, ...array_column(array_column(\SLock::stats(), $pattern), 'oldest_hold')]);

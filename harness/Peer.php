@@ -25,7 +25,7 @@ final class Peer extends Child
      */
     public function __construct(array $options = [], array $ini = [], array $wrapper = [])
     {
-        parent::__construct(self::class . '::serve();', [], $ini, $wrapper);
+        parent::__construct(self::class . '::serve();', [], $ini, $wrapper, lean: true);
         $this->__call('new', $options);
     }
 

@@ -21,7 +21,7 @@ final class Php
      * The command that runs PHP with slock. Append a script and its arguments.
      *
      * @param array<string, string|int|float> $ini
-     * @param bool $lean True loads no other extension but posix and pcntl, which makes a fork much cheaper.
+     * @param bool $lean True loads no other extension but posix and pcntl, which makes a start or a fork much cheaper. So does SLOCK_TEST_LEAN.
      * @return list<string>
      */
     public static function command(array $ini = [], bool $lean = false): array
@@ -42,7 +42,7 @@ final class Php
         if (str_starts_with($own, 'shm:///')) {
             $ini += ['slock.dsn' => $own];
         }
-        $options = ['-n', '-c', self::home() . ($lean ? '/lean.ini' : '/php.ini')];
+        $options = ['-n', '-c', self::home() . ($lean || env('SLOCK_TEST_LEAN') !== null ? '/lean.ini' : '/php.ini')];
         foreach ($ini as $name => $value) {
             array_push($options, '-d', "{$name}=\"" . addcslashes((string) $value, '"\\$') . '"');
         }

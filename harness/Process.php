@@ -59,6 +59,12 @@ class Process
         return $output;
     }
 
+    /** @return list<int> Those that this process has started and not stopped. */
+    public static function pids(): array
+    {
+        return array_keys(self::$running);
+    }
+
     /** @return list<string> Put before a command, runs it as that user. Needs root. */
     public static function asUser(string $user): array
     {

@@ -33,18 +33,18 @@ function between(float $least, float $most, float $actual, string $what = 'value
     check($least <= $actual && $actual <= $most, "{$what} {$actual} is between {$least} and {$most}");
 }
 
-/** Checks a duration. Valgrind and an emulated CPU get more time. */
+/** Checks a duration by the clock alone; a Stopwatch allows for a busy machine. Valgrind and an emulated CPU get more time. */
 function lasted(float $least, float $most, float $seconds): void
 {
     between($least, is_slow() ? $most + 10 : $most, $seconds, 'duration');
 }
 
-/** Checks how long a call takes, and returns its result. */
+/** Checks with a Stopwatch how long a call takes, and returns its result. */
 function takes(float $least, float $most, callable $call): mixed
 {
-    $start = now();
+    $watch = new Stopwatch();
     $result = $call();
-    lasted($least, $most, now() - $start);
+    $watch->lasted($least, $most);
 
     return $result;
 }
@@ -105,9 +105,11 @@ function free(int|string ...$names): void
 /** `free`, after a destructor or a request's end, which don't wait for a server. It waits far less than a lease. */
 function freed(int|string ...$names): void
 {
-    $patience = in_array(Backend::name(), ['shm', 'flock'], true) ? 0.0 : 1.0;
     foreach ($names as $name) {
-        until("{$name} is free", static fn(): bool => Peer::canTake($name), $patience);
+        if (!Peer::canTake($name)) {
+            check(!in_array(Backend::name(), ['shm', 'flock'], true), "{$name} is free");
+            takes(0, 1, static fn() => until("{$name} is free", static fn(): bool => Peer::canTake($name)));
+        }
     }
 }
 

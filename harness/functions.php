@@ -7,6 +7,9 @@ namespace SLock\Testing;
 /** Seconds after which a handshake counts as failed. */
 const PATIENCE = 30.0;
 
+/** Seconds of a lease or other limit that must stand for a few steps of a test, or be renewed, and that the test then outlasts. */
+const LEASE = 1.5;
+
 /** An SLock on the test's back end and prefix. Takes the constructor's named arguments. */
 function new_lock(mixed ...$options): \SLock
 {

@@ -13,7 +13,8 @@ const USAGE = <<<'TEXT'
 
       --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, twemproxy, redlock, flock, mysql, postgresql
       --valgrind     Run each test's own process under Valgrind
-      --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all" runs alone, at the end
+      --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all", or names the back end,
+                     runs alone, at the end
       --times        End with the slowest tests
 
     Environment:

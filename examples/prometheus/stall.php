@@ -57,5 +57,7 @@ stream_socket_accept($supplier);
 foreach ([$holder, ...$waiters] as $request) {
     $request->finish();
 }
+// A request's answer may come before its release.
+until('the last order has let go', static fn(): bool => preg_match('/^slock_holders\S+ 0$/m', scrape()) === 1);
 echo "The supplier has hung up.\n";
 check_alerts(scrape());

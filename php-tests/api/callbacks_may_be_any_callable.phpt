@@ -13,10 +13,11 @@ require __DIR__ . '/../support/autoload.php';
 final class Scheduler
 {
     public int $calls = 0;
+    public ?Peer $holder = null;
 
     public function __call(string $method, array $arguments): string
     {
-        $this->calls++;
+        $this->count();
 
         return $method;
     }
@@ -28,17 +29,27 @@ final class Scheduler
 
     private function hidden(float $seconds): void
     {
-        $this->calls += (int) ($seconds > 0);
+        check($seconds > 0, 'there is time to sleep');
+        $this->count();
+    }
+
+    private function count(): void
+    {
+        if (++$this->calls === 2) {
+            $this->holder?->release('a');
+        }
     }
 }
 
 $peer = new Peer();
 $peer->lock('a');
 $scheduler = new Scheduler();
+$scheduler->holder = $peer;
 foreach ([new_lock(sleep: [$scheduler, 'magic']), $scheduler->privately()] as $lock) {
     $scheduler->calls = 0;
-    throws(TimeoutException::class, fn() => $lock->lock('a', 0.3));
+    same(true, $lock->release($lock->lock('a', PATIENCE)));
     between(2, INF, $scheduler->calls, 'sleeps');
+    $peer->lock('a');
 }
 same('magic', $lock->synchronized('b', [$scheduler, 'magic']));
 throws(TimeoutException::class, fn() => $lock->synchronized('a', [$scheduler, 'unused'], 0));

@@ -15,11 +15,9 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
-$redis = new RedisServer();
-$proxy = new Proxy($redis, delay: 0.03);
-Backend::choose('redis', $proxy->dsn());
 $code = <<<'PHP'
-    $lock = $tasks->lock();
+    $proxy = new SLock\Testing\Proxy(new SLock\Testing\RedisServer(), delay: 0.03);
+    $lock = $tasks->lock(dsn: $proxy->dsn());
     [$ticks, $running] = [0, true];
     $calls = [
         'lock' => fn() => $lock->lock('a'),
@@ -37,23 +35,27 @@ $code = <<<'PHP'
         'clean' => $lock->clean(...),
     ];
     $tasks->run(
-        function () use ($calls, &$ticks, &$running) {
+        function () use ($calls, $proxy, &$ticks, &$running) {
             foreach ($calls as $name => $call) {
+                // No reply comes until the other task has run.
+                $proxy->cut();
                 $before = $ticks;
                 $call();
                 $ticks > $before or say("{$name} blocked");
             }
             $running = false;
         },
-        function () use ($tasks, &$ticks, &$running) {
+        function () use ($tasks, $proxy, &$ticks, &$running) {
             for (; $running; $ticks++) {
                 $tasks->sleep(0.002);
+                $proxy->mend();
             }
         },
     );
-    $start = now();
+    $watch = new SLock\Testing\Stopwatch();
     $tasks->run(...array_map(fn($name) => fn() => $lock->release($lock->lock($name)), range(1, 200)));
-    say(now() - $start < 2 ? 'shared' : 'one after another');
+    $watch->lasted(0, 2);
+    say('shared');
     PHP;
 foreach (Tasks::children($code) as $scheduler => $child) {
     same("shared\n", $child->finish(), $scheduler);

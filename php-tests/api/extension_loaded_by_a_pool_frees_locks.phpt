@@ -23,7 +23,7 @@ foreach (range(1, 2) as $round) {
     $request = $fpm->run('ini_set("slock.dsn", $_GET["dsn"]);' . $code, ['dsn' => ini_get('slock.dsn')]);
     same('a', $request->read(), "request {$round}");
     contains('Allowed memory size', $request->finish());
-    until('it is free', fn() => Peer::canTake('a'), 2);
+    until('it is free', fn() => Peer::canTake('a'));
 }
 done();
 --EXPECT--

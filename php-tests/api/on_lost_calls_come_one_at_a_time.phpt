@@ -8,14 +8,14 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 [$depth, $deepest, $calls] = [0, 0, 0];
-$lock = new_lock(maxHold: 0.2, onLost: static function () use (&$depth, &$deepest, &$calls): void {
+$lock = new_lock(maxHold: LEASE, onLost: static function () use (&$depth, &$deepest, &$calls): void {
     $deepest = max($deepest, ++$depth);
     usleep(3000);
     [$depth, $calls] = [$depth - 1, $calls + 1];
 });
 $other = new_lock();
 $other->lock('last');
-$other->detach('last', 0.5);
+$other->detach('last', LEASE + 0.3);
 $lock->lockAll([...range(1, 29), 'last']);
 same(0, $calls);
 until('each loss is told', static function () use (&$calls): bool {

@@ -17,20 +17,21 @@ require __DIR__ . '/../support/autoload.php';
 
 $hears = static function (string $dsn, callable $fault, string $cause, array $options = []): float {
     $lock = new \SLock($dsn, ...$options, onLost: static fn(\SLock\LostException $loss) => throw $loss);
-    $lock->lock('job');
-    $began = now();
-    throws(\SLock\LostException::class, static function () use ($fault): void {
+    throws(\SLock\LostException::class, static function () use ($lock, $fault): void {
+        $lock->lock('job');
         $fault();
         until('onLost throws', static fn() => false);
     }, $cause);
-    $took = now() - $began;
+    $heard = now();
     error_log_of($lock->clean(...));
 
-    return $took;
+    return $heard;
 };
 
 $redis = new RedisServer();
-lasted(0.35, 0.8, $hears($redis->dsn(), $redis->freeze(...), 'could not be renewed', ['ttl' => 0.6]));
+$watch = new Stopwatch();
+$heard = $hears($redis->dsn(), $redis->freeze(...), 'could not be renewed', ['ttl' => LEASE]);
+$watch->lasted(0.6 * LEASE, LEASE + 0.2, $heard - $watch->started);
 $redis->thaw();
 $hears($redis->dsn(), static fn() => null, 'reached its maxHold', ['prefix' => 'other:', 'maxHold' => 0.5]);
 

@@ -14,13 +14,13 @@ $code = <<<'PHP'
         pass($kept, $kept);
         "{$kept}{$kept}{$kept}{$case}";
         match ($case) {
-            0 => pass(usleep(60_000), print('wrote')),
-            1 => pass($kept, usleep(60_000)),
-            2 => strlen(pass(second: usleep(60_000))),
-            3 => "{$kept} {$GLOBALS['wait'](60_000)} {$kept}",
-            4 => @usleep(60_000),
-            5 => [$kept, usleep(60_000), print('wrote')],
-            6 => new ArrayObject([$kept], (int) usleep(60_000)),
+            0 => pass(usleep(1_000_000), print('wrote')),
+            1 => pass($kept, usleep(1_000_000)),
+            2 => strlen(pass(second: usleep(1_000_000))),
+            3 => "{$kept} {$GLOBALS['wait'](1_000_000)} {$kept}",
+            4 => @usleep(1_000_000),
+            5 => [$kept, usleep(1_000_000), print('wrote')],
+            6 => new ArrayObject([$kept], (int) usleep(1_000_000)),
             7 => (function () use ($kept) { for ($i = 0;; $i++) { pass($i & 1 ? $kept : $i); } })(),
         };
         echo 'wrote';

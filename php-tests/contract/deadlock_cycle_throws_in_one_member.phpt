@@ -19,29 +19,23 @@ require __DIR__ . '/../support/autoload.php';
 
 $all = array_map(fn() => new Peer(['timeout' => 20]), range(0, 6));
 foreach ([2, 3, 7] as $length) {
-    usually_within(Backend::name() === 'shm' ? 0.05 : 0.25, 3, function () use ($all, $length) {
-        $peers = array_slice($all, 0, $length);
-        $closer = $peers[$length - 1];
-        foreach ($peers as $index => $peer) {
-            $peer->lock("n{$index}");
-        }
-        foreach (array_slice($peers, 0, -1) as $index => $peer) {
-            $peer->queue('lock', 'n' . ($index + 1));
-        }
-        $deadlock = throws(DeadlockException::class, fn() => $closer->lock('n0'));
-        $delay = $closer->ended - $closer->began;
-        same('Detected deadlock.', $deadlock->getMessage());
-        same('n0', $deadlock->mutex);
-        same(array_map(fn($index) => "n{$index}", array_keys($peers)), $deadlock->cycle);
-
-        $closer->clean();
-        for ($index = $length - 2; $index >= 0; $index--) {
-            same('n' . ($index + 1), $peers[$index]->result());
-            $peers[$index]->clean();
-        }
-
-        return $delay;
-    });
+    $peers = array_slice($all, 0, $length);
+    $closer = $peers[$length - 1];
+    foreach ($peers as $index => $peer) {
+        $peer->lock("n{$index}");
+    }
+    foreach (array_slice($peers, 0, -1) as $index => $peer) {
+        $peer->queue('lock', 'n' . ($index + 1));
+    }
+    $deadlock = takes(0, Backend::name() === 'shm' ? 0.05 : 0.25, fn() => throws(DeadlockException::class, fn() => $closer->lock('n0')));
+    same('Detected deadlock.', $deadlock->getMessage());
+    same('n0', $deadlock->mutex);
+    same(array_map(fn($index) => "n{$index}", array_keys($peers)), $deadlock->cycle);
+    $closer->clean();
+    for ($index = $length - 2; $index >= 0; $index--) {
+        same('n' . ($index + 1), $peers[$index]->result());
+        $peers[$index]->clean();
+    }
 }
 done();
 --EXPECT--

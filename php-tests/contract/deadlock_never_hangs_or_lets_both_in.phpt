@@ -15,7 +15,7 @@ $detected = Backend::has('cycles');
 foreach (range(1, $detected ? 5 : 1) as $round) {
     $peers[0]->lock('a');
     $peers[1]->lock('b');
-    $peers[0]->begin('lock', 'b', $detected ? 20 : 0.4);
+    $peers[0]->begin('lock', 'b', $detected ? 20 : 1 + LEASE);
     $peers[1]->begin('lock', 'a', 20);
     $loser = Peer::first($peers);
     $expected = $detected ? [DeadlockException::class] : [TimeoutException::class, DeadlockException::class];

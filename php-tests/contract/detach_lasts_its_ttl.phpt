@@ -12,12 +12,12 @@ $lock = new_lock();
 [$killed, $living] = [new Peer(), new Peer()];
 $killed->lock('killed');
 $living->lock('living');
-$start = now();
+$watch = new Stopwatch();
 $tokens = ['killed' => $killed->detach('killed', 0.6), 'living' => $living->detach('living', 0.6)];
 $killed->kill();
 foreach ($tokens as $name => $token) {
     $lock->lock($name);
-    lasted(0.59, 1.2, now() - $start);
+    $watch->lasted(0.59, 1.2);
     $lock->release($name);
     same(false, $lock->adopt($name, $token));
 }

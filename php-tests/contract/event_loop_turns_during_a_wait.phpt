@@ -9,6 +9,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $lock = new_lock();
 $code = <<<'PHP'
+    hear();
     $ticks = 0;
     $waiting = true;
     $tasks->run(
@@ -33,9 +34,12 @@ $code = <<<'PHP'
     say('idle');
     PHP;
 $lock->lock('a');
-foreach (Tasks::children($code) as $scheduler => $child) {
-    lasted(0.4, 0.7, (float) $child->read());
-    between(10, 70, (int) $child->read(), "ticks under {$scheduler}");
+foreach (Tasks::children($code) as $child) {
+    $watch = new Stopwatch();
+    $child->send();
+    [$waited, $ticked] = [(float) $child->read(), 0.01 * (int) $child->read()];
+    $watch->lasted(0.4, 0.7, $waited);
+    $watch->lasted(-0.01, $waited - 0.1, $waited - $ticked);
     $lock->release('a');
     same("a\nidle\n", $child->finish());
     $lock->lock('a');

@@ -9,6 +9,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $code = <<<'PHP'
     $lock = $tasks->lock();
+    hear();
     $tasks->run(...array_map(fn($timeout) => function () use ($lock, $timeout) {
         $start = now();
         try {
@@ -21,8 +22,11 @@ $code = <<<'PHP'
 $lock = new_lock();
 $lock->lock('a');
 foreach (Tasks::children($code) as $child) {
-    lasted(0.2, 0.45, (float) $child->read());
-    lasted(0.5, 0.8, (float) $child->read());
+    $watch = new Stopwatch();
+    $child->send();
+    $waits = [(float) $child->read(), (float) $child->read()];
+    $watch->lasted(0.2, 0.45, min($waits));
+    $watch->lasted(0.5, 0.8, max($waits));
     $lock->release('a');
     same("a\n", $child->finish());
     $lock->lock('a');

@@ -11,18 +11,18 @@ use SLock\TimeoutException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
-$lock = new_lock(ttl: 0.6, renew: false);
+$lock = new_lock(ttl: LEASE, renew: false);
 $lock->lock('a');
 $lock->extend('a', 30);
 between(25, 30, $lock->remaining('a'));
 $waiter = new Peer();
-throws(TimeoutException::class, fn() => $waiter->lock('a', 0.7));
+throws(TimeoutException::class, fn() => $waiter->lock('a', LEASE + 0.1));
 
 $waiter->queue('lock', 'a');
-$shortened = now();
+$watch = new Stopwatch();
 $lock->extend('a');
 $waiter->result();
-lasted(0.59, 1.0, $waiter->ended - $shortened);
+$watch->lasted(LEASE - 0.01, LEASE + 0.4);
 throws(LostException::class, fn() => $lock->release('a'));
 done();
 --EXPECT--

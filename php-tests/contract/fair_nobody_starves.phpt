@@ -17,22 +17,19 @@ require __DIR__ . '/../support/autoload.php';
 
 $code = <<<'PHP'
     $lock = new_lock(timeout: 20);
-    for ($turns = 0, $end = INF; now() < $end; $turns++) {
-        $lock->lock('a');
-        $end = (float) file_get_contents($argv[1]);
+    while ($lock->lock('a') && strlen(file_get_contents($argv[1])) < 100) {
+        file_put_contents($argv[1], $argv[2], FILE_APPEND);
+        // The last holder may have had no CPU to ask again yet.
+        SLock\Testing\until('the others wait', fn() => count($lock->inspect('a')['waiters']) === 3);
         usleep(1000);
         $lock->release('a');
     }
-    say($turns);
     PHP;
-$lock = new_lock();
-$lock->lock('a');
-$end = Scratch::file('end');
-$workers = array_map(fn() => new Child($code, [$end]), range(1, 4));
-array_map(fn($worker) => Backend::awaitWaiter('a', $worker->pid), $workers);
-file_put_contents($end, now() + 1);
-$lock->release('a');
-$turns = array_map(fn($worker) => (int) $worker->read(), $workers);
+$history = Scratch::file('history');
+$workers = array_map(fn($number) => new Child($code, [$history, $number]), range(1, 4));
+array_map(fn($worker) => same('', $worker->finish()), $workers);
+$turns = count_chars(file_get_contents($history), 1);
+same(4, count($turns), 'workers that had a turn');
 between(0.6, 1, min($turns) / max($turns), 'least over most of ' . implode(', ', $turns) . ':');
 done();
 --EXPECT--

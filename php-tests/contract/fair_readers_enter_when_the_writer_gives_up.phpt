@@ -19,11 +19,12 @@ require __DIR__ . '/../support/autoload.php';
 
 [$first, $writer, $late] = [new Peer(), new Peer(), new Peer()];
 $first->lockShared('a');
-$writer->queue('lock', 'a', 1.0);
+$watch = new Stopwatch();
+$writer->queue('lock', 'a', LEASE);
 $late->begin('lockShared', 'a', 20);
 throws(TimeoutException::class, $writer->result(...));
 same('a', $late->result());
-lasted(-0.3, 0.4, $late->ended - $writer->ended);
+$watch->lasted(LEASE - 0.3, LEASE + 0.4, $late->ended - $writer->began);
 done();
 --EXPECT--
 ok

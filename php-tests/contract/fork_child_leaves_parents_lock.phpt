@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $parent = new Child(<<<'PHP'
-    $lock = new_lock(ttl: 1);
+    $lock = new_lock(ttl: SLock\Testing\LEASE);
     $lock->lock('a');
     $steps = [
         fn() => [$lock->holds('a'), $lock->remaining('a'), $lock->release('a'), $lock->tryLock('a')],

@@ -16,19 +16,19 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $parent = new Child(<<<'PHP'
-    $lock = new_lock(ttl: 0.5);
+    $lock = new_lock(ttl: (float) $argv[1]);
     $lock->lock('a');
     if (pcntl_fork() === 0) {
         say(getmypid());
         $lock->lock('a');
-        usleep(700_000);
+        usleep((int) (1.2e6 * $argv[1]));
         say(json_encode($lock->holds('a')));
         hear();
         exit();
     }
     hear();
     $lock->release('a');
-    PHP);
+    PHP, [Backend::renewedLease()]);
 Backend::awaitWaiter('a', (int) $parent->read());
 $parent->send();
 same(0, $parent->wait());
@@ -36,7 +36,7 @@ $parent->expect('true');
 held('a');
 same('', $parent->finish());
 // Sooner than the lease would end it.
-until('a is free', fn() => Peer::canTake('a'), 0.25);
+takes(0, 0.25, fn() => until('a is free', fn() => Peer::canTake('a')));
 done();
 --EXPECT--
 ok

@@ -23,20 +23,14 @@ $offspring = [
     'exec' => 'say(exec("sleep 60 >/dev/null & echo $!"));',
 ];
 foreach ($offspring as $kind => $start) {
-    Backend::checkRecovery(function (string $name, float $ttl) use ($lock, $kind, $start) {
-        $code = '$lock = new_lock(ttl: (float) $argv[2]); $lock->lock($argv[1]); ' . $start . ' hear();';
-        $holder = new Child($code, [$kind . $name, $ttl]);
-        $survivor = (int) $holder->read();
-        same(false, $lock->tryLock($kind . $name));
-        $holder->kill();
-        $killed = now();
-        $lock->lock($kind . $name);
-        $delay = now() - $killed;
-        check($survivor > 0 && posix_kill($survivor, 0), "the {$kind} lives on");
-        $holder->stop();
-
-        return $delay;
-    });
+    $code = '$lock = new_lock(ttl: (float) $argv[2]); $lock->lock($argv[1]); ' . $start . ' hear();';
+    $holder = new Child($code, [$kind, Backend::renewedLease()]);
+    $survivor = (int) $holder->read();
+    same(false, $lock->tryLock($kind));
+    $holder->kill();
+    Backend::checkRecovery(fn() => $lock->lock($kind));
+    check($survivor > 0 && posix_kill($survivor, 0), "the {$kind} lives on");
+    $holder->stop();
 }
 done();
 --EXPECT--

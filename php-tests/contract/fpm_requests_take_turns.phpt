@@ -23,13 +23,13 @@ $code = <<<'PHP'
     usleep(400_000);
     say(now());
     PHP;
-$start = now();
+$watch = new Stopwatch();
 $turns = array_map(fn($request) => [(float) $request->read(), (float) $request->read()], [$fpm->run($code), $fpm->run($code)]);
 sort($turns);
 [[, $firstOut], [$secondIn, $secondOut]] = $turns;
 check($firstOut <= $secondIn, 'the second enters after the first has left');
-lasted(0.4, 0.79, $firstOut - $start);
-lasted(0.4, 0.79, $secondOut - $firstOut);
+$watch->lasted(0.4, 0.79, $firstOut - $watch->started);
+$watch->lasted(0.4, 0.79, $secondOut - $firstOut);
 done();
 --EXPECT--
 ok

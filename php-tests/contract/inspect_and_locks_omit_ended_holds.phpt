@@ -14,7 +14,7 @@ $killed = new Peer(['ttl' => 0.5]);
 $expired->lock('expired');
 $killed->lock('killed');
 $killed->kill();
-until('both are gone', fn() => $lock->locks() === [], 3);
+takes(0, 3, fn() => until('both are gone', fn() => $lock->locks() === []));
 same([null, null], [$lock->inspect('expired'), $lock->inspect('killed')]);
 done();
 --EXPECT--

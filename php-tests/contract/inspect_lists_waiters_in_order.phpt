@@ -25,7 +25,7 @@ $second->queue('lockShared', 'a', 20);
 $waiters = $lock->inspect('a')['waiters'];
 same([$first->pid, $second->pid], array_column($waiters, 'pid'));
 same(['first', null], array_column($waiters, 'trace'));
-lasted(0.08, 3, $waiters[0]['age']);
+between(0.08, now() - $first->began + 0.02, $waiters[0]['age'], 'age');
 
 $first->kill();
 until('the dead waiter is gone', fn() => array_column($lock->inspect('a')['waiters'], 'pid') === [$second->pid], 5);

@@ -20,7 +20,7 @@ same([7, 'exclusive', 1, []], [$state['mutex'], $state['mode'], count($state['ho
 same(['pid', 'host', 'script', 'trace', 'age', 'remaining'], array_keys($seen));
 if (Backend::has('leases')) {
     same([$holder->pid, gethostname(), 'child.php', 'request-1'], [$seen['pid'], $seen['host'], basename($seen['script']), $seen['trace']]);
-    lasted(0.08, 2, $seen['age']);
+    between(0.08, now() - $holder->began + 0.02, $seen['age'], 'age');
     Backend::has('expiry') ? between(15, 30, $seen['remaining']) : same(INF, $seen['remaining']);
 } else {
     check(in_array($seen['pid'], [null, $holder->pid], true), 'the pid is right or unknown');

@@ -8,15 +8,10 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $lock = new_lock();
-Backend::checkRecovery(function (string $name, float $ttl) use ($lock) {
-    $victim = new Peer(['ttl' => $ttl]);
-    $victim->lock($name);
-    $victim->kill();
-    $killed = now();
-    until('it is free', fn() => $lock->tryLock($name));
-
-    return now() - $killed;
-});
+$victim = new Peer(['ttl' => Backend::renewedLease()]);
+$victim->lock('a');
+$victim->kill();
+Backend::checkRecovery(fn() => until('it is free', fn() => $lock->tryLock('a')));
 done();
 --EXPECT--
 ok

@@ -8,16 +8,11 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $waiter = new Peer();
-Backend::checkRecovery(function (string $name, float $ttl) use ($waiter) {
-    $victim = new Peer(['ttl' => $ttl]);
-    $victim->lock($name);
-    $waiter->queue('lock', $name);
-    $killed = now();
-    $victim->kill();
-    $waiter->result();
-
-    return $waiter->ended - $killed;
-});
+$victim = new Peer(['ttl' => Backend::renewedLease()]);
+$victim->lock('a');
+$waiter->queue('lock', 'a');
+$victim->kill();
+Backend::checkRecovery($waiter->result(...));
 done();
 --EXPECT--
 ok

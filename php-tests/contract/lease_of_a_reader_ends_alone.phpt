@@ -10,11 +10,11 @@ use SLock\LostException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases', 'shared');
-$brief = new_lock(ttl: 0.2, renew: false);
+$brief = new_lock(ttl: LEASE, renew: false);
 $lasting = new Peer();
 $lasting->lockShared('a');
 $brief->lockShared('a');
-until('the lease ends', fn() => !$brief->holds('a'));
+until('the lease ends', fn() => !$brief->holds('a'), interval: 0.02);
 throws(LostException::class, fn() => $brief->release('a'));
 held('a');
 same(true, $lasting->release('a'));

@@ -10,11 +10,9 @@ use SLock\LostException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
-// Connecting and loading scripts must not use up the short lease.
-briefly(new_lock())->lockAll(['warm', 'up']);
-$lock = new_lock(ttl: 0.2, renew: false);
+$lock = new_lock(ttl: LEASE, renew: false);
 $lock->lockAll(['release', 'extend', 'fence']);
-usleep(300_000);
+usleep((int) ((LEASE + 0.1) * 1e6));
 foreach (['release', 'extend', 'fence'] as $method) {
     throws(LostException::class, fn() => $lock->{$method}($method));
     free($method);

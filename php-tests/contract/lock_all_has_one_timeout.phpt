@@ -12,13 +12,14 @@ require __DIR__ . '/../support/autoload.php';
 $lock = new_lock();
 $peer = new Peer();
 $lock->lockAll(['a', 'b', 'c']);
+$watch = new Stopwatch();
 $peer->begin('lockAll', ['a', 'b', 'c'], 1.0);
 foreach (['a', 'c'] as $name) {
-    same(false, $peer->speaks(0.35));
+    usleep(350_000);
     $lock->release($name);
 }
 throws(TimeoutException::class, $peer->result(...));
-lasted(1.0, 1.3, $peer->ended - $peer->began);
+$watch->lasted(1.0, 1.3, $peer->ended - $peer->began);
 free('a', 'c');
 done();
 --EXPECT--

@@ -15,6 +15,10 @@ namespace SLock\Testing;
 
 require __DIR__ . '/../support/autoload.php';
 
+if (Backend::has('expiry')) {
+    // So many requests at once would hold up the tests that share the servers.
+    Backend::choose(Backend::name(), Backend::start(Backend::name()));
+}
 pcntl_async_signals(true);
 pcntl_signal(SIGUSR1, static fn() => throw new \DomainException());
 $lock = new_lock(timeout: INF);

@@ -9,18 +9,15 @@ require __DIR__ . '/../support/autoload.php';
 
 $lock = new_lock();
 $peer = new Peer();
-usually_within(0.06, 5, function () use ($lock, $peer) {
+for ($round = 0; $round < 3; $round++) {
     $lock->lock('a');
     $peer->queue('lock', 'a', INF);
-    $released = now();
-    $lock->release('a');
-    same('a', $peer->result());
-    $delay = $peer->ended - $released;
+    // A waiter that polls has slowed down by then.
+    same(false, $peer->speaks(0.1));
+    takes(0, 0.06, fn() => same([true, 'a'], [$lock->release('a'), $peer->result()]));
     same(false, $lock->tryLock('a'));
     $peer->release('a');
-
-    return $delay;
-});
+}
 done();
 --EXPECT--
 ok

@@ -10,11 +10,11 @@ use SLock\LostException;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
-$plain = new_lock(ttl: 0.2, renew: false);
-$reentrant = new_lock(ttl: 0.2, renew: false, reentrant: true);
+$plain = new_lock(ttl: LEASE, renew: false);
+$reentrant = new_lock(ttl: LEASE, renew: false, reentrant: true);
 $plain->lock('plain');
 $reentrant->lock('reentrant');
-usleep(300_000);
+usleep((int) ((LEASE + 0.1) * 1e6));
 contains('plain', error_log_of(fn() => $plain->lock('plain')));
 same(true, $plain->release('plain'));
 throws(LostException::class, fn() => $reentrant->lock('reentrant'));

@@ -9,15 +9,10 @@ require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('leases');
 new_lock(maxHold: 3600);
-Backend::checkRecovery(static function (string $name, float $ttl): float {
-    [$holder, $next] = [new Peer(['ttl' => $ttl, 'maxHold' => 3600]), new_lock()];
-    $holder->lock($name);
-    $holder->kill();
-    $killed = now();
-    $next->lock($name);
-
-    return now() - $killed;
-});
+[$holder, $next] = [new Peer(['ttl' => Backend::renewedLease(), 'maxHold' => 3600]), new_lock()];
+$holder->lock('a');
+$holder->kill();
+Backend::checkRecovery(fn() => $next->lock('a'));
 done();
 --EXPECT--
 ok

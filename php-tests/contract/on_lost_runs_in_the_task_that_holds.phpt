@@ -10,7 +10,7 @@ require __DIR__ . '/../support/autoload.php';
 Backend::needs('leases');
 new_lock(maxHold: 1);
 foreach (Tasks::children(<<<'PHP'
-    $lock = $tasks->lock(maxHold: 0.3, onLost: fn(SLock\LostException $loss) => throw $loss);
+    $lock = $tasks->lock(maxHold: SLock\Testing\LEASE, onLost: fn(SLock\LostException $loss) => throw $loss);
     $stopped = false;
     $tasks->run(function () use ($lock, $tasks, &$stopped) {
         $lock->lock('job');

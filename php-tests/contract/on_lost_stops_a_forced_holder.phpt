@@ -34,26 +34,23 @@ $holder = new Child(<<<'PHP'
         SLock\Testing\same([1, 0], [$calls, $calls = 0]);
     }
     PHP);
-$force = static function (string $work) use ($holder, $operator): float {
+// A proxy without pub/sub leaves the news to the next renewal.
+$bound = Backend::name() === 'twemproxy' ? 0.35 : 0.1;
+foreach (['compute', 'wait', 'compute', 'wait', 'read'] as $work) {
     $holder->send($work);
     $holder->expect('working');
-    $forced = now();
+    $watch = new Stopwatch();
     same(true, $operator->forceRelease('job'));
     if ($work === 'read') {
-        usleep(300_000);
+        same(false, $holder->speaks(LEASE), 'an interrupted read');
+        $watch = new Stopwatch();
         $holder->send('the answer');
     }
     [$heard, $name, $message] = json_decode($holder->read(), flags: JSON_THROW_ON_ERROR);
+    $watch->lasted(0, $bound, $heard - $watch->started);
     same('job', $name);
     contains('"job" was lost', $message);
-
-    return $heard - $forced;
-};
-// A proxy without pub/sub leaves the news to the next renewal.
-$bound = Backend::name() === 'twemproxy' ? 0.35 : 0.1;
-usually_within($bound, 5, static fn() => $force('compute'));
-usually_within($bound, 5, static fn() => $force('wait'));
-$force('read');
+}
 same('', $holder->finish());
 done();
 --EXPECT--

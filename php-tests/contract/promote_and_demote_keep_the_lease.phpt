@@ -25,20 +25,20 @@ foreach (['promote', 'demote'] as $method) {
     $lock->{$method}('doc');
     between(30, 60, $lock->remaining('doc'), "the lease after {$method}");
 }
-$lock->extend('doc', 0.5);
+$lock->extend('doc', LEASE);
 $lock->promote('doc');
 ($peer = new Peer())->lock('doc');
 throws(LostException::class, fn() => $lock->demote('doc'));
 throws(LostException::class, fn() => $lock->release('doc'));
 same([true, 'exclusive'], [$peer->holds('doc'), $lock->inspect('doc')['mode']]);
 
-$lock = new_lock(ttl: 1.0, reentrant: true);
+$lock = new_lock(ttl: Backend::renewedLease(), reentrant: true);
 $lock->lock('renewed');
 $lock->lock('renewed');
 throws(UnsupportedException::class, fn() => $lock->demote('renewed'), 'more than once');
 $lock->release('renewed');
 $lock->demote('renewed');
-same(false, $peer->begin('lock', 'renewed', PATIENCE)->speaks(1.3), 'a writer got in');
+same(false, $peer->begin('lock', 'renewed', PATIENCE)->speaks(Backend::renewedLease() + 0.3), 'a writer got in');
 same(true, $lock->release('renewed'));
 done();
 --EXPECT--

@@ -17,13 +17,13 @@ use SLock\LostException;
 
 require __DIR__ . '/../support/autoload.php';
 
-[$promoter, $reader, $writer, $lock] = [new Peer(['ttl' => 1.0]), new Peer(), new Peer(), new_lock()];
+[$promoter, $reader, $writer, $lock] = [new Peer(['ttl' => Backend::renewedLease()]), new Peer(), new Peer(), new_lock()];
 $promoter->lockShared('doc');
 $reader->lockShared('doc');
 $writer->lock('other');
 $writer->queue('lock', 'doc', PATIENCE);
 $promoter->queue('promote', 'doc', PATIENCE);
-same(false, $promoter->speaks(1.2), 'the wait ended');
+same(false, $promoter->speaks(Backend::renewedLease() + 0.2), 'the wait ended');
 $reader->release('doc');
 same([true, true, 'doc'], [$promoter->result(), $promoter->release('doc'), $writer->result()]);
 $writer->clean();

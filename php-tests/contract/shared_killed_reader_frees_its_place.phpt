@@ -10,18 +10,12 @@ require __DIR__ . '/../support/autoload.php';
 Backend::needs('limit');
 $lock = new_lock();
 $survivor = new Peer();
-Backend::checkRecovery(function (string $name, float $ttl) use ($lock, $survivor) {
-    $survivor->lockShared($name, limit: 2);
-    $victim = new Peer(['ttl' => $ttl]);
-    $victim->lockShared($name, limit: 2);
-    $victim->kill();
-    $killed = now();
-    $lock->lockShared($name, limit: 2);
-    $delay = now() - $killed;
-    same(true, $survivor->holds($name));
-
-    return $delay;
-});
+$survivor->lockShared('a', limit: 2);
+$victim = new Peer(['ttl' => Backend::renewedLease()]);
+$victim->lockShared('a', limit: 2);
+$victim->kill();
+Backend::checkRecovery(fn() => $lock->lockShared('a', limit: 2));
+same(true, $survivor->holds('a'));
 done();
 --EXPECT--
 ok

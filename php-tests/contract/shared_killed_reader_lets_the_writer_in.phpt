@@ -9,16 +9,11 @@ require __DIR__ . '/../support/autoload.php';
 
 Backend::needs('shared');
 $writer = new Peer();
-Backend::checkRecovery(function (string $name, float $ttl) use ($writer) {
-    $victim = new Peer(['ttl' => $ttl]);
-    $victim->lockShared($name);
-    $writer->queue('lock', $name);
-    $killed = now();
-    $victim->kill();
-    $writer->result();
-
-    return $writer->ended - $killed;
-});
+$victim = new Peer(['ttl' => Backend::renewedLease()]);
+$victim->lockShared('a');
+$writer->queue('lock', 'a');
+$victim->kill();
+Backend::checkRecovery($writer->result(...));
 done();
 --EXPECT--
 ok

@@ -16,6 +16,7 @@ $code = <<<'PHP'
     for ($i = 0; $i < 30; $i++) {
         $lock->lockShared('pool', limit: 2);
         file_put_contents($argv[1], '+', FILE_APPEND);
+        SLock\Testing\until('two have been inside together', fn() => str_contains(file_get_contents($argv[1]), '++'));
         usleep(1000);
         file_put_contents($argv[1], '-', FILE_APPEND);
         $lock->release('pool');

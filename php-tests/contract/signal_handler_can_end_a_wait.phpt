@@ -21,6 +21,7 @@ $code = <<<'PHP'
     pcntl_async_signals(true);
     pcntl_signal(SIGUSR1, fn() => throw new DomainException('thrown'));
     pcntl_signal(SIGTERM, fn() => exit(3));
+    register_shutdown_function(fn() => say('exited'));
     $lock->lock('own');
     say('waiting');
     try {
@@ -36,7 +37,8 @@ foreach ([SIGTERM, SIGUSR1] as $signal) {
     $child->expect('waiting');
     Backend::awaitWaiter('busy', $child->pid);
     $child->signal($signal);
-    takes(0, 0.6, fn() => $signal === SIGTERM ? same(3, $child->wait()) : $child->expect('thrown'));
+    takes(0, 0.6, fn() => $child->expect($signal === SIGTERM ? 'exited' : 'thrown'));
+    $signal === SIGTERM && same(3, $child->wait());
     $lock->release('busy');
     freed('a', 'busy');
     $signal === SIGTERM ? freed('own') : held('own');

@@ -17,6 +17,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $lock = new_lock();
 $lock->lock('a');
+$watch = new Stopwatch();
 $child = new Child(<<<'PHP'
     pcntl_async_signals(true);
     pcntl_signal(SIGUSR1, fn() => null, false);
@@ -30,11 +31,11 @@ $child = new Child(<<<'PHP'
     PHP);
 $child->expect('waiting');
 until('the wait ends', function () use ($child) {
-    $child->signal(SIGUSR1);
+    posix_kill($child->pid, SIGUSR1);
 
     return $child->speaks(0.005);
 });
-lasted(0.4, 0.7, (float) $child->read());
+$watch->lasted(0.4, 0.7, (float) $child->read());
 done();
 --EXPECT--
 ok

@@ -17,6 +17,7 @@ require __DIR__ . '/../support/autoload.php';
 
 $lock = new_lock();
 $lock->lock('a');
+$watch = new Stopwatch();
 $child = new Child(<<<'PHP'
     Swoole\Coroutine::set(['hook_flags' => 0]);
     Swoole\Coroutine\run(function () {
@@ -36,8 +37,9 @@ $child = new Child(<<<'PHP'
         say($lock->lock('a'));
     });
     PHP, ini: ['extension' => env('SWOOLE_SO')]);
-lasted(0.4, 0.7, (float) $child->read());
-between(10, 70, (int) $child->read(), 'ticks');
+[$waited, $ticked] = [(float) $child->read(), 0.01 * (int) $child->read()];
+$watch->lasted(0.4, 0.7, $waited);
+$watch->lasted(-0.1, $waited - 0.1, $waited - $ticked);
 $lock->release('a');
 same("a\n", $child->finish());
 done();

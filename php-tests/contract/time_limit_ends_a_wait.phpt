@@ -24,7 +24,8 @@ if ($clock === 'CPU time') {
     // A sleeper uses none, so send the signal that the timer would.
     $child->signal(SIGPROF);
 }
-contains('Maximum execution time of 1 second exceeded', takes(0, 2, $child->finish(...)));
+takes(0, 2, fn() => $child->speaks(PATIENCE));
+contains('Maximum execution time of 1 second exceeded', $child->finish());
 $lock->release('busy');
 freed('own', 'busy');
 done();

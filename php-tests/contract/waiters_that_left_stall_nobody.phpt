@@ -17,10 +17,10 @@ $impatient->begin('lock', 'a', 0.2);
 $last->queue('lock', 'a', 20);
 throws(TimeoutException::class, $impatient->result(...));
 Backend::killWaiter('a', $killed);
-$released = now();
+$watch = new Stopwatch();
 $lock->release('a');
 same('a', $last->result());
-lasted(0, Backend::has('expiry') ? 1.0 : 0.3, $last->ended - $released);
+$watch->lasted(0, Backend::has('expiry') ? 1.0 : 0.3);
 done();
 --EXPECT--
 ok

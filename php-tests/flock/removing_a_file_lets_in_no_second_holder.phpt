@@ -8,7 +8,9 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Backend::choose('flock', 'flock://' . Scratch::dir());
-$counter = Scratch::file('counter', '0');
+// In memory, because a disk would make each hold long, and the races between holds rare.
+$counter = Scratch::table();
+file_put_contents($counter, '0');
 $code = <<<'PHP'
     $lock = new_lock();
     for ($done = 0; $done < 300;) {

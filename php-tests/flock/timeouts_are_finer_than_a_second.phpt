@@ -13,12 +13,9 @@ Backend::choose('flock', 'flock://' . Scratch::dir());
 $peer = new Peer();
 $peer->lock('a');
 $lock = new_lock();
-usually_within(0.03, 5, function () use ($lock) {
-    $start = now();
-    takes(0.015, 1, fn() => throws(TimeoutException::class, fn() => $lock->lock('a', 0.015)));
-
-    return now() - $start;
-});
+// The first wait also pays for what is set up once.
+throws(TimeoutException::class, fn() => $lock->lock('a', 0.015));
+takes(0.015, 0.03, fn() => throws(TimeoutException::class, fn() => $lock->lock('a', 0.015)));
 done();
 --EXPECT--
 ok

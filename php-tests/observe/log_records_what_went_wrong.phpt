@@ -13,7 +13,7 @@ use SLock\TimeoutException;
 require __DIR__ . '/../support/autoload.php';
 
 $log = new EventLog();
-ini_set('slock.long_hold', '0.5');
+ini_set('slock.long_hold', (string) LEASE);
 $lock = new_lock();
 $peer = new Peer();
 $peer->lock('busy');
@@ -23,7 +23,7 @@ throws(TimeoutException::class, fn() => $lock->lock('busy', 0.01));
 throws(DeadlockException::class, fn() => $lock->lock($lock->lock('twice')));
 $lock->forceRelease('twice');
 throws(LostException::class, fn() => $lock->release('twice'));
-$lock->synchronized('slow', fn() => usleep(600_000));
+$lock->synchronized('slow', fn() => usleep((int) ((LEASE + 0.1) * 1e6)));
 
 // The background thread may or may not have seen the slow hold in time.
 $events = array_values(array_filter($log->events(), fn($event) => $event['event'] !== 'still_held'));

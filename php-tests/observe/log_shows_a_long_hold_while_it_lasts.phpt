@@ -9,15 +9,15 @@ require __DIR__ . '/../support/autoload.php';
 
 $log = new EventLog();
 touch($log->path);
-$holder = new Peer(ini: ['slock.log' => $log->path, 'slock.long_hold' => 0.7]);
+$holder = new Peer(ini: ['slock.log' => $log->path, 'slock.long_hold' => LEASE]);
 $holder->trace('request-1');
 $holder->lockAll(['brief', 'stuck']);
 $holder->release('brief');
 until('the hold is logged', fn() => $log->events() !== []);
 [$event] = $log->events();
 same(['still_held', 'stuck', $holder->pid, 'request-1'], [$event['event'], $event['mutex'], $event['pid'], $event['trace']]);
-between(0.7, 30, $event['held']);
-usleep(700_000);
+between(LEASE, 30, $event['held']);
+usleep((int) (LEASE * 1e6));
 $holder->release('stuck');
 same(['still_held', 'long_hold'], array_column($log->events(), 'event'));
 done();

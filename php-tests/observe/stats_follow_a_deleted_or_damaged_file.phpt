@@ -21,7 +21,7 @@ same(1000, $counted());
 foreach ([unlink(...), fn($file) => file_put_contents($file, '')] as $damage) {
     $damage("{$path}+stats");
     same(0, $counted());
-    until('the worker counts in the new file', fn() => [$work(), $counted()][1] > 0, 3);
+    takes(0, 3, fn() => until('the worker counts in the new file', fn() => [$work(), $counted()][1] > 0, interval: 0.05));
 }
 done();
 --EXPECT--

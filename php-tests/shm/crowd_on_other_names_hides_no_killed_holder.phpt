@@ -19,19 +19,14 @@ $others = new Child(<<<'PHP'
     hear();
     PHP);
 $others->expect('waiting');
-usually_within(0.15, 3, static function (int $round): float {
-    $holder = new Peer();
-    $holder->lock("a{$round}");
-    $waiters = array_map(static fn(): Peer => (new Peer())->queue('lock', "a{$round}", PATIENCE), range(1, 4));
-    $last = array_pop($waiters);
-    usleep(100_000);
-    array_map(static fn(Peer $waiter) => $waiter->kill(), $waiters);
-    $killed = now();
-    $holder->kill();
-    $last->result();
-
-    return $last->ended - $killed;
-});
+$holder = new Peer();
+$holder->lock('a');
+$waiters = array_map(static fn(): Peer => (new Peer())->queue('lock', 'a', PATIENCE), range(1, 4));
+$last = array_pop($waiters);
+usleep(100_000);
+array_map(static fn(Peer $waiter) => $waiter->kill(), $waiters);
+$holder->kill();
+takes(0, 0.15, $last->result(...));
 $others->kill();
 done();
 --EXPECT--

@@ -28,7 +28,7 @@ $parent = new Child(<<<'PHP'
         pcntl_wifsignaled($status) || exit("child {$died} got no lock");
     }
     say(count($lock->locks()) . ' held');
-    PHP, ini: ['slock.shm_size' => '1M']);
+    PHP, ini: ['slock.shm_size' => '1M'], lean: true);
 same("0 held\n", $parent->finish(120));
 done();
 --EXPECT--

@@ -28,11 +28,11 @@ usleep(600_000);
 $request(6);
 
 $trace = Scratch::file('trace');
-$strace = new Process(['strace', '-o', $trace, '-e', 'trace=!read,write,poll,close,accept,recvfrom', '-p', $pid]);
+$strace = new Process(['strace', '-o', $trace, '-e', 'trace=!read,write,poll,close,recvfrom', '-p', $pid]);
 contains('attached', $strace->read());
 $calls = function (int ...$ids) use ($request, $trace): array {
-    // A request's last calls come after its reply.
-    $settle = fn() => [$request(0), usleep(100_000)];
+    // A request's last calls come after its reply, and before the accept() that strace shows as unfinished.
+    $settle = fn() => [$request(0), until('the worker is idle', fn() => preg_match('/^accept4?\([^\n]*\z/m', file_get_contents($trace)) === 1)];
     $settle();
     $before = count(file($trace));
     array_map($request, $ids);

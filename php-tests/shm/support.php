@@ -34,7 +34,7 @@ final class Crowd
             say(json_encode($pids));
             hear();
             PHP;
-        $this->parent = new Child($code, [$name, $size], wrapper: $wrapper);
+        $this->parent = new Child($code, [$name, $size], wrapper: $wrapper, lean: true);
         /** @var list<int> */
         $pids = json_decode($this->parent->read(), flags: JSON_THROW_ON_ERROR);
         $this->pids = $pids;

@@ -12,8 +12,7 @@ foreach (Damage::KINDS as $kind) {
     $path = Backend::freshTable();
     [$holder, $waiter] = [new Peer(ini: $quiet), new Peer(ini: $quiet)];
     $holder->lock('a');
-    $waiter->begin('lock', 'a', 0.3);
-    same(false, $waiter->speaks(0.05));
+    $waiter->queue('lock', 'a', LEASE);
     Damage::inflict($kind, $path);
 
     $newcomer = new Peer(ini: $quiet);

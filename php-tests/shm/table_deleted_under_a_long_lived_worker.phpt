@@ -14,11 +14,11 @@ unlink($path);
 $newcomer = new Peer();
 check(!(Damage::letsIn($newcomer, 'a') && Damage::letsIn($worker, 'a')), 'at most one holds');
 $newcomer->clean();
-until('both use one table', function () use ($worker, $newcomer) {
+takes(0, 5, fn() => until('both use one table', function () use ($worker, $newcomer) {
     $worker->release($worker->lock('b'));
 
     return Damage::letsIn($newcomer, 'a');
-}, 5);
+}));
 same(false, $worker->tryLock('a'));
 done();
 --EXPECT--

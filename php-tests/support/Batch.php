@@ -25,9 +25,10 @@ final class Batch
 
     /**
      * @param list<string> $tests
-     * @param ?string $backend For tests of the contract, as is $dsn.
+     * @param ?string $backend For tests of the contract.
+     * @param array<string, string> $env Added to the tests' environment.
      */
-    public function __construct(array $tests, ?string $backend, ?string $dsn, bool $valgrind)
+    public function __construct(array $tests, ?string $backend, array $env, bool $valgrind)
     {
         $copies = $backend === null ? null : self::mirror();
         foreach ($tests as $test) {
@@ -36,16 +37,15 @@ final class Batch
         }
         $this->results = Scratch::file('results');
         $options = ['-q', '--no-color', '--show-diff', '--set-timeout', '180', '-W', $this->results, '-p', Php::binary()];
-        array_push($options, ...Php::options(['slock.dsn' => 'shm://' . Scratch::table()]));
-        $env = ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SLOCK_TEST_FAILURES' => dirname($this->results)];
-        $env += array_filter(['SLOCK_TEST_BACKEND' => $backend, 'SLOCK_TEST_DSN' => $dsn]);
+        array_push($options, ...Php::options(['slock.dsn' => 'shm://' . Scratch::table()], lean: isset($env['SLOCK_TEST_LEAN'])));
+        $env += ['NO_INTERACTION' => '1', 'TEST_PHP_EXECUTABLE' => Php::binary(), 'SLOCK_TEST_FAILURES' => dirname($this->results)];
         if ($valgrind) {
             // Valgrind takes the code of PCRE's JIT for reads of uninitialised memory.
             array_push($options, '-m', '-d', 'pcre.jit=0');
             $suppressions = __DIR__ . '/valgrind.supp';
             $env += ['SLOCK_TEST_VALGRIND' => '1', 'VALGRIND_OPTS' => "--trace-children-skip=*/setsid,*/sh --suppressions={$suppressions}"];
         }
-        $this->process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(), Php::runTests(), ...$options, ...array_keys($this->labels)], $env);
+        $this->process = new Process(['env', '-u', 'SLOCK_TEST_PREFIX', ...Php::command(lean: true), Php::runTests(), ...$options, ...array_keys($this->labels)], $env);
         $this->lastVerdict = now();
     }
 

@@ -10,6 +10,9 @@ final class Runner
     /** Tests in a batch, when several run at a time. Each batch costs the start of a run-tests.php. */
     private const BATCH = 12;
 
+    /** The same for the contract, whose tests are shorter. */
+    private const CONTRACT_BATCH = 32;
+
     /** @var array{passed: int, failed: int, skipped: int} */
     private array $totals = ['passed' => 0, 'failed' => 0, 'skipped' => 0];
 
@@ -19,8 +22,8 @@ final class Runner
     /** @var array<string, float> Seconds, by test. */
     private array $times = [];
 
-    /** @var array<string, string> The DSN of each back end that has been started. */
-    private array $dsns = [];
+    /** @var array<string, array<string, string>> For each back end that has been started, the environment of its tests. */
+    private array $environments = [];
 
     /** @param list<string> $backends */
     public function __construct(
@@ -36,9 +39,14 @@ final class Runner
     public function run(array $paths, bool $showTimes): bool
     {
         $tests = array_values(array_unique(array_merge(...array_map(self::find(...), $paths))));
-        $alone = $this->jobs === 1 ? $tests : array_values(array_filter($tests, self::runsAlone(...)));
-        $this->runBatches($this->batches(array_values(array_diff($tests, $alone)), $this->jobs), $this->jobs);
-        $this->runBatches($this->batches($alone, 1), 1);
+        [$together, $alone] = [[], []];
+        foreach ($this->suites($tests) as [$backend, $suite]) {
+            $last = $this->jobs === 1 ? $suite : array_filter($suite, static fn(string $test): bool => self::runsAlone($test, $backend));
+            $together[] = [$backend, array_values(array_diff($suite, $last))];
+            array_push($alone, ...$last === [] ? [] : [[$backend, array_values($last)]]);
+        }
+        $this->runBatches($this->batches($together), $this->jobs);
+        $this->runBatches($alone, 1);
         arsort($this->times);
         foreach ($showTimes ? array_slice($this->times, 0, 40) : [] as $test => $seconds) {
             say(sprintf('%6.1f s  %s', $seconds, $test));
@@ -62,21 +70,20 @@ final class Runner
         return $found;
     }
 
-    private static function runsAlone(string $test): bool
+    /** Its CONFLICTS section says "all", or names the back end. */
+    private static function runsAlone(string $test, ?string $backend): bool
     {
-        return str_contains((string) file_get_contents($test), "\n--CONFLICTS--\nall\n");
+        return preg_match('/^--CONFLICTS--\n(#.*\n)*(all|' . ($backend ?? 'all') . ')$/m', (string) file_get_contents($test)) === 1;
     }
 
     /**
-     * The contract's batches come last: they are short and alike, so no job is left idle for long at the end.
-     *
      * @param list<string> $tests
-     * @return list<array{?string, list<string>}> Each with its back end.
+     * @return list<array{?string, list<string>}> The contract's tests with each back end, and the others with none.
      */
-    private function batches(array $tests, int $jobs): array
+    private function suites(array $tests): array
     {
         $contract = array_values(array_filter($tests, static fn(string $test): bool => str_starts_with($test, Batch::contractFolder() . '/')));
-        $batches = array_map(static fn(array $chunk): array => [null, $chunk], self::deal(array_values(array_diff($tests, $contract)), $jobs));
+        $suites = [[null, array_values(array_diff($tests, $contract))]];
         foreach ($contract === [] ? [] : $this->backends as $backend) {
             $program = Backend::PROGRAMS[$backend];
             if ($program !== null && which($program) === null) {
@@ -84,27 +91,45 @@ final class Runner
                 $this->totals['skipped'] += count($contract);
                 continue;
             }
-            array_push($batches, ...array_map(static fn(array $chunk): array => [$backend, $chunk], self::deal($contract, $jobs)));
+            $suites[] = [$backend, $contract];
         }
+
+        return $suites;
+    }
+
+    /**
+     * Spreads each suite over the whole run. So tests that compute run beside tests that wait, and those that run together
+     * seldom share a server. Within a suite the tests are dealt out in turn, because slow ones tend to be neighbours.
+     *
+     * @param list<array{?string, list<string>}> $suites
+     * @return list<array{?string, list<string>}> Each with its back end.
+     */
+    private function batches(array $suites): array
+    {
+        [$batches, $places] = [[], []];
+        foreach ($suites as $number => [$backend, $tests]) {
+            $size = $backend === null ? self::BATCH : self::CONTRACT_BATCH;
+            $count = min(count($tests), max($this->jobs - count($suites) + 2, (int) ceil(count($tests) / $size)));
+            for ($batch = 0; $batch < $count; $batch++) {
+                $batches[] = [$backend, array_values(array_filter($tests, static fn(int $index): bool => ($index % $count) === $batch, ARRAY_FILTER_USE_KEY))];
+                // The contract comes last: its batches are alike, so no job is left idle for long at the end.
+                $places[] = ($batch + ($number / count($suites))) / $count * ($backend === null ? 0.8 : 1.0);
+            }
+        }
+        array_multisort($places, $batches);
 
         return $batches;
     }
 
-    /**
-     * Deals the tests out in turn, because slow ones tend to be neighbours.
-     *
-     * @param list<string> $tests
-     * @return list<list<string>>
-     */
-    private static function deal(array $tests, int $jobs): array
+    /** @return array<string, string> The environment for the contract's tests on that back end. */
+    private static function start(string $backend): array
     {
-        $count = $jobs === 1 ? 1 : max($jobs, (int) ceil(count($tests) / self::BATCH));
-        $batches = [];
-        foreach ($tests as $index => $test) {
-            $batches[$index % $count][] = $test;
-        }
+        $before = Process::pids();
+        $env = ['SLOCK_TEST_BACKEND' => $backend, 'SLOCK_TEST_DSN' => Backend::start($backend)];
+        $env['SLOCK_TEST_SERVERS'] = implode(' ', array_diff(Process::pids(), $before));
 
-        return $batches;
+        // The contract needs no other extension, but Swoole may.
+        return $env + (env('SWOOLE_SO') === null ? ['SLOCK_TEST_LEAN' => '1'] : []);
     }
 
     /** @param list<array{?string, list<string>}> $waiting */
@@ -114,8 +139,8 @@ final class Runner
         while ($waiting !== [] || $running !== []) {
             if ($waiting !== [] && count($running) < $jobs) {
                 [$backend, $tests] = array_shift($waiting);
-                $dsn = $backend === null ? null : $this->dsns[$backend] ??= Backend::start($backend);
-                $running[] = new Batch($tests, $backend, $dsn, $this->valgrind);
+                $env = $backend === null ? [] : $this->environments[$backend] ??= self::start($backend);
+                $running[] = new Batch($tests, $backend, $env, $this->valgrind);
                 continue;
             }
             usleep(20_000);
