@@ -27,19 +27,22 @@ foreach (['kill', 'force'] as $remedy) {
 }
 
 // PHP's own time limit doesn't count the time in which a request is blocked.
-$fpm = new Fpm(2, ['max_execution_time' => 1], ['request_terminate_timeout' => '3s']);
+$fpm = new Fpm(1, ['max_execution_time' => 1], ['request_terminate_timeout' => '2s']);
+$lock = new \SLock();
+$began = now();
 $hung = (int) $fpm->run(HANG)->read();
-// The order comes late, or FPM would end it along with the hung request.
-sleep(2);
-same([[$hung], "product:1\n"], [alive([$hung]), $fpm->run(ORDER)->finish()]);
+$lock->lock('product:1', PATIENCE);
+check(now() - $began >= 2, "the request outlasted PHP's limit");
 until('FPM has ended the worker', fn() => alive([$hung]) === [] && str_contains($fpm->log(), 'execution timed out'));
 
-$fpm = new Fpm(3, pool: ['php_value[slock.max_hold]' => 2, 'php_value[slock.max_waiters]' => 1]);
-$hung = (int) $fpm->run(HANG)->read();
+$fpm = new Fpm(3, pool: ['php_value[slock.max_hold]' => 0.5, 'php_value[slock.max_waiters]' => 1]);
 $order = $fpm->run(ORDER);
 await_waiter('product:1');
 same("SLock\\QueueFullException\n", $fpm->run(ORDER)->finish());
-same(["product:1\n", [$hung]], [$order->finish(), alive([$hung])]);
+$lock->release('product:1');
+same("product:1\n", $order->finish());
+$hung = (int) $fpm->run(HANG)->read();
+same(["product:1\n", [$hung]], [$fpm->run(ORDER)->finish(), alive([$hung])]);
 done();
 --EXPECT--
 ok

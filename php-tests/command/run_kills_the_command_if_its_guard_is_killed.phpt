@@ -22,7 +22,7 @@ same($group, alive($group));
 $run->freeze();
 posix_kill(holder_of('job'), SIGKILL);
 $run->kill();
-until('the command is gone', fn() => alive($group) === [], 2.0);
+takes(0, 2.0, fn() => until('the command is gone', fn() => alive($group) === []));
 done();
 --EXPECT--
 ok

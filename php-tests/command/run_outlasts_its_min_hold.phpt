@@ -15,7 +15,13 @@ foreach ([(string) ini_get('slock.dsn'), (new RedisServer())->dsn('timeout=0.3')
     $lock = new \SLock($dsn);
     // The lease comes from the setting, which has a unit.
     $command = [...Php::command(['slock.ttl' => '1500ms']), __DIR__ . '/../../bin/slock', 'run', "--dsn={$dsn}"];
+    $next = new Peer(['dsn' => $dsn, 'prefix' => 'sl:']);
+    $began = now();
+    $stopped = new Process([...$command, '--min-hold=1', '--max-time=0.1', 'stopped', '--', 'sleep', '60']);
     $run = new Process([...$command, '--min-hold=200ms', 'job', '--', 'sh', '-c', 'echo $PPID; read -r _']);
+    ends_with(124, $stopped);
+    $next->begin('lock', 'stopped', 10);
+
     $guard = (int) $run->read();
     throws(\SLock\TimeoutException::class, fn() => $lock->lock('job', 2));
     same($guard, $lock->inspect('job')['holders'][0]['pid']);
@@ -23,10 +29,8 @@ foreach ([(string) ini_get('slock.dsn'), (new RedisServer())->dsn('timeout=0.3')
     ends_with(0, $run);
     same(null, $lock->inspect('job'));
 
-    $began = now();
-    ends_with(124, new Process([...$command, '--min-hold=1', '--max-time=0.1', 'job', '--', 'sleep', '60']));
-    $lock->lock('job', 10);
-    check(now() - $began >= 1, 'a command that was stopped keeps its minimum');
+    same('stopped', $next->result());
+    check($next->ended - $began >= 1, 'a command that was stopped keeps its minimum');
 }
 done();
 --EXPECT--

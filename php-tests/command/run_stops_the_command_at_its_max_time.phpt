@@ -10,30 +10,32 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$run = slock('run', '--max-time=1s', '--grace=20', 'job', '--', 'sh', '-c', 'trap "echo tidying; read -r _; exit 0" TERM; read -r _');
-$run->expect('tidying');
+// The cases run side by side, so that each command can have ample time to get ready.
 $lock = new \SLock();
-same(false, $lock->tryLock('job'));
-contains('--max-time', ends_with(124, $run));
-same(true, $lock->release($lock->lock('job', 0)));
+$lock->lock('late');
+$late = slock('run', '--max-time=2', '--timeout=inf', 'late', '--', 'sh', '-c', 'sleep 0.2; exit 3');
+await_waiter('late');
+$polite = slock('run', '--max-time=2s', '--grace=20', 'polite', '--', 'sh', '-c', 'trap "echo tidying; read -r _; exit 0" TERM; read -r _');
+$stubborn = slock('run', '--max-time=2000ms', '--grace=200ms', '--timeout=1min', 'stubborn', '--', 'sh', '-c', FAMILY);
+$leaving = slock('run', '--max-time=2', '--dsn=flock://' . Scratch::dir(), 'job', '--', 'sh', '-c', 'sleep 60 & echo $!');
 
-$run = slock('run', '--max-time=1000ms', '--grace=200ms', '--timeout=1min', 'job', '--', 'sh', '-c', FAMILY);
-$family = family($run);
-$lock->lock('job', 10);
+$family = family($stubborn);
+$lock->lock('stubborn', 10);
 same([], alive($family));
-ends_with(124, $run);
+ends_with(124, $stubborn);
 
-// The wait for the lock doesn't count.
-$run = slock('run', '--max-time=1', '--timeout=inf', 'job', '--', 'sh', '-c', 'sleep 0.2; exit 3');
-await_waiter('job');
-usleep(1_100_000);
-$lock->release('job');
-same('', ends_with(3, $run));
+$polite->expect('tidying');
+same(false, $lock->tryLock('polite'));
+contains('--max-time', ends_with(124, $polite));
+same(true, $lock->release($lock->lock('polite', 0)));
+
+// The wait for the lock, which is longer than the limit by now, doesn't count.
+$lock->release('late');
+same('', ends_with(3, $late));
 
 // Work that is left in the background does.
-$run = slock('run', '--max-time=0.3', '--dsn=flock://' . Scratch::dir(), 'job', '--', 'sh', '-c', 'sleep 60 & echo $!');
-$background = (int) $run->read();
-ends_with(124, $run);
+$background = (int) $leaving->read();
+ends_with(124, $leaving);
 same([], alive([$background]));
 done();
 --EXPECT--

@@ -17,7 +17,10 @@ $family = family($run);
 same(false, $run->speaks(2.5));
 same($family, alive($family));
 
-$expiry = now() + $redis->command('PTTL', 'sl:job') / 1000;
+// The pause keeps a renewal from falling between the question and the freeze.
+$client = new RedisClient($redis->port);
+array_map(fn(array $words) => $client->command(...$words), [['MULTI'], ['PTTL', 'sl:job'], ['CLIENT', 'PAUSE', 2000]]);
+$expiry = now() + $client->command('EXEC')[0] / 1000;
 $redis->freeze();
 until('the command is gone', fn() => alive($family) === []);
 check(now() < $expiry, 'the command ended within the lease');

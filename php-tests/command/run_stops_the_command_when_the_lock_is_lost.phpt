@@ -18,8 +18,7 @@ contains('lost', ends_with(70, $run));
 
 $run = slock('run', '--grace=0.2', 'job', '--', 'sh', '-c', FAMILY);
 $family = family($run);
-(new \SLock())->forceRelease('job');
-takes(0.2, 3.0, fn() => ends_with(70, $run));
+takes(0.2, 3.0, fn() => [(new \SLock())->forceRelease('job'), ends_with(70, $run)]);
 same([], alive($family));
 done();
 --EXPECT--

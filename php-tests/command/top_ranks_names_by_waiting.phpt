@@ -11,17 +11,39 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
+// While top is stopped between two frames, a known amount of work is done.
+[$lock, $waiters] = [new \SLock(), [new Peer(['prefix' => 'sl:']), new Peer(['prefix' => 'sl:'])]];
+$started = now();
+$top = slock('top', '--json', '--count=1000', '--interval=0.2');
+$top->read();
+$top->freeze();
+$stopped = now();
+$lock->lockAll(['cold', 'hot:0', 'hot:1']);
+foreach ($waiters as $number => $waiter) {
+    $waiter->begin('synchronized', "hot:{$number}", 'time', PATIENCE);
+    await_waiter("hot:{$number}");
+}
+usleep(500_000);
+$lock->clean();
+array_map(fn(Peer $waiter) => $waiter->result(), $waiters);
+$shortest = now() - $stopped;
+$top->thaw();
+do {
+    $names = json_decode($top->read(), true)['names'];
+} while ($names === []);
+$longest = now() - $started;
+$top->stop();
+[$hot, $cold] = $names;
+$waited = \SLock::stats()['shm']['hot:*']['wait']['sum'];
+same(['hot:*', 'cold', 0], [$hot['name'], $cold['name'], $cold['waiting']]);
+between($waited / $longest, $waited / $shortest, $hot['waiting'], 'mean number of waiters');
+between(4 / $longest, 4 / $shortest, $hot['acquiredPerSecond'], 'rate');
+same(2, substr_count(ends_with(0, slock('top', '--json', '--count=2', '--interval=0.05')), "\n"));
+
 $work = '$lock = new SLock(); say("ready"); while (true) { $lock->synchronized($argv[1], fn() => usleep((int) $argv[2])); }';
 foreach ([['cold', 500], ['hot:1', 5000], ['hot:1', 5000], ['hot:1', 5000]] as $arguments) {
     (new Child($work, $arguments))->expect('ready');
 }
-
-$frames = explode("\n", trim(ends_with(0, slock('top', '--json', '--count=2', '--interval=0.5'))));
-same(2, count($frames));
-[$hot, $cold] = json_decode($frames[1], true)['names'];
-same(['hot:*', 'cold', 0], [$hot['name'], $cold['name'], $cold['waiting']]);
-between(1.0, 3.0, $hot['waiting'], 'mean number of waiters');
-between(10, 220, $hot['acquiredPerSecond'], 'rate');
 lacks("\e", ends_with(0, slock('top', '--interval=0.1')));
 
 $tmux = ['tmux', '-u', '-f', '/dev/null', '-S', Scratch::dir() . '/socket'];

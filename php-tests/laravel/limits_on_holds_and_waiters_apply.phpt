@@ -13,10 +13,9 @@ use Illuminate\Contracts\Cache\LockTimeoutException;
 require __DIR__ . '/support.php';
 
 on_back_ends(function () {
-    $holder = process('ini_set("slock.ttl", "1"); $lock = laravel(["renew" => false])->lock("killed", 600); say((int) ($lock->get() && $lock->refresh())); hear();');
+    $holder = process('ini_set("slock.ttl", "2"); $lock = laravel(["renew" => false])->lock("killed", 600); say((int) ($lock->get() && $lock->refresh())); hear();');
     $holder->expect('1');
     $holder->kill();
-    same(true, laravel()->lock('killed')->block(20, fn() => true));
 
     ini_set('slock.max_hold', '2');
     [$limited, $refreshed] = [laravel()->lock('limited', 600), laravel()->lock('refreshed', 600)];
@@ -24,6 +23,7 @@ on_back_ends(function () {
     until('the limit ends the lock', fn() => [check($refreshed->refresh(), 'it is refreshed'), !$limited->isLocked()][1], interval: 0.1);
     same([false, false, true], [$limited->refresh(), $limited->release(), $refreshed->release()]);
     ini_restore('slock.max_hold');
+    same(true, laravel()->lock('killed')->block(20, fn() => true));
 
     $other = new Peer();
     $other->lock('busy');

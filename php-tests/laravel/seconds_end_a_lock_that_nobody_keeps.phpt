@@ -14,9 +14,12 @@ on_back_ends(function () {
     $kept = laravel()->lock('kept', 1);
     $refreshed = laravel(['renew' => false])->lock('refreshed', 1);
     $unrenewed = laravel(['renew' => false])->lock('unrenewed', 1);
-    same([true, true, true], [$kept->get(), $refreshed->get() && $refreshed->refresh(30), $unrenewed->get()]);
-    same(true, laravel()->lock('dropped', 1)->get());
-    takes(0.8, 3.0, fn() => (new Peer())->lockAll(['dropped', 'unrenewed']));
+    $peer = new Peer();
+    same([true, true], [$kept->get(), $refreshed->get() && $refreshed->refresh(30)]);
+    takes(0.8, 3.0, function () use ($unrenewed, $peer) {
+        same([true, true], [$unrenewed->get(), laravel()->lock('dropped', 1)->get()]);
+        $peer->lockAll(['dropped', 'unrenewed']);
+    });
     held('kept', 'refreshed');
     same([false, false, true], [$unrenewed->refresh(), $unrenewed->release(), $refreshed->release()]);
     unset($kept);

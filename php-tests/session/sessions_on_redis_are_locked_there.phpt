@@ -19,7 +19,7 @@ $tls = new Certificates();
 $redis = new RedisServer(['user app on >pw ~* &* +@all'], password: 'a b&c', tls: $tls);
 $auth = 'auth=' . urlencode('a b&c');
 $code = register('new SLock\Bridge\Session\LockingHandler(new SessionHandler())') . 'session_start(); say("started"); hear();';
-$start = fn(string $path, array $ini = []) => new Child($code, ini: session_ini($ini + ['session.save_handler' => 'redis', 'session.save_path' => $path, 'slock.ttl' => 1]));
+$start = fn(string $path, array $ini = []) => new Child($code, ini: session_ini($ini + ['session.save_handler' => 'redis', 'session.save_path' => $path]));
 $databases = [
     "tcp://{$redis->address()}?{$auth}&persistent=1&prefix=app:&weight=2, tcp://{$redis->address()}?{$auth}&database=1" => 0,
     "tcp://{$redis->address()}?auth[]=app&auth[]=pw&database=2" => 2,
@@ -27,6 +27,8 @@ $databases = [
     "tls://127.0.0.1:{$redis->tlsPort}?{$auth}" => 0,
 ];
 foreach ($databases as $path => $database) {
+    // This ends a new database's grace period.
+    (new \SLock($redis->dsn(database: $database)))->synchronized('first', time(...));
     $child = $start($path, ['openssl.cafile' => $tls->ca]);
     $child->expect('started');
     same($child->pid, (new \SLock($redis->dsn(database: $database)))->inspect(lock_of())['holders'][0]['pid'] ?? null, $path);

@@ -46,10 +46,13 @@ on_back_ends(static function (): void {
     $successor->release();
 
     same([true, true], [$copy()->acquire(), $sender->isAcquired()]);
-    $copy()->refresh(0.2);
+    $copy()->refresh(20);
+    between(10, 20, $lease(), 'the lease after a shorter refresh');
+    $token = explode('"', explode('"token";', $stored)[1])[1];
+    new_lock()->extendDetached('job', $token, 0.05);
     (new Peer())->lock('job');
     same(false, $sender->isAcquired());
-    lacks(explode('"', explode('"token";', $stored)[1])[1], print_r($key, true));
+    lacks($token, print_r($key, true));
 }, 'shm', 'redis', 'redlock');
 done();
 --EXPECT--

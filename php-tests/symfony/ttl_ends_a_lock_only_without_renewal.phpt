@@ -12,14 +12,23 @@ use Symfony\Component\Lock\Exception\LockConflictedException;
 
 require __DIR__ . '/support.php';
 
-ini_set('slock.ttl', '0.6');
+ini_set('slock.ttl', '1.5');
 on_back_ends(function () {
+    $killed = process('ini_set("slock.ttl", "1.5"); $lock = symfony(renew: false)->createLock("killed", 3600); say((int) $lock->acquire()); hear();');
+    $killed->expect('1');
+    $peer = new Peer();
     $renewed = symfony()->createLock('renewed', 0.1);
-    $refreshed = symfony(renew: false)->createLock('refreshed', 0.5);
-    $expiring = symfony(renew: false)->createLock('expiring', 0.8);
-    same([true, true, true], [$renewed->acquire(), $refreshed->acquire(), $expiring->acquire()]);
+    $refreshed = symfony(renew: false)->createLock('refreshed', 1.5);
+    $expiring = symfony(renew: false)->createLock('expiring', 1.8);
+    same([true, true], [$renewed->acquire(), $refreshed->acquire()]);
     $refreshed->refresh(30);
-    takes(0.6, 3.0, fn() => (new Peer())->lock('expiring'));
+
+    $killed->kill();
+    takes(1.7, 3.0, function () use ($expiring, $peer) {
+        same(true, $expiring->acquire());
+        $peer->lock('expiring');
+        $peer->lock('killed');
+    });
     same([true, true, false], [$renewed->isAcquired(), $refreshed->isAcquired(), $expiring->isAcquired()]);
     same([false, false, true], [$renewed->isExpired(), $refreshed->isExpired(), $expiring->isExpired()]);
     held('renewed', 'refreshed');
@@ -28,11 +37,6 @@ on_back_ends(function () {
     new_lock()->forceRelease('renewed');
     throws(LockConflictedException::class, $renewed->refresh(...));
     $renewed->release();
-
-    $killed = process('ini_set("slock.ttl", "0.6"); $lock = symfony(renew: false)->createLock("killed", 3600); say((int) $lock->acquire()); hear();');
-    $killed->expect('1');
-    $killed->kill();
-    takes(0, 3.0, fn() => (new Peer())->lock('killed'));
 });
 done();
 --EXPECT--
