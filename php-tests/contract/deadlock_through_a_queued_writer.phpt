@@ -1,5 +1,8 @@
 --TEST--
 A cycle through a reader that queues behind a writer is detected
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

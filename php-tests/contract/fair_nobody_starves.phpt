@@ -1,5 +1,8 @@
 --TEST--
 Workers that are never away get nearly equal turns
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

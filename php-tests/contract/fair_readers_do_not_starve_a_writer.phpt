@@ -1,5 +1,8 @@
 --TEST--
 New readers queue behind a waiting writer
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

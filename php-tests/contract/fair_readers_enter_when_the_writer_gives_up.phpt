@@ -1,5 +1,8 @@
 --TEST--
 Readers behind a writer that times out get in
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

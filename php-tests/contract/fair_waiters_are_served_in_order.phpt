@@ -1,5 +1,8 @@
 --TEST--
 Waiters are served in the order they came, before the releaser's next turn
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

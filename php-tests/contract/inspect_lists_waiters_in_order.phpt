@@ -1,5 +1,8 @@
 --TEST--
 inspect() lists the waiters in order, with how long they have waited
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

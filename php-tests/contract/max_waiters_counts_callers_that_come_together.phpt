@@ -1,5 +1,8 @@
 --TEST--
 Of callers that come together, exactly maxWaiters stay: processes, and tasks of one process
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --FILE--
 <?php
 

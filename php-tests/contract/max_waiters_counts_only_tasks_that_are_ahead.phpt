@@ -1,5 +1,8 @@
 --TEST--
 Of the tasks that queue in one process, maxWaiters counts the first, because the others come after the caller
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --FILE--
 <?php
 

@@ -1,5 +1,8 @@
 --TEST--
 Past maxWaiters, a wait throws QueueFullException at once, and leaves the queue as it was
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --FILE--
 <?php
 

@@ -1,5 +1,8 @@
 --TEST--
 promote() and demote() change the mode of a hold, and a writer that waits stays out
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --FILE--
 <?php
 

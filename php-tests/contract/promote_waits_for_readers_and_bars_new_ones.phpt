@@ -1,5 +1,8 @@
 --TEST--
 promote() waits for the other readers, ahead of writers, and keeps new readers out
+--CONFLICTS--
+# There a waiter that gets no CPU for 20 ms looks stopped, and is passed over.
+shm
 --SKIPIF--
 <?php
 

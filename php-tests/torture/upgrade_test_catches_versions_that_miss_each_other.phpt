@@ -12,7 +12,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $old = Scratch::file('libslock.so', file_get_contents(Php::library()));
-$upgrade = [...Php::command(), __DIR__ . '/../../torture/upgrade.php', '--backend=shm', $old];
+$upgrade = [...Php::command(), __DIR__ . '/../../torture/upgrade.php', '--backend=shm', "--rolling={$old}"];
 contains('1 of 1 upgrades passed', Process::run($upgrade));
 
 $broken = new Process([...$upgrade, '--broken']);
