@@ -21,7 +21,7 @@ $run = $contained('exec 3<&0; for _ in $(seq 20); do ( (read -r _ <&3; exit 9) &
 $run->expect('orphaned');
 [$first] = $children($run->pid);
 same(21, count($children($first)), 'the guard and the orphans');
-array_map(static fn() => $run->send(), range(1, 20));
+array_map($run->send(...), array_fill(0, 20, 'end'));
 until('only the guard is left', static fn(): bool => count($children($first)) === 1);
 $lock = new \SLock();
 same(false, $lock->tryLock('job'));

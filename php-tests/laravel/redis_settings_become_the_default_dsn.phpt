@@ -27,6 +27,7 @@ $configurations = [
     'URL' => ['default' => ['url' => "redis://:p%40ss%2Fw%20rd@{$server->address()}/2", 'host' => '127.0.0.1', 'port' => 1]],
     'socket' => ['default' => [...$tcp, 'host' => $server->socket, 'port' => 0, 'database' => 2]],
     'TLS' => ['default' => [...$tcp, 'scheme' => 'tls', 'port' => $server->tlsPort, 'context' => ['stream' => ['cafile' => $tls->ca]]]],
+    'TLS without a scheme' => ['default' => [...$tcp, 'port' => $server->tlsPort, 'context' => ['stream' => ['cafile' => $tls->ca]]]],
     'cluster' => ['clusters' => [
         'default' => array_map(fn(string $port) => ['host' => '127.0.0.1', 'port' => $port], $nodes[1]),
         'options' => ['prefix' => 'nodes:'],

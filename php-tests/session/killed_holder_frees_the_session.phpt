@@ -14,7 +14,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support.php';
 
 on_back_ends(function (): void {
-    store($ini = session_ini(['slock.ttl' => 1.5]), 'n|i:1;');
+    store($ini = session_ini(['slock.ttl' => LEASE]), 'n|i:1;');
     $holder = new Child(wrap() . 'session_start(); $_SESSION["n"] = 9; say("started"); hear();', ini: $ini);
     $holder->expect('started');
     $waiter = new Child(wrap(arguments: 'timeout: 30') . 'session_start(); $_SESSION["n"]++;', ini: $ini);

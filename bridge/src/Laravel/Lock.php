@@ -183,7 +183,7 @@ final class Lock extends BaseLock
     {
         $lease = self::lease($this->seconds);
         $holder = $this->locks->holder($lease);
-        if (!$holder->take($this->name, $timeout)) {
+        if (!$this->locks->explaining(fn(): bool => $holder->take($this->name, $timeout))) {
             $this->locks->recycle($holder);
 
             return false;

@@ -6,6 +6,8 @@ namespace SLock\Bridge\Laravel;
 
 use Illuminate\Cache\RedisStore;
 use Illuminate\Contracts\Cache\Store;
+use SLock\BackendException;
+use SLock\Bridge\DerivedDsn;
 use SLock\Bridge\Extension;
 use SLock\Bridge\Place;
 use SLock\UnsupportedException;
@@ -30,6 +32,9 @@ final class Locks
 
     private readonly Store $store;
 
+    /** Null unless the DSN comes from Laravel's Redis connection. */
+    private readonly ?DerivedDsn $derived;
+
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
@@ -47,13 +52,15 @@ final class Locks
         $this->store = $store instanceof SLockStore ? $store->values : $store;
         $dsn = $options->dsn ?: null;
         $prefix = $options->prefix ?? ($storePrefix === '' ? (string) ini_get('slock.prefix') : $storePrefix);
-        if ($dsn === null && ($redis = DefaultBackend::redisOf($this->store)) !== null) {
-            $dsn = $redis->dsn();
+        $redis = $dsn === null ? DefaultBackend::redisOf($this->store) : null;
+        $this->derived = $redis?->dsn();
+        if ($redis !== null) {
+            $dsn = $this->derived?->dsn;
             $prefix = $options->prefix ?? $redis->prefix() . $storePrefix;
         }
         try {
             // Only a back end with leases accepts `renew: false`.
-            $this->locker = new \SLock($dsn, renew: false, prefix: $prefix);
+            $this->locker = $this->explaining(static fn(): \SLock => new \SLock($dsn, renew: false, prefix: $prefix));
         } catch (UnsupportedException $refusal) {
             throw new UnsupportedException("Laravel's locks must be able to outlive a request. Give the slock store a 'dsn' of shm or Redis.", 0, $refusal);
         }
@@ -100,7 +107,7 @@ final class Locks
 
     public function isLocked(string $name): bool
     {
-        return $this->locker->inspect($name) !== null;
+        return $this->explaining(fn(): bool => $this->locker->inspect($name) !== null);
     }
 
     public function isOwnedBy(string $name, string $owner): bool
@@ -136,7 +143,7 @@ final class Locks
 
     public function forceRelease(string $name): void
     {
-        if (!$this->locker->forceRelease($name)) {
+        if (!$this->explaining(fn(): bool => $this->locker->forceRelease($name))) {
             $this->laravelRedisLocks()?->forceRelease($name);
         }
     }
@@ -144,8 +151,24 @@ final class Locks
     /** Ends all of SLock's holds under the prefix. Laravel's own locks stay: nothing tells them from values. */
     public function flush(): void
     {
-        foreach ($this->locker->locks() as $lock) {
+        foreach ($this->explaining($this->locker->locks(...)) as $lock) {
             $this->locker->forceRelease($lock['mutex']);
+        }
+    }
+
+    /**
+     * Runs a step that may be the first to reach the back end, so that its errors name the application's own settings.
+     *
+     * @template T
+     * @param \Closure(): T $step
+     * @return T
+     */
+    public function explaining(#[\SensitiveParameter] \Closure $step): mixed
+    {
+        try {
+            return $step();
+        } catch (BackendException|\ValueError $error) {
+            throw $this->derived?->explain($error) ?? $error;
         }
     }
 
@@ -162,7 +185,7 @@ final class Locks
      */
     private function byOwner(string $name, string $owner, \Closure $action): bool
     {
-        if ($action(self::token($owner))) {
+        if ($this->explaining(static fn(): bool => $action(self::token($owner)))) {
             return true;
         }
         // Up to version 0.2.0 the token was random, and a receipt in the cache led from the owner to it.

@@ -8,15 +8,16 @@ use Illuminate\Cache\RedisStore;
 use Illuminate\Redis\Connections\PhpRedisConnection;
 use Illuminate\Redis\RedisManager;
 use Illuminate\Support\ConfigurationUrlParser;
+use SLock\Bridge\DerivedDsn;
 
 /**
  * Reads the DSN and the key prefix of a Redis store's lock connection from Laravel's configuration, without connecting.
  *
  * @internal
- * @phpstan-type Tls array{cafile?: string, local_cert?: string, local_pk?: string, stream?: array<string, string>, ssl?: array<string, string>}
  * @phpstan-type Settings array{
  *     driver?: string, scheme?: string, host?: string, port?: int|string, path?: string, database?: int|string,
- *     username?: ?string, password?: string|int|list<string>|null, prefix?: ?string, context?: Tls, ssl?: Tls,
+ *     username?: ?string, password?: string|int|list<string>|null, prefix?: ?string,
+ *     context?: array<string, mixed>, ssl?: array<string, mixed>,
  * }
  */
 final class RedisConfig
@@ -27,6 +28,8 @@ final class RedisConfig
     /** @var Settings Those of the first server, with the options that apply to it. */
     private readonly array $settings;
 
+    private readonly string $name;
+    private readonly bool $isPredis;
     private readonly bool $isCluster;
     private readonly bool $hasOwnPrefix;
 
@@ -45,13 +48,16 @@ final class RedisConfig
             throw DefaultBackend::needsDsn("SLock cannot read the settings of the Redis client '{$client}'");
         }
 
+        $this->name = $name;
+        $this->isPredis = $client === 'predis';
+
         /** @var array<string, array<array-key, mixed>|string> $config */
         $config = self::read($manager, 'config');
         $this->isCluster = !isset($config[$name]);
         $clusters = $this->isCluster ? self::section($config, 'clusters') : [];
         $entry = $this->isCluster ? self::section($clusters, $name) : self::expandUrl($config[$name] ?? []);
         $options = array_replace(self::section($config, 'options'), self::section($clusters, 'options'), self::section($entry, 'options'));
-        if (isset($options['replication']) || $client === 'predis' && $this->isCluster && ($options['cluster'] ?? null) !== 'redis') {
+        if (isset($options['replication']) || $this->isPredis && $this->isCluster && ($options['cluster'] ?? null) !== 'redis') {
             throw DefaultBackend::needsDsn("Predis spreads the connection '{$name}' over several servers");
         }
         $this->hasOwnPrefix = isset($entry['prefix']);
@@ -63,34 +69,32 @@ final class RedisConfig
         $parameters = self::section($options, 'parameters');
         $defaults = self::section($parameters, $name) ?: $parameters;
         /** @var Settings $settings */
-        $settings = $client === 'predis' ? [...$defaults, ...array_filter($server), 'prefix' => $options['prefix'] ?? null] : [...$server, ...$options];
+        $settings = $this->isPredis ? [...$defaults, ...array_filter($server), 'prefix' => $options['prefix'] ?? null] : [...$server, ...$options];
         $this->settings = $settings;
     }
 
-    public function dsn(): string
+    public function dsn(): DerivedDsn
     {
         $settings = $this->settings;
         $password = $settings['password'] ?? '';
         [$user, $password] = is_array($password) ? array_pad($password, -2, '') : [$settings['username'] ?? '', $password];
         $login = (string) $password === '' ? '' : rawurlencode($user) . ':' . rawurlencode((string) $password) . '@';
-        $query = ['db' => $this->isCluster ? null : ((int) ($settings['database'] ?? 0) ?: null)];
+        $options = ['db' => $this->isCluster ? null : ((int) ($settings['database'] ?? 0) ?: null)];
+        [$tlsKey, $tls] = $this->tlsSettings();
 
         $host = $settings['host'] ?? '';
         $scheme = strtolower(strstr($host, '://', true) ?: $settings['scheme'] ?? $settings['driver'] ?? '');
         if ($scheme === 'unix' || str_starts_with($host, '/')) {
-            $path = str_replace('%2F', '/', rawurlencode($settings['path'] ?? self::withoutScheme($host)));
-
-            return "redis+unix://{$login}{$path}" . self::query($query);
+            $server = "redis+unix://{$login}" . str_replace('%2F', '/', rawurlencode($settings['path'] ?? self::withoutScheme($host)));
+        } else {
+            $isTls = $this->usesTls($scheme);
+            $options += $isTls ? DerivedDsn::tlsOptions($tls) : [];
+            $addresses = implode(',', array_map(self::address(...), $this->isCluster ? $this->servers : [$settings]));
+            $server = ($isTls ? 'rediss' : 'redis') . ($this->isCluster ? '+cluster' : '') . "://{$login}{$addresses}";
         }
-        // A cluster of phpredis uses TLS whenever it has a context.
-        $isTls = in_array($scheme, ['tls', 'ssl', 'rediss'], true) || $this->isCluster && isset($settings['context']);
-        if ($isTls) {
-            $tls = $settings['context']['stream'] ?? $settings['context']['ssl'] ?? $settings['context'] ?? $settings['ssl'] ?? [];
-            $query += ['ca' => $tls['cafile'] ?? null, 'cert' => $tls['local_cert'] ?? null, 'key' => $tls['local_pk'] ?? $tls['local_cert'] ?? null];
-        }
-        $addresses = implode(',', array_map(self::address(...), $this->isCluster ? $this->servers : [$settings]));
+        $origin = "SLock takes its settings from the Redis connection '{$this->name}' in config/database.php, unless the slock store in config/cache.php has a 'dsn'.";
 
-        return ($isTls ? 'rediss' : 'redis') . ($this->isCluster ? '+cluster' : '') . "://{$login}{$addresses}" . self::query($query);
+        return new DerivedDsn($server, $options, "{$tlsKey}.%s", $origin);
     }
 
     public function prefix(): string
@@ -109,6 +113,30 @@ final class RedisConfig
         return (string) $options->prefix;
     }
 
+    /** Unless a scheme says otherwise, phpredis uses TLS whenever it has options for it. */
+    private function usesTls(string $scheme): bool
+    {
+        $context = $this->isPredis ? null : $this->settings['context'] ?? null;
+
+        return DerivedDsn::isTls($scheme) || $scheme !== 'tcp' && ($this->isCluster ? $context !== null : isset($context['stream']));
+    }
+
+    /** @return array{string, array<array-key, mixed>} The key under which this client reads its TLS options, and those options. */
+    private function tlsSettings(): array
+    {
+        if ($this->isPredis) {
+            return ['ssl', self::section($this->settings, 'ssl')];
+        }
+        $context = self::section($this->settings, 'context');
+        foreach (['stream', 'ssl'] as $key) {
+            if (isset($context[$key])) {
+                return ["context.{$key}", self::section($context, $key)];
+            }
+        }
+
+        return [$this->isCluster ? 'context' : 'context.stream', $context];
+    }
+
     /**
      * @param array<array-key, mixed> $config
      * @return array<array-key, mixed>
@@ -122,12 +150,6 @@ final class RedisConfig
     private static function read(RedisStore|RedisManager $object, string $property): mixed
     {
         return (new \ReflectionProperty($object, $property))->getValue($object);
-    }
-
-    /** @param array<string, string|int|null> $options Those that are null are left out. */
-    private static function query(array $options): string
-    {
-        return rtrim('?' . http_build_query($options, '', '&', PHP_QUERY_RFC3986), '?');
     }
 
     /** @return Settings */

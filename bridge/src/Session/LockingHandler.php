@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Session;
 
+use SLock\BackendException;
 use SLock\LostException;
 
 /**
@@ -61,7 +62,7 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
 
     /**
      * @throws \SLock\TimeoutException If another request keeps the session for too long.
-     * @throws \SLock\BackendException
+     * @throws BackendException
      */
     public function read(#[\SensitiveParameter] string $id): string|false
     {
@@ -177,7 +178,15 @@ final class LockingHandler implements \SessionHandlerInterface, \SessionIdInterf
     private function lock(#[\SensitiveParameter] string $id): void
     {
         $name = SessionLock::name($id);
-        $this->locks[$name] ??= new SessionLock($name, $this->dsn ?? $this->storage->lockDsn(), $this->timeout, $this->prefix);
+        if (isset($this->locks[$name])) {
+            return;
+        }
+        $derived = $this->dsn === null ? $this->storage->lockDsn() : null;
+        try {
+            $this->locks[$name] = new SessionLock($name, $this->dsn ?? $derived?->dsn, $this->timeout, $this->prefix);
+        } catch (BackendException|\ValueError $error) {
+            throw $derived?->explain($error) ?? $error;
+        }
     }
 
     private function holds(#[\SensitiveParameter] string $id): bool

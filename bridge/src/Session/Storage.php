@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Session;
 
+use SLock\Bridge\DerivedDsn;
 use SLock\Bridge\Extension;
 
 /**
@@ -31,10 +32,10 @@ final class Storage
     /**
      * Where to lock if the application did not say. Sessions that several hosts share need locks that they share too.
      *
-     * @return ?string Null stands for slock.dsn.
+     * @return ?DerivedDsn Null stands for slock.dsn.
      * @throws \LogicException If hosts may share the sessions, and no back end is known that they share.
      */
-    public function lockDsn(): ?string
+    public function lockDsn(): ?DerivedDsn
     {
         Extension::assertLoaded();
         if (!in_array((new \SLock())->effectiveSettings()['backend'], ['shm', 'flock', 'memory'], true)) {
@@ -137,15 +138,15 @@ final class Storage
     }
 
     /** The first server of phpredis's session.save_path, without the options that concern only phpredis. */
-    private static function redisDsn(#[\SensitiveParameter] string $savePath): string
+    private static function redisDsn(#[\SensitiveParameter] string $savePath): DerivedDsn
     {
         $parts = [];
-        preg_match('~^[\s,]*(?:(\w+)://)?([^\s,?]*)\??([^\s,]*)~', $savePath, $parts);
+        preg_match('~^[\s,]*(?:([\w.]+)://)?([^\s,?]*)\??([^\s,]*)~', $savePath, $parts);
         /** @var array{string, string, string, string} $parts */
         [, $scheme, $server, $query] = $parts;
         $options = [];
         parse_str($query, $options);
-        /** @var array{database?: string, auth?: string|array<string>, stream?: array<string, string>} $options */
+        /** @var array{database?: string, auth?: string|array<string>, stream?: array<string, mixed>} $options */
         $auth = $options['auth'] ?? [];
         // It is a password, a list of the password or of the user and the password, or has the keys "user" and "pass".
         $auth = is_array($auth) ? $auth : ['pass' => $auth];
@@ -156,14 +157,12 @@ final class Storage
         ];
         $scheme = match (true) {
             str_starts_with($server, '/') => 'redis+unix',
-            in_array($scheme, ['tls', 'ssl'], true) => 'rediss',
+            DerivedDsn::isTls($scheme) => 'rediss',
             default => 'redis',
         };
-        if ($scheme === 'rediss') {
-            $tls = $options['stream'] ?? [];
-            $kept += ['ca' => $tls['cafile'] ?? (string) ini_get('openssl.cafile'), 'cert' => $tls['local_cert'] ?? '', 'key' => $tls['local_pk'] ?? ''];
-        }
+        $kept += $scheme === 'rediss' ? DerivedDsn::tlsOptions($options['stream'] ?? []) : [];
+        $origin = 'SLock takes its settings from session.save_path, openssl.cafile and openssl.capath, unless LockingHandler is given a DSN.';
 
-        return rtrim("{$scheme}://{$server}?" . http_build_query(array_diff($kept, ['']), '', '&', PHP_QUERY_RFC3986), '?');
+        return new DerivedDsn("{$scheme}://{$server}", $kept, 'stream[%s]', $origin);
     }
 }
