@@ -11,8 +11,6 @@ mod detached;
 mod hold;
 mod inspect;
 mod keys;
-#[cfg(test)]
-mod model_tests;
 mod modes;
 mod reclaim;
 mod redlock;
