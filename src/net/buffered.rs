@@ -1,7 +1,8 @@
 //! A stream that the reactor serves: it sends what has been written, and hands what arrives to a receiver.
 
 use super::reactor::{Reactor, Source};
-use super::stream::{Socket, Stream};
+use super::socket::Socket;
+use super::stream::Stream;
 use crate::sys::locked;
 use rustix::event::PollFlags;
 use std::io;

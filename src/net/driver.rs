@@ -66,6 +66,12 @@ impl Driver {
 
     pub fn start_thread(&mut self) -> io::Result<()> {
         let shared = Arc::clone(&self.shared);
+        #[cfg(test)]
+        if super::simulated::is_on() {
+            let step = move |has_input| shared.reactor.step(has_input);
+            super::simulated::request(super::simulated::Request::Drive(Box::new(step)));
+            return Ok(());
+        }
         let start = || thread::Builder::new().name("slock".into()).spawn(move || shared.serve());
         self.thread = Some(crate::sys::without_signals(start)?);
         Ok(())

@@ -5,7 +5,10 @@ mod buffered;
 mod driver;
 mod reactor;
 mod signal;
+#[cfg(test)]
+pub mod simulated;
 mod single_flight;
+mod socket;
 mod stream;
 mod timers;
 #[cfg(feature = "tls")]
@@ -16,4 +19,5 @@ pub use driver::Driver;
 pub use reactor::{Reactor, Source};
 pub use signal::Signal;
 pub use single_flight::{Flight, SingleFlight};
-pub use stream::{Endpoint, Socket, Stream};
+pub use socket::Socket;
+pub use stream::{Endpoint, Stream};

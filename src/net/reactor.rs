@@ -151,6 +151,10 @@ impl Reactor {
     /// Sleeps until the bell rings, a socket is ready or the time has come. Then does the I/O, and only then fires
     /// timers, so that a process that was stopped doesn't take an answer that is waiting for a timeout.
     pub(super) fn turn(&self, bell: &Bell, until: Nanos) -> Result<(), Interrupted> {
+        #[cfg(test)]
+        if super::simulated::is_on() {
+            return Err(Interrupted);
+        }
         let mut sources = self.sources();
         let mut fds = SmallVec::<[PollFd; 9]>::new();
         sources.retain(|source| !source.interest().is_empty());
@@ -169,6 +173,18 @@ impl Reactor {
         }
         self.timers.fire(now);
         polled
+    }
+
+    /// A simulated process's `turn` and `run_tasks`. It never sleeps, and returns when the next timer is due.
+    #[cfg(test)]
+    pub(super) fn step(&self, has_input: bool) -> Nanos {
+        if has_input {
+            self.active_at.store(clock::now(), Relaxed);
+            self.sources().iter().filter(|source| !source.interest().is_empty()).for_each(|source| source.on_ready());
+        }
+        self.timers.fire(clock::now());
+        self.run_tasks();
+        self.timers.next()
     }
 
     /// Sleeps without watching the sockets.

@@ -1,6 +1,6 @@
 //! Lets everyone who needs the same thing at the same time share one task.
 
-use super::Reactor;
+use super::reactor::Reactor;
 use crate::sys::clock::{self, Nanos};
 use crate::sys::locked;
 use futures_channel::oneshot;

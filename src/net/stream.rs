@@ -1,25 +1,16 @@
 //! A buffered, non-blocking connection, over TCP or a unix socket, with or without TLS.
 
-use super::{Reactor, Source};
+use super::reactor::Reactor;
+use super::socket::{Socket, closed, unless_blocked};
 use crate::dsn::{Address, Tls};
 use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::descriptor::StdioGuard;
-use crate::sys::fork::{self, Private};
-use crate::sys::locked;
-use futures_channel::oneshot;
-use rustix::event::PollFlags;
-use rustix::io::Errno;
-use rustix::net::addr::SocketAddrArg;
-use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketAddrUnix, SocketFlags, SocketType, sockopt};
-use std::io::{self, ErrorKind, Read, Write};
+use crate::sys::fork;
+use std::io::{self, ErrorKind, Write};
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
-/// Keeps a firewall from forgetting an idle connection, and shows a server that has vanished.
-const KEEPALIVE: Duration = Duration::from_secs(60);
 /// A resolver asks again after 5 s if its first packet is lost.
 const LEAST_LOOK_UP_TIME: Nanos = 6 * SECOND;
 /// A buffer that a long request or reply has grown shrinks back to this size.
@@ -41,31 +32,17 @@ pub struct Stream {
     tls: Option<Box<super::tls::TlsSession>>,
 }
 
-/// Its reads and writes fail with `WouldBlock` instead of waiting, and never raise SIGPIPE.
-#[derive(Clone)]
-pub struct Socket(Arc<Private<OwnedFd>>);
-
 impl Stream {
     /// Each step gets `timeout`. The TLS handshake follows with the first reads and writes.
     pub async fn connect(reactor: &Arc<Reactor>, to: &Endpoint, tls: Option<&Tls>, timeout: Nanos) -> io::Result<Self> {
         let address = match to {
             Endpoint::Tcp(address) => address,
-            Endpoint::Unix(path) => {
-                let socket =
-                    Socket::connect(reactor, AddressFamily::UNIX, &SocketAddrUnix::new(path)?, timeout).await?;
-                return Self::new(socket, None);
-            }
+            Endpoint::Unix(path) => return Self::new(Socket::connect_unix(reactor, path, timeout).await?, None),
         };
         let mut failure = io::Error::other("the host has no address");
         for to in resolve(reactor, address, timeout).await? {
-            let family = if to.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
-            match Socket::connect(reactor, family, &to, timeout).await {
-                Ok(socket) => {
-                    sockopt::set_tcp_nodelay(&socket, true)?;
-                    sockopt::set_socket_keepalive(&socket, true)?;
-                    sockopt::set_tcp_keepidle(&socket, KEEPALIVE)?;
-                    return Self::new(socket, tls.map(|tls| (tls, &address.host[..])));
-                }
+            match Socket::connect_tcp(reactor, to, timeout).await {
+                Ok(socket) => return Self::new(socket, tls.map(|tls| (tls, &address.host[..]))),
                 Err(error) => failure = error,
             }
         }
@@ -122,10 +99,8 @@ impl Stream {
         if let Some(tls) = &mut self.tls {
             return tls.receive(&mut self.socket, &mut self.input);
         }
-        self.input.reserve(16 << 10);
-        let received = net::recv(&self.socket, rustix::buffer::spare_capacity(&mut self.input), RecvFlags::empty());
-        match unless_blocked(received.map_err(Into::into))? {
-            Some((0, _)) => Err(closed()),
+        match unless_blocked(self.socket.receive(&mut self.input))? {
+            Some(0) => Err(closed()),
             _ => Ok(()),
         }
     }
@@ -137,20 +112,13 @@ fn shrink_if_empty(buffer: &mut Vec<u8>) {
     }
 }
 
-pub(super) fn closed() -> io::Error {
-    io::Error::new(ErrorKind::UnexpectedEof, "it closed the connection")
-}
-
-pub(super) fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
-        other => other.map(Some),
-    }
-}
-
 async fn resolve(reactor: &Arc<Reactor>, address: &Address, timeout: Nanos) -> io::Result<Vec<SocketAddr>> {
     if let Ok(ip) = address.host.parse::<IpAddr>() {
         return Ok(vec![(ip, address.port).into()]);
+    }
+    #[cfg(test)]
+    if super::simulated::is_on() {
+        return Ok(vec![(super::simulated::look_up(&address.host).await?, address.port).into()]);
     }
     let Address { host, port } = address.clone();
     let look_up = move || {
@@ -163,75 +131,4 @@ async fn resolve(reactor: &Arc<Reactor>, address: &Address, timeout: Nanos) -> i
         .within(clock::now() + timeout.max(LEAST_LOOK_UP_TIME), reactor.unblock(look_up))
         .await
         .ok_or_else(late)??
-}
-
-impl Socket {
-    async fn connect(
-        reactor: &Reactor,
-        family: AddressFamily,
-        to: &impl SocketAddrArg,
-        timeout: Nanos,
-    ) -> io::Result<Self> {
-        let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
-        let socket = Self(Arc::new(Private::open(|| net::socket_with(family, SocketType::STREAM, flags, None))?));
-        match net::connect(&socket, to) {
-            Err(Errno::INPROGRESS) => {}
-            done => return Ok(done.map(|()| socket)?),
-        }
-        let (sender, settled) = oneshot::channel();
-        let connecting = Arc::new(Connecting { socket: socket.clone(), settled: Mutex::new(Some(sender)) });
-        reactor.watch(Arc::<Connecting>::downgrade(&connecting));
-        let _ = reactor.within(clock::now() + timeout, settled).await.ok_or(ErrorKind::TimedOut)?;
-        sockopt::socket_error(&socket)??;
-        Ok(socket)
-    }
-
-    /// Ends the connection now, though others may still have the descriptor.
-    pub fn shut_down(&self) {
-        let _ = net::shutdown(self, net::Shutdown::Both);
-    }
-}
-
-impl AsFd for Socket {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
-    }
-}
-
-impl Read for Socket {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        Ok(net::recv(self, buffer, RecvFlags::empty())?.0)
-    }
-}
-
-impl Write for Socket {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(net::send(self, bytes, SendFlags::NOSIGNAL)?)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Tells when a socket has connected, or failed to.
-struct Connecting {
-    socket: Socket,
-    settled: Mutex<Option<oneshot::Sender<()>>>,
-}
-
-impl Source for Connecting {
-    fn fd(&self) -> BorrowedFd<'_> {
-        self.socket.as_fd()
-    }
-
-    fn interest(&self) -> PollFlags {
-        if locked(&self.settled).is_some() { PollFlags::OUT } else { PollFlags::empty() }
-    }
-
-    fn on_ready(&self) {
-        if let Some(settled) = locked(&self.settled).take() {
-            let _ = settled.send(());
-        }
-    }
 }

@@ -13,6 +13,10 @@ pub const COARSE_STEP: Nanos = 10 * MILLI;
 
 #[inline]
 fn read(clock: ClockId) -> Nanos {
+    #[cfg(test)]
+    if let Some(machine) = super::simulated::machine() {
+        return if clock == ClockId::Realtime { machine.wall } else { machine.now };
+    }
     let time = clock_gettime(clock);
     time.tv_sec as u64 * SECOND + time.tv_nsec as u64
 }

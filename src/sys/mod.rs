@@ -13,6 +13,8 @@ pub mod mapping;
 #[cfg(feature = "tls")]
 pub mod openssl;
 pub mod shared_file;
+#[cfg(test)]
+pub mod simulated;
 pub mod timer;
 pub mod watchdog;
 
@@ -24,11 +26,27 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+pub fn process_id() -> u32 {
+    #[cfg(test)]
+    if simulated::machine().is_some() {
+        return 1;
+    }
+    std::process::id()
+}
+
 pub fn host_name() -> Vec<u8> {
+    #[cfg(test)]
+    if simulated::machine().is_some() {
+        return b"simulated".to_vec();
+    }
     rustix::system::uname().nodename().to_bytes().to_vec()
 }
 
 pub fn random() -> u128 {
+    #[cfg(test)]
+    if let Some(number) = simulated::random() {
+        return number;
+    }
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the kernel gives random bytes");
     u128::from_ne_bytes(bytes)

@@ -27,7 +27,7 @@ pub struct Signer {
 impl Signer {
     pub fn new() -> Self {
         let owner = crate::sys::random();
-        let process = format!("{} {}", std::process::id(), percent_encode(&crate::sys::host_name(), ESCAPED));
+        let process = format!("{} {}", crate::sys::process_id(), percent_encode(&crate::sys::host_name(), ESCAPED));
         Self { owner, serial: 0, head: format!("{MARK}{owner:032x}"), about: process.clone(), process }
     }
 

@@ -2,7 +2,7 @@
 
 use super::names::{common_name, hosts, is_mysql_name};
 use crate::dsn::Tls;
-use crate::net::stream::closed;
+use crate::net::socket::closed;
 use crate::text::printable;
 use openssl::error::ErrorStack;
 use openssl::ssl::{self, ErrorCode};

@@ -8,7 +8,7 @@ mod errors;
 mod names;
 mod peer;
 
-use super::stream::{Socket, closed, unless_blocked};
+use super::socket::{Socket, closed, unless_blocked};
 use crate::dsn::Tls;
 use crate::sys::descriptor::StdioGuard;
 use crate::sys::openssl::guarded;

@@ -77,7 +77,7 @@ impl Connection {
 
     /// `None` on a unix socket.
     pub fn peer(&self) -> Option<SocketAddr> {
-        rustix::net::getpeername(&self.socket).ok()??.try_into().ok()
+        self.socket.peer()
     }
 
     pub fn silent_since(&self) -> Option<Nanos> {
