@@ -15,7 +15,7 @@ use_rust() {
 use_php() {
     PLATFORM=$1
     export PHP=$WORK/$1/bin/php PHP_CONFIG=$WORK/$1/bin/php-config
-    unset PHP_FPM SWOOLE_SO SLOCK_OLD_SO SLOCK_FIRST_SO
+    unset PHP_FPM SWOOLE_SO SLOCK_OLD_SO SLOCK_FIRST_SO OPENSSL_DIR
     use_rust
 }
 
@@ -29,7 +29,8 @@ use_conda() {
 use_debian() {
     once "$WORK/$1-$2" debian_php "$WORK/$1-$2" "$1" "$2"
     use_php "$1-$2"
-    export SLOCK_TEST_UNPACKED=1
+    once "$WORK/openssl-$1-$2" debian_openssl "$WORK/openssl-$1-$2" "$1" "$2"
+    export SLOCK_TEST_UNPACKED=1 OPENSSL_DIR=$WORK/openssl-$1-$2
     if [ "$2" = arm64 ]; then
         once "$WORK/qemu" debian_qemu "$WORK/qemu"
         TARGET=aarch64-unknown-linux-gnu
@@ -51,6 +52,8 @@ use_zts() {
 use_musl() {
     own_php musl --enable-fpm --{build,host}=x86_64-linux-musl CC=musl-gcc
     use_php musl
+    once "$WORK/openssl-musl" musl_openssl "$WORK/openssl-musl"
+    export OPENSSL_DIR=$WORK/openssl-musl
     # Alpine's libgcc_s is not at hand, and Debian's needs glibc. The unwinder that came with Rust stands in for it.
     ln -sf "$RUST"/lib/gcc/*/*/libgcc_eh.a "$WORK/musl/lib/libgcc_s.a"
     TARGET=x86_64-unknown-linux-musl

@@ -75,6 +75,35 @@ debian_php() (
     script "$folder/bin/php-config" "'$root/usr/bin/php-config$version' \"\$@\" | sed -E 's,(^|-I)/usr,\\1$root/usr,g'"
 )
 
+# debian_openssl FOLDER SUITE ARCH: that Debian's OpenSSL, laid out as OPENSSL_DIR wants it.
+debian_openssl() (
+    local triplet
+    triplet=$(dpkg-architecture --host-arch "$3" --query DEB_HOST_MULTIARCH)
+    private_apt "$1/apt" "$2" "$3"
+    cd "$1"
+    apt-get download libssl-dev "$(apt-cache depends libssl-dev | awk '/Depends: libssl/ { print $2 }')"
+    for package in *.deb; do
+        dpkg-deb --extract "$package" root
+    done
+    mkdir include lib
+    cp --recursive root/usr/include/{,"$triplet"/}openssl include
+    cp --archive root/usr/lib/"$triplet"/lib{ssl,crypto}.so* lib
+)
+
+# musl_openssl FOLDER: builds the OpenSSL of Debian 13's source package, without what needs Linux's own headers.
+musl_openssl() (
+    private_apt "$1/apt" trixie "$(dpkg --print-architecture)"
+    cd "$1"
+    apt-get source --download-only openssl
+    mkdir source
+    tar --extract --strip-components=1 --directory source --file openssl_*.orig.tar.?z
+    cd source
+    CC=musl-gcc ./Configure linux-x86_64 --prefix="$1" --libdir=lib --openssldir=/usr/lib/ssl -O0 \
+        no-{afalgeng,apps,async,docs,secure-memory,shared,tests}
+    make --jobs="$(nproc)" build_libs
+    make install_dev
+)
+
 php_source() (
     private_apt "$1/apt" trixie "$(dpkg --print-architecture)"
     cd "$1"
