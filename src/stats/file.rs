@@ -9,7 +9,7 @@
 //! | later events | for each row, the events after `Event::Abandoned` |
 //! | slots | for each thread, what it holds and waits for: see `gauges` |
 //!
-//! Older versions end after the shards, and ignore the rest. So all versions count in one file during an upgrade.
+//! A file that SLock 0.2.0 made ends after the shards, and is extended when it is opened.
 //! The slots start as a hole in the file, and get their memory as more threads need them.
 
 use super::gauges::{self, GaugeSlot, Reading, SLOT_CELLS, SLOTS};
@@ -56,7 +56,7 @@ const SHARDS_START: usize = ROWS_START + ROWS * ROW_CELLS;
 const LATER_EVENTS_START: usize = SHARDS_START + SHARDS * ROWS * 2;
 const SLOTS_START: usize = LATER_EVENTS_START + ROWS * LATER_EVENTS;
 const CELLS: usize = SLOTS_START + SLOTS * SLOT_CELLS;
-const OLD_BYTES: u64 = LATER_EVENTS_START as u64 * 8;
+const LEAST_BYTES: u64 = LATER_EVENTS_START as u64 * 8;
 const BYTES_BEFORE_SLOTS: u64 = SLOTS_START as u64 * 8;
 const BYTES: u64 = CELLS as u64 * 8;
 
@@ -146,7 +146,8 @@ impl StatsFile {
             if !metadata.is_file() {
                 return Err(unusable(&"it is no regular file"));
             }
-            if metadata.len() >= OLD_BYTES && file.read_exact_at(&mut signature, 0).is_ok() && signature == SIGNATURE {
+            if metadata.len() >= LEAST_BYTES && file.read_exact_at(&mut signature, 0).is_ok() && signature == SIGNATURE
+            {
                 if metadata.len() < BYTES {
                     file.set_len(BYTES).map_err(|error| unusable(&error))?;
                 }

@@ -1,7 +1,7 @@
 //! Where everything lies in the table, counted in cells.
 //!
-//! All versions with one `FORMAT` share a table. What is marked "optional" is unknown to SLock 0.1.0, which leaves it
-//! zero and ignores it. Any other change here, or to what a cell means, needs a new `FORMAT`.
+//! All versions with one `FORMAT` share a table. What is marked "optional" is zero or missing in a table that SLock
+//! 0.1.0 made. Any other change here, or to what a cell means, needs a new `FORMAT`.
 
 use std::ops::Range;
 
@@ -64,7 +64,7 @@ pub mod waiter {
     /// A `Heartbeat`. Zero until the record is complete.
     pub const HEARTBEAT: usize = 1;
     pub const SINCE: usize = 2;
-    /// Zero for a writer, else the reader's limit. Optional flags lie above those 32 bits.
+    /// Zero for a writer, else the reader's limit. A flag lies above those 32 bits.
     pub const MODE: usize = 3;
     /// The task, above a bit that says whether it blocks its thread.
     pub const TASK: usize = 4;
@@ -88,7 +88,7 @@ pub mod owner {
     pub const EXTRA_CELLS: usize = 2;
 }
 
-/// SLock 0.1.0 keeps its statistics in this many cells.
+/// Unused. A seal and the extra owners follow them in every table of this format.
 const RESERVED_CELLS: usize = 40_960;
 
 /// Entries whose tags share a cache line.

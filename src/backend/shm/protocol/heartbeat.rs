@@ -19,8 +19,6 @@ const DORMANT: u64 = 1 << 63;
 /// | parked | is on its futex for about a tick | an odd time, when it parked |
 /// | dormant | is on its futex for long, while others watch the holder | the top bit, and when it will wake |
 /// | silent | is dead or stopped | a time long ago |
-///
-/// SLock 0.1.0 writes plain times, and takes a dormant waiter for a silent one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Heartbeat(pub u64);
 

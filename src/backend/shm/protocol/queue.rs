@@ -30,7 +30,7 @@ const MOST_REAPED: usize = 256;
 
 /// In a waiter's key, the owner replaces these bits of the tag.
 const OWNER_MASK: u64 = 0xffff;
-/// In `waiter::MODE`: the waiter uses every state of a `Heartbeat`, and promotes others when it leaves.
+/// Set in every `waiter::MODE`. SLock 0.3.0 would never wake a dormant waiter that lacks it to watch the holder.
 const COOPERATIVE: u64 = 1 << 32;
 
 pub struct WaitQueue<'a, M>(pub &'a Table<M>);
@@ -68,10 +68,6 @@ impl QueuedWaiter {
 
     pub fn mode(&self) -> Mode {
         Mode::from_code(self.mode_cell as u32)
-    }
-
-    fn is_cooperative(&self) -> bool {
-        self.mode_cell & COOPERATIVE != 0
     }
 }
 
@@ -172,18 +168,19 @@ impl<'a, M: Machine> WaitQueue<'a, M> {
 
     /// How many older waiters check on the holder, up to `WATCHERS`.
     pub fn watchers_ahead(&self, waiter: &QueuePlace) -> usize {
-        let watches = |other: &QueuedWaiter| other.is_cooperative() && !other.heartbeat.is_dormant();
-        self.waiters(waiter.tag).filter(|other| other.rank() < waiter.rank() && watches(other)).take(WATCHERS).count()
+        self.waiters(waiter.tag)
+            .filter(|other| other.rank() < waiter.rank() && !other.heartbeat.is_dormant())
+            .take(WATCHERS)
+            .count()
     }
 
     /// Wakes a waiter. False if that showed it to be dead or stopped; it is then silent until it runs again.
     pub(super) fn unpark(&self, record: u16, liveness: Liveness) -> bool {
         let cells = self.record(record);
-        let (heartbeat, cooperative) =
-            (Heartbeat(cells[waiter::HEARTBEAT].get()), cells[waiter::MODE].get() & COOPERATIVE != 0);
+        let heartbeat = Heartbeat(cells[waiter::HEARTBEAT].get());
         cells[waiter::FUTEX].add(1);
         let woken = self.0.machine.futex_wake(&cells[waiter::FUTEX]);
-        if !cooperative || heartbeat == Heartbeat::SILENT {
+        if heartbeat == Heartbeat::SILENT {
             return true;
         }
         let now = self.0.machine.now();
@@ -217,7 +214,7 @@ impl<'a, M: Machine> WaitQueue<'a, M> {
     /// Wakes those of the oldest waiters that are dormant. False if one of them can't run, so another is needed.
     fn promote_watchers(&self, tag: u64) -> bool {
         let mut oldest: [Option<QueuedWaiter>; WATCHERS] = [None; WATCHERS];
-        for next in self.waiters(tag).filter(QueuedWaiter::is_cooperative) {
+        for next in self.waiters(tag) {
             let precedes = |other: &Option<QueuedWaiter>| other.is_none_or(|other| next.rank() < other.rank());
             if precedes(&oldest[WATCHERS - 1]) {
                 let position = oldest.iter().position(precedes).unwrap_or_default();
