@@ -1,6 +1,6 @@
 //! Shows where the locks are, without credentials.
 
-use super::{Address, DEFAULT_TABLE, Dsn, Redis, Route, SqlDsn, is_table_name};
+use super::{Address, DEFAULT_TABLE, Dsn, Login, Redis, Route, SqlDsn, Tls, is_table_name};
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use std::ffi::OsStr;
 use std::fmt;
@@ -9,6 +9,23 @@ use std::os::unix::ffi::OsStrExt;
 /// What would make a path read differently when it is parsed again.
 const IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#').add(b'&').add(b'@').add(b',');
 const IN_SEGMENT: &AsciiSet = &IN_PATH.add(b'/');
+
+impl Dsn {
+    /// Two DSNs with the same text here lead to the same locks. It has the user and the TLS name, since a proxy may
+    /// choose a server by those.
+    pub fn place(&self) -> String {
+        let routing = |login: &Login, tls: &Option<Tls>| {
+            format!(" {:?} {:?}", login.user, tls.as_ref().and_then(|tls| tls.peer_name.as_ref()))
+        };
+        let routing: String = match self {
+            Self::Shm(_) | Self::Memory(()) | Self::Flock(_) => String::new(),
+            Self::Redis(redis) => routing(&redis.login, &redis.tls),
+            Self::RedLock(nodes) => nodes.iter().map(|node| routing(&node.login, &node.tls)).collect(),
+            Self::MySql(sql) | Self::PostgreSql(sql) => routing(&sql.login, &sql.tls),
+        };
+        format!("{self}{routing}")
+    }
+}
 
 impl fmt::Display for Dsn {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

@@ -158,9 +158,11 @@ impl<'a, H: Host> LocalHolds<'a, H> {
         let is_valid = Verifier::new(self.thread, self.host).end_of(id)?.is_none();
         let (claim, mut registry) = (&attempt.claim, self.thread.registry.borrow_mut());
         let Some(hold) = registry.get(id).filter(|hold| hold.tenure == Tenure::Lingering) else { return Ok(false) };
-        // A shared hold doesn't show that the holders are few enough for a limit.
         let lasts_alike = hold.renewed && claim.renew && hold.max_hold == claim.max_hold;
-        let suffices = is_valid && lasts_alike && (!hold.shared || claim.mode == Mode::READ);
+        // A grant means something only to the back end that gave it.
+        let is_usable = is_valid && std::ptr::eq(hold.handle(), self.locker.handle());
+        // A shared hold doesn't show that the holders are few enough for a limit.
+        let suffices = is_usable && lasts_alike && (!hold.shared || claim.mode == Mode::READ);
         if suffices && let Some(hold) = registry.transfer(id, self.locker.id, claim.task) {
             hold.tenure = Tenure::Borrowed { was_shared: hold.shared };
             (hold.depth, hold.shared, hold.namespace) = (1, claim.mode.is_shared(), Rc::clone(&self.locker.namespace));

@@ -48,9 +48,17 @@ pub struct Handle {
     backend: RefCell<Box<dyn Backend>>,
     pub kind: Kind,
     pub dsn: Dsn,
+    /// As `Dsn::place`.
+    place: String,
 }
 
 impl Handle {
+    /// Whether an identity is one lock on both, as it is for DSNs that differ only in an option such as `timeout`.
+    #[inline]
+    pub fn shares_locks_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.place == other.place
+    }
+
     /// Borrow it only to start an operation.
     #[inline]
     pub fn backend(&self) -> RefMut<'_, Box<dyn Backend>> {
@@ -123,7 +131,7 @@ impl Namespaces {
             Some(handle) => Rc::clone(handle),
             None => {
                 let backend = RefCell::new(backend::open(&dsn, Rc::clone(context))?);
-                let handle = Rc::new(Handle { backend, kind: Kind::of(&dsn), dsn });
+                let handle = Rc::new(Handle { backend, kind: Kind::of(&dsn), place: dsn.place(), dsn });
                 self.handles.push(Rc::clone(&handle));
                 handle
             }

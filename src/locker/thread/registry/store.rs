@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::iter::successors;
-use std::ptr;
 use std::rc::Rc;
 
 /// Room for this many holds is kept.
@@ -201,13 +200,13 @@ impl Registry {
         of_object(&|holder| holder == task).or_else(|| of_object(&finished))
     }
 
-    /// The holds on one lock, through any object and prefix.
+    /// The holds on one lock, through any object, prefix and DSN.
     pub fn on<'a>(&'a self, handle: &Handle, identity: &[u8]) -> impl Iterator<Item = (HoldId, &'a Hold)> {
         let indexed = (!self.index.is_empty()).then(|| self.index.iter_hash(self.hasher.hash_one(identity)).copied());
         let candidates = self.unindexed.into_iter().chain(indexed.into_iter().flatten());
         candidates
             .map(|slot| self.with_id(slot))
-            .filter(move |(_, hold)| hold.identity == identity && ptr::eq(hold.handle(), handle))
+            .filter(move |(_, hold)| hold.identity == identity && hold.handle().shares_locks_with(handle))
     }
 
     /// Newest first.
