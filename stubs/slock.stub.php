@@ -65,7 +65,7 @@ namespace {
         public function tryLock(int|string $mutex): bool {}
 
         /**
-         * Takes all the names or none, within one timeout. There may be 100,000 at most.
+         * Takes all the names or none, within one timeout. At most 100,000, and 16 MiB with their prefixes.
          *
          * @param array<int|string> $mutexes
          * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError
@@ -271,7 +271,7 @@ namespace SLock {
         public function tryLock(int|string $mutex): bool;
 
         /**
-         * Takes all the names or none, within one timeout. There may be 100,000 at most.
+         * Takes all the names or none, within one timeout. At most 100,000, and 16 MiB with their prefixes.
          *
          * @param array<int|string> $mutexes
          * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\LostException|\SLock\BackendException|\ValueError

@@ -31,13 +31,13 @@ impl<'a, H: Host> Inspector<'a, H> {
         let identity = self.locker.identity(name)?;
         let key = self.locker.namespace.key(&identity);
         let operation = self.locker.handle().backend().inspect(key, Detail::HoldersAndWaiters);
-        Ok(Some(self.lock(self.run(operation)?)).filter(|lock| !lock.holders.is_empty()))
+        Ok(Some(self.lock(self.run(name, operation)?)).filter(|lock| !lock.holders.is_empty()))
     }
 
     pub fn locks(&self) -> Result<Vec<LockInfo>> {
         self.locker.kind().require(Feature::Listing, "locks()")?;
         let operation = self.locker.handle().backend().list(&self.locker.namespace.prefix);
-        let mut locks: Vec<_> = self.run(operation)?.into_iter().map(|view| self.lock(view)).collect();
+        let mut locks: Vec<_> = self.run(b"", operation)?.into_iter().map(|view| self.lock(view)).collect();
         locks.retain(|lock| !lock.name.is_empty());
         locks.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         Ok(locks)
@@ -46,11 +46,11 @@ impl<'a, H: Host> Inspector<'a, H> {
     pub fn force_release(&self, name: &[u8]) -> Result<bool> {
         self.locker.kind().require(Feature::Leases, "forceRelease()")?;
         let identity = self.locker.identity(name)?;
-        self.run(self.locker.handle().with_leases(|leases| leases.force(self.locker.namespace.key(&identity))))
+        self.run(name, self.locker.handle().with_leases(|leases| leases.force(self.locker.namespace.key(&identity))))
     }
 
-    fn run<T: 'static>(&self, operation: Operation<T>) -> Result<T> {
-        Awaiter::run(self.locker.thread, self.host, self.locker.handle(), operation)
+    fn run<T: 'static>(&self, name: &[u8], operation: Operation<T>) -> Result<T> {
+        Awaiter::run(self.locker.thread, self.host, (self.locker.handle(), name), operation)
     }
 
     fn lock(&self, view: View) -> LockInfo {

@@ -24,13 +24,14 @@ mod wait;
 
 pub use crate::backend::Mode;
 pub use crate::backend::traits::DetachedAction;
-pub use acquire::many::{MOST_NAMES, MultiAcquirer, NameList};
+pub use acquire::many::{MOST_NAME_BYTES, MOST_NAMES, MultiAcquirer, NameList};
 pub use acquire::one::Acquirer;
 pub use ending::release::Releaser;
 pub use ending::teardown::Teardown;
 pub use holding::lease::LeaseEditor;
 pub use holding::losses::LossReporter;
 pub use holding::modes::ModeChanger;
+pub use holding::token::LONGEST_TOKEN;
 pub use host::{Host, Sleeper};
 pub use inspect::{Inspector, LockInfo};
 pub use object::{Locker, LockerOptions};

@@ -117,6 +117,10 @@ impl Locker {
         (self.kind() == Kind::Shm).then(|| self.handle().dsn.table())
     }
 
+    pub fn prefix(&self) -> &[u8] {
+        &self.namespace.prefix
+    }
+
     pub fn id(&self) -> ObjectId {
         self.id
     }

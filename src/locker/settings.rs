@@ -15,6 +15,8 @@ pub const DEFAULT_PREFIX: &[u8] = b"sl:";
 /// A `max_waiters` that is no limit.
 pub const ANY_NUMBER: u32 = u32::MAX;
 const LONGEST_PREFIX: usize = 4096;
+/// Of any setting. What is parsed from one takes many times its size, outside PHP's `memory_limit`.
+const LONGEST_VALUE: usize = 64 << 10;
 
 /// Each setting's name and default.
 pub const INI: [(&CStr, &CStr); 12] = [
@@ -121,6 +123,9 @@ impl Default for Settings {
 impl Settings {
     /// Changes nothing if the value is bad, or if it names a path that `may_open` forbids.
     pub fn set(&mut self, name: &str, value: &[u8], may_open: impl Fn(&Path) -> bool) -> Result<()> {
+        if value.len() > LONGEST_VALUE {
+            return Err(fail!(Invalid, "is too long: no setting takes more than {LONGEST_VALUE} bytes"));
+        }
         let text = String::from_utf8_lossy(value);
         let text = text.trim();
         let allow = |path: Option<&Path>| {

@@ -5,8 +5,9 @@ use super::thread::ThreadState;
 use super::thread::loss_timer::LOOK_INTERVAL;
 use super::thread::namespace::Handle;
 use super::thread::running::{RunningOperation, Started};
+use crate::backend::Kind;
 use crate::backend::operation::{Operation, Step, Wait};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use std::task::Waker;
 
@@ -58,8 +59,18 @@ impl<'a, H: Host> Awaiter<'a, H> {
         Self { thread, host, sleeper: host.sleeper() }
     }
 
-    /// Finishes an operation, which is all that its call has to wait for.
+    /// Finishes an operation, which is all that its call has to wait for, and reports a failure of the back end.
     pub fn run<T: 'static>(
+        thread: &'a ThreadState,
+        host: &'a H,
+        (handle, name): (&Handle, &[u8]),
+        operation: Operation<T>,
+    ) -> Result<T> {
+        Self::run_unreported(thread, host, handle, operation)
+            .inspect_err(|error| thread.monitor.backend_error(host, (handle.kind, name), error))
+    }
+
+    pub fn run_unreported<T: 'static>(
         thread: &'a ThreadState,
         host: &'a H,
         handle: &Handle,
@@ -76,6 +87,11 @@ impl<'a, H: Host> Awaiter<'a, H> {
     /// `None` if waits block the thread.
     pub fn waker(&self) -> Option<&Waker> {
         self.sleeper.as_ref().map(|sleeper| sleeper.waker())
+    }
+
+    /// Counts and logs the error if it is the back end's.
+    pub fn report(&self, lock: (Kind, &[u8]), error: &Error) {
+        self.thread.monitor.backend_error(self.host, lock, error);
     }
 
     pub fn polls(&self) -> bool {

@@ -4,7 +4,7 @@ use super::values::{string, zval};
 use super::zend::frame::Frame;
 use super::zend::value::{Scalar, elements, scalar, slots};
 use crate::error::Result;
-use crate::locker::{DsnSource, MOST_NAMES, Mode, NameList, check_len, settings};
+use crate::locker::{DsnSource, LONGEST_TOKEN, MOST_NAME_BYTES, MOST_NAMES, Mode, NameList, check_len, settings};
 use crate::sys::clock::Nanos;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use smallvec::SmallVec;
@@ -50,18 +50,17 @@ impl<'a> NameArgument<'a> {
 
 /// Calls `act` with the names in an array. Its strings stay as they are, since the frame holds the array; integers, and
 /// strings that a callback could change through a reference, are copied.
-pub fn with_names<T>(frame: &Frame, array: &ZendHashTable, act: impl FnOnce(&mut NameList) -> Result<T>) -> Result<T> {
-    if array.len() > MOST_NAMES {
-        return Err(frame.value_error(0, &format!("must contain at most {MOST_NAMES} names, {} given", array.len())));
-    }
+pub fn with_names<T>(
+    frame: &Frame,
+    array: &ZendHashTable,
+    prefix: &[u8],
+    act: impl FnOnce(&mut NameList) -> Result<T>,
+) -> Result<T> {
+    check_names(frame, array, prefix)?;
     let borrowed = |slot| if let Some(Scalar::Bytes(bytes)) = scalar(slot) { Some(bytes) } else { None };
     let (mut copies, mut digits) = (SmallVec::<[u8; 128]>::new(), itoa::Buffer::new());
     for value in slots(array).filter(|slot| borrowed(slot).is_none()).map(Zval::dereference) {
-        if scalar(value).is_none() {
-            return Err(frame.type_error(0, "must contain only values of type string|int"));
-        }
         let name = NameArgument(value).bytes(&mut digits);
-        check_len(name)?;
         copies.extend_from_slice(&(name.len() as u16).to_ne_bytes());
         copies.extend_from_slice(name);
     }
@@ -71,6 +70,30 @@ pub fn with_names<T>(frame: &Frame, array: &ZendHashTable, act: impl FnOnce(&mut
         rest.split_off(..len.into())
     };
     act(&mut slots(array).filter_map(|slot| borrowed(slot).or_else(&mut next_copy)).collect())
+}
+
+/// It copies nothing: a small array can name one long string many times.
+fn check_names(frame: &Frame, array: &ZendHashTable, prefix: &[u8]) -> Result<()> {
+    if array.len() > MOST_NAMES {
+        return Err(frame.value_error(0, &format!("must contain at most {MOST_NAMES} names, {} given", array.len())));
+    }
+    let (mut bytes, mut digits) = (0, itoa::Buffer::new());
+    for value in elements(array) {
+        if scalar(value).is_none() {
+            return Err(frame.type_error(0, "must contain only values of type string|int"));
+        }
+        let name = NameArgument(value).bytes(&mut digits);
+        check_len(name)?;
+        bytes += prefix.len() + name.len();
+    }
+    if bytes > MOST_NAME_BYTES {
+        let message = format!(
+            "must contain at most {MOST_NAME_BYTES} bytes of names, counting the prefix for each, {bytes} given; lock \
+             fewer names at once, or shorter ones"
+        );
+        return Err(frame.value_error(0, &message));
+    }
+    Ok(())
 }
 
 /// A name for an exception: an integer if the call gave it as one.
@@ -140,9 +163,9 @@ pub fn secret(frame: &Frame, at: usize, expected: &str) -> Result<Option<Zval>> 
     Ok(Some(value))
 }
 
-/// A detached hold's token, kept out of the traces of exceptions.
+/// A detached hold's token, kept out of the traces of exceptions. Of one that is too long, only enough is copied to show that.
 pub fn token(frame: &Frame, at: usize) -> Result<Vec<u8>> {
-    let token = frame.bytes(at)?.to_vec();
+    let token = frame.bytes(at)?.iter().take(LONGEST_TOKEN + 1).copied().collect();
     #[cfg(not(php82))]
     frame.hide(at);
     Ok(token)

@@ -189,7 +189,7 @@ fn lock_all(frame: &Frame, _: &mut Zval) -> Result<()> {
     refuse_temporary(frame)?;
     let (array, timeout) = (frame.array(0)?, arguments::timeout(frame, 1)?);
     let (locker, host) = instance(frame).parts()?;
-    with_names(frame, array, |names| MultiAcquirer::new(locker, &host, timeout).lock_all(names))
+    with_names(frame, array, locker.prefix(), |names| MultiAcquirer::new(locker, &host, timeout).lock_all(names))
 }
 
 fn lock_shared(frame: &Frame, result: &mut Zval) -> Result<()> {
@@ -264,7 +264,7 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
             let name = name.bytes(&mut digits);
             Acquirer::new(locker, &host).lock(name, Mode::Exclusive, timeout).and_then(|()| run(&[name]))
         }
-        _ => with_names(frame, frame.array(0)?, |names| {
+        _ => with_names(frame, frame.array(0)?, locker.prefix(), |names| {
             MultiAcquirer::new(locker, &host, timeout).lock_all(names).and_then(|()| run(names))
         }),
     }?;
@@ -372,13 +372,22 @@ fn effective_settings(frame: &Frame, result: &mut Zval) -> Result<()> {
 
 fn inspect(frame: &Frame, result: &mut Zval) -> Result<()> {
     let (lock, name) = on_name(frame, |locker, host, name| Inspector::new(locker, host).inspect(name))?;
-    *result = lock.map(|lock| values::lock(&lock, name.shallow_clone())).unwrap_or_default();
+    *result =
+        engine::allocate(|| lock.as_ref().map(|lock| values::lock(lock, name.shallow_clone())).unwrap_or_default())?;
     Ok(())
 }
 
 fn locks(frame: &Frame, result: &mut Zval) -> Result<()> {
     let (locker, host) = instance(frame).parts()?;
-    *result = list(Inspector::new(locker, &host).locks()?.iter().map(|lock| values::lock(lock, string(&lock.name))));
+    let locks = Inspector::new(locker, &host).locks()?;
+    let mut rest = locks.iter();
+    let next = || if engine::is_over_memory_limit() { None } else { rest.next() };
+    let listed =
+        engine::allocate(|| list(std::iter::from_fn(next).map(|lock| values::lock(lock, string(&lock.name)))))?;
+    if rest.next().is_some() {
+        return Err(misuse("The list of locks doesn't fit in memory_limit. Raise that, or list a longer prefix."));
+    }
+    *result = listed;
     Ok(())
 }
 
@@ -388,12 +397,14 @@ fn force_release(frame: &Frame, result: &mut Zval) -> Result<()> {
 }
 
 fn stats(_: &Frame, result: &mut Zval) -> Result<()> {
-    *result = values::stats(&thread_state().stats()?);
+    let reports = thread_state().stats()?;
+    *result = engine::allocate(|| values::stats(&reports))?;
     Ok(())
 }
 
 fn metrics(_: &Frame, result: &mut Zval) -> Result<()> {
-    *result = zval(prometheus::text(&thread_state().stats()?));
+    let text = prometheus::text(&thread_state().stats()?);
+    *result = engine::allocate(|| string(text.as_bytes()))?;
     Ok(())
 }
 

@@ -54,7 +54,7 @@ impl Log {
             "time": humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
             "event": event,
             "backend": kind.name(),
-            "mutex": text(name),
+            "mutex": (!name.is_empty()).then(|| text(name)),
             "pid": std::process::id(),
             "trace": (!trace.is_empty()).then(|| text(trace)),
         });

@@ -2,14 +2,16 @@
 
 use super::file::{StatsFile, StatsRow, Time};
 use super::gauges::Gauges;
+use super::log::Log;
 use super::pattern::Patterns;
 use super::report::{Event, PatternReport};
 use crate::backend::traits::{Incident, Observer};
 use crate::backend::{Kind, TableOptions};
 use crate::error::Result;
-use crate::sys::clock::{self, Nanos};
+use crate::sys::clock::{self, Nanos, SECOND};
 use crate::sys::locked;
 use crate::sys::watchdog::{self, PeriodicCheck, Watch};
+use serde_json::Value;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -35,11 +37,14 @@ pub struct Stats {
     background: Arc<Mutex<Background>>,
 }
 
-/// Copies of the file and the patterns, for the back ends' threads.
+/// Copies of the file and the settings, for the back ends' threads.
 #[derive(Default)]
 struct Background {
     open: Option<Arc<Open>>,
     patterns: Patterns,
+    log: Log,
+    /// The coarse clock until which no further failed renewal is logged. An outage fails those of every hold at once.
+    quiet_until: Nanos,
 }
 
 struct Open {
@@ -91,7 +96,13 @@ impl PeriodicCheck for Open {
 
 impl Observer for Mutex<Background> {
     fn count(&self, kind: Kind, name: &[u8], incident: Incident) {
-        let Background { open: Some(open), patterns } = &*locked(self) else { return };
+        let Background { open, patterns, log, quiet_until } = &mut *locked(self);
+        if matches!(incident, Incident::FailedRenewal) && clock::coarse() >= *quiet_until {
+            *quiet_until = clock::coarse() + SECOND;
+            // PHP's thread reports a log that can't be written, at its own next line.
+            let _ = log.write("failed_renewal", kind, name, b"", Value::Null);
+        }
+        let Some(open) = open else { return };
         let event = match incident {
             Incident::FailedRenewal => Event::FailedRenewal,
             Incident::Reclaimed => Event::Reclaimed,
@@ -106,7 +117,7 @@ impl Stats {
     }
 
     /// The statistics lie beside `table`; without one, nothing is counted. This opens nothing.
-    pub fn configure(&mut self, table: Option<&Path>, options: &TableOptions, patterns: &Patterns) {
+    pub fn configure(&mut self, table: Option<&Path>, options: &TableOptions, patterns: &Patterns, log: &Log) {
         if self.table.as_deref().map(Path::as_os_str) != table.map(Path::as_os_str) {
             self.close();
             (self.table, self.check_at) = (table.map(Path::to_owned), 0);
@@ -117,6 +128,7 @@ impl Stats {
             self.cache.fill(CachedRow::default());
         }
         self.group.clone_from(&options.group);
+        locked(&self.background).log.clone_from(log);
     }
 
     /// Where a name, without its prefix, is counted. `at` is the coarse clock.

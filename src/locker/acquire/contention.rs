@@ -75,6 +75,7 @@ impl<'a> Contender<'a> {
             }
         }
         progress.has_asked = true;
+        let mut is_outage_logged = false;
         loop {
             let operation = first.take().unwrap_or_else(|| {
                 self.refresh(&mut attempt.claim, awaiter);
@@ -89,7 +90,13 @@ impl<'a> Contender<'a> {
                     if deadline.has_passed() {
                         return Err(error);
                     }
-                    self.thread.monitor.count_error(attempt.row, &error);
+                    // One line tells of the outage while the wait goes on, and another if the call fails.
+                    let lock = (self.locker.kind(), attempt.key().name());
+                    if std::mem::replace(&mut is_outage_logged, true) {
+                        self.thread.monitor.count_backend_error(lock, &error);
+                    } else {
+                        awaiter.report(lock, &error);
+                    }
                 }
                 outcome => return outcome,
             }

@@ -19,6 +19,8 @@ use crate::sys::clock::{self, MILLI, Nanos};
 use crate::text::quoted;
 
 pub const MOST_NAMES: usize = 100_000;
+/// Of all names together, each with its prefix. They are copied a few times, outside PHP's `memory_limit`.
+pub const MOST_NAME_BYTES: usize = 16 << 20;
 /// Free names are still taken this long after the deadline, so that a short timeout isn't spent on round trips alone.
 const OVERTIME: Nanos = 100 * MILLI;
 /// After a busy name, the next batch has this many. Batches double from there.
@@ -157,8 +159,8 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         claim.blocking = awaiter.waker().is_none();
         let keys: Vec<_> = attempts.iter().map(LockAttempt::key).collect();
         let operation = handle.backend().batches().expect("the back end has batches").try_acquire_all(&keys, &claim);
-        let monitor = &self.locker.thread.monitor;
-        let grants = match awaiter.finish(operation).inspect_err(|error| monitor.count_error(first.row, error)) {
+        let grants = match awaiter.finish(operation).inspect_err(|error| awaiter.report((handle.kind, names[0]), error))
+        {
             // The next name's own wait tries again.
             Err(error) if matches!(*error, Error::Down(_)) && !self.deadline.has_passed() => return Ok(false),
             grants => grants?,

@@ -304,7 +304,8 @@ impl<'a, H: Host> Releaser<'a, H> {
         if tell == Tell::Later && matches!(operation, Operation::Pending(_)) {
             return Ok(());
         }
-        Awaiter::run(self.thread, self.host, hold.handle(), operation).or_else(|error| self.failed(hold, error, tell))
+        Awaiter::run_unreported(self.thread, self.host, hold.handle(), operation)
+            .or_else(|error| self.failed(hold, error, tell))
     }
 
     #[cold]

@@ -8,6 +8,7 @@ use crate::locker::thread::ThreadState;
 use crate::locker::thread::registry::{Hold, HoldId, ObjectId};
 use crate::locker::wait::{Awaiter, Deadline};
 use crate::sys::clock::{FOR_EVER, Nanos};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 pub struct Verifier<'a, H> {
@@ -28,12 +29,13 @@ impl<'a, H: Host> Verifier<'a, H> {
     pub fn run<T: 'static>(&self, id: HoldId, start: impl FnOnce(&Hold) -> Operation<T>) -> Result<T> {
         let registry = self.thread.registry.borrow();
         let hold = registry.get(id).ok_or_else(Error::ended)?;
-        let (namespace, row, operation) = (Rc::clone(&hold.namespace), hold.row, start(hold));
+        let (namespace, operation) = (Rc::clone(&hold.namespace), start(hold));
+        let name = SmallVec::<[u8; 128]>::from_slice(hold.key().name());
         drop(registry);
-        match Awaiter::run(self.thread, self.host, &namespace.handle, operation) {
+        match Awaiter::run(self.thread, self.host, (&namespace.handle, &name), operation) {
             Err(error) if error.is_interruption() => Err(error),
             _ if self.thread.registry.borrow().get(id).is_none() => Err(Error::ended()),
-            outcome => outcome.inspect_err(|error| self.thread.monitor.count_error(row, error)),
+            outcome => outcome,
         }
     }
 
@@ -80,7 +82,11 @@ impl<'a, H: Host> Verifier<'a, H> {
                     Ok(FOR_EVER) => {}
                     Ok(left) => first_to_end = first_to_end.min((asked.extended(left), index)),
                     Err(error) if matches!(*error, Error::Ended(_)) => return Ok(Some(index)),
-                    Err(error) => return Err(error),
+                    Err(error) => {
+                        let hold = self.thread.registry.borrow().get(ids[index % BATCH]).cloned();
+                        hold.inspect(|hold| awaiter.report(hold.subject().label(), &error));
+                        return Err(error);
+                    }
                 }
             }
         }

@@ -139,7 +139,8 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         }
         let adopted = Token::find(token, |Token { secret, fence }| {
             let operation = handle.with_leases(|leases| leases.adopt(attempt.key(), secret, &attempt.claim));
-            Ok(Awaiter::run(self.thread, self.host, handle, operation)?.map(|(grant, mode)| (grant, mode, fence)))
+            Ok(Awaiter::run(self.thread, self.host, (handle, name), operation)?
+                .map(|(grant, mode)| (grant, mode, fence)))
         })?;
         let Some((grant, mode, fence)) = adopted else { return Ok(false) };
         attempt.claim.mode = mode;
@@ -159,7 +160,7 @@ impl<'a, H: Host> LeaseEditor<'a, H> {
         let key = self.locker.namespace.key(&identity);
         Token::find(token, |Token { secret, .. }| {
             let operation = handle.with_leases(|leases| leases.on_detached(key, secret, action));
-            Awaiter::run(self.thread, self.host, handle, operation)
+            Awaiter::run(self.thread, self.host, (handle, name), operation)
         })
     }
 }

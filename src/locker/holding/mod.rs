@@ -4,4 +4,4 @@
 pub mod lease;
 pub mod losses;
 pub mod modes;
-mod token;
+pub mod token;

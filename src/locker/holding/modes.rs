@@ -125,7 +125,7 @@ impl<'a, H: Host> ModeChanger<'a, H> {
                 poll = (poll + poll / 2).min(POLLS.1);
             },
         };
-        if let Some(grant) = granted? {
+        if let Some(grant) = granted.map_err(give_up)? {
             Releaser::new(self.thread, self.host).decline(handle, &[(key, grant)]);
         }
         Err(Error::ended())

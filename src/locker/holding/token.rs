@@ -2,7 +2,7 @@
 
 use crate::error::{Result, fail};
 
-const LONGEST: usize = 4096;
+pub const LONGEST_TOKEN: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Token {
@@ -14,8 +14,8 @@ pub struct Token {
 
 impl Token {
     pub fn chosen(text: &[u8]) -> Result<Self> {
-        if !(1..=LONGEST).contains(&text.len()) {
-            return Err(fail!(Invalid, "A token must be 1 to {LONGEST} bytes long."));
+        if !(1..=LONGEST_TOKEN).contains(&text.len()) {
+            return Err(fail!(Invalid, "A token must be 1 to {LONGEST_TOKEN} bytes long."));
         }
         let digest = blake3::hash(text);
         Ok(Self { secret: u128::from_le_bytes(*digest.as_bytes().first_chunk().expect("32 bytes")), fence: 0 })

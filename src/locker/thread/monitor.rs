@@ -95,7 +95,7 @@ impl Monitor {
         }
         self.log.borrow_mut().clone_from(log);
         let table = (!settings.broken.contains_key("slock.dsn")).then(|| settings.dsn.table());
-        self.stats.borrow_mut().configure(table, &settings.table, &settings.patterns);
+        self.stats.borrow_mut().configure(table, &settings.table, &settings.patterns, log);
     }
 
     pub fn logs_every_hold(&self) -> bool {
@@ -154,12 +154,22 @@ impl Monitor {
         self.stats.borrow_mut().count(row, event);
     }
 
-    /// Counts the error if it is the back end's.
+    /// Counts and logs the error if it is the back end's. `name` is empty for a call that is about no one lock.
     #[cold]
-    pub fn count_error(&self, row: StatsRow, error: &Error) {
-        if matches!(error, Error::Down(_) | Error::Unusable(_)) {
-            self.count(row, Event::BackendError);
+    pub fn backend_error(&self, host: &impl Host, lock: (Kind, &[u8]), error: &Error) {
+        if self.count_backend_error(lock, error) {
+            self.write(host, "backend_error", lock, || json!({ "error": error.cause() }));
         }
+    }
+
+    /// `backend_error` without the line, for errors that come in floods. False if the error is not the back end's.
+    #[cold]
+    pub fn count_backend_error(&self, (kind, name): (Kind, &[u8]), error: &Error) -> bool {
+        let is_back_ends = matches!(error, Error::Down(_) | Error::Unusable(_));
+        if is_back_ends {
+            self.count(self.row(kind, name, clock::coarse()), Event::BackendError);
+        }
+        is_back_ends
     }
 
     /// `since` must be the same at the release. `waited` is `None` if the lock was free. True if `log_acquire` must
@@ -246,22 +256,23 @@ impl Monitor {
                 let cycle: Vec<_> = cycle.iter().map(|name| log::text(name)).collect();
                 self.write(host, "deadlock", subject.label(), || json!({ "waited": waited, "cycle": cycle }));
             }
-            _ => self.count_error(subject.row, error),
+            _ => self.backend_error(host, subject.label(), error),
         }
     }
 
     /// For a release that got no answer. An outage can leave thousands of those at once.
     pub fn unconfirmed(&self, host: &impl Host, (kind, name): (Kind, &[u8]), error: &Error) {
-        self.count_error(self.row(kind, name, clock::coarse()), error);
         let second = clock::coarse() / SECOND;
         let count = if self.unconfirmed.get().0 == second { self.unconfirmed.get().1 + 1 } else { 1 };
         self.unconfirmed.set((second, count));
         if count > UNCONFIRMED_PER_SECOND {
+            self.count_backend_error((kind, name), error);
             if count == UNCONFIRMED_PER_SECOND + 1 {
                 host.warn("More releases failed in the same second; they are not listed.");
             }
             return;
         }
+        self.backend_error(host, (kind, name), error);
         host.warn(&format!(
             "The lock {} could not be released for now, and ends with its lease at the latest. {}",
             quoted(name),

@@ -34,6 +34,19 @@ pub(super) fn guarded(work: impl FnOnce()) -> Result<()> {
     unless_thrown()
 }
 
+/// Makes a value that may be too large for `memory_limit`. The caller then still drops what `make` borrows.
+pub fn allocate(make: impl FnOnce() -> Zval) -> Result<Zval> {
+    let mut value = Zval::new();
+    guarded(|| value = make()).map(|()| value)
+}
+
+/// Recent releases of PHP let an allocation pass `memory_limit`, and raise the error once our method has returned. If
+/// the method goes on to twice the limit, they kill the process.
+pub fn is_over_memory_limit() -> bool {
+    // SAFETY: the allocator and the globals are valid during a request. No limit is -1, which becomes the largest size.
+    unsafe { ffi::zend_memory_usage(true) > (*ffi::ext_php_rs_process_globals()).memory_limit as usize }
+}
+
 /// Goes on with the fatal error that `guarded` caught, if there was one. No Rust frame above may need dropping.
 #[inline]
 pub(super) unsafe fn resume_bailout() {
