@@ -15,8 +15,8 @@ php := $(or $(PHP),php)
 first_release := $(abspath $(or $(SLOCK_FIRST_SO),build/releases/bfaf10a/libslock.so))
 last_release := $(abspath $(or $(SLOCK_OLD_SO),build/releases/baeb289/libslock.so))
 
-# Most phpt tests wait more than they compute, so two run on each core.
-JOBS ?= $(shell echo $$((2 * $$(nproc))))
+# Most phpt tests wait more than they compute, so four run on each core.
+JOBS ?= $(shell echo $$((4 * $$(nproc))))
 
 .PHONY: build demo lint test bench torture upgrade-test valgrind fuzz install uninstall deb matrix dist
 .NOTPARALLEL:
@@ -64,9 +64,7 @@ lint: $(filter $(OWN_MAGO),$(MAGO))
 	scripts/lint-php
 
 test: $(SLOCK_SO)
-	@scripts/need build servers frameworks test deb
-	cargo test --locked --profile quick
-	$(php) php-tests/run.php --jobs=$(JOBS) $(ARGS)
+	scripts/test --jobs=$(JOBS) $(ARGS)
 
 bench: $(SLOCK_SO)
 	@scripts/need servers frameworks bench

@@ -254,17 +254,21 @@ fn a_kill_before_any_write_leaves_the_table_whole() {
     }
 }
 
+fn crash_twice_everywhere(update: (&str, Update)) {
+    let mut pairs = 0;
+    for writes in (0..).take_while(|&writes| crash(update, writes, None).0) {
+        pairs += (0..).take_while(|&recovery| crash(update, writes, Some(recovery)).1).count();
+    }
+    assert!(pairs > 100, "{} had only {pairs} pairs of kills", update.0);
+    println!("{}: {pairs} pairs of kills", update.0);
+}
+
 #[test]
 fn a_second_kill_during_recovery_leaves_the_table_whole() {
     // Evicting repeats the first update seventeen times.
-    for update in UPDATES.into_iter().filter(|update| update.0 != "evict") {
-        let mut pairs = 0;
-        for writes in (0..).take_while(|&writes| crash(update, writes, None).0) {
-            pairs += (0..).take_while(|&recovery| crash(update, writes, Some(recovery)).1).count();
-        }
-        assert!(pairs > 100, "{} had only {pairs} pairs of kills", update.0);
-        println!("{}: {pairs} pairs of kills", update.0);
-    }
+    let updates = UPDATES.into_iter().filter(|update| update.0 != "evict");
+    // A crash is mostly waiting, so the updates run side by side.
+    std::thread::scope(|scope| updates.for_each(|update| _ = scope.spawn(move || crash_twice_everywhere(update))));
 }
 
 /// To the others, a process that is interrupted while they run is as good as stopped.
@@ -307,10 +311,10 @@ fn a_table_of_another_format_is_replaced_only_when_nothing_holds_it() {
     TableFile::open(&path, &options()).unwrap().cells()[header::FORMAT].set(FORMAT + 1);
     let refusal = || done(join(&path).acquire(key(NAME), &claim(Mode::Exclusive))).err();
     assert!(refusal().unwrap().cause().contains("has format 2"));
-    done(leases(&mut old).detach(key(NAME), grant, None, 300 * MILLI)).unwrap();
+    done(leases(&mut old).detach(key(NAME), grant, None, 2 * SECOND)).unwrap();
     drop(old);
     assert!(refusal().is_some(), "a detached hold is still there");
-    nap(350 * MILLI);
+    nap(2 * SECOND + 50 * MILLI);
     assert!(refusal().is_none());
 }
 
