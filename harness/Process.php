@@ -159,7 +159,7 @@ class Process
         $this->wait();
     }
 
-    /** SIGSTOP. Returns once it has taken effect. */
+    /** SIGSTOP. Returns once every thread has stopped. */
     public function freeze(): void
     {
         $this->signal(SIGSTOP);
@@ -168,7 +168,9 @@ class Process
 
     public function frozen(): bool
     {
-        return str_contains((string) file_get_contents("/proc/{$this->pid}/stat"), ') T ');
+        $states = array_map(static fn(string $thread): string => (string) quietly(static fn(): string|false => file_get_contents($thread)), glob("/proc/{$this->pid}/task/*/stat") ?: []);
+
+        return $states !== [] && preg_grep('/\) T /', $states) === $states;
     }
 
     public function thaw(): void

@@ -22,12 +22,12 @@ foreach ([[old_release(), []], [[], old_release()]] as [$first, $second]) {
     $holder = new Peer(wrapper: $first);
     $holder->lock('a');
     $crowds = [new Crowd('a', 10, $first), new Crowd('a', 40, $second), new Crowd('a', 30, $first)];
-    $released = now();
+    $watch = new Stopwatch();
     $holder->release('a');
     foreach ($crowds as $crowd) {
         $served = $crowd->served(count($crowd->pids));
         same([], array_diff($crowd->pids, array_column($served, 0)));
-        lasted(0, 2, max(array_column($served, 1)) - $released);
+        $watch->lasted(0, 2, max(array_column($served, 1)) - $watch->started);
     }
 }
 done();
