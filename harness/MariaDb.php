@@ -14,6 +14,7 @@ final class MariaDb extends Server
     public const USER = 'slock';
     public const PASSWORD = 'test-password';
     public const DATABASE = 'slock';
+    public const GALERA = '/usr/lib/galera/libgalera_smm.so';
 
     public readonly string $socket;
 
@@ -29,6 +30,16 @@ final class MariaDb extends Server
         $this->start();
         $user = self::USER . "@'%'";
         $this->query('CREATE DATABASE ' . self::DATABASE . "; CREATE USER {$user} IDENTIFIED BY '" . self::PASSWORD . "'; GRANT ALL ON *.* TO {$user}");
+    }
+
+    /** The first node of a Galera cluster. */
+    public static function galeraNode(): self
+    {
+        return new self([
+            ...['--wsrep-on=ON', '--wsrep-provider=' . self::GALERA, '--binlog-format=ROW'],
+            ...['--wsrep-cluster-address=gcomm://', '--wsrep-node-address=127.0.0.1'],
+            '--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:' . free_port() . ';ist.recv_bind=127.0.0.1;gcache.size=8M',
+        ]);
     }
 
     public static function isMySql(): bool
@@ -50,6 +61,12 @@ final class MariaDb extends Server
     public function query(string $sql): string
     {
         return rtrim(Process::run([...$this->client(), "--execute={$sql}"]), "\n");
+    }
+
+    /** Returns once exactly this many sessions wait in GET_LOCK. */
+    public function awaitWaiters(int $count): void
+    {
+        until("{$count} wait", fn(): bool => (int) $this->query("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'") === $count);
     }
 
     /** A session that stays open: send() it statements and read() their rows. */

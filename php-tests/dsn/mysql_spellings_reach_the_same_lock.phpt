@@ -22,6 +22,8 @@ same_lock($server->dsn(), [
     "mysql2{$rest}?reconnect=true",
     "mariadb{$rest}?unix_socket={$server->socket}",
     "pdo-mysql{$rest}?ssl-mode=PREFERRED",
+    "mysql+advisory{$rest}",
+    str_replace('mysql:', 'mysql+advisory:', $server->pdoDsn()),
     $server->pdoDsn(),
 ]);
 done();

@@ -20,6 +20,7 @@ $rest = substr($server->dsn(), strlen('postgresql'));
 $login = PostgreSql::USER . ':' . PostgreSql::PASSWORD;
 same_lock($server->dsn(), [
     "postgres{$rest}?serverVersion=16&charset=utf8",
+    "postgres{$rest}?supa=base-pooler.x&pgbouncer=true",
     "pgsql+advisory{$rest}?connect_timeout=10&application_name=web",
     "postgresql://{$login}@?host={$server->dir}&port={$server->port}",
     "postgresql://{$login}@" . rawurlencode($server->dir) . ":{$server->port}/" . PostgreSql::DATABASE,

@@ -19,7 +19,7 @@ $server = new MariaDb();
 Backend::choose('mysql', $server->dsn());
 $lock = new_lock();
 $lock->lock('a');
-$waiter = (new Peer())->queue('lock', 'a', 20);
+$waiter = (new Peer())->begin('lock', 'a', 20);
 foreach (range(1, 3) as $round) {
     $id = '';
     until('it waits in the server', function () use ($server, &$id) {

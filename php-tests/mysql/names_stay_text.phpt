@@ -24,7 +24,8 @@ $lock->lockAll($names, 0);
 $query = MariaDb::isMySql()
     ? "SELECT COUNT(DISTINCT LOWER(OBJECT_NAME)), MAX(LENGTH(OBJECT_NAME)) <= 64 FROM performance_schema.metadata_locks WHERE OBJECT_TYPE = 'USER LEVEL LOCK'"
     : "SELECT COUNT(DISTINCT LOWER(TABLE_SCHEMA)), MAX(LENGTH(TABLE_SCHEMA)) <= 64 FROM information_schema.METADATA_LOCK_INFO WHERE LOCK_TYPE = 'User lock'";
-same(count($names) . "\t1", $server->query($query));
+// The session has two more locks, by which SLock knows it.
+same((count($names) + 2) . "\t1", $server->query($query));
 same('slock', $server->query("SHOW DATABASES LIKE 'slock'"));
 done();
 --EXPECT--

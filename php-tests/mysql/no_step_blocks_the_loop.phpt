@@ -18,24 +18,33 @@ use SLock;
 require __DIR__ . '/../support/autoload.php';
 
 $server = new MariaDb();
-$proxy = new Proxy($server, delay: 0.15);
-$lock = new SLock(str_replace(":{$server->port}/", ":{$proxy->port}/", $server->dsn()), sleep: Loop::sleep(...));
-[$left, $longestGap] = [100, 0.0];
+$listener = stream_socket_server('tcp://127.0.0.1:0');
+$lock = new SLock(str_replace("127.0.0.1:{$server->port}", stream_socket_get_name($listener, false), $server->dsn()) . '?timeout=5', sleep: Loop::sleep(...));
+$left = 100;
 $worker = function (int $number) use ($lock, &$left) {
     return function () use ($lock, &$left, $number) {
         same(true, $lock->release($lock->lock("name{$number}")));
         $left--;
     };
 };
-$ticker = function () use (&$left, &$longestGap) {
+// The loop itself carries the bytes to the server and back, so a step that blocked it would never be answered.
+$relay = function () use ($listener, $server, &$left) {
+    [$streams, $others] = [[$listener], []];
     while ($left > 0) {
-        $before = now();
+        [$ready, $none] = [$streams, null];
+        stream_select($ready, $none, $none, 0);
+        foreach ($ready as $stream) {
+            if ($stream === $listener) {
+                array_push($streams, $client = stream_socket_accept($listener), $session = connect($server->port));
+                $others += [(int) $client => $session, (int) $session => $client];
+            } else {
+                fwrite($others[(int) $stream], stream_socket_recvfrom($stream, 1 << 16));
+            }
+        }
         Loop::sleep(0.002);
-        $longestGap = max($longestGap, now() - $before);
     }
 };
-takes(0.3, 5, fn() => Loop::run($ticker, ...array_map($worker, range(1, 100))));
-lasted(0, 0.12, $longestGap);
+same('', error_log_of(fn() => Loop::run($relay, ...array_map($worker, range(1, 100)))));
 done();
 --EXPECT--
 ok

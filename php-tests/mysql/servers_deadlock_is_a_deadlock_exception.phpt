@@ -17,11 +17,13 @@ use SLock\DeadlockException;
 
 require __DIR__ . '/../support/autoload.php';
 
-Backend::choose('mysql', (new MariaDb())->dsn());
+$server = new MariaDb();
+Backend::choose('mysql', $server->dsn());
 $peers = [new Peer(), new Peer()];
 $peers[0]->lock('a');
 $peers[1]->lock('b');
-$peers[0]->queue('lock', 'b', 20);
+$peers[0]->begin('lock', 'b', 20);
+$server->awaitWaiters(1);
 $peers[1]->begin('lock', 'a', 20);
 $victim = takes(0, 2, fn() => Peer::first($peers));
 $deadlock = throws(DeadlockException::class, $peers[$victim]->result(...));

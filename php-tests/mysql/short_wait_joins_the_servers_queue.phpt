@@ -1,5 +1,5 @@
 --TEST--
-A wait of a second or less gets a lock that others pass between them without a gap, and ends on time otherwise
+A wait of a second or less gets a lock that is never free, and ends on time otherwise
 --SKIPIF--
 <?php
 
@@ -21,21 +21,22 @@ require __DIR__ . '/../support/autoload.php';
 
 $server = new MariaDb();
 $lock = new SLock($server->dsn());
-$code = <<<'PHP'
+// It lets go only for a session in the server's queue, and asks again in the same statement.
+$other = new Child(<<<'PHP'
     $pdo = new PDO($argv[1]);
-    for ($round = 0;; $round++) {
-        $pdo->query("SELECT GET_LOCK('a', 60)")->fetchAll();
-        $round === 0 && say('busy');
-        usleep(20_000);
-        $pdo->query("SELECT RELEASE_LOCK('a')")->fetchAll();
+    $pdo->query("SELECT GET_LOCK('a', 60)")->fetchAll();
+    while (true) {
+        say('busy');
+        SLock\Testing\until('it waits', fn() => $pdo->query("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'")->fetchAll());
+        $pdo->query("SELECT RELEASE_LOCK('a'), GET_LOCK('a', 60)")->fetchAll();
     }
-    PHP;
-$others = array_map(fn() => new Child($code, [$server->pdoDsn()]), range(1, 8));
-array_map(fn($other) => $other->expect('busy'), $others);
+    PHP, [$server->pdoDsn()]);
+same(true, $lock->release($lock->lock('connected')));
 foreach ([1, 1, 0.9, 0.9] as $timeout) {
+    $other->expect('busy');
     same(true, $lock->release($lock->lock('a', $timeout)));
 }
-array_map(fn($other) => $other->kill(), $others);
+$other->kill();
 
 $session = $server->session();
 $session->send("SELECT GET_LOCK('a', 60);");

@@ -18,7 +18,7 @@ use SLock\BackendException;
 require __DIR__ . '/../support/autoload.php';
 
 $server = new MariaDb();
-Backend::choose('mysql', $server->dsn() . '?timeout=0.2');
+Backend::choose('mysql', $server->dsn());
 $lock = new_lock();
 $lock->lockAll(['kept', 'released']);
 $server->freeze();

@@ -34,6 +34,9 @@ $refuses('timeout=5&sslmode=disable', '', 'closed the connection');
 $refuses('timeout=5&sslmode=disable', $message('R', pack('N', 7)), 'scram-sha-256');
 $welcome = $message('R', pack('N', 0)) . $message('S', "server_version\x0013.20\0") . $message('Z', 'I');
 $refuses('timeout=5&sslmode=disable', $welcome, 'Use PostgreSQL 14 or later');
+foreach (['CockroachDB' => "crdb_version\0CockroachDB CCL v24.1.0\0", 'YugabyteDB' => "server_version\x0015.2-YB-2.25.0.0-b0\0"] as $product => $status) {
+    $refuses('timeout=5&sslmode=disable', $message('R', pack('N', 0)) . $message('S', $status), "it is {$product}");
+}
 done();
 --EXPECT--
 ok

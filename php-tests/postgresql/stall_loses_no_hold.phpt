@@ -19,10 +19,10 @@ require __DIR__ . '/../support/autoload.php';
 
 $server = new PostgreSql();
 Backend::choose('postgresql', $server->dsn());
-$lock = new_lock(dsn: $server->dsn() . '?timeout=0.3');
+$lock = new_lock();
 $lock->lockAll(['kept', 'released']);
 $server->freeze();
-takes(0.25, 3, fn() => throws(BackendException::class, fn() => $lock->tryLock('refused'), 'timed out'));
+takes(0.95, 3, fn() => throws(BackendException::class, fn() => $lock->tryLock('refused'), 'timed out'));
 contains('released', error_log_of(fn() => $lock->release('released')));
 $server->thaw();
 until('the late commands have run', fn() => Peer::canTake('released') && Peer::canTake('refused'));

@@ -68,6 +68,8 @@ pub struct SqlDsn {
     /// `None` on a socket.
     pub tls: Option<Tls>,
     pub timeout: Nanos,
+    /// The user says that all clients connect to this one node of a cluster.
+    pub single_node: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -29,6 +29,10 @@ impl DsnOptions {
         let mut after_password = false;
         let entries = pairs.into_iter().map(|(written, value)| {
             let (name, follows_password) = (aliases::option(written.trim()), after_password);
+            let (name, value) = match aliases::option_and_value(&name, &value) {
+                Some((name, value)) => (name.to_owned(), value.to_owned()),
+                None => (name, value),
+            };
             after_password |= password::is_option(&name);
             DsnOption { written: written.trim().to_owned(), name, value, follows_password }
         });

@@ -15,7 +15,8 @@ pub fn parse(parts: &mut Parts) -> Result<SqlDsn> {
     let of_user = login.user.as_deref().filter(|_| parts.scheme == "postgresql").and_then(parts::name);
     let database = database(parts)?.or(of_user);
     let tls = tls::for_sql(parts)?.filter(|_| socket.is_none());
-    Ok(SqlDsn { scheme: parts.scheme, address, socket, database, login, tls, timeout: parts.options.timeout()? })
+    let (timeout, single_node) = (parts.options.timeout()?, parts.options.flag("single_node")?.unwrap_or(false));
+    Ok(SqlDsn { scheme: parts.scheme, address, socket, database, login, tls, timeout, single_node })
 }
 
 /// The address, and the socket to use instead if there is one.

@@ -152,6 +152,10 @@ fn a_mistake_is_named() {
         ("postgres://a,b/shop", "Name the primary"),
         ("postgres://h/shop?sslcrl=/crl.pem", "revocation"),
         ("postgres://h/shop?gssencmode=require", "gssencmode"),
+        ("redis+advisory://h", "\"redis+advisory\""),
+        ("mysql://h?single_node=maybe", "single_node is one of 1, 0"),
+        ("mysql://h?sslaccept=strict&ssl-mode=DISABLED", "asks for more than sslmode=disable"),
+        ("mysql://h?sslidentity=/client.p12", "PEM"),
         ("pgsql:host=h password='a", "malformed"),
     ] {
         assert!(shown(typed).contains(complaint), "{typed}: {}", shown(typed));

@@ -132,7 +132,7 @@ impl SqlClient {
             let session = self.pool.for_command();
             let old = !matches!(session.health(), SessionHealth::Connecting);
             match work(&session).await {
-                Err(SqlFailure::Closed(_) | SqlFailure::ReadOnly) if old => {}
+                Err(failure) if old && failure.ends_session() => {}
                 outcome => return outcome,
             }
         }

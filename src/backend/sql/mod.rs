@@ -139,9 +139,7 @@ impl Core {
 /// What the answer to a release, a check or a fence says about the hold.
 fn verdict(answer: SqlAnswer, server: &dyn Dialect) -> Result<Value> {
     match answer {
-        Ok(Value::No) => {
-            Err(fail!(Ended, "the session on {server} no longer has it; a proxy must not change sessions"))
-        }
+        Ok(Value::No) => Err(fail!(Ended, "the session on {server} no longer has it")),
         answer => answer.map_err(|failure| failure.into_hold_error(server)),
     }
 }

@@ -1,6 +1,7 @@
 //! The exchange that opens a MySQL session: greeting, TLS and password.
 
 use super::protocol::{EOF, LONGEST_PACKET, MySqlFault, OK, Packets, garbled};
+use super::variables::refuse_unsupported;
 use crate::backend::sql::failure::SqlFailure;
 use crate::dsn;
 use crate::net::Reactor;
@@ -42,6 +43,7 @@ impl MySqlLogin<'_> {
         if greeting.protocol_version() != 10 || !greeting.capabilities().contains(NEEDED) {
             return Err(garbled());
         }
+        refuse_unsupported(&greeting.server_version_str())?;
         let mut flags = NEEDED | CapabilityFlags::CLIENT_LONG_PASSWORD | CapabilityFlags::CLIENT_TRANSACTIONS;
         flags.set(CapabilityFlags::CLIENT_CONNECT_WITH_DB, self.server.database.is_some());
         let offered = greeting.capabilities().contains(CapabilityFlags::CLIENT_SSL);

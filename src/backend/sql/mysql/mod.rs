@@ -1,7 +1,9 @@
 //! `GET_LOCK` on MySQL and MariaDB.
 
 mod login;
+mod mark;
 mod protocol;
+mod variables;
 
 use super::dialect::{Dialect, IDLE_LIMIT, SqlCommand, SqlConnection, SqlName, SqlReply, Value, Verb};
 use super::failure::SqlFailure;
@@ -14,11 +16,13 @@ use crate::net::Reactor;
 use crate::sys::clock::{self, MILLI, Nanos, SECOND};
 use futures_util::future::{BoxFuture, FutureExt};
 use login::MySqlLogin;
+use mark::Mark;
 use mysql_common::constants::Command::COM_QUIT;
 use protocol::{Bytes, MySqlFault, MySqlRow, Packets, StatementId, garbled};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use variables::Variables;
 
 const LONGEST_PLAIN: usize = 64;
 /// Preparing costs two round trips, which a process that locks only a few times would not win back.
@@ -31,7 +35,7 @@ mod code {
     pub const TIME_LIMIT: u16 = 3024;
     /// Too many connections (three kinds), shutting down, killed, idle too long, and a network fault (four kinds).
     pub const CLOSING: [u16; 10] = [1040, 1203, 1226, 1053, 1927, 4031, 1158, 1159, 1160, 1161];
-    /// Query killed, MariaDB's time limit, MySQL's, and Galera not ready.
+    /// Query killed, MariaDB's time limit, MySQL's, and a Galera node that is not ready.
     pub const PASSING: [u16; 4] = [1317, 1969, TIME_LIMIT, 1047];
 }
 
@@ -47,10 +51,18 @@ impl MySql {
         let mut packets = Packets::new(Wire::connect(reactor, server).await?);
         let login = MySqlLogin { server, reactor, packets: &mut packets }.run().await;
         login.map_err(|fault| failure(fault, "Check the DSN's user, password and database"))?;
-        let mut connection =
-            MySqlConnection { packets, is_mariadb: false, idle_limit: IDLE_LIMIT, tries: 0, prepared: None };
-        let set_up = reactor.within(clock::now() + 2 * server.timeout, connection.set_up()).await;
-        set_up.ok_or(SqlFailure::Silent)?.map_err(|fault| failure(fault, "It must allow SET SESSION"))?;
+        let mark = Mark::new();
+        let mut connection = MySqlConnection {
+            packets,
+            ending: format!("@@read_only a {}", mark.condition()),
+            is_mariadb: false,
+            idle_limit: IDLE_LIMIT,
+            tries: 0,
+            prepared: None,
+        };
+        let set_up = reactor.within(clock::now() + 3 * server.timeout, connection.set_up(server, &mark)).await;
+        let mend = "It must allow SHOW VARIABLES, GET_LOCK and SET SESSION";
+        set_up.ok_or(SqlFailure::Silent)?.map_err(|fault| failure(fault, mend))?;
         Ok(connection)
     }
 }
@@ -97,6 +109,9 @@ fn is_on(value: Option<&[u8]>) -> bool {
 
 struct MySqlConnection {
     packets: Packets,
+    /// Of every statement. `read_only` comes last so that it is read after a wait. `super_read_only` implies it, and it
+    /// is set for all users.
+    ending: String,
     is_mariadb: bool,
     idle_limit: Nanos,
     /// How many `Verb::Try` have come alone.
@@ -106,20 +121,25 @@ struct MySqlConnection {
 }
 
 impl MySqlConnection {
-    async fn set_up(&mut self) -> Result<(), MySqlFault> {
-        // A replica on shared storage, such as Aurora's, has only innodb_read_only, which changes only at a restart.
-        let mut row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only, @@innodb_read_only").await;
-        if let Err(MySqlFault::Server { .. }) = row {
-            // MariaDB can be built without InnoDB.
-            row = self.packets.query("SELECT VERSION(), @@wait_timeout, @@read_only").await;
+    async fn set_up(&mut self, server: &dsn::SqlDsn, mark: &Mark) -> Result<(), MySqlFault> {
+        let variables = Variables::read(&self.packets.query(variables::QUERY).await?);
+        // A proxy has greeted us with a version of its own.
+        variables::refuse_unsupported(variables.get("version"))?;
+        if let Some(cluster) = variables.cluster().filter(|_| !server.single_node) {
+            return Err(SqlFailure::locks_per_node(cluster).into());
         }
-        let [Some(version), Some(wait_timeout), read_only @ ..] = &row?[..] else { return Err(garbled()) };
-        if read_only.iter().any(|flag| is_on(flag.as_deref())) {
+        let rows = self.packets.query(&format!("SELECT {} a,@@read_only a", mark.claim())).await?;
+        let Some([is_marked, read_only]) = rows.first().map(|row| &row[..]) else { return Err(garbled()) };
+        // A replica on shared storage, such as Aurora's, has only innodb_read_only, which changes only at a restart.
+        if is_on(read_only.as_deref()) || variables.get("innodb_read_only") == "ON" {
             return Err(SqlFailure::ReadOnly.into());
         }
-        self.is_mariadb = String::from_utf8_lossy(version).contains("MariaDB");
+        if is_marked.as_deref() != Some(b"1") {
+            return Err(SqlFailure::SessionNotKept.into());
+        }
+        self.is_mariadb = variables.get("version").contains("MariaDB");
         // A proxy may enforce the limit that the session began with.
-        let wait_timeout: u32 = String::from_utf8_lossy(wait_timeout).parse().map_err(|_| garbled())?;
+        let wait_timeout: u32 = variables.get("wait_timeout").parse().map_err(|_| garbled())?;
         self.idle_limit = IDLE_LIMIT.min(Nanos::from(wait_timeout.max(1)) * SECOND);
         // A server that is too old to have its time limit skips the comment.
         let no_time_limit = if self.is_mariadb {
@@ -132,7 +152,7 @@ impl MySqlConnection {
     }
 
     fn statement(&self, commands: &[SqlCommand]) -> String {
-        let mut sql = String::with_capacity(64 + 48 * commands.len());
+        let mut sql = String::with_capacity(16 + self.ending.len() + 48 * commands.len());
         sql.push_str("SELECT ");
         for SqlCommand { verb, request } in commands {
             let name = request.name.escape_ascii();
@@ -153,14 +173,13 @@ impl MySqlConnection {
             };
             sql.push_str(" a,");
         }
-        // It comes last so that it is read after a wait. super_read_only implies it, and it is set for all users.
-        sql + "@@read_only a"
+        sql + &self.ending
     }
 
     async fn prepare(&mut self) -> Result<[StatementId; 2], MySqlFault> {
         Ok([
-            self.packets.prepare("SELECT GET_LOCK(?,0) a,@@read_only a").await?,
-            self.packets.prepare("SELECT RELEASE_LOCK(?) a,@@read_only a").await?,
+            self.packets.prepare(&format!("SELECT GET_LOCK(?,0) a,{}", self.ending)).await?,
+            self.packets.prepare(&format!("SELECT RELEASE_LOCK(?) a,{}", self.ending)).await?,
         ])
     }
 
@@ -175,22 +194,22 @@ impl MySqlConnection {
                 };
             }
         }
-        let row = match (commands, self.prepared) {
+        let rows = match (commands, self.prepared) {
             ([SqlCommand { verb: Verb::Try, request }], Some([statement, _]))
             | ([SqlCommand { verb: Verb::Release, request }], Some([_, statement])) => {
                 self.packets.execute(statement, &request.name).await
             }
             _ => self.packets.query(&self.statement(commands)).await,
         };
-        let row = match (row, commands) {
+        let rows = match (rows, commands) {
             // The lock may have been granted just before the time limit struck.
             (Err(MySqlFault::Server { code: code::TIME_LIMIT, .. }), [SqlCommand { verb: Verb::Wait(_), request }]) => {
                 let check = SqlCommand { verb: Verb::Check, request: request.clone() };
                 self.packets.query(&self.statement(&[check])).await?
             }
-            (row, _) => row?,
+            (rows, _) => rows?,
         };
-        reply(commands, &row).ok_or_else(garbled)
+        reply(commands, rows.first().ok_or(SqlFailure::SessionNotKept)?).ok_or_else(garbled)
     }
 }
 
@@ -218,10 +237,7 @@ impl SqlConnection for MySqlConnection {
         commands: &'a [SqlCommand],
         _: &'a (dyn Fn() -> bool + Sync),
     ) -> BoxFuture<'a, Result<SqlReply, SqlFailure>> {
-        async {
-            self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK, which Galera doesn't"))
-        }
-        .boxed()
+        async { self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK")) }.boxed()
     }
 
     fn poll_closed(&mut self, context: &mut Context) -> Poll<SqlFailure> {

@@ -16,7 +16,8 @@ const NULL: u8 = 0xfb;
 pub const EOF: u8 = 0xfe;
 const ERROR: u8 = 0xff;
 
-/// The values of a result's last row, as text.
+pub type MySqlRows = SmallVec<[MySqlRow; 1]>;
+/// Its values as text.
 pub type MySqlRow = SmallVec<[Option<Bytes>; 2]>;
 pub type Bytes = SmallVec<[u8; 16]>;
 pub type StatementId = [u8; 4];
@@ -95,7 +96,7 @@ impl Packets {
         self.read(|reader| Ok(reader.packet()?.to_vec())).await
     }
 
-    pub async fn query(&mut self, sql: &str) -> Result<MySqlRow, MySqlFault> {
+    pub async fn query(&mut self, sql: &str) -> Result<MySqlRows, MySqlFault> {
         self.send_command(Command::COM_QUERY, &[sql.as_bytes()]);
         self.read(|reader| reader.result(|_, packet| text_values(packet))).await
     }
@@ -111,7 +112,7 @@ impl Packets {
         .await
     }
 
-    pub async fn execute(&mut self, statement: StatementId, name: &[u8]) -> Result<MySqlRow, MySqlFault> {
+    pub async fn execute(&mut self, statement: StatementId, name: &[u8]) -> Result<MySqlRows, MySqlFault> {
         // No cursor, one run, no NULL, and the parameter's type.
         const TERMS: [u8; 9] = [0, 1, 0, 0, 0, 0, 1, ColumnType::MYSQL_TYPE_VAR_STRING as u8, 0];
         debug_assert!(name.len() < NULL.into(), "its length must fit one byte");
@@ -155,16 +156,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<MySqlRow>) -> Result<MySqlRow, ReadStop> {
-        let mut row = MySqlRow::new();
+    fn result(&mut self, values: fn(&[u8], &[u8]) -> Option<MySqlRow>) -> Result<MySqlRows, ReadStop> {
+        let mut rows = MySqlRows::new();
         if self.packet()?[0] == OK {
-            return Ok(row);
+            return Ok(rows);
         }
         let types = self.types()?;
         loop {
             match self.packet()? {
-                end if is_end(end) => return Ok(row),
-                packet => row = values(&types, packet).ok_or_else(garbled)?,
+                end if is_end(end) => return Ok(rows),
+                packet => rows.push(values(&types, packet).ok_or_else(garbled)?),
             }
         }
     }

@@ -6,7 +6,7 @@
 use super::inspect;
 use super::key::{AdvisoryKey, Function};
 use super::label::Heading;
-use super::protocol::{Call, PgFault, code};
+use super::protocol::{PgFault, PgResponse, ServerError, code, garbled, number};
 use super::server_session::{ServerSession, unless_fatal};
 use crate::backend::sql::dialect::{
     IDLE_LIMIT, SqlAnswer, SqlCommand, SqlConnection, SqlName, SqlReply, SqlRequest, Value, Verb,
@@ -20,10 +20,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
-/// The server's clock counts microseconds from the year 2000.
-const MICROS_BEFORE_2000: i64 = 946_684_800_000_000;
-/// The end of each transaction walks all of the session's locks, so this many commands share one transaction.
-const MANY_COMMANDS: usize = 100;
+const MICROSECONDS_NOW: &str = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint";
+/// Planning them takes time that grows with the square of their number.
+const STEPS_PER_QUERY: usize = 250;
 
 pub struct PostgreSqlConnection {
     session: ServerSession,
@@ -32,6 +31,8 @@ pub struct PostgreSqlConnection {
     /// The keys that a pooler's other clients have left locked on the pinned session, if that has been asked.
     /// The server would grant them to us as well.
     left_behind: Option<BTreeSet<AdvisoryKey>>,
+    /// The transaction behind a pooler still has keys that have been taken out of `held`.
+    has_released_keys: bool,
 }
 
 struct HeldKey {
@@ -42,20 +43,22 @@ struct HeldKey {
 }
 
 /// How a command is run, given what the session holds.
-#[derive(Clone, Copy)]
-enum Step {
+#[derive(Clone, Copy, PartialEq)]
+enum PgStep {
     Lock,
     Unlock,
     Fence,
     /// The server has nothing to do but show that the session lives. The answer is then this.
     Confirm(bool),
-    /// It needs a query, and so a round trip of its own.
-    Query,
+    /// It needs a round trip of its own.
+    Alone,
 }
+
+type Plan<'a> = SmallVec<[(&'a SqlCommand, AdvisoryKey, PgStep); 1]>;
 
 impl PostgreSqlConnection {
     pub fn new(session: ServerSession, heading: Arc<Mutex<Heading>>) -> Self {
-        Self { session, heading, held: BTreeMap::new(), left_behind: None }
+        Self { session, heading, held: BTreeMap::new(), left_behind: None, has_released_keys: false }
     }
 
     async fn run(
@@ -63,27 +66,44 @@ impl PostgreSqlConnection {
         commands: &[SqlCommand],
         has_queue: &(dyn Fn() -> bool + Sync),
     ) -> Result<Vec<SqlAnswer>, PgFault> {
-        if self.session.is_pooled() || commands.len() >= MANY_COMMANDS {
-            self.session.begin().await?;
-        }
+        self.session.begin().await?;
         self.look_for_left_behind(commands).await?;
         if commands.is_empty() {
-            self.session.call_all([Call::BACKEND_PID].into_iter()).await?;
+            self.ping().await?;
         }
         let mut answers = Vec::with_capacity(commands.len());
         while let rest @ [command, ..] = &commands[answers.len()..] {
             if let Some(answer) = self.foregone_answer(command, answers.last()) {
                 answers.push(answer);
-            } else if self.run_calls(rest, &mut answers).await? == 0 {
-                let outcome = self.run_query(command, has_queue).await;
+            } else if self.run_together(rest, &mut answers).await? == 0 {
+                let outcome = self.run_alone(command, has_queue).await;
                 answers.push(answer(outcome)?);
             }
         }
-        if self.held.is_empty() || !self.session.is_pooled() {
+        self.free_released_keys().await?;
+        Ok(answers)
+    }
+
+    /// An error that the session survives shows that it lives, as a row does.
+    async fn ping(&mut self) -> Result<(), PgFault> {
+        let response = self.session.run(&self.session.select("true")).await?;
+        if response.rows.is_empty() && response.error.is_none() {
+            return Err(SqlFailure::SessionNotKept.into());
+        }
+        Ok(())
+    }
+
+    /// Behind a pooler, this is where releases take effect.
+    async fn free_released_keys(&mut self) -> Result<(), PgFault> {
+        let has_released_keys = std::mem::take(&mut self.has_released_keys);
+        if self.held.is_empty() {
             self.left_behind = None;
             self.session.commit().await?;
+        } else if has_released_keys {
+            let kept: Vec<_> = self.held.iter().map(|(key, held)| (*key, held.shared)).collect();
+            self.session.keep_only(&kept).await?;
         }
-        Ok(answers)
+        Ok(())
     }
 
     /// Asks once for each session that a pooler lends us, before we take a first lock on it.
@@ -115,64 +135,94 @@ impl PostgreSqlConnection {
         }
     }
 
-    fn step(&self, SqlCommand { verb, request }: &SqlCommand, key: AdvisoryKey) -> Step {
+    fn step(&self, SqlCommand { verb, request }: &SqlCommand, key: AdvisoryKey) -> PgStep {
         let held = self.held.get(&key);
         let own = held.filter(|held| held.holders.contains(&request.id));
         match (verb, held, own) {
-            (Verb::Try, None, _) => Step::Lock,
-            (Verb::Try, Some(held), _) if held.shared && request.shared && !request.holds_others => Step::Query,
-            (Verb::Try | Verb::Wait(_), Some(held), _) => Step::Confirm(held.shared && request.shared),
-            (Verb::Release, _, Some(own)) if own.holders.len() == 1 => Step::Unlock,
-            (Verb::Fence, _, Some(_)) => Step::Fence,
-            (Verb::Release | Verb::Check | Verb::Fence, ..) => Step::Confirm(own.is_some()),
-            (Verb::Wait(_) | Verb::Inspect | Verb::List, ..) => Step::Query,
+            (Verb::Try, None, _) => PgStep::Lock,
+            (Verb::Try, Some(held), _) if held.shared && request.shared && !request.holds_others => PgStep::Alone,
+            (Verb::Try | Verb::Wait(_), Some(held), _) => PgStep::Confirm(held.shared && request.shared),
+            (Verb::Release, _, Some(own)) if own.holders.len() == 1 && !self.session.is_pooled() => PgStep::Unlock,
+            (Verb::Fence, _, Some(_)) => PgStep::Fence,
+            (Verb::Release | Verb::Check | Verb::Fence, ..) => PgStep::Confirm(own.is_some()),
+            (Verb::Wait(_) | Verb::Inspect | Verb::List, ..) => PgStep::Alone,
         }
     }
 
-    /// Runs the first commands in one round trip, up to one that needs no call or depends on an earlier one's outcome.
-    /// Returns how many it has answered.
-    async fn run_calls(&mut self, commands: &[SqlCommand], answers: &mut Vec<SqlAnswer>) -> Result<usize, PgFault> {
-        let mut plan = SmallVec::<[(&SqlCommand, AdvisoryKey, Step); 1]>::new();
-        for command in commands {
+    /// The first commands that can share a query: up to one that must run alone, or depends on an earlier one's outcome.
+    /// Locks share a query only with each other, so that a full lock table fails no release.
+    fn plan<'a>(&self, commands: &'a [SqlCommand]) -> Plan<'a> {
+        let mut plan = Plan::new();
+        for command in commands.iter().take(STEPS_PER_QUERY) {
             let key = AdvisoryKey::of(&command.request.name);
-            match self.step(command, key) {
-                Step::Query => break,
-                _ if self.foregone_answer(command, None).is_some() => break,
-                _ if plan.iter().any(|&(_, earlier, _)| earlier == key) => break,
-                step => plan.push((command, key, step)),
+            let step = self.step(command, key);
+            let conflicts = |&(_, earlier_key, earlier): &(_, AdvisoryKey, PgStep)| {
+                earlier_key == key || (earlier == PgStep::Lock) != (step == PgStep::Lock)
+            };
+            if step == PgStep::Alone || self.foregone_answer(command, None).is_some() || plan.iter().any(conflicts) {
+                break;
             }
+            plan.push((command, key, step));
         }
-        if plan.is_empty() {
-            return Ok(0);
-        }
+        plan
+    }
+
+    /// The statement for a step that needs one.
+    fn statement(&self, request: &SqlRequest, key: AdvisoryKey, step: PgStep) -> Option<String> {
+        Some(self.session.select(&match step {
+            PgStep::Lock => key.call(Function::TryLock(self.session.scope()), request.shared),
+            PgStep::Unlock => key.call(Function::Unlock, request.shared),
+            PgStep::Fence => MICROSECONDS_NOW.to_owned(),
+            PgStep::Confirm(_) | PgStep::Alone => return None,
+        }))
+    }
+
+    /// Runs the first commands in one round trip, and returns how many it has answered.
+    async fn run_together(&mut self, commands: &[SqlCommand], answers: &mut Vec<SqlAnswer>) -> Result<usize, PgFault> {
+        let (plan, before) = (self.plan(commands), answers.len());
+        let Some(&(_, _, first)) = plan.first() else { return Ok(0) };
         if plan.iter().any(|(command, ..)| command.verb == Verb::Try) {
             self.label(plan.iter().map(|&(command, key, _)| (key, &command.request.name)));
         }
-        let calls = plan.iter().map(|&(command, key, step)| match step {
-            Step::Lock => key.call(Function::TryLock, command.request.shared),
-            Step::Unlock => key.call(Function::Unlock, command.request.shared),
-            Step::Fence => Call::CLOCK_TIMESTAMP,
-            Step::Confirm(_) | Step::Query => Call::BACKEND_PID,
-        });
-        let (responses, before) = (self.session.call_all(calls).await?, answers.len());
-        for (&(command, key, step), response) in plan.iter().zip(responses) {
-            let outcome = match (step, response) {
-                (_, Err(fault)) if fault.has_code(&[code::NOT_RUN]) && answers.len() > before => break,
-                (Step::Lock, Err(fault)) if fault.has_code(&[code::CANCELLED]) && self.holds(key).await? => {
-                    Ok(Value::Yes)
+        let sql: String =
+            plan.iter().filter_map(|&(command, key, step)| self.statement(&command.request, key, step)).collect();
+        let PgResponse { rows, mut error } = match first {
+            PgStep::Lock => self.session.acquire(&sql, &|| false).await?,
+            _ if sql.is_empty() => self.ping().await.map(|()| PgResponse::default())?,
+            _ => self.session.run(&sql).await?,
+        };
+        let mut values = rows.iter().flatten();
+        for &(command, key, step) in &plan {
+            let value = match step {
+                PgStep::Confirm(yes) => Some(yes.into()),
+                PgStep::Fence => {
+                    values.next().map(|time| number(time).map(Value::Fence).ok_or_else(garbled)).transpose()?
                 }
-                (_, Err(fault)) => Err(fault),
-                (Step::Fence, Ok(time)) => Ok(Value::Fence(time.saturating_add(MICROS_BEFORE_2000) as u64)),
-                (Step::Confirm(yes), Ok(pid)) => Ok((yes && pid == self.session.pid()).into()),
-                (_, Ok(yes)) => Ok((yes == 1).into()),
+                _ => values.next().map(|yes| (yes == b"t").into()),
+            };
+            let is_last = value.is_none();
+            let outcome = match value {
+                Some(value) => Ok(value),
+                None => self.after_error(step, key, error.take().ok_or(SqlFailure::SessionNotKept)?).await,
             };
             self.record(command, key, &outcome);
             answers.push(answer(outcome)?);
+            if is_last {
+                break;
+            }
         }
         Ok(answers.len() - before)
     }
 
-    async fn run_query(
+    /// The outcome of the step at which a query failed.
+    async fn after_error(&mut self, step: PgStep, key: AdvisoryKey, error: ServerError) -> Result<Value, PgFault> {
+        if step == PgStep::Lock && error.code == code::CANCELLED && self.holds(key).await? {
+            return Ok(Value::Yes);
+        }
+        Err(PgFault::Server(error))
+    }
+
+    async fn run_alone(
         &mut self,
         command: &SqlCommand,
         has_queue: &(dyn Fn() -> bool + Sync),
@@ -198,9 +248,11 @@ impl PostgreSqlConnection {
         has_queue: &(dyn Fn() -> bool + Sync),
     ) -> Result<bool, PgFault> {
         self.label([(key, &request.name)].into_iter());
-        let sql = format!("SET LOCAL lock_timeout = {}; {}", time.div_ceil(MILLI).max(1), key.wait(request.shared));
-        match self.session.query_until(&sql, has_queue).await {
+        let lock = self.session.select(&key.call(Function::Lock(self.session.scope()), request.shared));
+        let sql = format!("SET LOCAL lock_timeout = {}; {lock}", time.div_ceil(MILLI).max(1));
+        match self.session.acquire(&sql, has_queue).await?.into_rows() {
             Err(fault) if fault.has_code(&[code::LOCK_TIMEOUT, code::CANCELLED]) => self.holds(key).await,
+            Ok(rows) if rows.is_empty() => Err(SqlFailure::SessionNotKept.into()),
             outcome => outcome.map(|_| true),
         }
     }
@@ -235,6 +287,7 @@ impl PostgreSqlConnection {
                 held.holders.retain(|id| *id != request.id);
                 if held.holders.is_empty() {
                     self.held.remove(&key);
+                    self.has_released_keys = self.session.is_pooled();
                 }
             }
             _ => {}

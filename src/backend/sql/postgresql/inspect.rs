@@ -2,12 +2,11 @@
 
 use super::key::AdvisoryKey;
 use super::label::Label;
-use super::protocol::{PgFault, PgRow, garbled};
+use super::protocol::{PgFault, PgRow, garbled, number};
 use super::server_session::ServerSession;
 use crate::backend::{Holder, Mode, Party, Ticket, View, Waiter};
 use crate::error::Who;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::str::FromStr;
 
 /// Each database has advisory locks of its own.
 const LOCKS: &str = "pg_locks WHERE locktype = 'advisory' \
@@ -70,10 +69,6 @@ pub async fn list(session: &mut ServerSession, prefix: &[u8]) -> Result<Vec<View
         identity.starts_with(prefix).then(|| snapshot.view(identity, entries)).filter(|view| !view.holders.is_empty())
     };
     Ok(snapshot.locks.iter().filter_map(view).collect())
-}
-
-fn number<T: FromStr>(text: &[u8]) -> Option<T> {
-    str::from_utf8(text).ok()?.parse().ok()
 }
 
 fn key(row: &PgRow) -> Option<AdvisoryKey> {

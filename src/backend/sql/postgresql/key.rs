@@ -1,8 +1,8 @@
 //! The number by which the server knows a lock.
 
-use super::protocol::{Arguments, Call};
 use crate::backend::MARKER;
 use sha2::{Digest, Sha256};
+use std::fmt;
 
 /// The server keeps keys of one `bigint` apart from keys of two `integer`s, so no hash is an integer's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,11 +13,19 @@ pub enum AdvisoryKey {
     Integer(i64),
 }
 
-/// The OID of each function's exclusive form with one argument. PostgreSQL never renumbers a built-in function.
 #[derive(Clone, Copy)]
 pub enum Function {
-    TryLock = 2882,
-    Unlock = 2884,
+    TryLock(Scope),
+    Lock(Scope),
+    /// Only a lock of `Scope::Session` can be unlocked.
+    Unlock,
+}
+
+/// What a lock belongs to, and ends with. Locks of the two scopes exclude each other.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Session,
+    Transaction,
 }
 
 /// The two halves of a key, high and low.
@@ -67,21 +75,25 @@ impl AdvisoryKey {
         format!("{MARKER}{high:08x}{low:08x}")
     }
 
-    /// A shared form's OID is one higher, and that of a form with two arguments six higher.
-    pub fn call(self, function: Function, shared: bool) -> Call {
-        let oid = function as u32 + u32::from(shared);
-        match self {
-            Self::Hashed(halves) => Call { oid: oid + 6, arguments: Arguments::Integers(halves) },
-            Self::Integer(number) => Call { oid, arguments: Arguments::BigInteger(number) },
-        }
+    /// The SQL that calls the function on this key.
+    pub fn call(self, function: Function, shared: bool) -> String {
+        let name = match function {
+            Function::TryLock(Scope::Session) => "pg_try_advisory_lock",
+            Function::TryLock(Scope::Transaction) => "pg_try_advisory_xact_lock",
+            Function::Lock(Scope::Session) => "pg_advisory_lock",
+            Function::Lock(Scope::Transaction) => "pg_advisory_xact_lock",
+            Function::Unlock => "pg_advisory_unlock",
+        };
+        format!("{name}{}({self})", if shared { "_shared" } else { "" })
     }
+}
 
-    /// The SQL that waits for the lock.
-    pub fn wait(self, shared: bool) -> String {
-        let function = if shared { "pg_advisory_lock_shared" } else { "pg_advisory_lock" };
+/// As the arguments of a function.
+impl fmt::Display for AdvisoryKey {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Hashed([high, low]) => format!("SELECT {function}('{high}', '{low}')"),
-            Self::Integer(number) => format!("SELECT {function}('{number}')"),
+            Self::Hashed([high, low]) => write!(out, "{high},{low}"),
+            Self::Integer(number) => write!(out, "{number}"),
         }
     }
 }

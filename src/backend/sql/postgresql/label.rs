@@ -1,7 +1,7 @@
 //! The SQL comment in which a session tells who it is, and the names of its hashed locks.
 //!
-//! The server knows only a lock's key, but `pg_stat_activity` shows each session's last statement. So a session sends
-//! its label before it asks for a lock, and at the start of every statement:
+//! The server knows only a lock's key, but `pg_stat_activity` shows each session's last statement. So every query
+//! begins with the session's label:
 //!
 //! ```text
 //! -- SLock PID HOST SCRIPT TRACE NAME NAME;

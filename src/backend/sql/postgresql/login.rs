@@ -1,6 +1,6 @@
 //! The exchange that opens a PostgreSQL session.
 
-use super::protocol::{Incoming, Messages, PgFault, garbled};
+use super::protocol::{Messages, PgFault, garbled};
 use crate::backend::sql::failure::SqlFailure;
 use crate::dsn;
 use crate::net::Reactor;
@@ -32,6 +32,10 @@ fn refusal(text: &str) -> PgFault {
     SqlFailure::Refused(text.to_owned()).into()
 }
 
+fn unsupported(product: &str) -> PgFault {
+    SqlFailure::unsupported(product, "whose advisory locks may exclude nobody, depending on its version").into()
+}
+
 impl<'a> PgLogin<'a> {
     pub async fn run(mut self) -> Result<Welcome, PgFault> {
         let user = self.server.login.user.as_deref().ok_or_else(|| refusal("it needs a user. Add one to the DSN"))?;
@@ -53,8 +57,14 @@ impl<'a> PgLogin<'a> {
                 }
                 Message::AuthenticationOk => {}
                 Message::ParameterStatus(status) if status.name()? == "server_version" => {
+                    if status.value()?.contains("-YB-") {
+                        return Err(unsupported("YugabyteDB"));
+                    }
                     let major = status.value()?.split(|c: char| !c.is_ascii_digit()).next();
                     welcome.major_version = major.and_then(|digits| digits.parse().ok()).ok_or_else(garbled)?;
+                }
+                Message::ParameterStatus(status) if status.name()? == "crdb_version" => {
+                    return Err(unsupported("CockroachDB"));
                 }
                 Message::ParameterStatus(_) => {}
                 Message::BackendKeyData(key) => (welcome.pid, welcome.secret) = (key.process_id(), key.secret_key()),
@@ -93,9 +103,6 @@ impl<'a> PgLogin<'a> {
 
     async fn receive(&mut self) -> Result<Message, PgFault> {
         let incoming = self.reactor.within(clock::now() + self.server.timeout, self.messages.receive()).await;
-        match incoming.ok_or(SqlFailure::Silent)?? {
-            Incoming::Message(message) => Ok(message),
-            Incoming::FunctionResult(_) => Err(garbled()),
-        }
+        incoming.ok_or(SqlFailure::Silent)?
     }
 }

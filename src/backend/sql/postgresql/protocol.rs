@@ -5,21 +5,18 @@ use crate::backend::sql::wire::Wire;
 use crate::dsn;
 use crate::net::Reactor;
 use crate::text::printable;
-use bytes::{Buf, BufMut, BytesMut};
+use bytes::BytesMut;
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::message::backend::{DataRowBody, ErrorResponseBody, Header, Message};
 use postgres_protocol::message::frontend;
 use std::future::poll_fn;
 use std::io;
+use std::str::FromStr;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 /// The longest row that we ask for has another session's statement, of at most a megabyte.
 const LONGEST_MESSAGE: usize = 2 << 20;
-/// Two messages that `postgres_protocol` lacks.
-const FUNCTION_CALL: u8 = b'F';
-const FUNCTION_RESULT: u8 = b'V';
-const BINARY: u16 = 1;
 
 /// The server's error codes.
 pub mod code {
@@ -27,37 +24,21 @@ pub mod code {
     pub const CANCELLED: &str = "57014";
     pub const LOCK_TIMEOUT: &str = "55P03";
     pub const OUT_OF_MEMORY: &str = "53200";
-    /// An earlier error has aborted the transaction, so the statement was not run.
-    pub const NOT_RUN: &str = "25P02";
+    pub const INVALID_VALUE: &str = "22023";
 }
 
-/// A call of a built-in function by its OID. The server neither parses nor plans it, and keeps showing the last
-/// statement in `pg_stat_activity`.
-#[derive(Clone, Copy)]
-pub struct Call {
-    pub oid: u32,
-    pub arguments: Arguments,
-}
-
-#[derive(Clone, Copy)]
-pub enum Arguments {
-    None,
-    BigInteger(i64),
-    Integers([i32; 2]),
-}
-
-impl Call {
-    pub const BACKEND_PID: Self = Self { oid: 2026, arguments: Arguments::None };
-    pub const CLOCK_TIMESTAMP: Self = Self { oid: 2649, arguments: Arguments::None };
-    pub const IS_IN_RECOVERY: Self = Self { oid: 3810, arguments: Arguments::None };
-}
-
-/// The answer to a call or a query.
+/// The answer to a query, which may have several statements.
 #[derive(Default)]
-pub struct Response {
-    /// A call's result. True is 1.
-    pub number: i64,
+pub struct PgResponse {
     pub rows: Vec<PgRow>,
+    /// It came after those rows, and the session has survived it. The statements after it were not run.
+    pub error: Option<ServerError>,
+}
+
+impl PgResponse {
+    pub fn into_rows(self) -> Result<Vec<PgRow>, PgFault> {
+        self.error.map_or(Ok(self.rows), |error| Err(PgFault::Server(error)))
+    }
 }
 
 /// Its values as text. NULL is empty.
@@ -127,11 +108,6 @@ impl ServerError {
     }
 }
 
-pub enum Incoming {
-    Message(Message),
-    FunctionResult(i64),
-}
-
 pub struct Messages {
     wire: Wire,
     input: BytesMut,
@@ -166,37 +142,15 @@ impl Messages {
         outcome
     }
 
-    pub fn send_call(&mut self, call: Call) {
-        fn encode<const N: usize>(output: &mut BytesMut, oid: u32, arguments: &[[u8; N]]) {
-            output.put_u8(FUNCTION_CALL);
-            output.put_u32((16 + arguments.len() * (4 + N)) as u32);
-            output.put_u32(oid);
-            // One format for all arguments.
-            output.put_u16(1);
-            output.put_u16(BINARY);
-            output.put_u16(arguments.len() as u16);
-            for argument in arguments {
-                output.put_u32(N as u32);
-                output.put_slice(argument);
-            }
-            output.put_u16(BINARY);
-        }
-        self.send(|output| match call.arguments {
-            Arguments::None => encode::<0>(output, call.oid, &[]),
-            Arguments::BigInteger(number) => encode(output, call.oid, &[number.to_be_bytes()]),
-            Arguments::Integers(numbers) => encode(output, call.oid, &numbers.map(i32::to_be_bytes)),
-        });
-    }
-
     /// The next message but for notices. An error message is a `PgFault::Server`.
-    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Incoming, PgFault>> {
+    pub fn poll_receive(&mut self, context: &Context) -> Poll<Result<Message, PgFault>> {
         loop {
             match self.parse()? {
-                Some(Incoming::Message(Message::NoticeResponse(_) | Message::NotificationResponse(_))) => {}
-                Some(Incoming::Message(Message::ErrorResponse(body))) => {
+                Some(Message::NoticeResponse(_) | Message::NotificationResponse(_)) => {}
+                Some(Message::ErrorResponse(body)) => {
                     return Poll::Ready(Err(PgFault::Server(ServerError::read(&body)?)));
                 }
-                Some(incoming) => return Poll::Ready(Ok(incoming)),
+                Some(message) => return Poll::Ready(Ok(message)),
                 None => ready!(self.wire.poll_read(context, |arrived| {
                     self.input.extend_from_slice(arrived);
                     (arrived.drain(..).len() > 0).then_some(())
@@ -205,46 +159,41 @@ impl Messages {
         }
     }
 
-    pub async fn receive(&mut self) -> Result<Incoming, PgFault> {
+    pub async fn receive(&mut self) -> Result<Message, PgFault> {
         poll_fn(|context| self.poll_receive(context)).await
     }
 
-    fn parse(&mut self) -> Result<Option<Incoming>, PgFault> {
-        let Some(header) = Header::parse(&self.input)? else { return Ok(None) };
-        let length = 1 + header.len() as usize;
-        if length > LONGEST_MESSAGE {
+    fn parse(&mut self) -> Result<Option<Message>, PgFault> {
+        if Header::parse(&self.input)?.is_some_and(|header| header.len() as usize > LONGEST_MESSAGE) {
             return Err(garbled());
         }
-        if header.tag() != FUNCTION_RESULT || self.input.len() < length {
-            return Ok(Message::parse(&mut self.input)?.map(Incoming::Message));
-        }
-        // The tag and two lengths come first.
-        let value = self.input.get(9..length).filter(|value| value.len() <= 8).ok_or_else(garbled)?;
-        let number = value.iter().fold(0, |number, &byte| number << 8 | i64::from(byte));
-        self.input.advance(length);
-        Ok(Some(Incoming::FunctionResult(number)))
+        Ok(Message::parse(&mut self.input)?)
     }
 
-    /// Reads the answer to one call or query, to its end.
-    pub async fn response(&mut self) -> Result<Response, PgFault> {
-        let (mut response, mut error) = (Response::default(), None);
+    /// Reads the answer to one query, to its end. Fails if the session has ended.
+    pub async fn response(&mut self) -> Result<PgResponse, PgFault> {
+        let mut response = PgResponse::default();
         loop {
             match self.receive().await {
-                Ok(Incoming::FunctionResult(number)) => response.number = number,
-                Ok(Incoming::Message(Message::DataRow(row))) => response.rows.push(values(&row)?),
-                Ok(Incoming::Message(Message::ReadyForQuery(ready))) => {
+                Ok(Message::DataRow(row)) => response.rows.push(values(&row)?),
+                Ok(Message::ReadyForQuery(ready)) => {
                     self.status = ready.status();
-                    return error.map_or(Ok(response), |error| Err(PgFault::Server(error)));
+                    return Ok(response);
                 }
-                Ok(Incoming::Message(_)) => {}
-                Err(PgFault::Server(passing)) if !passing.is_fatal => error = Some(passing),
+                Ok(_) => {}
+                Err(PgFault::Server(passing)) if !passing.is_fatal => response.error = Some(passing),
                 // Some poolers hang up after an error that they don't call fatal.
                 Err(fault) => {
-                    return Err(error.map_or(fault, |error| PgFault::Server(ServerError { is_fatal: true, ..error })));
+                    let fatal = |error| PgFault::Server(ServerError { is_fatal: true, ..error });
+                    return Err(response.error.map_or(fault, fatal));
                 }
             }
         }
     }
+}
+
+pub fn number<T: FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
 }
 
 fn values(row: &DataRowBody) -> io::Result<PgRow> {

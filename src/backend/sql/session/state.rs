@@ -187,7 +187,11 @@ impl SqlSessionState {
 
     pub(super) fn next_statement(&mut self) -> Vec<SqlCommand> {
         let is_wait = |(command, _): &(SqlCommand, Recipient)| matches!(command.verb, Verb::Wait(_));
-        let before_wait = self.queued.iter().take(COMMANDS_PER_STATEMENT).take_while(|next| !is_wait(next)).count();
+        // Behind a pooler a statement with releases costs time for each lock that stays, so releases aren't split up.
+        let is_pooled_release =
+            |(command, _): &&(SqlCommand, Recipient)| self.is_pooled && command.verb == Verb::Release;
+        let most = self.queued.iter().take_while(is_pooled_release).count().max(COMMANDS_PER_STATEMENT);
+        let before_wait = self.queued.iter().take(most).take_while(|next| !is_wait(next)).count();
         let (commands, callers) = self.queued.drain(..before_wait.max(1).min(self.queued.len())).unzip();
         self.callers = callers;
         commands

@@ -83,8 +83,10 @@ impl SessionTask {
                 due = clock::now() + timeout.min(PING_INTERVAL);
             }
         };
-        if let Err(ended @ (SqlFailure::Closed(_) | SqlFailure::ReadOnly)) = reply {
-            return Err(ended);
+        if let Err(failure) = &reply
+            && failure.ends_session()
+        {
+            return Err(failure.clone());
         }
         self.session.state().deliver(&commands, reply);
         Ok(())
