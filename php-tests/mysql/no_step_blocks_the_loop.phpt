@@ -1,5 +1,5 @@
 --TEST--
-Connecting, locking and releasing on a distant server let other fibers run, and share round trips
+Connecting, locking and releasing let other fibers run, and share round trips
 --SKIPIF--
 <?php
 
@@ -20,7 +20,7 @@ require __DIR__ . '/../support/autoload.php';
 $server = new MariaDb();
 $listener = stream_socket_server('tcp://127.0.0.1:0');
 $lock = new SLock(str_replace("127.0.0.1:{$server->port}", stream_socket_get_name($listener, false), $server->dsn()) . '?timeout=5', sleep: Loop::sleep(...));
-$left = 100;
+[$left, $messages] = [100, 0];
 $worker = function (int $number) use ($lock, &$left) {
     return function () use ($lock, &$left, $number) {
         same(true, $lock->release($lock->lock("name{$number}")));
@@ -28,7 +28,7 @@ $worker = function (int $number) use ($lock, &$left) {
     };
 };
 // The loop itself carries the bytes to the server and back, so a step that blocked it would never be answered.
-$relay = function () use ($listener, $server, &$left) {
+$relay = function () use ($listener, $server, &$left, &$messages) {
     [$streams, $others] = [[$listener], []];
     while ($left > 0) {
         [$ready, $none] = [$streams, null];
@@ -39,12 +39,14 @@ $relay = function () use ($listener, $server, &$left) {
                 $others += [(int) $client => $session, (int) $session => $client];
             } else {
                 fwrite($others[(int) $stream], stream_socket_recvfrom($stream, 1 << 16));
+                $messages++;
             }
         }
         Loop::sleep(0.002);
     }
 };
 same('', error_log_of(fn() => Loop::run($relay, ...array_map($worker, range(1, 100)))));
+between(4, 66, $messages, 'requests and replies for 200 calls');
 done();
 --EXPECT--
 ok
