@@ -12,7 +12,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $root = Scratch::dir();
-$make = fn(string $target) => Process::run(['make', '-s', '-C', dirname(__DIR__, 2), $target, "DESTDIR={$root}", 'SLOCK_SO=' . Php::library()]);
+$make = fn(string $target) => Process::run(['make', '-s', '-C', dirname(__DIR__, 2), $target, "DESTDIR={$root}", 'PREFIX=/usr/local', 'SLOCK_SO=' . Php::library()]);
 $find = fn(string $name) => trim(Process::run(['find', $root, '!', '-type', 'd', '-name', $name]));
 
 $make('install');
