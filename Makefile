@@ -18,7 +18,7 @@ last_release := $(abspath $(or $(SLOCK_OLD_SO),build/releases/baeb289/libslock.s
 # Most phpt tests wait more than they compute, so four run on each core.
 JOBS ?= $(shell echo $$((4 * $$(nproc))))
 
-.PHONY: build demo lint test bench torture upgrade-test valgrind fuzz install uninstall deb matrix dist
+.PHONY: build demo lint test bench simulate torture upgrade-test valgrind fuzz install uninstall deb matrix dist
 .NOTPARALLEL:
 
 define compile
@@ -69,6 +69,11 @@ test: $(SLOCK_SO)
 bench: $(SLOCK_SO)
 	@scripts/need servers frameworks bench
 	$(php) bench/run.php --publish $(ARGS)
+
+# SEEDS is a range, or one seed to trace. OMIT names a safeguard to leave out.
+simulate:
+	@scripts/need build
+	SEEDS=$(or $(SEEDS),0..10000) cargo test --locked --profile bench chosen_seeds -- --ignored --nocapture
 
 torture: $(SLOCK_SO)
 	@scripts/need servers frameworks

@@ -17,6 +17,8 @@ mod redlock;
 mod release;
 mod renewal;
 mod scripts;
+#[cfg(test)]
+mod sim;
 mod single;
 mod transfer;
 mod transport;
