@@ -46,7 +46,7 @@ pub struct Script {
 }
 
 /// Carries out the running script's `redis.call`.
-struct Handler(Box<dyn Fn(&[Bytes]) -> Reply>);
+type Handler = Box<dyn Fn(&[Bytes]) -> Reply>;
 
 struct Interpreter {
     lua: Lua,
@@ -66,7 +66,7 @@ impl Interpreter {
                 None => Reply::error("ERR Lua redis lib command arguments must be strings or integers"),
                 Some(mut command) => {
                     command[0].make_ascii_uppercase();
-                    lua.app_data_ref::<Handler>().expect("a script is running").0(&command)
+                    lua.app_data_ref::<Handler>().expect("a script is running")(&command)
                 }
             };
             to_lua(lua, reply)
@@ -103,7 +103,7 @@ impl Script {
                 let strings = words.iter().map(|word| lua.create_string(word).expect("Lua has memory"));
                 lua.create_sequence_from(strings).expect("Lua has memory")
             };
-            lua.set_app_data(Handler(Box::new(call)));
+            lua.set_app_data::<Handler>(Box::new(call));
             let result = runner.call((&self.function, list(keys), list(arguments)));
             lua.remove_app_data::<Handler>();
             to_reply(result.unwrap_or_else(|error| panic!("a script failed: {error}")))
