@@ -4,8 +4,6 @@
 mod call;
 mod flock;
 mod kind;
-#[cfg(feature = "redis")]
-mod lease;
 pub mod operation;
 #[cfg(feature = "redis")]
 mod redis;

@@ -1,13 +1,15 @@
 //! What a back end's operations and its background tasks share: the nodes, and how their answers are counted.
 
-use super::transport::{Environment, Failure, Inbox, LINGER, Node};
-use crate::backend::lease::{Lease, LeaseTable};
+use super::lease::{Event, Lease, LeaseTable};
+use super::node::{Environment, Node};
+use super::timing::{HEARTBEAT, LINGER};
+use super::wire::Failure;
 use crate::backend::traits::{Incident, Notice, Observer};
 use crate::backend::{Grant, Kind};
 use crate::dsn;
 use crate::error::{Error, Result, fail};
 use crate::net::{Reactor, Signal};
-use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
+use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
 use crate::sys::locked;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
@@ -15,8 +17,6 @@ use smallvec::{SmallVec, smallvec};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-/// Even a caller whose time is nearly up allows this much for a network step.
-pub const LEAST_IO_TIME: Nanos = 250 * MILLI;
 const MOST_NOTICES: usize = 200_000;
 
 /// How the nodes come to grant a lock.
@@ -39,8 +39,6 @@ pub struct Client {
     /// How many releases have yet to reach a majority.
     pub releasing: AtomicUsize,
     pub released: Signal,
-    /// The hash of the last name that was busy or had waiters, and the coarse clock then.
-    contended: [AtomicU64; 2],
     notices: Mutex<Vec<Notice>>,
     observer: Option<Arc<dyn Observer>>,
 }
@@ -61,6 +59,11 @@ impl From<bool> for Enough {
     }
 }
 
+/// The time from one renewal to the next.
+pub fn period(ttl: Nanos) -> Nanos {
+    HEARTBEAT.min(ttl / 3)
+}
+
 pub fn replies<T>(answers: &Answers<T>) -> impl Iterator<Item = &T> + Clone {
     answers.iter().flatten().flatten()
 }
@@ -73,8 +76,8 @@ impl Client {
         owner: u128,
         observer: Option<Arc<dyn Observer>>,
     ) -> Self {
-        let (reactor, inbox) = (Arc::clone(reactor), Arc::new(Inbox::default()));
-        let environment = Arc::new(Environment { reactor, inbox, owner, latest_ttl: AtomicU64::new(FOR_EVER) });
+        let (reactor, leases) = (Arc::clone(reactor), LeaseTable::new(dsns.len()));
+        let environment = Arc::new(Environment { reactor, owner, leases, attention: Signal::default() });
         Self {
             nodes: dsns.iter().map(|dsn| Node::new(&environment, dsn)).collect(),
             algorithm,
@@ -84,7 +87,6 @@ impl Client {
             has_won: AtomicBool::new(false),
             releasing: AtomicUsize::new(0),
             released: Signal::default(),
-            contended: Default::default(),
             notices: Mutex::default(),
             observer,
         }
@@ -94,12 +96,8 @@ impl Client {
         &self.environment.reactor
     }
 
-    pub fn inbox(&self) -> &Inbox {
-        &self.environment.inbox
-    }
-
     pub fn leases(&self) -> &LeaseTable {
-        &self.inbox().leases
+        &self.environment.leases
     }
 
     pub fn lease(&self, grant: Grant) -> Result<Arc<Lease>> {
@@ -209,36 +207,24 @@ impl Client {
         self.no_quorum(failures.enumerate().filter_map(|(node, failure)| Some((node, failure?))))
     }
 
-    /// Starts to renew a lease that a quorum has granted, for at most `max_hold` from now.
-    pub fn hold(&self, lease: &Arc<Lease>, renew: bool, max_hold: Nanos) -> Result<()> {
-        let (mut state, now) = (lease.state(), clock::now());
-        if state.valid_until() <= now && state.loss().is_ok() {
+    /// Starts to renew a lease that a quorum has granted. It ends at `limit` at the latest.
+    pub fn hold(&self, lease: &Lease, renew: bool, limit: Nanos) -> Result<Grant> {
+        let (mut standing, now) = (lease.standing(), clock::now());
+        standing.loss().map_err(|_| fail!(Down, "The lock was forced just as it was granted. Try again."))?;
+        if standing.valid_until() <= now {
             return Err(fail!(Down, "The lease ran out before Redis had granted it. Raise the ttl."));
         }
-        state.loss().map_err(|_| fail!(Down, "The lock was forced just as it was granted. Try again."))?;
-        state.begin(renew, now.saturating_add(max_hold));
-        let granted_at = state.valid_until().saturating_sub(state.ttl);
-        let first_renewal = granted_at + super::renewal::period(state.ttl);
-        drop(state);
+        standing.step(Event::Won { renew, limit }, now);
+        let first_renewal = standing.renewed_at(0) + period(standing.ttl());
+        drop(standing);
         self.renew_by(first_renewal);
-        Ok(())
+        Ok(Grant::new(lease.serial, 0, false))
     }
 
     pub fn renew_by(&self, time: Nanos) {
         if self.renewal_at.fetch_min(time, SeqCst) > time {
-            self.inbox().attention.raise();
+            self.environment.attention.raise();
         }
-    }
-
-    pub fn note_contended(&self, identity: &[u8]) {
-        self.contended[0].store(xxhash_rust::xxh3::xxh3_64(identity), SeqCst);
-        self.contended[1].store(clock::coarse(), SeqCst);
-    }
-
-    /// Whether the name was busy or had waiters a moment before `at`, by the coarse clock.
-    pub fn likely_contended(&self, identity: &[u8], at: Nanos) -> bool {
-        at < self.contended[1].load(SeqCst) + SECOND / 10
-            && self.contended[0].load(SeqCst) == xxhash_rust::xxh3::xxh3_64(identity)
     }
 
     pub fn count(&self, lease: &Lease, incident: Incident) {

@@ -2,6 +2,8 @@
 
 use crate::backend::MARKER;
 use crate::sys::fork;
+use redis::cluster_routing::Slot;
+use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 pub const SLOTS: u16 = 16_384;
@@ -12,20 +14,16 @@ pub enum Side {
     Queue = b'q' as isize,
     /// The last fence. Every version must use the same key for it.
     Fence = b'f' as isize,
-    /// Which tokens were forced, and which holds have reclaimed the lock.
-    Notes = b'n' as isize,
-    /// Never written; see change_mode.lua.
-    Absent = b'x' as isize,
 }
 
 /// A side key is in the lock's cluster slot. Where it can, it starts with the identity, so that an ACL pattern for the
 /// prefix covers it.
 pub fn side(identity: &[u8], side: Side) -> Vec<u8> {
     let (marker, kind) = (MARKER.as_bytes(), &[side as u8]);
-    match (memchr::memchr(b'{', identity), hash_tag(identity)) {
-        (None, _) => [identity, marker, &tag(slot(identity)), kind].concat(),
-        (_, Some(_)) => [identity, marker, b"=", kind].concat(),
-        (_, None) => [&tag(slot(identity)), identity, marker, b"-", kind].concat(),
+    match (identity.contains(&b'{'), has_hash_tag(identity)) {
+        (false, _) => [identity, marker, &tag(slot(identity)), kind].concat(),
+        (_, true) => [identity, marker, b"=", kind].concat(),
+        (_, false) => [&tag(slot(identity)), identity, marker, b"-", kind].concat(),
     }
 }
 
@@ -59,19 +57,44 @@ pub fn owner_channel(owner: u128) -> String {
     format!("{MARKER}{owner:032x}")
 }
 
-/// Every client of a database subscribes to this channel. One that has reclaimed its holds in a new epoch also
-/// subscribes to this name, followed by a colon and the epoch.
-pub fn roll_call_channel(scope: &[u8], db: i64) -> Vec<u8> {
+/// A client that holds locks subscribes to this name, followed by the id of the epoch that has its holds.
+pub fn roll_channel(scope: &[u8], db: i64) -> Vec<u8> {
+    global(scope, format!("holding:{db}:").as_bytes(), None)
+}
+
+/// Where clients of version 0.3.0 hear that they must read their epoch again.
+pub fn older_clients_channel(scope: &[u8], db: i64) -> Vec<u8> {
     global(scope, format!("clients:{db}").as_bytes(), None)
 }
 
-pub fn slot(key: &[u8]) -> u16 {
-    crc16::State::<crc16::XMODEM>::calculate(hash_tag(key).unwrap_or(key)) % SLOTS
+/// The hash with a server's epoch. Unless keys must share a slot, it has the records too.
+pub fn state(scope: &[u8], slot: Option<u16>) -> Vec<u8> {
+    global(scope, b"state", slot)
 }
 
-fn hash_tag(key: &[u8]) -> Option<&[u8]> {
-    let rest = &key[memchr::memchr(b'{', key)? + 1..];
-    Some(&rest[..memchr::memchr(b'}', rest)?]).filter(|tag| !tag.is_empty())
+pub fn slot(key: &[u8]) -> u16 {
+    /// The redis crate shows a slot's number only to a hasher.
+    struct Number(u16);
+
+    impl Hasher for Number {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = u16::from_ne_bytes(bytes.try_into().expect("a slot is 16 bits"));
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.into()
+        }
+    }
+
+    let mut number = Number(0);
+    Slot::for_key(key).hash(&mut number);
+    number.0
+}
+
+/// Whether a part of the key, rather than all of it, decides its slot.
+fn has_hash_tag(key: &[u8]) -> bool {
+    let rest = memchr::memchr(b'{', key).map_or(&[][..], |open| &key[open + 1..]);
+    memchr::memchr(b'}', rest).is_some_and(|close| close > 0)
 }
 
 /// A hash tag, with its braces, that puts a key in this slot.

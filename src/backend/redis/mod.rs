@@ -1,39 +1,38 @@
 //! Locks on one Redis, behind Sentinels or in a cluster, or on a majority of independent servers.
 //!
-//! This file turns each request of the locker into a future. `single` and `redlock` take locks, `renewal` and `reclaim`
-//! keep them, `release` ends them, and all go through `transport`.
+//! This file turns each request of the locker into a future. Each module calls only those listed after it.
+//!
+//! - `ops`: taking, keeping, moving and ending holds.
+//! - `client`: the nodes of one back end, and how their answers are counted.
+//! - `node`: one DSN, with the epoch of each of its servers.
+//! - `route`: which server is the master.
+//! - `wire`: connections.
+//! - `lease`: what a holder knows of its hold.
+//! - `scripts`, `keys`, `value`, `timing`: what all clients must agree on.
 
-mod acquiring;
-mod attempt;
-mod batch;
 mod client;
-mod detached;
-mod hold;
-mod inspect;
 mod keys;
-mod modes;
-mod reclaim;
-mod redlock;
-mod release;
-mod renewal;
+mod lease;
+mod node;
+mod ops;
+mod route;
 mod scripts;
-mod single;
-mod transfer;
-mod transport;
+mod timing;
 mod value;
+mod wire;
 
 use super::call::{Call, Released, no_thread};
-use super::lease::{Lease, State};
 use super::operation::Operation;
 use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
-use super::{Grant, Mode, Party, View};
+use super::{Grant, Mode, View};
 use crate::dsn;
 use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock::{self, Nanos, SECOND};
-use acquiring::Acquiring;
-use attempt::Attempt;
-use client::{Algorithm, Client, LEAST_IO_TIME};
+use client::{Algorithm, Client};
+use lease::{Lease, OwnedKey};
+use ops::{acquire, detached, force, hold, inspect, release, renewer, transfer};
+use timing::LEAST_IO_TIME;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use std::pin::pin;
@@ -43,22 +42,22 @@ use std::sync::atomic::Ordering::SeqCst;
 use value::Signer;
 
 pub fn open(dsn: &dsn::Redis, context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Redis { dsns: vec![dsn.clone()], algorithm: Algorithm::Single, context, running: None })
+    Box::new(Redis { dsns: vec![dsn.clone()], algorithm: Algorithm::Single, context, opened: None })
 }
 
 pub fn open_redlock(dsns: &[dsn::Redis], context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Redis { dsns: dsns.to_vec(), algorithm: Algorithm::RedLock, context, running: None })
+    Box::new(Redis { dsns: dsns.to_vec(), algorithm: Algorithm::RedLock, context, opened: None })
 }
 
 struct Redis {
     dsns: Vec<dsn::Redis>,
     algorithm: Algorithm,
     context: Rc<Context>,
-    running: Option<Running>,
+    opened: Option<Opened>,
 }
 
 /// What exists once the back end has been used.
-struct Running {
+struct Opened {
     driver: Rc<Driver>,
     client: Arc<Client>,
     signer: Signer,
@@ -68,20 +67,20 @@ struct Running {
 
 impl Redis {
     /// Starts an operation, and before the first one the background thread.
-    fn start<T>(&mut self, start: impl FnOnce(&mut Running) -> Result<Operation<T>>) -> Operation<T> {
-        self.running(None).and_then(start).unwrap_or_else(|error| Err(error).into())
+    fn start<T>(&mut self, start: impl FnOnce(&mut Opened) -> Result<Operation<T>>) -> Operation<T> {
+        self.opened(None).and_then(start).unwrap_or_else(|error| Err(error).into())
     }
 
-    fn running(&mut self, wanted: Option<(Key, &Claim)>) -> Result<&mut Running> {
-        let running = match &mut self.running {
-            Some(running) => running,
-            none => none.insert(Running::new(&self.dsns, self.algorithm, &self.context, wanted)?),
+    fn opened(&mut self, wanted: Option<Key>) -> Result<&mut Opened> {
+        let opened = match &mut self.opened {
+            Some(opened) => opened,
+            none => none.insert(Opened::new(&self.dsns, self.algorithm, &self.context, wanted)?),
         };
         let revision = self.context.revision.get();
-        if running.revision.replace(revision) != Some(revision) {
-            running.signer.introduce(&self.context.caller.borrow());
+        if opened.revision.replace(revision) != Some(revision) {
+            opened.signer.introduce(&self.context.caller.borrow());
         }
-        Ok(running)
+        Ok(opened)
     }
 
     /// An operation on a hold, which a drop cancels.
@@ -90,7 +89,7 @@ impl Redis {
         grant: Grant,
         work: impl FnOnce(Arc<Client>, Arc<Lease>) -> F,
     ) -> Operation<T> {
-        self.start(|running| Ok(running.call(work(Arc::clone(&running.client), running.client.lease(grant)?))))
+        self.start(|opened| Ok(opened.call(work(Arc::clone(&opened.client), opened.client.lease(grant)?))))
     }
 
     /// An operation that needs no hold.
@@ -98,48 +97,44 @@ impl Redis {
         &mut self,
         work: impl FnOnce(Arc<Client>) -> F,
     ) -> Operation<T> {
-        self.start(|running| Ok(running.call(work(Arc::clone(&running.client)))))
+        self.start(|opened| Ok(opened.call(work(Arc::clone(&opened.client)))))
     }
 }
 
-impl Running {
+impl Opened {
     /// If it is known which lock is `wanted` first, its servers are greeted before the thread starts, so that the two overlap.
     fn new(
         dsns: &[dsn::Redis],
         algorithm: Algorithm,
         context: &Context,
-        wanted: Option<(Key, &Claim)>,
+        wanted: Option<Key>,
     ) -> Result<Self> {
         let mut driver = Driver::new().map_err(no_thread)?;
-        let signer = Signer::new();
+        let owner = crate::sys::random();
         let observer = context.observer.borrow().clone();
-        let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, signer.owner, observer));
-        driver.reactor().spawn(renewal::run(Arc::clone(&client)));
-        if let Some((key, claim)) = wanted {
-            client.environment.latest_ttl.store(claim.ttl, SeqCst);
-            let greetings = client.nodes.iter().map(|node| node.open_session(key));
+        let client = Arc::new(Client::new(driver.reactor(), dsns, algorithm, owner, observer));
+        driver.reactor().spawn(renewer::run(Arc::clone(&client)));
+        if let Some(key) = wanted {
+            let greetings = client.nodes.iter().map(|node| node.session(key));
             let _ = driver.block_on(pin!(join_all(greetings)), 0);
         }
         driver.start_thread().map_err(no_thread)?;
-        Ok(Self { driver: Rc::new(driver), client, signer, revision: None })
+        Ok(Self { driver: Rc::new(driver), client, signer: Signer::new(owner), revision: None })
     }
 
     fn call<T: Send + 'static>(&self, work: impl Future<Output = Result<T>> + Send + 'static) -> Operation<T> {
         Call::new(&self.driver, work).start()
     }
 
-    fn new_lease(&mut self, key: Key, claim: &Claim) -> Lease {
-        self.client.environment.latest_ttl.store(claim.ttl, SeqCst);
-        let (serial, mut value) = self.signer.sign(claim.task);
+    /// A value for this claim. `LeaseTable::add` gives it its token.
+    fn sign(&self, claim: &Claim) -> Vec<u8> {
+        let mut value = self.signer.sign(claim.task);
         value::add_weight(&mut value, claim.weight);
-        Lease::new(key, claim.mode, (serial, value), State::new(claim.ttl, self.client.nodes.len()))
+        value
     }
 
-    /// A new lease is in the table before it is asked for, so that it hears of a force that follows its grant at once.
-    fn track(&mut self, key: Key, claim: &Claim) -> Arc<Lease> {
-        let lease = Arc::new(self.new_lease(key, claim));
-        self.client.leases().insert(&lease);
-        lease
+    fn new_lease(&self, key: Key, claim: &Claim) -> Arc<Lease> {
+        self.client.leases().add(key, claim.mode, self.sign(claim), claim.ttl)
     }
 
     fn release<T: Released>(&self, leases: Arc<[Arc<Lease>]>) -> Operation<T> {
@@ -152,24 +147,16 @@ impl Running {
 
 impl Backend for Redis {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
-        let running = match self.running(Some((key, claim))) {
-            Ok(running) => running,
-            Err(error) => return Err(error).into(),
-        };
-        let lease = running.track(key, claim);
-        let party = Party { owner: running.signer.owner, task: claim.task };
-        let attempt = Attempt::new(&running.client, Arc::clone(&lease), claim);
-        let call = match running.client.algorithm {
-            Algorithm::Single => Call::new(&running.driver, single::acquire(attempt)),
-            Algorithm::RedLock => Call::new(&running.driver, redlock::acquire(attempt)),
-        };
-        Operation::Pending(Box::new(Acquiring { call, party, lease }))
+        match self.opened(Some(key)) {
+            Ok(opened) => acquire::start(&opened.driver, &opened.client, opened.new_lease(key, claim), claim),
+            Err(error) => Err(error).into(),
+        }
     }
 
     fn release(&mut self, _: Key, grant: Grant) -> Operation<()> {
-        self.start(|running| {
-            let leases = Arc::new([running.client.lease(grant)?]);
-            Ok(running.release(leases))
+        self.start(|opened| {
+            let leases = Arc::new([opened.client.lease(grant)?]);
+            Ok(opened.release(leases))
         })
     }
 
@@ -178,16 +165,14 @@ impl Backend for Redis {
     }
 
     fn known_remaining(&mut self, _: Key, grant: Grant) -> Result<Nanos> {
-        let running = self.running(None)?;
-        running.driver.watch_sockets();
-        running.client.lease(grant)?.state().left(clock::now())
+        let opened = self.opened(None)?;
+        opened.driver.watch_sockets();
+        opened.client.lease(grant)?.standing().left(clock::now())
     }
 
     fn inspect(&mut self, key: Key, detail: Detail) -> Operation<View> {
-        let (identity, prefix_len) = (key.identity.to_vec(), key.prefix_len);
-        self.on_client(async move |client| {
-            Ok(inspect::view(&client, Key { identity: &identity, prefix_len }, detail).await?.0)
-        })
+        let key = OwnedKey::new(key);
+        self.on_client(async move |client| Ok(inspect::view(&client, key.get(), detail).await?.0))
     }
 
     fn awaited(&mut self, owner: u128) -> Operation<Vec<View>> {
@@ -212,11 +197,11 @@ impl Backend for Redis {
     }
 
     fn take_notices(&mut self) -> Vec<Notice> {
-        self.running.as_ref().map(|running| running.client.take_notices()).unwrap_or_default()
+        self.opened.as_ref().map(|opened| opened.client.take_notices()).unwrap_or_default()
     }
 
     fn finish(&mut self) {
-        let Some(Running { driver, client, .. }) = &self.running else { return };
+        let Some(Opened { driver, client, .. }) = &self.opened else { return };
         // One timeout shows that a connection is dead, and a moment more gets the release through on a new one.
         let end = clock::now() + client.nodes[0].dsn.timeout.min(SECOND) + LEAST_IO_TIME;
         let mut released = pin!(async {
@@ -233,57 +218,56 @@ impl Leases for Redis {
         self.on_hold(grant, |client, lease| hold::extend(client, lease, ttl))
     }
 
-    fn change_mode(&mut self, key: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>> {
-        self.start(|running| {
-            let candidates = (0..modes::TRIES).map(|_| running.new_lease(key, claim)).collect();
-            Ok(running.call(modes::change(Arc::clone(&running.client), running.client.lease(grant)?, candidates)))
+    fn change_mode(&mut self, _: Key, grant: Grant, claim: &Claim) -> Operation<Option<Grant>> {
+        self.start(|opened| {
+            let (client, old) = (Arc::clone(&opened.client), opened.client.lease(grant)?);
+            Ok(opened.call(transfer::change_mode(client, old, claim.mode, opened.sign(claim))))
         })
     }
 
     fn detach(&mut self, _: Key, grant: Grant, chosen: Option<u128>, ttl: Nanos) -> Operation<u128> {
-        self.start(|running| {
-            let (secret, lease) = (chosen.unwrap_or_else(crate::sys::random), running.client.lease(grant)?);
-            let mut detached = running.signer.detached(secret);
+        self.start(|opened| {
+            let (secret, lease) = (chosen.unwrap_or_else(crate::sys::random), opened.client.lease(grant)?);
+            let mut detached = opened.signer.detached(secret);
             value::add_weight(&mut detached, value::weight(&lease.value));
-            let detach = transfer::detach(Arc::clone(&running.client), lease, detached, ttl);
-            Ok(running.call(detach.map(move |detached| detached.map(|()| secret))))
+            let detach = transfer::detach(Arc::clone(&opened.client), lease, detached, ttl);
+            Ok(opened.call(detach.map(move |detached| detached.map(|()| secret))))
         })
     }
 
     fn adopt(&mut self, key: Key, secret: u128, claim: &Claim) -> Operation<Option<(Grant, Mode)>> {
-        self.start(|running| {
-            let tries = if running.client.nodes.len() == 1 { 1 } else { transfer::ADOPT_TRIES };
-            let candidates = (0..tries).map(|_| running.new_lease(key, claim)).collect();
-            let mut detached = running.signer.detached(secret);
+        self.start(|opened| {
+            let mut detached = opened.signer.detached(secret);
             // A failed adoption puts this value back.
             value::add_weight(&mut detached, claim.weight);
-            Ok(running.call(transfer::adopt(Arc::clone(&running.client), candidates, detached, *claim)))
+            let (client, values) = (Arc::clone(&opened.client), (detached, opened.sign(claim)));
+            Ok(opened.call(transfer::adopt(client, OwnedKey::new(key), values, *claim)))
         })
     }
 
     fn on_detached(&mut self, key: Key, secret: u128, action: DetachedAction) -> Operation<Option<Nanos>> {
-        let hold = detached::Hold::new(key, secret);
-        self.on_client(|client| detached::act(client, hold, action))
+        self.on_client(|client| detached::act(client, OwnedKey::new(key), secret, action))
     }
 
     fn force(&mut self, key: Key) -> Operation<bool> {
-        let (identity, prefix_len) = (key.identity.to_vec(), key.prefix_len);
-        self.on_client(async move |client| inspect::force(&client, Key { identity: &identity, prefix_len }).await)
+        self.start(|opened| {
+            Ok(opened.call(force::force(Arc::clone(&opened.client), OwnedKey::new(key), opened.signer.sign(0))))
+        })
     }
 }
 
 impl Batches for Redis {
     fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
-        self.start(|running| {
-            let leases = keys.iter().map(|&key| running.track(key, claim)).collect();
-            Ok(running.call(batch::try_acquire_all(&running.client, leases, claim)))
+        self.start(|opened| {
+            let leases = keys.iter().map(|&key| opened.new_lease(key, claim)).collect();
+            Ok(opened.call(acquire::try_all(&opened.client, leases, claim)))
         })
     }
 
     fn release_all(&mut self, holds: &[(Key, Grant)]) -> Operation<Vec<Result<()>>> {
-        self.start(|running| {
-            let leases = holds.iter().map(|&(_, grant)| running.client.lease(grant)).collect::<Result<_>>()?;
-            Ok(running.release(leases))
+        self.start(|opened| {
+            let leases = holds.iter().map(|&(_, grant)| opened.client.lease(grant)).collect::<Result<_>>()?;
+            Ok(opened.release(leases))
         })
     }
 }

@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode, percent_encode};
 const MARK: &str = "slock1:";
 /// The mark, 32 hex digits of owner and 16 of serial number.
 pub const TOKEN_LEN: usize = 55;
+const SERIAL_LEN: usize = 16;
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
 
 /// Comes before a weight. No encoded text contains it.
@@ -16,8 +17,6 @@ const WEIGHT: &str = " %w";
 /// Writes holders' values: `TOKEN TASK SINCE PID HOST SCRIPT TRACE`, the texts percent-encoded. The value of a hold
 /// that has a weight ends with one more field, `%wWEIGHT`.
 pub struct Signer {
-    pub owner: u128,
-    serial: u64,
     /// The token up to the serial number.
     head: String,
     process: String,
@@ -25,10 +24,9 @@ pub struct Signer {
 }
 
 impl Signer {
-    pub fn new() -> Self {
-        let owner = crate::sys::random();
+    pub fn new(owner: u128) -> Self {
         let process = format!("{} {}", crate::sys::process_id(), percent_encode(&crate::sys::host_name(), ESCAPED));
-        Self { owner, serial: 0, head: format!("{MARK}{owner:032x}"), about: process.clone(), process }
+        Self { head: format!("{MARK}{owner:032x}"), about: process.clone(), process }
     }
 
     pub fn introduce(&mut self, caller: &Caller) {
@@ -36,21 +34,24 @@ impl Signer {
         self.about = format!("{} {script} {trace}", self.process);
     }
 
-    /// A value with a new token, and the token's serial number.
-    pub fn sign(&mut self, task: u64) -> (u64, Vec<u8>) {
-        self.serial += 1;
-        let serial: [u8; 16] =
-            std::array::from_fn(|at| b"0123456789abcdef"[(self.serial >> (60 - 4 * at)) as usize % 16]);
+    /// A value whose token has no serial number yet; see `set_serial`.
+    pub fn sign(&self, task: u64) -> Vec<u8> {
         let (mut task_digits, mut since_digits) = (itoa::Buffer::new(), itoa::Buffer::new());
         let (task, since) =
             (task_digits.format(task).as_bytes(), since_digits.format(clock::wall() / MILLI).as_bytes());
-        (self.serial, [self.head.as_bytes(), &serial, b" ", task, b" ", since, b" ", self.about.as_bytes()].concat())
+        [self.head.as_bytes(), &[b'0'; SERIAL_LEN], b" ", task, b" ", since, b" ", self.about.as_bytes()].concat()
     }
 
     /// A detached hold has no process or task.
     pub fn detached(&self, secret: u128) -> Vec<u8> {
         let request = &self.about[self.process.len()..];
         format!("{} - {} - {request}", detached_token(secret), clock::wall() / MILLI).into_bytes()
+    }
+}
+
+pub fn set_serial(value: &mut [u8], serial: u64) {
+    for (at, digit) in value[TOKEN_LEN - SERIAL_LEN..TOKEN_LEN].iter_mut().enumerate() {
+        *digit = b"0123456789abcdef"[(serial >> (60 - 4 * at)) as usize % 16];
     }
 }
 
@@ -107,14 +108,15 @@ mod tests {
 
         #[test]
         fn a_value_reads_back_whatever_its_texts(script: Vec<u8>, trace: Vec<u8>, task: u64, given: u16) {
-            let mut signer = Signer::new();
+            let mut signer = Signer::new(7);
             signer.introduce(&Caller { script: script.clone(), trace: trace.clone() });
-            let mut value = signer.sign(task).1;
+            let mut value = signer.sign(task);
+            set_serial(&mut value, 1);
             prop_assert_eq!(weight(&value), 0);
             add_weight(&mut value, given);
             prop_assert_eq!(weight(&value), given);
             let (who, party) = read(&value);
-            prop_assert_eq!(party, Some((Party { owner: signer.owner, task }, Ticket(1))));
+            prop_assert_eq!(party, Some((Party { owner: 7, task }, Ticket(1))));
             prop_assert_eq!(who.script.unwrap_or_default(), script);
             prop_assert_eq!(who.trace.unwrap_or_default(), trace.clone());
             let (who, party) = read(&signer.detached(1));

@@ -1,71 +1,70 @@
 -- Takes the lock, or a place in its queue. Each call renews that place.
--- Returns 1 if the caller holds the lock, or -N if it must wait N ms after a stall. Otherwise it returns the caller's
--- place, when to poll again, the lease of a holder of ours, and the time.
-local key, queue, records = KEYS[1], KEYS[2], KEYS[3]
--- `place` is empty on the first call, and 0 until the server has picked one. Besides an entry's flags, `flags` has q
--- to stay in the queue, and y to yield a lock that the caller has on this node to an earlier waiter.
-local value, limit, ttl, place, flags = ARGV[1], ARGV[2] + 0, ARGV[3] + 0, ARGV[4], ARGV[5]
+-- Returns 1 if the caller holds the lock. Otherwise it returns 0, the caller's place, when to poll again, the lease of a
+-- holder of ours, the time, and 0 if no holder is overdue, 1 if some are, or 2 if only they are in the caller's way.
+local key, records, queue, notes = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+-- Besides an entry's flags, `flags` has q to stay in the queue, c if the epoch is closed to the caller, and y to yield a
+-- lock that the caller has on this node to an earlier waiter.
+local value, ttl, flags = ARGV[2], ARGV[3], ARGV[4]
+--include gate
 --include clock
 
-local idle = queue and call('EXISTS', key, queue) == 0
--- A lone reader ends here, before most functions are defined.
-if idle and limit > 0 and not records then
-  local ends = whole(now() + ttl)
-  call('ZADD', key, ends, value)
-  call('PEXPIREAT', key, ends)
+-- A writer's try for a free lock ends here, before most functions are defined.
+if not (ARGV[5] == 'limit' or notes or flags:find('c')) and call('EXISTS', key, queue) == 0
+  and call('HSETNX', records, key, 'w' .. whole(now() + ttl) .. ' ' .. value) == 1 then
+  call('SET', key, value, 'PX', ttl)
   return 1
 end
 
---include holders
-
-if idle or not queue then
-  if records or not queue then
-    load()
-  end
-  if not held then
-    put(value, ttl, limit > 0)
-    return 1
-  end
-end
-
+--include named
+--include lock
 --include queue
 
-load()
-if held == PLACEHOLDER then
-  return -math.max(lease(), 1)
+-- `limit` is a reader's, and comes first. `place` is missing on the first call, and 0 until the server has picked one. `reap` is a time at
+-- which holders were overdue, if the caller has watched them since for a whole quiet window.
+local arguments = named(5)
+local limit, place, lock = (arguments.limit or 0) + 0, arguments.place, load(key)
+
+local function reap(since)
+  for _, holder in ipairs(lock.readers and overdue_readers(lock, since) or lock.ends <= since and holders(lock) or {}) do
+    if marked(holder) then
+      drop(lock, holder)
+    end
+  end
+  lock = load(key)
 end
 
-local mine, yielding = find(value), flags:find('y')
-local granted = mine and not yielding
-if not queue then
-  return granted and 1 or redis.error_reply('TRYAGAIN the slot is being moved')
-elseif not granted then
-  if mine then
-    drop(mine)
+if arguments.reap and lock.overdue then
+  reap(math.min(arguments.reap + 0, (now())))
+end
+
+local is_closed, mine = flags:find('c'), find(lock, value)
+if mine and flags:find('y') then
+  drop(lock, mine)
+  mine = false
+end
+if not mine and (is_closed or lock.taken or call('EXISTS', queue) == 1) then
+  if place then
+    dequeue(queue, value, place)
   end
-  if place == '' or place == '0' then
-    if place == '0' then
-      dequeue(value, place)
-    end
+  if not place or place == '0' then
     local last = call('ZRANGE', queue, -1, -1, 'WITHSCORES')[2] or 0
     place = whole(math.max(select(2, now()), last + 1))
-  else
-    dequeue(value, place)
   end
   -- Those far back poll less often, so that a long queue doesn't crowd out the work.
   local ahead = call('ZCOUNT', queue, '-inf', place)
   local poll = flags:find('p') and math.min(math.max(10 * ahead, 100), 1000) or math.min(5 + 5 * ahead, 1000)
-  local entry = table.concat({ whole(now() + 2 * poll + 200), limit, ARGV[3], flags, value }, ' ')
+  local entry = table.concat({ whole(now() + 2 * poll + 200), whole(limit), ttl, flags, value }, ' ')
   call('ZADD', queue, place, entry)
   call('PEXPIRE', queue, 3000)
-  granted = serve(mine, value)
+  local granted = not is_closed and serve(lock, queue, ARGV[1], value)
   if granted or not flags:find('q') then
     call('ZREM', queue, entry)
   end
   if not granted then
-    return { place + 0, poll, ours() and call('PTTL', key) or -1, (now()) }
+    local overdue = lock.overdue and (admits(lock, limit, value, lock.overdue) and 2 or 1) or 0
+    return { 0, place + 0, poll, ours(lock) and call('PTTL', key) or -1, (now()), overdue }
   end
 end
-put(value, ttl, limit > 0)
-serve(mine)
+grant(lock, value, ttl + 0, limit)
+serve(lock, queue, ARGV[1])
 return 1

@@ -1,19 +1,21 @@
 -- Tries each lock once, for a writer. Returns a 1 or 0 for each.
--- KEYS: the locks, then the records if there are any. ARGV: the lease, then a value for each lock.
-local ttl, count = ARGV[1], #ARGV - 1
-local records = KEYS[count + 1]
+-- KEYS: the locks, the records, and perhaps the notes. ARGV: the epoch, the lease, then a value for each lock.
+local ttl, count = ARGV[2], #ARGV - 2
+local records, notes = KEYS[count + 1], KEYS[count + 2]
+--include gate
 --include clock
+--include lock
 
--- A lock that has a record counts as busy, even if that is out of date. acquire.lua takes a closer look.
-local granted, record = {}, records and 'w' .. whole(now() + ttl) .. ' '
+-- A lock that has a record counts as busy, even if that is overdue. acquire.lua takes a closer look.
+local granted, record = {}, 'w' .. whole(now() + ttl) .. ' '
 for at = 1, count do
-  local key, value = KEYS[at], ARGV[at + 1]
-  granted[at] = records and call('HSETNX', records, key, record .. value) or 1
+  local key, value = KEYS[at], ARGV[at + 2]
+  granted[at] = call('HSETNX', records, key, record .. value)
   if granted[at] == 1 and not call('SET', key, value, 'NX', 'PX', ttl) then
     granted[at] = 0
-    if records then
-      call('HDEL', records, key)
-    end
+    call('HDEL', records, key)
+  elseif granted[at] == 1 and notes then
+    note(granted_field({ key = key }), 1)
   end
 end
 return granted

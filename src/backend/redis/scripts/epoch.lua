@@ -1,81 +1,105 @@
 -- Reads the server's epoch, and begins a new one if the server may have forgotten locks. A new epoch starts closed:
--- holders reclaim their locks, and nobody is granted one. It opens when its grace period is over.
--- Returns the epoch, which ends in ? while it is closed, the most milliseconds until it opens, the time before
--- which it won't, whether holds need records, and whether it had a grace period.
+-- holders reclaim their locks, and nobody is granted one. Calls to this script move it towards its opening.
+-- Returns the epoch, which ends in ? while it is closed, its age in milliseconds, and the counters `behind` and `forced`.
 -- Behind a proxy, another key comes first and chooses the server.
-local state = KEYS[#KEYS]
--- `run_id` and `address` tell this server from others, and are empty if unknown. `unseen` is 1 if the server did not
--- have this script, so no client of ours has used it since it started. It has been a master for at least `age` ms.
-local new_epoch, run_id, address, unseen = ARGV[1], ARGV[2], ARGV[3], ARGV[4] == '1'
-local age, grace, evicts, roll_call = ARGV[5] + 0, ARGV[6] + 0, ARGV[7] == '1', ARGV[8]
--- Whether the caller holds any lock.
-local holding = ARGV[9] == '1'
--- The fingerprint of the servers behind a proxy; else empty.
-local pool = ARGV[10]
--- Without a `run_id`: this server's signature, and the one that the caller found stored if that is another server's.
-local signature, foreign_signature = ARGV[11], ARGV[12]
+local key = KEYS[#KEYS]
+--include named
 --include clock
 
--- Enough for a running holder to notice, even if it can't answer the roll call.
-local LEAST_GRACE = math.min(500, grace)
+-- new            the id for an epoch that this call begins
+-- run_id         what tells this server from others, if known; so do `promoted`, `signature` and `pool`
+-- foreign        the signature that the caller found stored, if that is another server's
+-- master_for     the server has been the master at the caller's address for this long at least
+-- seen_open      the caller's connection has seen an earlier epoch open
+-- extra_grace    what the caller's DSN adds to the grace period
+-- roll           the start of the channels to which holders subscribe, each with the id of the epoch that has its holds
+-- behind         the caller has more holds to renew or reclaim than one request can take
+-- forced         the caller has forced a holder that could not be told
+-- older_clients  the channel on which version 0.3.0 hears of a new epoch
+local caller = named(1)
 
--- A server that takes no writes refuses this, so a replica's copy of the epoch never passes for the master's.
-call('PERSIST', state)
+-- A server that takes no writes refuses this, so time counts only while holders could renew.
+call('PERSIST', key)
 
 -- The fields are marked, because records share the hash.
-local FIELDS = { 'epoch', 'run_id', 'address', 'earliest', 'latest', 'evicts', 'grace', 'pool', 'signature' }
-for at, name in ipairs(FIELDS) do
-  FIELDS[at] = '__slock__' .. name
-end
-local stored = call('HMGET', state, unpack(FIELDS))
-local epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool, known_signature =
-  unpack(stored)
-
-local function differs(ours, known)
-  return ours ~= '' and known and known ~= '' and ours ~= known
+local NAMES = { 'epoch', 'run_id', 'promoted', 'signature', 'pool', 'flushed', 'began', 'not_before', 'left', 'ticked',
+  'behind', 'forced' }
+local stored, state = {}, {}
+for _, name in ipairs(NAMES) do
+  stored[name] = call('HGET', key, '__slock__:' .. name) or ''
+  state[name] = stored[name]
 end
 
-local another_server = differs(run_id, known_run_id) or differs(address, known_address)
-  or unseen and (not epoch or run_id == '' or known_run_id == '') or pool ~= '' and pool ~= known_pool
-  or foreign_signature ~= '' and foreign_signature == known_signature
-local begins = another_server or not epoch or evicts and recording ~= '1'
-if begins then
-  -- Holders may be cut off from another server, and have all the grace period. After a flush they are still connected.
-  local least = another_server and math.max(grace - age, epoch and LEAST_GRACE or 0) or LEAST_GRACE
-  local most = least
-  -- Holds or other clients show that it may be a flush after all, which took the scripts too.
-  if not another_server or holding or (try('PUBSUB', 'NUMSUB', roll_call)[2] or 0) > 1 then
-    least, most = math.max(least, LEAST_GRACE), grace
+local function is_another_server()
+  local function differs(name)
+    return caller[name] and state[name] ~= '' and caller[name] ~= state[name]
   end
-  if epoch and not another_server then
-    least, most = math.max(least, earliest - now()), math.max(most, latest - now())
+  if caller.promoted and caller.promoted ~= state.promoted and state.run_id ~= '' then
+    return true
+  elseif caller.run_id and state.run_id ~= '' then
+    return differs('run_id')
   end
-  epoch, earliest, latest = new_epoch .. '?', whole(now() + least), whole(now() + most)
-  known_run_id, known_address, had_grace = run_id, address, grace > 0 and '1' or '0'
-  recording = (evicts or recording == '1') and '1' or '0'
+  return caller.foreign == state.signature or caller.pool and caller.pool ~= state.pool
 end
 
-local function all_have_reclaimed()
-  local counts = try('PUBSUB', 'NUMSUB', roll_call, roll_call .. ':' .. epoch:sub(1, -2))
-  return counts.err or counts[4] >= counts[2]
-end
-
-if epoch:sub(-1) == '?' and (now() - latest >= 0 or now() - earliest >= 0 and all_have_reclaimed()) then
-  epoch = epoch:sub(1, -2)
-end
-
-known_run_id, known_address = run_id ~= '' and run_id or known_run_id, address ~= '' and address or known_address
-known_pool = pool ~= '' and pool or known_pool
-if another_server or (known_signature or '') == '' then
-  known_signature = signature
-end
-local values = { epoch, known_run_id, known_address, earliest, latest, recording, had_grace, known_pool, known_signature }
-for at, value in ipairs(values) do
-  if value ~= stored[at] then
-    call('HSET', state, FIELDS[at], value)
+-- Version 0.3.0 keeps records only where its own fields say so. Without them it would leave ours behind.
+local function have_older_clients_keep_records()
+  if call('HGET', key, '__slock__evicts') ~= '1' then
+    call('HSET', key, '__slock__evicts', '1')
+    if call('HDEL', key, '__slock__epoch') == 1 then
+      try('PUBLISH', caller.older_clients, '')
+    end
   end
 end
-if begins then
-  try('PUBLISH', roll_call, '')
+
+local function begin()
+  state.flushed = state.epoch == '' and 1 or ''
+  state.epoch, state.run_id, state.promoted, state.signature = caller.new .. '?', '', '', ''
+  state.began, state.ticked, state.not_before, state.left = now(), now(), now() + $GRACE, $MOVING_TIME
+  have_older_clients_keep_records()
 end
-return { epoch, math.max(latest - now(), 0), earliest + 0, recording + 0, had_grace + 0 }
+
+local function all_holders_have_reclaimed()
+  local channels = try('PUBSUB', 'CHANNELS', caller.roll:gsub('.', '\\%0') .. '*')
+  local current = caller.roll .. state.epoch:sub(1, -2)
+  return not channels.err and (#channels == 0 or #channels == 1 and channels[1] == current)
+end
+
+-- The epoch opens once the server has been the master for a grace period, and has been seen to take writes for the time
+-- `left`. Holders that are connected but slow are waited for, until the epoch is a grace period old.
+local function advance()
+  local master_for = caller.seen_open and state.flushed ~= '' and 3600000 or caller.master_for + 0
+  -- A long gap between two calls may be a stall or a step of the clock, so it counts for little.
+  local served = math.max(math.min(now() - state.ticked, $LONGEST_STEP), 0)
+  state.left = math.min(state.left - served, math.max($GRACE - master_for, $QUIET))
+  state.left = math.max(state.left, caller.behind and $QUIET or 0)
+  state.not_before = math.min(state.not_before + 0, now() + $GRACE - master_for)
+  state.began, state.ticked = math.min(state.began + 0, (now())), now()
+  local time = now() - caller.extra_grace
+  if state.left == 0 and time >= state.not_before and (time >= state.began + $GRACE or all_holders_have_reclaimed()) then
+    state.epoch = state.epoch:sub(1, -2)
+  end
+end
+
+if state.epoch == '' or is_another_server() then
+  begin()
+end
+if state.epoch:sub(-1) == '?' then
+  advance()
+end
+if state.signature == '' or caller.foreign == state.signature then
+  state.signature = caller.signature or ''
+end
+for _, name in ipairs({ 'run_id', 'promoted', 'pool' }) do
+  state[name] = caller[name] or state[name]
+end
+for _, name in ipairs({ 'behind', 'forced' }) do
+  state[name] = (tonumber(state[name]) or 0) + (caller[name] and 1 or 0)
+end
+for _, name in ipairs(NAMES) do
+  local value = type(state[name]) == 'number' and whole(state[name]) or state[name]
+  if value ~= stored[name] then
+    call('HSET', key, '__slock__:' .. name, value)
+  end
+end
+return { state.epoch, math.max(now() - state.began, 0), state.behind, state.forced }

@@ -1,14 +1,11 @@
 -- Draws a fence of at least `floor` for the caller's hold. Returns 0 without the hold.
-local key, last, records = KEYS[1], KEYS[2], KEYS[3]
-local value, floor = ARGV[1], ARGV[2] + 0
+local records, last, notes = KEYS[2], KEYS[3], nil
+local value, floor = ARGV[2], ARGV[3] + 0
+--include gate
 --include clock
---include holders
+--include lock
 
-if not last then
-  return redis.error_reply('TRYAGAIN the slot is being moved')
-end
-load()
-if not find(value) then
+if not find(load(KEYS[1]), value) then
   return 0
 end
 -- The last fence is kept until this server's clock is well past it.

@@ -1,8 +1,9 @@
 //! The Lua scripts, one for each operation. Each may be run again with the same token, in case its reply was lost.
 //!
-//! A line `--include NAME` stands for a file in `shared/`. A script that is given its first key alone does what it can
-//! with that, because a cluster refuses several keys while their slot is being moved.
+//! A line `--include NAME` stands for a file in `shared/`, which uses the script's locals `records` and `notes`. `$NAME`
+//! stands for a time in `timing`, in milliseconds. The scripts run on Lua 5.1 and 5.4.
 
+use super::timing;
 use crate::sys::clock::{MILLI, Nanos};
 use crate::sys::fork;
 use redis::Cmd;
@@ -13,17 +14,14 @@ pub enum Script {
     Acquire,
     AcquireAll,
     Release,
-    ReleaseAll,
     Renew,
-    Reclaim,
     Move,
-    ChangeMode,
     Fence,
     Force,
     Inspect,
     Announce,
     Sweep,
-    Shard,
+    Probe,
     Scan,
     Epoch,
 }
@@ -61,17 +59,14 @@ impl Script {
             Self::Acquire => include_str!("acquire.lua"),
             Self::AcquireAll => include_str!("acquire_all.lua"),
             Self::Release => include_str!("release.lua"),
-            Self::ReleaseAll => include_str!("release_all.lua"),
             Self::Renew => include_str!("renew.lua"),
-            Self::Reclaim => include_str!("reclaim.lua"),
             Self::Move => include_str!("move.lua"),
-            Self::ChangeMode => include_str!("change_mode.lua"),
             Self::Fence => include_str!("fence.lua"),
             Self::Force => include_str!("force.lua"),
             Self::Inspect => include_str!("inspect.lua"),
             Self::Announce => include_str!("announce.lua"),
             Self::Sweep => include_str!("sweep.lua"),
-            Self::Shard => include_str!("shard.lua"),
+            Self::Probe => include_str!("probe.lua"),
             Self::Scan => include_str!("scan.lua"),
             Self::Epoch => include_str!("epoch.lua"),
         }
@@ -83,12 +78,25 @@ fn expand(file: &str, text: &mut String) {
     for line in file.lines().map(str::trim) {
         match line {
             "--include clock" => expand(include_str!("shared/clock.lua"), text),
-            "--include holders" => expand(include_str!("shared/holders.lua"), text),
+            "--include gate" => expand(include_str!("shared/gate.lua"), text),
+            "--include lock" => expand(include_str!("shared/lock.lua"), text),
+            "--include named" => expand(include_str!("shared/named.lua"), text),
             "--include queue" => expand(include_str!("shared/queue.lua"), text),
             _ if line.is_empty() || line.starts_with("--") => {}
+            _ if line.contains('$') => text.extend([&with_times(line), "\n"]),
             _ => text.extend([line, "\n"]),
         }
     }
+}
+
+fn with_times(line: &str) -> String {
+    let times = [
+        ("$GRACE", timing::GRACE),
+        ("$MOVING_TIME", timing::MOVING_TIME),
+        ("$QUIET", timing::QUIET),
+        ("$LONGEST_STEP", timing::LONGEST_STEP),
+    ];
+    times.iter().fold(line.to_owned(), |line, &(name, time)| line.replace(name, &millis(time).to_string()))
 }
 
 /// A time as the scripts take it. It is rounded up, so that the server never ends a lease before its holder expects.

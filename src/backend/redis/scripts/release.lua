@@ -1,81 +1,74 @@
--- Ends a hold, or a wait and whatever it was granted. Returns 0 if the caller held nothing, 1 if it did, 2 if others
--- were waiting too, and 3 if only the receipt shows that it has been released.
-local key, queue, receipt, records = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
--- `kind` is one of:
---   short    a hold whose lease is short enough to serve as its receipt's expiry; the default
---   long     any other hold
---   unsure   a detached hold, ended by a caller that knows of no records. Their key counts only if this lock has one
---   void     an attempt that didn't win, and leaves no receipt
---   stalled  the same, but the lock may have expired under a holder that is about to take it back
--- `place` is there if the caller may be in the queue.
-local value, kind, place = ARGV[1], ARGV[2] or 'short', ARGV[3]
-local stalled, was_hold = kind == 'stalled', kind == 'short' or kind == 'long' or kind == 'unsure'
-if kind == 'unsure' and records and call('HEXISTS', records, key) == 0 then
-  records = nil
-end
+-- Ends holds, or a wait and whatever it was granted. It needs no second request, so nobody has to wait for its reply.
+-- Returns 1 if the caller held all, and 2 if only the receipt shows that all have been released. Otherwise it returns a
+-- 1 or 0 for each.
+-- KEYS: the locks, the records, the locks' queues, the receipt, and perhaps the notes. ARGV: the epoch, the kind, the
+-- caller's place in the queue or nothing, and a value for each lock. The kind is one of:
+--   short  holds whose lease is short enough to serve as their receipt's expiry
+--   long   any other holds
+--   void   an attempt that didn't win, and leaves no receipt
+local kind, place, count = ARGV[2], ARGV[3], #ARGV - 3
+local records, receipt, notes = KEYS[count + 1], KEYS[2 * count + 2], KEYS[2 * count + 3]
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
-local found = was_hold and try('GET', key)
-local released = found == value
-if released then
-  if not queue then
-    return call('DEL', key)
-  end
-  call('RENAME', key, receipt)
-  if kind == 'long' then
-    call('PEXPIRE', receipt, '3000')
-  end
-  if records then
-    call('HDEL', records, key)
-  end
-  if call('EXISTS', queue) == 0 then
+local is_released = count == 1 and kind == 'short' and place == '' and try('GET', KEYS[1]) == ARGV[4]
+if is_released then
+  call('RENAME', KEYS[1], receipt)
+  call('HDEL', records, KEYS[1])
+  if call('EXISTS', KEYS[3]) == 0 then
     return 1
   end
-elseif type(found) == 'table' and queue and not records then
-  -- So does that of a lone reader. Its lease is valid, because the key expires with it.
-  local readers = try('ZRANGE', key, 0, 1)
-  if readers[1] == value and not readers[2] and call('EXISTS', queue) == 0 then
-    -- A full Redis allows the SET only in a script that has written already.
-    call('DEL', key)
-    call('SET', receipt, value, 'PX', '3000')
-    return 1
+end
+
+local unpack = unpack or table.unpack
+local receipt_text = count > 1 and ARGV[4] .. count or ARGV[4]
+
+local function all_are_lone_writers()
+  for at, value in ipairs(call('MGET', unpack(KEYS, 1, count))) do
+    if value ~= ARGV[at + 3] then
+      return false
+    end
   end
+  return call('EXISTS', unpack(KEYS, count + 2, 2 * count + 1)) == 0
+end
+
+if count > 1 and all_are_lone_writers() then
+  call('DEL', unpack(KEYS, 1, count))
+  call('HDEL', records, unpack(KEYS, 1, count))
+  call('SET', receipt, receipt_text, 'PX', 3000)
+  return 1
 end
 
 --include clock
---include holders
+--include lock
 --include queue
 
-if not released then
-  load()
-  released = find(value)
-  if released then
-    -- An attempt that left no record may have taken the place of a hold that was evicted, which now gets it back.
-    local evicted = not was_hold and lacks_record(released) and call('HGET', records, key)
-    drop(released)
-    if evicted then
-      call('HSET', records, key, evicted)
-      load()
-    end
-    if stalled and not held then
-      put(PLACEHOLDER, 500)
-    elseif was_hold and receipt then
-      call('SET', receipt, value, 'PX', '3000')
-    end
-  elseif was_hold and records then
-    -- If such an attempt has the place of this hold just now, the record must not bring the hold back later.
-    call('HDEL', records, reader_field(value))
-    if (call('HGET', records, key) or ''):find(value, 1, true) then
-      call('HDEL', records, key)
-    end
+-- A release runs in any epoch, but hands a lock over only in the one that its caller knows.
+local epoch = ARGV[1] ~= '' and call('HGET', records, '__slock__:epoch') == ARGV[1] and ARGV[1] or ''
+if is_released then
+  serve({ key = KEYS[1] }, KEYS[3], epoch)
+  return 1
+end
+
+-- A full Redis allows this write, and then lets the script go on writing.
+call('PERSIST', records)
+local released, all = {}, true
+for at = 1, count do
+  local lock, queue, value = load(KEYS[at]), KEYS[count + 1 + at], ARGV[at + 3]
+  local mine = find(lock, value)
+  if mine then
+    drop(lock, mine)
+  elseif select(3, read_record(call('HGET', records, lock.key))) == value then
+    -- Another library has taken the key, and the record must not bring the hold back after that.
+    call('HDEL', records, lock.key)
   end
+  if place ~= '' then
+    dequeue(queue, value, place)
+  end
+  serve(lock, queue, epoch)
+  released[at], all = mine and 1 or 0, all and mine
 end
-if place and queue then
-  dequeue(value, place)
+if all and kind ~= 'void' then
+  call('SET', receipt, receipt_text, 'PX', 3000)
 end
-serve(released and not stalled)
-if released then
-  return held and not readers and 2 or 1
-end
-return receipt and call('GET', receipt) == value and 3 or 0
+return all and 1 or call('GET', receipt) == receipt_text and 2 or released

@@ -1,25 +1,76 @@
--- Renews holds, and returns for each the milliseconds that it has left, or 0 if it is gone.
--- KEYS: the locks, then the records if there are any. ARGV: `exactly` or `at-least`, then a value and a lease for each
--- lock. With `at-least`, a renewal that comes late never shortens what `extend` has set, and a lease of 0 only asks.
-local exactly, count = ARGV[1] == 'exactly', (#ARGV - 1) / 2
-local key, records = nil, KEYS[count + 1]
+-- Keeps holds. Returns for each the milliseconds that it has left, or 0 if it is gone. They are negated if the hold was
+-- overdue or has been put back.
+-- KEYS: the locks, the records, and perhaps the notes. ARGV: the epoch, then for each lock a value, a lease and one of:
+--   at-least    keep a longer lease, so that a renewal that comes late never undoes `extend`. A lease of 0 only asks
+--   exactly     replace the lease
+--   lapse       let the hold end with its key, because its holder no longer relies on it
+--   LIMIT RANK  as at-least, but put the hold back if it is missing. With a rank of 0, only if the lock is free
+local count = math.floor(#ARGV / 3)
+local records, notes = KEYS[count + 1], KEYS[count + 2]
+--include gate
 --include clock
---include holders
+--include lock
+
+-- A full Redis allows this write, and then lets the script go on writing.
+call('PERSIST', records)
+
+-- In a closed epoch nobody has been granted the lock, so whoever has it came from a snapshot or from a grant that is
+-- void. The exceptions leave notes: a holder that has reclaimed with a higher rank, and a grant at the caller's own risk.
+-- A detached hold can't reclaim, so its rank is the time when it was detached.
+local function outranks(lock, limit, rank)
+  if call('HEXISTS', notes, granted_field(lock)) == 1
+    or limit ~= NO_LIMIT and call('HEXISTS', notes, granted_field(lock, true)) == 1 then
+    return false
+  end
+  for _, holder in ipairs(limit > 0 and lock.readers and {} or holders(lock)) do
+    local theirs = detached(holder) and holder:match('^%S+ %- (%d+)') * 1000 or call('HGET', notes, holder:sub(1, TOKEN_LEN))
+    if theirs and theirs + 0 > rank then
+      return false
+    end
+  end
+  return not lock.taken or ours(lock)
+end
+
+local function put_back(lock, value, ttl, limit, rank)
+  if rank == 0 and not lock.taken then
+    grant(lock, value, ttl, limit)
+  elseif rank > 0 and notes and outranks(lock, limit, rank) then
+    -- A reader joins others even past its limit: it is at work already, and only its entry can keep more from coming.
+    for _, holder in ipairs(limit > 0 and lock.readers and {} or holders(lock)) do
+      drop(lock, holder)
+    end
+    put(lock, value, ttl, limit > 0)
+  else
+    return 0
+  end
+  return -ttl
+end
+
+local function renew(lock, holder, ttl, how)
+  local left = lease(lock, holder)
+  if how == 'lapse' then
+    call('HDEL', records, lock.readers and reader_field(lock, holder) or lock.key)
+  elseif ttl > 0 then
+    ttl = how == 'exactly' and ttl or math.max(ttl, left)
+    put(lock, holder, ttl, lock.readers)
+    return left > 0 and ttl or -ttl
+  end
+  return math.max(left, 1)
+end
 
 local left = {}
 for at = 1, count do
-  local value, ttl = ARGV[2 * at], ARGV[2 * at + 1] + 0
-  key = KEYS[at]
-  load()
-  local mine = find(value)
-  left[at] = mine and math.max(lease(mine), 1) or 0
-  if mine and (exactly or left[at] < ttl or lacks_record(mine)) then
-    left[at] = exactly and ttl or math.max(left[at], ttl)
-    -- This write comes first, because it is one that a full Redis allows, and it lets the script go on writing.
-    call('PEXPIRE', key, whole(left[at]))
-    if readers or records then
-      put(mine, left[at], readers)
-    end
+  local lock, value, ttl, how = load(KEYS[at]), ARGV[3 * at - 1], ARGV[3 * at] + 0, ARGV[3 * at + 1]
+  local mine, limit, rank = find(lock, value), how:match('^(%d+) (%d+)$')
+  if mine then
+    -- For a hold that could have been put back, a negative answer means only that.
+    left[at] = renew(lock, mine, ttl, how)
+    left[at] = rank and math.abs(left[at]) or left[at]
+  else
+    left[at] = rank and put_back(lock, value, ttl, limit + 0, rank + 0) or 0
+  end
+  if rank and rank ~= '0' and left[at] ~= 0 then
+    note(value:sub(1, TOKEN_LEN), rank)
   end
 end
 return left

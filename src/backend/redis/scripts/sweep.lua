@@ -1,18 +1,25 @@
--- Removes some records whose holders died. Records have no expiry, so that Redis can't evict them.
+-- Removes some records of holders that died, on names that nobody has asked for since.
+-- A record that is overdue may only have met a stall or a step of the clock. So the first sweep gives it a capital letter
+-- and the time, which a renewal undoes, and only a much later one removes it.
 -- Behind a proxy, another key comes first and chooses the server.
 local records = KEYS[#KEYS]
 local cursor = ARGV[1]
 --include clock
 
 local function sweep(from)
-  local next, fields = unpack(call('HSCAN', records, from, 'COUNT', 100))
+  local reply = call('HSCAN', records, from, 'COUNT', 100)
+  local fields = reply[2]
   for at = 1, #fields, 2 do
-    local ends = fields[at + 1]:match('^[wre](%d+) ')
-    if ends and ends - now() <= 0 then
-      call('HDEL', records, fields[at])
+    local mode, ends, holder = fields[at + 1]:match('^(%a)(%d+) (.*)')
+    if mode and now() - ends > 10000 then
+      if mode == mode:upper() then
+        call('HDEL', records, fields[at])
+      else
+        call('HSET', records, fields[at], mode:upper() .. whole(now()) .. ' ' .. holder)
+      end
     end
   end
-  return next
+  return reply[1]
 end
 
 -- The cursor is random. A scan that reaches the end goes on at the start, which would otherwise hardly ever be swept.

@@ -1,16 +1,23 @@
--- Who waits for `key`. The queue only orders and wakes waiters, so losing it never admits a second holder.
+-- Who waits for a lock. The queue only orders and wakes waiters, so losing it never admits a second holder.
 -- It is a sorted set, scored by arrival, of entries `EXPIRES LIMIT TTL FLAGS VALUE`. A waiter that stops polling is
--- passed over once its entry has expired. The flags are b if it blocks its thread, and p if it hears pushes.
+-- passed over once its entry has expired. Among the flags, b means that it blocks its thread, p that it hears pushes,
+-- and e that its DSN lets it in before the epoch opens.
 local ENTRY = '^(%d+) (%d+) (%d+) (%S+) (.*)$'
 
--- Sends a message about a token to its owner. Returns how many heard it, or nil if this user may not publish.
+-- Sends a message about a token to its owner. Returns whether the owner is connected, or nil if this user may not ask.
+-- The reply of PUBLISH would not tell, because it counts every client that has subscribed to a pattern.
 local function notify(holder, message)
-  local heard = try('PUBLISH', '__slock__' .. holder:sub(8, 39), holder:sub(40, TOKEN_LEN) .. message)
-  return type(heard) == 'number' and heard or nil
+  local channel = '__slock__' .. holder:sub(8, 39)
+  local listeners = try('PUBSUB', 'NUMSUB', channel)[2]
+  if listeners == 0 then
+    return false
+  end
+  local sent = try('PUBLISH', channel, holder:sub(40, TOKEN_LEN) .. (listeners and message or 'w'))
+  return listeners and type(sent) == 'number' or nil
 end
 
 -- A place of 0 means that the waiter never learnt its place.
-local function dequeue(waiter, place)
+local function dequeue(queue, waiter, place)
   local entries = place == '0' and call('ZRANGE', queue, 0, -1) or call('ZRANGEBYSCORE', queue, place, place)
   for _, entry in ipairs(entries) do
     if entry:find(waiter:sub(1, TOKEN_LEN), 1, true) then
@@ -19,42 +26,49 @@ local function dequeue(waiter, place)
   end
 end
 
--- Whether the records have every holder. They may not if they were evicted along with the epoch, until a new one opens.
--- A cluster never evicts them, and behind twemproxy a server's id stands for the epoch.
-local function records_are_whole()
-  if not (records and records:find('__slock__state', 1, true)) then
-    return true
+-- Whether there is room for a waiter, once `leaving` holders have gone. One that has a weight counts the holders'
+-- weights, and others their number.
+local function admits(lock, limit, waiter, leaving)
+  if not lock.readers then
+    return not lock.taken or leaving > 0
   end
-  local epoch, shard = unpack(call('HMGET', records, '__slock__epoch', '__slock__shard'))
-  return shard or epoch and epoch:sub(-1) ~= '?'
+  local WEIGHT, taken = ' %%w(%d+)$', call('ZCARD', lock.key) - leaving
+  if limit == 0 then
+    return taken == 0
+  elseif taken < limit and waiter:find(WEIGHT) then
+    for _, holder in ipairs(call('ZRANGE', lock.key, leaving, -1)) do
+      taken = taken + (holder:match(WEIGHT) or 1) - 1
+    end
+  end
+  return taken < limit and ours(lock)
 end
 
 -- Serves the head of the queue for as long as the lock admits it, and drops dead waiters on the way. It stops at
 -- `caller`, and then returns true.
 --
--- With `hand_over`, waiters become holders here, so that the releaser can't take the lock back first. Without it,
--- the first is only told to ask: a lock that is free without a release may have expired while the server stalled.
-local function serve(hand_over, caller)
-  while queue and (not held or readers) do
+-- A waiter that hears pushes becomes a holder here, which spares it a round trip. That needs `epoch`, as the gate has
+-- confirmed it. Without one, the first waiter is only told to ask.
+local function serve(lock, queue, epoch, caller)
+  while not lock.taken or lock.readers do
     local entry = call('ZRANGE', queue, 0, 0)[1]
     if not entry then
       return
     end
     local expires, limit, ttl, flags, waiter = entry:match(ENTRY)
     if expires - now() > 0 then
-      if not admits(limit + 0, waiter) then
+      if not admits(lock, limit + 0, waiter, 0) then
         return
       elseif waiter == caller then
         return true
+      elseif not flags:find('p') then
+        return
       end
-      hand_over = hand_over and records_are_whole()
-      local heard = flags:find('p') and notify(waiter, hand_over and 'g' .. whole(now()) or 'w')
-      if heard ~= 0 then
-        if not hand_over then
-          return
-        end
-        -- A waiter that can't be told gets only the time until its next poll, which starts its whole lease.
-        put(waiter, heard and ttl + 0 or math.min(expires - now(), ttl), limit ~= '0')
+      local hands_over = epoch ~= '' and (epoch:sub(-1) ~= '?' or flags:find('e'))
+      local heard = notify(waiter, hands_over and 'g' .. whole(now()) or 'w')
+      if heard and hands_over then
+        grant(lock, waiter, ttl + 0, limit + 0)
+      elseif heard ~= false then
+        return
       end
     end
     call('ZREM', queue, entry)

@@ -1,0 +1,11 @@
+//! The operations on locks. Each asks the nodes, and tells the lease what they said.
+
+pub mod acquire;
+pub mod detached;
+pub mod force;
+pub mod hold;
+pub mod inspect;
+pub mod release;
+mod renew;
+pub mod renewer;
+pub mod transfer;

@@ -1,0 +1,210 @@
+//! The background task that keeps a thread's holds.
+//!
+//! It only decides what is due. Each server has its own round of requests, so one that is slow delays no other.
+
+use super::release;
+use super::renew::renew;
+use crate::backend::redis::client::{Client, period};
+use crate::backend::redis::lease::{Event, Lease, Standing};
+use crate::backend::redis::node::{News, Session};
+use crate::backend::redis::timing::{HEARTBEAT, WATCH_POLL};
+use crate::backend::redis::wire::{Failure, Server};
+use crate::backend::traits::{Incident, Notice};
+use crate::net::Endpoint;
+use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos};
+use crate::sys::locked;
+use crate::text::quoted;
+use futures_util::future::join_all;
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+
+/// The most leases in one script, and the most that are renewed at every heartbeat.
+const BATCH: usize = 256;
+/// The most leases that are under way at once, so that other requests get their turn.
+const WINDOW: usize = 4 * BATCH;
+
+/// The rounds on one server.
+#[derive(Default)]
+struct Rounds {
+    is_running: bool,
+    began_at: Nanos,
+    has_failed: bool,
+    /// The server's count of holders that were forced and not told, when all leases were last looked at.
+    forced: u64,
+}
+
+/// The leases that one server should have.
+struct Group {
+    server: Option<Arc<Server>>,
+    leases: Vec<Arc<Lease>>,
+}
+
+pub async fn run(client: Arc<Client>) {
+    let mut rounds: BTreeMap<(usize, Option<Endpoint>), Arc<Mutex<Rounds>>> = BTreeMap::new();
+    loop {
+        client.renewal_at.store(FOR_EVER, SeqCst);
+        let (mut leases, now) = (client.leases().all(), clock::now());
+        leases.retain(|lease| lease.standing().is_kept());
+        for node in 0..client.nodes.len() {
+            let groups = group(&client, node, &leases, now);
+            update_rolls(&client, node, &groups);
+            for (endpoint, group) in groups {
+                let next = tend(&client, node, group, rounds.entry((node, endpoint)).or_default(), now);
+                client.renewal_at.fetch_min(next, SeqCst);
+            }
+        }
+        // With very many leases, looking at them must not take up all the time.
+        let rest_until = now + leases.len() as Nanos * MICRO;
+        drop(leases);
+        client.reactor().within(client.renewal_at.load(SeqCst), client.environment.attention.wait()).await;
+        client.reactor().sleep_until(rest_until).await;
+    }
+}
+
+fn group(client: &Client, node: usize, leases: &[Arc<Lease>], now: Nanos) -> BTreeMap<Option<Endpoint>, Group> {
+    let mut groups: Vec<Group> = Vec::new();
+    for lease in leases.iter().filter(|lease| lease.standing().has_duty(node, now)) {
+        let server = client.nodes[node].known_server(lease.key().identity);
+        match groups.iter_mut().find(|group| group.server.as_ref().map(Arc::as_ptr) == server.as_ref().map(Arc::as_ptr)) {
+            Some(group) => group.leases.push(Arc::clone(lease)),
+            None => groups.push(Group { server, leases: vec![Arc::clone(lease)] }),
+        }
+    }
+    groups.into_iter().map(|group| (group.server.as_ref().map(|server| server.endpoint.clone()), group)).collect()
+}
+
+fn update_rolls(client: &Client, node: usize, groups: &BTreeMap<Option<Endpoint>, Group>) {
+    for session in client.nodes[node].sessions() {
+        let leases = groups.get(&Some(session.server.endpoint.clone())).map_or(&[][..], |group| &group.leases);
+        let current = session.epoch().id;
+        let epochs = || leases.iter().filter_map(|lease| lease.standing().epoch_on(node));
+        // A hold that was won since the leases were listed, or that is being moved, needs the entry too.
+        let may_hold = || client.leases().any(Standing::is_sure).then_some(current);
+        session.roll.update(|| epochs().find(|&epoch| epoch != current).or_else(|| epochs().next()).or_else(may_hold));
+        if leases.is_empty() && client.leases().len() > 0 {
+            client.renewal_at.fetch_min(clock::now() + HEARTBEAT, SeqCst);
+        }
+    }
+}
+
+/// Starts a round if one is due. Returns when the group next needs looking at.
+fn tend(client: &Arc<Client>, node: usize, Group { server, leases }: Group, rounds: &Arc<Mutex<Rounds>>, now: Nanos) -> Nanos {
+    let session = server.as_ref().and_then(|server| client.nodes[node].session_with(server));
+    let (epoch, mut state) = (session.map(|session| session.epoch().id), locked(rounds));
+    let (mut due, mut shortest) = (FOR_EVER, FOR_EVER);
+    for lease in &leases {
+        let standing = lease.standing();
+        let is_outdated = standing.epoch_on(node).is_some_and(|known| Some(known) != epoch);
+        // Renewing a little early puts leases that began at different times into one round.
+        let renewal = standing.renewed_at(node).max(state.began_at) + period(standing.ttl()) / 8 * 7;
+        due = due.min(if is_outdated { 0 } else { renewal.min(standing.end()) });
+        shortest = shortest.min(standing.ttl());
+    }
+    let pause = if state.has_failed { WATCH_POLL.min(period(shortest) / 2) } else { MILLI };
+    let due = if state.has_failed { state.began_at + pause } else { due.max(state.began_at + pause) };
+    if state.is_running || state.has_failed {
+        // The lease may be too short to wait for the request's timeout.
+        client.nodes[node].look_past(server.as_ref(), (shortest / 4).min(2 * HEARTBEAT));
+    }
+    if !state.is_running && due > now {
+        return due;
+    } else if !state.is_running {
+        (state.is_running, state.began_at) = (true, now);
+        let round = Round { client: Arc::clone(client), node, rounds: Arc::clone(rounds) };
+        client.reactor().spawn(round.run(leases));
+    }
+    now + period(shortest).max(MILLI)
+}
+
+struct Round {
+    client: Arc<Client>,
+    node: usize,
+    rounds: Arc<Mutex<Rounds>>,
+}
+
+impl Round {
+    async fn run(self, mut leases: Vec<Arc<Lease>>) {
+        leases.sort_by_cached_key(|lease| lease.standing().valid_until());
+        let outcome = self.renew_what_is_due(&leases).await;
+        outcome.as_ref().inspect_err(|failure| self.report(&leases, failure)).ok();
+        let mut rounds = locked(&self.rounds);
+        (rounds.is_running, rounds.has_failed) = (false, outcome.is_err());
+        self.client.environment.attention.raise();
+    }
+
+    /// The leases that end first are renewed at every heartbeat. If they are in no danger, then neither are the others,
+    /// which are renewed three times in a lease.
+    async fn renew_what_is_due(&self, leases: &[Arc<Lease>]) -> Result<(), Failure> {
+        let session = self.client.nodes[self.node].session(leases[0].key()).await?;
+        let (first, others) = leases.split_at(leases.len().min(BATCH));
+        if others.is_empty() {
+            return self.renew(&session, first).await.map(drop);
+        }
+        let (reading, now) = (session.refresh(clock::now()).await?, clock::now());
+        let heard = || Event::Heard { node: self.node, epoch: reading.epoch.id, at: reading.asked_at };
+        leases.iter().for_each(|lease| lease.step(heard()));
+        let is_any_forced = locked(&self.rounds).forced != reading.forced;
+        let is_outdated = |lease: &Arc<Lease>| lease.standing().epoch_on(self.node).is_some_and(|id| id != reading.epoch.id);
+        let mut is_behind = leases.iter().any(is_outdated);
+        if is_behind {
+            session.tell(News::Behind).await?;
+        }
+        is_behind |= self.renew(&session, first).await?;
+        let is_due = |lease: &Arc<Lease>| {
+            let standing = lease.standing();
+            is_any_forced || (standing.renewed_at(self.node) + standing.ttl() / 3).min(standing.end()) <= now
+        };
+        let (due, not_due): (Vec<_>, Vec<_>) = others.iter().cloned().partition(is_due);
+        for (at, window) in due.chunks(WINDOW).chain(not_due.chunks(WINDOW)).enumerate() {
+            if is_behind {
+                session.tell(News::Behind).await?;
+            } else if at >= due.len().div_ceil(WINDOW) {
+                break;
+            }
+            is_behind |= self.renew(&session, window).await?;
+        }
+        locked(&self.rounds).forced = reading.forced;
+        Ok(())
+    }
+
+    /// Returns whether any was in danger.
+    async fn renew(&self, session: &Session, leases: &[Arc<Lease>]) -> Result<bool, Failure> {
+        let batches = leases.chunks(if session.is_sharded() { 1 } else { BATCH });
+        let renewals = batches.map(|batch| renew(&self.client, self.node, batch, Standing::is_kept));
+        let renewals = join_all(renewals.collect::<Vec<_>>()).await;
+        for stray in renewals.iter().flatten().flat_map(|renewal| &renewal.strays) {
+            release::keep_trying(&self.client, stray, self.node);
+        }
+        // One lock that fails, as while its slot is being moved, must not hold up the others.
+        if renewals.iter().all(Result::is_err) {
+            return renewals.into_iter().try_for_each(|renewal| renewal.map(drop)).map(|()| false);
+        }
+        for (lease, renewal) in leases.chunks(if session.is_sharded() { 1 } else { BATCH }).zip(&renewals) {
+            renewal.as_ref().inspect_err(|failure| self.report(lease, failure)).ok();
+        }
+        Ok(renewals.iter().flatten().any(|renewal| renewal.met_danger))
+    }
+
+    /// Keeps the cause for the exception, and logs it once a lease has gone without renewal for a third of its length.
+    fn report(&self, leases: &[Arc<Lease>], failure: &Failure) {
+        let (error, now) = (self.client.nodes[self.node].explain(failure), clock::now());
+        let is_route_in_doubt = failure.doubts_route();
+        let mut late = Vec::new();
+        for lease in leases {
+            let mut standing = lease.standing();
+            standing.step(Event::Failed { node: self.node, cause: error.cause(), is_route_in_doubt }, now);
+            if standing.is_kept() && standing.is_renewed() {
+                self.client.count(lease, Incident::FailedRenewal);
+                if standing.valid_until() < now + standing.ttl() / 3 * 2 && !lease.has_warned.swap(true, SeqCst) {
+                    late.push(lease);
+                }
+            }
+        }
+        if let Some(first) = late.first() {
+            let others = if late.len() > 1 { format!(" and {} more", late.len() - 1) } else { String::new() };
+            let name = quoted(first.key().name());
+            self.client.notify(Notice::Warning(format!("The lock {name}{others} could not be renewed. {}", error.cause())));
+        }
+    }
+}
