@@ -19,5 +19,4 @@ pub use driver::Driver;
 pub use reactor::{Reactor, Source};
 pub use signal::Signal;
 pub use single_flight::{Flight, SingleFlight};
-pub use socket::Socket;
 pub use stream::{Endpoint, Stream};

@@ -30,15 +30,15 @@ use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock::{self, Nanos, SECOND};
 use client::{Algorithm, Client};
-use lease::{Lease, OwnedKey};
-use ops::{acquire, detached, force, hold, inspect, release, renewer, transfer};
-use timing::LEAST_IO_TIME;
 use futures_util::FutureExt;
 use futures_util::future::join_all;
+use lease::{Lease, OwnedKey};
+use ops::{acquire, detached, force, hold, inspect, release, renewer, transfer};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use timing::LEAST_IO_TIME;
 use value::Signer;
 
 pub fn open(dsn: &dsn::Redis, context: Rc<Context>) -> Box<dyn Backend> {
@@ -103,12 +103,7 @@ impl Redis {
 
 impl Opened {
     /// If it is known which lock is `wanted` first, its servers are greeted before the thread starts, so that the two overlap.
-    fn new(
-        dsns: &[dsn::Redis],
-        algorithm: Algorithm,
-        context: &Context,
-        wanted: Option<Key>,
-    ) -> Result<Self> {
+    fn new(dsns: &[dsn::Redis], algorithm: Algorithm, context: &Context, wanted: Option<Key>) -> Result<Self> {
         let mut driver = Driver::new().map_err(no_thread)?;
         let owner = crate::sys::random();
         let observer = context.observer.borrow().clone();

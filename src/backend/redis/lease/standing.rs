@@ -39,7 +39,9 @@ enum Part {
     Unasked,
     /// The node may have the hold or a wait for it, but doesn't count towards a majority. The place in its queue is zero
     /// if we never learnt it.
-    Asked { place: Option<u64> },
+    Asked {
+        place: Option<u64>,
+    },
     Counted(Record),
 }
 
@@ -72,7 +74,9 @@ pub struct Epoch {
 pub enum Duty {
     Renew,
     /// Put the hold back if the node has forgotten it, unless another holder has a higher rank.
-    Reclaim { rank: u64 },
+    Reclaim {
+        rank: u64,
+    },
     /// Take the lock if it is free, on a node that RedLock won without.
     Join,
     /// The lease is over for good, so nobody need watch for its renewal.
@@ -91,21 +95,52 @@ pub struct Confirmation {
 
 pub enum Event<'a> {
     /// A request for the lock is on its way, or has found it busy. An earlier grant no longer counts.
-    Asked { node: usize, place: Option<u64> },
+    Asked {
+        node: usize,
+        place: Option<u64>,
+    },
     /// The node has certainly kept nothing of the requests so far.
-    Refused { node: usize },
+    Refused {
+        node: usize,
+    },
     /// The grants so far become a hold, which ends at `limit` however it is renewed.
-    Won { renew: bool, limit: Nanos },
-    Renewing { node: usize, duty: Duty },
-    Confirmed { node: usize, by: Confirmation },
+    Won {
+        renew: bool,
+        limit: Nanos,
+    },
+    Renewing {
+        node: usize,
+        duty: Duty,
+    },
+    Confirmed {
+        node: usize,
+        by: Confirmation,
+    },
     /// The node was still in this epoch at that time.
-    Heard { node: usize, epoch: u64, at: Nanos },
-    Missing { node: usize, epoch: u64 },
-    Failed { node: usize, cause: &'a str, is_route_in_doubt: bool },
+    Heard {
+        node: usize,
+        epoch: u64,
+        at: Nanos,
+    },
+    Missing {
+        node: usize,
+        epoch: u64,
+    },
+    Failed {
+        node: usize,
+        cause: &'a str,
+        is_route_in_doubt: bool,
+    },
     Forced,
     /// Comes before a request for a new lease, since a shorter one may take effect though its answer never comes.
-    Shortening { ttl: Nanos, valid_until: Nanos },
-    Extended { ttl: Nanos, valid_until: Nanos },
+    Shortening {
+        ttl: Nanos,
+        valid_until: Nanos,
+    },
+    Extended {
+        ttl: Nanos,
+        valid_until: Nanos,
+    },
     MoveBegan,
     MoveFailed,
     ReleaseBegan,
@@ -172,7 +207,9 @@ impl Standing {
                 self.records_mut().for_each(|record| record.valid_until = record.valid_until.min(valid_until));
             }
             Event::Extended { ttl, valid_until } => self.change_lease(ttl, valid_until),
-            Event::MoveBegan if self.stage == Stage::Held => (self.stage, self.version) = (Stage::Moving, self.version + 1),
+            Event::MoveBegan if self.stage == Stage::Held => {
+                (self.stage, self.version) = (Stage::Moving, self.version + 1)
+            }
             Event::MoveFailed if self.stage == Stage::Moving => self.stage = Stage::Held,
             Event::ReleaseBegan => {
                 self.version += 1;
@@ -249,7 +286,8 @@ impl Standing {
         if self.is_counted(node) {
             self.parts[node] = Part::Asked { place: None };
         }
-        let lacks_majority = (0..self.parts.len()).filter(|&node| self.is_counted(node)).count() <= self.parts.len() / 2;
+        let lacks_majority =
+            (0..self.parts.len()).filter(|&node| self.is_counted(node)).count() <= self.parts.len() / 2;
         if lacks_majority {
             self.doubt(cause);
         }

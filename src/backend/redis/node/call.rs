@@ -200,7 +200,8 @@ impl Node {
             return Err(Failure::Grace);
         }
         let (identity, avoids_leading_tags, with_source) = (key.identity, *avoids_leading_tags, *with_source);
-        let command = write(&Request { session: &session, epoch, is_admitted, identity, avoids_leading_tags, with_source });
+        let command =
+            write(&Request { session: &session, epoch, is_admitted, identity, avoids_leading_tags, with_source });
         let (connection, timeout) = (&session.connection, self.dsn.timeout);
         tries.sent = clock::now();
         let awaited = if tries.is_asking {
@@ -212,7 +213,8 @@ impl Node {
         };
         let (is_pool, is_gated) = (session.epochs.pool.is_some(), !matches!(purpose, Purpose::Look | Purpose::End));
         // A cluster's master runs a connection's commands in their order, so its epoch can be read in the same round trip.
-        let read_epoch = || connection.request(redis::cmd("HGET").arg(&session.epochs.state_key).arg("__slock__:epoch"), timeout);
+        let read_epoch =
+            || connection.request(redis::cmd("HGET").arg(&session.epochs.state_key).arg("__slock__:epoch"), timeout);
         let stored_epoch = (is_gated && session.is_slotted && !is_pool).then(read_epoch);
         if purpose != Purpose::Look {
             session.trust.renew(tries.sent);
@@ -228,7 +230,15 @@ impl Node {
             Box::pin(session.trust.require(reply.at)).await?;
         }
         let (sent, was_resent) = (tries.sent, tries.was_resent);
-        Ok(Answer { value: reply.value, session, epoch, sent, received: reply.at, sequence: reply.sequence, was_resent })
+        Ok(Answer {
+            value: reply.value,
+            session: Arc::clone(&session),
+            epoch,
+            sent,
+            received: reply.at,
+            sequence: reply.sequence,
+            was_resent,
+        })
     }
 
     /// A pool's epoch is costly to check. A lock that is busy, or a hold that is found, is so in any epoch.
@@ -242,7 +252,13 @@ impl Node {
     }
 
     /// Gives the failure back if no other try is worth making.
-    async fn prepare_retry(&self, key: Key<'_>, failure: Failure, tries: &mut Tries, began: Nanos) -> Result<(), Failure> {
+    async fn prepare_retry(
+        &self,
+        key: Key<'_>,
+        failure: Failure,
+        tries: &mut Tries,
+        began: Nanos,
+    ) -> Result<(), Failure> {
         let (Some(server), now) = (tries.server.clone(), clock::now()) else { return Err(failure) };
         let (session, reactor) = (self.session_with(&server), &self.environment.reactor);
         server.after(&failure);
@@ -267,7 +283,11 @@ impl Node {
             }
             Some(session) if failure.is("NOPERM") && !session.is_slotted && !tries.avoids_leading_tags => {
                 tries.avoids_leading_tags = true;
-                return if keys::side(key.identity, Side::Queue).starts_with(key.identity) { Err(failure) } else { Ok(()) };
+                return if keys::side(key.identity, Side::Queue).starts_with(key.identity) {
+                    Err(failure)
+                } else {
+                    Ok(())
+                };
             }
             _ if failure.is("TRYAGAIN") => (tries.is_redirected, tries.is_asking) = (false, false),
             _ => return self.reroute(failure, &server, tries).await,
@@ -298,7 +318,8 @@ impl Node {
 
     /// The keys that start with `prefix`, on every master.
     pub async fn scan(&self, prefix: &[u8]) -> Result<Vec<Vec<u8>>, Failure> {
-        let (key, pattern, mut found) = (Key { identity: prefix, prefix_len: prefix.len() }, keys::starting_with(prefix), Vec::new());
+        let (key, pattern, mut found) =
+            (Key { identity: prefix, prefix_len: prefix.len() }, keys::starting_with(prefix), Vec::new());
         for master in self.router.masters().await? {
             // Behind a proxy, one address has several masters, and a probe leads to each.
             let probes = match &self.session_on(&master, prefix).await?.epochs.pool {

@@ -79,7 +79,8 @@ impl Epochs {
         state_key: Vec<u8>,
     ) -> Self {
         let (scope, is_slotted) = (profile.scope.clone(), profile.is_slotted);
-        let pool = || Pool { connection: Arc::clone(connection), scope: scope.clone(), is_slotted, timeout: dsn.timeout };
+        let pool =
+            || Pool { connection: Arc::clone(connection), scope: scope.clone(), is_slotted, timeout: dsn.timeout };
         let served = profile.time_served().filter(|_| !trust.may_have_moved());
         Self {
             state_key,
@@ -107,13 +108,25 @@ impl Epochs {
             None => self.connection.request(&first_question(&self.state_key), self.dsn.timeout).await?.value,
         };
         let [epoch, began, run_id, promoted, signature] = parse::<[Option<String>; 5]>(stored)?;
-        let is_same_server = self.run_id.is_some() && run_id == self.run_id && self.promotion.iter().all(|ours| promoted.as_ref() == Some(ours));
-        let age = || Some((profile.server.get::<u64>("server_time_usec")? * MICRO).saturating_sub(began?.parse::<u64>().ok()? * MILLI));
+        let is_same_server = self.run_id.is_some()
+            && run_id == self.run_id
+            && self.promotion.iter().all(|ours| promoted.as_ref() == Some(ours));
+        let age = || {
+            Some(
+                (profile.server.get::<u64>("server_time_usec")? * MICRO)
+                    .saturating_sub(began?.parse::<u64>().ok()? * MILLI),
+            )
+        };
         if let Some((epoch, age)) = epoch.filter(|_| is_same_server).zip(age()) {
             self.signature = signature;
-            return self.learn(&epoch, age, Reading { asked_at: self.connection.opened_at, ..Reading::default() }).map(drop);
+            return self
+                .learn(&epoch, age, Reading { asked_at: self.connection.opened_at, ..Reading::default() })
+                .map(drop);
         }
-        let (server, stored) = (Signature { connection: &self.connection, key: &self.state_key, timeout: self.dsn.timeout }, signature.unwrap_or_default());
+        let (server, stored) = (
+            Signature { connection: &self.connection, key: &self.state_key, timeout: self.dsn.timeout },
+            signature.unwrap_or_default(),
+        );
         let is_signed = !stored.is_empty() && server.is(&stored).await?;
         self.signature = Some(if is_signed { stored.clone() } else { server.make().await? });
         self.run_script(News::None, (!is_signed).then_some(&stored)).await.map(drop)
@@ -141,7 +154,8 @@ impl Epochs {
             None => None,
         };
         let run = |with_source| {
-            self.connection.request(&self.write(with_source, news, layout.as_deref(), foreign_signature), self.dsn.timeout)
+            self.connection
+                .request(&self.write(with_source, news, layout.as_deref(), foreign_signature), self.dsn.timeout)
         };
         let reply = match run(false).await {
             Err(failure) if failure.is("NOSCRIPT") => run(true).await,
@@ -206,7 +220,12 @@ impl Epochs {
 
     /// Where the epoch is kept apart from a lock's record, this stands in for the gate, once the script has run. On a
     /// cluster, `stored` is the epoch that was read behind the script.
-    pub async fn check(&self, epoch: Epoch, identity: &[u8], stored: Option<Result<Reply, Failure>>) -> Result<(), Failure> {
+    pub async fn check(
+        &self,
+        epoch: Epoch,
+        identity: &[u8],
+        stored: Option<Result<Reply, Failure>>,
+    ) -> Result<(), Failure> {
         let stored: Option<String> = match (stored, &self.pool, self.known().layout) {
             (Some(reply), ..) => parse(reply.map_err(|failure| self.after(failure))?.value)?,
             (None, Some(pool), Some(layout)) => Box::pin(pool.check(&layout, identity)).await?,

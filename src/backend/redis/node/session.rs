@@ -85,7 +85,9 @@ impl Session {
             scripts_sent: AtomicU32::new(0),
             refreshing: SingleFlight::default(),
             // Processes that live for only a moment must sweep too, now and then.
-            upkeep_at: AtomicU64::new((clock::now() + crate::sys::random() as u64 % UPKEEP).saturating_sub(UPKEEP / 10)),
+            upkeep_at: AtomicU64::new(
+                (clock::now() + crate::sys::random() as u64 % UPKEEP).saturating_sub(UPKEEP / 10),
+            ),
         });
         if can_subscribe {
             session.subscribe();
@@ -118,7 +120,8 @@ impl Session {
 
     /// Whether we may be granted locks: the epoch is open, or our DSN accepts a shorter grace period.
     pub fn admits(&self, epoch: Epoch) -> bool {
-        epoch.is_open || self.server.dsn.grace.is_some_and(|grace| grace < GRACE && epoch.began_at + grace <= clock::now())
+        epoch.is_open
+            || self.server.dsn.grace.is_some_and(|grace| grace < GRACE && epoch.began_at + grace <= clock::now())
     }
 
     /// The epoch as the server has it at `since` or later. Each reading moves a closed one towards its opening.
@@ -128,7 +131,10 @@ impl Session {
             return Ok(known);
         }
         let session = Arc::clone(self);
-        self.refreshing.join(&self.environment.reactor, since, || async move { session.tell(News::None).await }).outcome().await
+        self.refreshing
+            .join(&self.environment.reactor, since, || async move { session.tell(News::None).await })
+            .outcome()
+            .await
     }
 
     pub async fn tell(&self, news: News) -> Result<Reading, Failure> {

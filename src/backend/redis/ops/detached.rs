@@ -37,7 +37,8 @@ async fn act_on(
         DetachedAction::Ask => (AT_LEAST, 0),
         DetachedAction::Extend(ttl) => (EXACTLY, ttl),
         DetachedAction::Release => {
-            let write = |request: &Request| release::write(request, client, &[key.identity], "long", None).arg(token).take();
+            let write =
+                |request: &Request| release::write(request, client, &[key.identity], "long", None).arg(token).take();
             let answer = client.nodes[node].call(key, Purpose::End, FOR_EVER, write).await?;
             return Ok(release::were_there(&answer).next().unwrap_or(false).then_some(0));
         }

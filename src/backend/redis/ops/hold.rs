@@ -8,7 +8,7 @@ use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::Script;
 use crate::backend::redis::wire::Failure;
 use crate::error::{Result, fail};
-use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use crate::sys::clock::{self, MILLI, Nanos};
 use redis::Cmd;
 use std::slice;
 use std::sync::Arc;
@@ -94,7 +94,9 @@ pub async fn fence(client: Arc<Client>, lease: Arc<Lease>) -> Result<u64> {
     let identity = lease.key().identity;
     let draw = async |floor: i64| {
         let last = keys::side(identity, Side::Fence);
-        let write = |request: &Request| request.script(Script::Fence, &[identity], &[&last]).arg(&lease.value).arg(floor).take();
+        let write = |request: &Request| {
+            request.script(Script::Fence, &[identity], &[&last]).arg(&lease.value).arg(floor).take()
+        };
         Result::Ok(ask(&client, &lease, Purpose::Keep, write).await?[0].1.number())
     };
     let fence = draw(0).await?;

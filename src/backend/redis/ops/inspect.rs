@@ -1,12 +1,12 @@
 //! Reading who holds and who waits.
 
 use crate::backend::redis::client::Client;
-use crate::backend::redis::timing::LEAST_IO_TIME;
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::scripts::Script;
 use crate::backend::redis::node::{Answer, Purpose, Request};
-use crate::backend::redis::wire::{Failure, parse};
+use crate::backend::redis::scripts::Script;
+use crate::backend::redis::timing::LEAST_IO_TIME;
 use crate::backend::redis::value::{self, TOKEN_LEN};
+use crate::backend::redis::wire::{Failure, parse};
 use crate::backend::traits::{Detail, Key};
 use crate::backend::{Holder, MARKER, Mode, View, Waiter};
 use crate::error::{Result, Who};

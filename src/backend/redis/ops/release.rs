@@ -10,7 +10,7 @@ use crate::backend::redis::scripts::Script;
 use crate::backend::redis::timing::LEAST_IO_TIME;
 use crate::backend::redis::wire::Failure;
 use crate::backend::traits::Key;
-use crate::error::{Result, fail};
+use crate::error::fail;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use futures_util::future::join_all;
 use redis::{Cmd, Value};
@@ -29,7 +29,7 @@ const RELEASED: i64 = 1;
 const RECEIPT_FOUND: i64 = 2;
 
 /// For each lease: whether one node had the hold until its release.
-type Verdicts = SmallVec<[std::result::Result<bool, Failure>; 1]>;
+type Verdicts = SmallVec<[Result<bool, Failure>; 1]>;
 
 /// Keeps `Backend::finish` waiting while it lives.
 pub struct Releasing(Arc<Client>);
@@ -124,7 +124,9 @@ async fn release_together(client: &Arc<Client>, leases: &[Arc<Lease>], node: usi
         } else {
             missing.push(async move {
                 let stood = client.reactor().within(deadline, reclaim_and_release(client, lease, node)).await;
-                *verdict = stood.unwrap_or(Err(Failure::Timeout(LEAST_IO_TIME))).map_err(|failure| give_up(client, lease, node, failure));
+                *verdict = stood
+                    .unwrap_or(Err(Failure::Timeout(LEAST_IO_TIME)))
+                    .map_err(|failure| give_up(client, lease, node, failure));
             });
         }
     }
@@ -137,7 +139,7 @@ async fn release_together(client: &Arc<Client>, leases: &[Arc<Lease>], node: usi
 }
 
 /// The node may have forgotten the hold, and still be in its grace period.
-async fn reclaim_and_release(client: &Client, lease: &Arc<Lease>, node: usize) -> std::result::Result<bool, Failure> {
+async fn reclaim_and_release(client: &Client, lease: &Arc<Lease>, node: usize) -> Result<bool, Failure> {
     let leases = slice::from_ref(lease);
     if lease.standing().is_counted(node) && lease.standing().loss().is_ok() {
         renew(client, node, leases, |_| true).await?;
@@ -163,7 +165,7 @@ pub fn were_there(answer: &Answer) -> impl Iterator<Item = bool> {
 }
 
 /// Ends the holds on one node, and the wait for a single one if there may be one.
-async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> std::result::Result<Answer, Failure> {
+async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> Result<Answer, Failure> {
     let (kind, place) = match &*leases[0].standing() {
         standing if !standing.was_won() => ("void", standing.place(node)),
         standing if standing.ttl() <= LONGEST_RECEIPT => ("short", standing.place(node)),
@@ -218,7 +220,7 @@ pub fn keep_trying(client: &Arc<Client>, lease: &Arc<Lease>, node: usize) {
 }
 
 /// Repeats a request until it is answered, the time is up, or it is refused for good.
-pub async fn persist<F: Future<Output = std::result::Result<Answer, Failure>>>(
+pub async fn persist<F: Future<Output = Result<Answer, Failure>>>(
     client: &Client,
     node: usize,
     key: Key<'_>,

@@ -66,7 +66,8 @@ fn group(client: &Client, node: usize, leases: &[Arc<Lease>], now: Nanos) -> BTr
     let mut groups: Vec<Group> = Vec::new();
     for lease in leases.iter().filter(|lease| lease.standing().has_duty(node, now)) {
         let server = client.nodes[node].known_server(lease.key().identity);
-        match groups.iter_mut().find(|group| group.server.as_ref().map(Arc::as_ptr) == server.as_ref().map(Arc::as_ptr)) {
+        match groups.iter_mut().find(|group| group.server.as_ref().map(Arc::as_ptr) == server.as_ref().map(Arc::as_ptr))
+        {
             Some(group) => group.leases.push(Arc::clone(lease)),
             None => groups.push(Group { server, leases: vec![Arc::clone(lease)] }),
         }
@@ -89,7 +90,13 @@ fn update_rolls(client: &Client, node: usize, groups: &BTreeMap<Option<Endpoint>
 }
 
 /// Starts a round if one is due. Returns when the group next needs looking at.
-fn tend(client: &Arc<Client>, node: usize, Group { server, leases }: Group, rounds: &Arc<Mutex<Rounds>>, now: Nanos) -> Nanos {
+fn tend(
+    client: &Arc<Client>,
+    node: usize,
+    Group { server, leases }: Group,
+    rounds: &Arc<Mutex<Rounds>>,
+    now: Nanos,
+) -> Nanos {
     let session = server.as_ref().and_then(|server| client.nodes[node].session_with(server));
     let (epoch, mut state) = (session.map(|session| session.epoch().id), locked(rounds));
     let (mut due, mut shortest) = (FOR_EVER, FOR_EVER);
@@ -145,7 +152,8 @@ impl Round {
         let heard = || Event::Heard { node: self.node, epoch: reading.epoch.id, at: reading.asked_at };
         leases.iter().for_each(|lease| lease.step(heard()));
         let is_any_forced = locked(&self.rounds).forced != reading.forced;
-        let is_outdated = |lease: &Arc<Lease>| lease.standing().epoch_on(self.node).is_some_and(|id| id != reading.epoch.id);
+        let is_outdated =
+            |lease: &Arc<Lease>| lease.standing().epoch_on(self.node).is_some_and(|id| id != reading.epoch.id);
         let mut is_behind = leases.iter().any(is_outdated);
         if is_behind {
             session.tell(News::Behind).await?;
@@ -204,7 +212,8 @@ impl Round {
         if let Some(first) = late.first() {
             let others = if late.len() > 1 { format!(" and {} more", late.len() - 1) } else { String::new() };
             let name = quoted(first.key().name());
-            self.client.notify(Notice::Warning(format!("The lock {name}{others} could not be renewed. {}", error.cause())));
+            self.client
+                .notify(Notice::Warning(format!("The lock {name}{others} could not be renewed. {}", error.cause())));
         }
     }
 }

@@ -61,7 +61,8 @@ impl Drop for Move {
         if self.is_done {
             return;
         }
-        let (client, lease, (old, new)) = (Arc::clone(&self.client), Arc::clone(&self.lease), std::mem::take(&mut self.values));
+        let (client, lease, (old, new)) =
+            (Arc::clone(&self.client), Arc::clone(&self.lease), std::mem::take(&mut self.values));
         let (releasing, old_mode, old_end) = (Releasing::new(&client), self.old_mode, self.old_end);
         self.client.reactor().spawn(async move {
             let write = |request: &Request| {
@@ -98,7 +99,8 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
     lease.step(Event::MoveBegan);
     let mut moving = Move::new(&client, &lease, &lease.value, &detached);
     moving.old_end = Some(now + left);
-    let write = |request: &Request| write(request, identity, (&lease.value, &detached), None).arg(("ttl", millis(ttl))).take();
+    let write =
+        |request: &Request| write(request, identity, (&lease.value, &detached), None).arg(("ttl", millis(ttl))).take();
     let moved = hold::ask(&client, &lease, Purpose::Keep, write).await?;
     // Nobody reclaims a detached hold. So it goes to every node that has the old value or is free, in case one of its
     // quorum loses it.
@@ -132,7 +134,10 @@ pub async fn adopt(
         let write = |request: &Request| {
             write(request, identity, (&detached[..TOKEN_LEN], &lease.lease.value), None).arg(("is_grant", 1)).take()
         };
-        let (ask, is_found) = (|node: usize| client.nodes[node].call(key.get(), Purpose::Decide, FOR_EVER, write), |answer: &Answer| answer.number() > 0);
+        let (ask, is_found) = (
+            |node: usize| client.nodes[node].call(key.get(), Purpose::Decide, FOR_EVER, write),
+            |answer: &Answer| answer.number() > 0,
+        );
         let answers = client.ask_all(ask, |answers| client.linger_once_decided(answers, is_found)).await;
         let found = replies(&answers).filter(|answer| is_found(answer)).max_by_key(|answer| answer.number());
         moving.old_end = found.map(|answer| answer.sent + answer.number() as Nanos * MILLI);

@@ -15,7 +15,8 @@ use std::sync::Arc;
 type Opinion = (Address, Topology);
 
 pub async fn survey(servers: &Servers, witnesses: &[Address]) -> Result<Topology, Failure> {
-    let (ask, enough) = (|node, at: &Address| ask(node, at.clone()), |opinions: &[Opinion]| count(opinions).is_agreed());
+    let (ask, enough) =
+        (|node, at: &Address| ask(node, at.clone()), |opinions: &[Opinion]| count(opinions).is_agreed());
     Ok(count(&servers.ask(witnesses, &servers.dsn.login, ask, enough).await?))
 }
 

@@ -159,7 +159,8 @@ impl Pool {
 
     /// The pool's epoch, if these probes find their servers as they were. The keeper must be among them.
     async fn epoch_by(&self, witnesses: BTreeSet<usize>, layout: &Layout) -> Result<Option<String>, Failure> {
-        let epochs = try_join_all(witnesses.iter().map(|&probe| self.witness(layout, probe)).collect::<Vec<_>>()).await?;
+        let epochs =
+            try_join_all(witnesses.iter().map(|&probe| self.witness(layout, probe)).collect::<Vec<_>>()).await?;
         let keeper = witnesses.range(..layout.keeper()).count();
         Ok(epochs.into_iter().collect::<Option<Vec<_>>>().map(|mut epochs| epochs.swap_remove(keeper)))
     }

@@ -76,7 +76,9 @@ impl Profile {
             question,
         ];
         let answers = join_all(connection.send(questions).map(|sent| connection.reply(sent, timeout))).await;
-        let [hello, server, memory, replication, unscoped, _, client, id, answer] = &answers[..] else { unreachable!() };
+        let [hello, server, memory, replication, unscoped, _, client, id, answer] = &answers[..] else {
+            unreachable!()
+        };
         // Any of them may be refused, but a server that lets us in refuses none for a reason that passes.
         let is_fatal = |failure: &&Failure| {
             !matches!(failure, Failure::Refused { .. })

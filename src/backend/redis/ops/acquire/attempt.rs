@@ -34,7 +34,12 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(claim: &Claim) -> Arc<Self> {
-        Arc::new(Self { began: clock::now(), place: AtomicU64::new(0), waiting: AtomicU64::new(0), timeout: claim.timeout })
+        Arc::new(Self {
+            began: clock::now(),
+            place: AtomicU64::new(0),
+            waiting: AtomicU64::new(0),
+            timeout: claim.timeout,
+        })
     }
 
     pub fn ticket(&self) -> Option<Ticket> {
@@ -189,7 +194,11 @@ impl Attempt {
         let (poll, time) = (poll as u64 * MILLI, time as u64);
         // A single try leaves nothing in the queue, and so needs no undoing.
         let has_left_nothing = self.claim.timeout == 0 && !answer.was_resent && is_admitted;
-        self.lease.step(if has_left_nothing { Event::Refused { node } } else { Event::Asked { node, place: Some(place as u64) } });
+        self.lease.step(if has_left_nothing {
+            Event::Refused { node }
+        } else {
+            Event::Asked { node, place: Some(place as u64) }
+        });
         watch.observe(&answer, (is_admitted && overdue > 0).then_some(time)).await?;
         let holder_end = match u64::try_from(lease) {
             _ if overdue > 0 => answer.sent,
@@ -214,11 +223,24 @@ impl Attempt {
         self.progress.waiting.store(if is_counted { self.lease.serial } else { 0 }, SeqCst);
         let Answer { session, epoch, sequence, sent, .. } = answer;
         let holder_end = is_admitted.then_some(holder_end);
-        Ok(Vote::Queued(Queued { next_poll, patience, holder_end, obstacle, session, epoch, sequence, clocks: (sent, time) }))
+        Ok(Vote::Queued(Queued {
+            next_poll,
+            patience,
+            holder_end,
+            obstacle,
+            session,
+            epoch,
+            sequence,
+            clocks: (sent, time),
+        }))
     }
 
     /// A single try waits too, because the lock isn't busy.
-    async fn wait_for_epoch(&self, node: usize, answer: &Answer) -> std::result::Result<(Obstacle, Nanos, Nanos), Failure> {
+    async fn wait_for_epoch(
+        &self,
+        node: usize,
+        answer: &Answer,
+    ) -> std::result::Result<(Obstacle, Nanos, Nanos), Failure> {
         let epoch = answer.session.refresh(answer.received.saturating_sub(WATCH_POLL / 2)).await?.epoch;
         let next_poll = if answer.session.admits(epoch) { 0 } else { answer.received + WATCH_POLL };
         let mut patience = self.progress.began.saturating_add(self.patience_for_grace(node));
@@ -251,7 +273,8 @@ impl Attempt {
         let began = mail.granted_at.map(|granted_at| sent + granted_at.saturating_sub(polled_at + 1) * MILLI);
         // A poll collects a grant whose master must be confirmed, or that is due for renewal already.
         let is_fresh = |began: &Nanos| (*began..began + (self.claim.ttl / 3).min(LEAST_IO_TIME)).contains(&now);
-        let counts = queued.obstacle != Obstacle::ClosedEpoch && session.trust.holds_at(now) && session.epoch().id == epoch.id;
+        let counts =
+            queued.obstacle != Obstacle::ClosedEpoch && session.trust.holds_at(now) && session.epoch().id == epoch.id;
         let Some(sent) = began.filter(is_fresh).filter(|_| counts) else {
             queued.next_poll = 0;
             return false;

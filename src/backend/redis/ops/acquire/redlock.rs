@@ -54,7 +54,8 @@ struct Election<'a> {
 pub async fn acquire(attempt: Attempt) -> Result<Outcome> {
     let attempt = Arc::new(attempt);
     let voters = attempt.client.nodes.iter().map(|_| Voter { next: Some(0), ..Voter::default() }).collect();
-    let mut election = Election { attempt: &attempt, voters, yield_after: 4 * MILLI, holder_end: None, linger_until: None };
+    let mut election =
+        Election { attempt: &attempt, voters, yield_after: 4 * MILLI, holder_end: None, linger_until: None };
     let mut questions = FuturesUnordered::new();
     loop {
         election.read_mail();
@@ -95,7 +96,8 @@ impl Election<'_> {
     fn due(&mut self, now: Nanos) -> SmallVec<[(usize, bool, Watch); 5]> {
         let mut due = SmallVec::new();
         // While the vote is split, we may be at the head of queues that last told us to poll slowly.
-        let is_split = self.voters.iter().any(|voter| voter.has_granted() && voter.next.is_some_and(|time| time <= now));
+        let is_split =
+            self.voters.iter().any(|voter| voter.has_granted() && voter.next.is_some_and(|time| time <= now));
         for (node, voter) in self.voters.iter_mut().enumerate() {
             let hurries = is_split && voter.queued().is_some();
             if voter.next.take_if(|time| *time <= now || hurries).is_some() {
@@ -138,19 +140,28 @@ impl Election<'_> {
         let (attempt, client) = (self.attempt, &self.attempt.client);
         if self.count(Voter::has_granted) >= client.quorum() {
             // The first lock waits a moment for nodes that are still connecting, and have not been sent anything yet.
-            let is_unasked = |node: usize| self.voters[node].vote.is_none() && !attempt.lease.standing().was_asked(node);
+            let is_unasked =
+                |node: usize| self.voters[node].vote.is_none() && !attempt.lease.standing().was_asked(node);
             if !client.has_won.load(Relaxed) && (0..self.voters.len()).any(is_unasked) && !self.has_lingered(now) {
                 return None;
             }
             client.has_won.store(true, Relaxed);
             return Some(attempt.win(self.holder_end));
         }
-        let (busy, minority) = (self.count(|voter| voter.queued().is_some_and(Queued::is_busy)), client.nodes.len() - client.quorum());
+        let (busy, minority) =
+            (self.count(|voter| voter.queued().is_some_and(Queued::is_busy)), client.nodes.len() - client.quorum());
         let answered = busy + self.count(Voter::has_granted);
         let failed = self.count(|voter| matches!(voter.vote, Some(Err(_))));
-        let undecided = self.count(|voter| voter.next.is_none() || (voter.next != Some(FOR_EVER) && voter.queued().is_some_and(|queued| !queued.is_busy())));
+        let undecided = self.count(|voter| {
+            voter.next.is_none()
+                || (voter.next != Some(FOR_EVER) && voter.queued().is_some_and(|queued| !queued.is_busy()))
+        });
         let is_over = now >= attempt.deadline;
-        if is_over && busy > 0 && answered >= client.quorum() && (undecided == 0 || busy > minority || self.waits_only_for_grace()) {
+        if is_over
+            && busy > 0
+            && answered >= client.quorum()
+            && (undecided == 0 || busy > minority || self.waits_only_for_grace())
+        {
             return (undecided == 0 || self.has_lingered(now)).then_some(Ok(Outcome::Busy));
         }
         if failed <= minority && !(is_over && undecided == 0 && self.voters.iter().all(|voter| voter.vote.is_some())) {

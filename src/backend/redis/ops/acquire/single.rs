@@ -34,7 +34,9 @@ async fn is_handed_over(attempt: &Attempt, queued: &mut Queued) -> bool {
     }
     while !attempt.read_mail(NODE, queued) {
         let until = queued.next_poll.min(queued.patience);
-        if until <= clock::now() || attempt.client.reactor().within(until, attempt.lease.mail_arrived.wait()).await.is_none() {
+        if until <= clock::now()
+            || attempt.client.reactor().within(until, attempt.lease.mail_arrived.wait()).await.is_none()
+        {
             return false;
         }
     }

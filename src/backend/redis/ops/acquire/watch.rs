@@ -28,7 +28,10 @@ struct Window {
 impl Watch {
     /// Holders that were overdue at this time of the server's, and still are, are gone.
     pub fn verdict(&self, connection: u64) -> Option<u64> {
-        self.0.as_ref().filter(|window| window.connection == connection && window.watched >= QUIET).map(|window| window.since)
+        self.0
+            .as_ref()
+            .filter(|window| window.connection == connection && window.watched >= QUIET)
+            .map(|window| window.since)
     }
 
     /// How much of the window is left.
