@@ -10,8 +10,9 @@ use crate::backend::traits::Key;
 use crate::net::Signal;
 use crate::sys::clock::{self, Nanos};
 use crate::sys::locked;
-use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use smallvec::SmallVec;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -81,7 +82,7 @@ impl Lease {
 pub struct LeaseTable {
     nodes: usize,
     last_serial: AtomicU64,
-    leases: Mutex<HashMap<u64, Arc<Lease>>>,
+    leases: Mutex<HashMap<u64, Arc<Lease>, FixedState>>,
 }
 
 impl LeaseTable {
