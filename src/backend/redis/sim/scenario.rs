@@ -72,6 +72,8 @@ pub struct Settings {
     pub renew: bool,
     pub max_hold: Nanos,
     pub tasks: usize,
+    /// It hears no messages, and so asks every few milliseconds while it waits.
+    pub polls: bool,
     /// How many names of its own it holds throughout.
     pub ballast: usize,
     /// It has `grace=0`, and locks only a name of its own.
@@ -133,7 +135,9 @@ impl Deployment {
             7..9 => Self::Sentinel { sentinels: dice.pick(&[3, 3, 5]) },
             9..12 => Self::Cluster,
             12..14 => {
-                let kind = dice.pick(&[PoolKind::Twemproxy, PoolKind::Envoy, PoolKind::Slots]);
+                // A seed of the last kind takes ten times as long.
+                let kind = dice.pick(&[PoolKind::Twemproxy, PoolKind::Envoy]);
+                let kind = if dice.percent(8) { PoolKind::Slots } else { kind };
                 Self::Pool { kind, shards: dice.pick(&[1, 2, 3, 3]) }
             }
             _ => Self::RedLock { nodes: dice.pick(&[3, 3, 5]) },
@@ -250,6 +254,7 @@ impl Scenario {
             renew,
             max_hold: if renew && has_max_hold { ttl + dice.up_to(2 * ttl) } else { FOR_EVER },
             tasks: dice.pick(&[1, 1, 1, 2]),
+            polls: is_pool || self.is_redis_5 || has_user && denied.contains("-channels"),
             ballast,
             is_bystander,
         }

@@ -26,6 +26,17 @@ fn chosen_seeds_break_no_rule() {
     let seeds = env::var("SEEDS").expect("SEEDS is set");
     let number = |text: &str| text.parse().expect("SEEDS is a number, or a range such as 0..1000");
     let edits = env::var("OMIT").map_or(&[][..], |name| {
+        if let Some(file) = name.strip_prefix('@') {
+            // HACK
+            let text: &'static str = std::fs::read_to_string(file).unwrap().replace("\\n", "\x01").leak(); // HACK
+            let fix = |s: &str| &*s.replace('\x01', "\n").leak(); // HACK
+            return &*text
+                .lines()
+                .filter_map(|l| l.split_once(" ==> "))
+                .map(|(a, b)| (fix(a), fix(b)))
+                .collect::<Vec<_>>()
+                .leak(); // HACK
+        } // HACK
         OMISSIONS.iter().find(|omission| omission.name == name).expect("OMIT is a name from omissions.rs").edits
     });
     let report = if let Some((first, end)) = seeds.split_once("..") {

@@ -131,7 +131,9 @@ impl Worker {
             self.use_token().await;
         } else {
             let mode = if self.does(Job::Share, 60) { self.shared_mode(name) } else { Mode::Exclusive };
-            let timeout = self.dice.millis(&[0, 300, 2000, 6000, 6000]);
+            // Long waits of a client that polls would take up most of the simulator's time.
+            let is_brief = self.caller.settings.polls && self.dice.percent(90);
+            let timeout = self.dice.millis(if is_brief { &[0, 0, 30] } else { &[0, 300, 2000, 6000, 6000] });
             if let Some(held) = self.acquire(name, mode, timeout).await {
                 self.keep(held, true).await;
             }
@@ -368,8 +370,9 @@ impl Worker {
     }
 
     async fn expect_free(&mut self, name: usize) {
+        let timeout = if self.caller.settings.polls { 0 } else { self.dice.millis(&[0, 3000]) };
         while self.caller.now() < checks::free_by(&self.caller.stage, name) {
-            if let Some(held) = self.acquire(name, Mode::Exclusive, 3 * SECOND).await {
+            if let Some(held) = self.acquire(name, Mode::Exclusive, timeout).await {
                 return self.release(&held).await;
             }
             self.caller.sleep_until(self.caller.now() + 200 * MILLI).await;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub const SHARDS: usize = 3;
 /// Node `n` belongs to shard `n % SHARDS`.
 pub const NODES: usize = 2 * SHARDS;
-const SLOTS: usize = 16_384;
+pub const SLOTS: usize = 16_384;
 
 #[derive(Clone)]
 pub struct ClusterView {

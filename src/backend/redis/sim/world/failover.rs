@@ -8,6 +8,9 @@ use super::super::server::store::Store;
 use super::World;
 use crate::sys::clock::{MILLI, Nanos, SECOND};
 
+/// For this long after the route has changed, a client may still write to the old master. Those writes are lost too.
+const STALE_ROUTE: Nanos = SECOND;
+
 /// What happens to the old master.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Cause {
@@ -96,7 +99,7 @@ impl World {
         let (now, mut settled_at) = (self.now(), heals_at);
         // News takes up to this long to reach a node.
         let gossip = self.dice.millis(&[5, 100, 2000]);
-        self.upset(UpsetKind::NewServer, gossip, cause != Cause::Planned);
+        self.upset(UpsetKind::NewServer, gossip + STALE_ROUTE, cause != Cause::Planned);
         let witnesses = match self.deployment {
             Deployment::Cluster => 0..self.nodes.len(),
             _ => self.deployment.helpers(),

@@ -36,6 +36,7 @@ pub struct World {
     /// By time, and then in the order in which they were added.
     events: BTreeMap<(Nanos, u64), Event>,
     events_added: u64,
+    commands: usize,
     processes: Vec<Process>,
     nodes: Vec<Node>,
     links: Vec<Link>,
@@ -81,6 +82,7 @@ impl World {
             deployment,
             events: BTreeMap::new(),
             events_added: 0,
+            commands: 0,
             processes: Vec::new(),
             links: Vec::new(),
             cuts: BTreeMap::new(),
@@ -114,6 +116,7 @@ impl World {
                 self.plan_faults();
             }
         }
+        self.stage.report.borrow_mut().count("commands", self.deployment.label(), self.commands);
         if let Some(process) = self.processes.iter().position(Process::is_busy) {
             self.stage.violation(Violation::Stuck, format!("a call of p{process} never returned"));
         }

@@ -3,7 +3,7 @@
 
 use super::super::dice::Dice;
 use super::super::scenario::{Deployment, PoolKind};
-use super::super::server::cluster::{refuse_several_slots, slot_of};
+use super::super::server::cluster::{SLOTS, refuse_several_slots, slot_of};
 use super::super::server::resp::{Bytes, Command, Reply};
 use super::super::server::store::keys_of;
 use super::World;
@@ -68,7 +68,7 @@ impl World {
     pub(super) fn pool_shard(&self, key: &[u8]) -> usize {
         let shards = self.deployment.stores();
         let shard = match self.pool_kind() {
-            PoolKind::Slots => slot_of(key) % shards,
+            PoolKind::Slots => slot_of(key) * shards / SLOTS,
             _ => (xxhash_rust::xxh3::xxh3_64(key) % shards as u64) as usize,
         };
         if self.pool.ejected == Some(shard) { (shard + 1) % shards } else { shard }
