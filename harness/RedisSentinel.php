@@ -90,9 +90,14 @@ final class RedisSentinel
     /** The node that the first Sentinel names. */
     public function master(): RedisServer
     {
-        /** @var array{string, string} $address */
-        $address = $this->sentinels[0]->command('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', self::MASTER);
+        $ports = array_map(static function (RedisServer $sentinel): int {
+            /** @var array{string, string} $address */
+            $address = $sentinel->command('SENTINEL', 'GET-MASTER-ADDR-BY-NAME', self::MASTER);
 
-        return array_column($this->nodes, null, 'port')[(int) $address[1]];
+            return (int) $address[1];
+        }, $this->sentinels);
+        sort($ports);
+
+        return array_column($this->nodes, null, 'port')[$ports[intdiv(count($ports), 2)]];
     }
 }

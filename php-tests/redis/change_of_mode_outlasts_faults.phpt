@@ -24,8 +24,7 @@ $state = static fn(): array => [$lock->holds('doc'), $lock->inspect('doc')['mode
 $lock->lockShared('doc');
 $lock->promote('doc');
 $lock->demote('doc');
-// Only a change of mode has the side key "x".
-$change = '/__slock__\S*x\r/';
+$change = '/\r\nmode\r\n/';
 
 foreach ([Mishap::LoseReply, Mishap::LoseRequest] as $mishap) {
     foreach (['promote' => 'exclusive', 'demote' => 'shared'] as $method => $mode) {

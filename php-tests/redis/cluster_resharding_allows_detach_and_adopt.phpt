@@ -1,5 +1,5 @@
 --TEST--
-A hold can be detached and adopted while its slot moves
+While its slot moves, a hold is detached and adopted or the call says to try again, and the hold is kept
 --SKIPIF--
 <?php
 
@@ -20,7 +20,19 @@ Backend::choose('cluster', $cluster->dsn());
 $lock = new_lock(ttl: 600);
 foreach (['lock', 'lockShared'] as $method) {
     $lock->{$method}('a');
-    $cluster->moveSlot($cluster->slotOf(key_of('a')), static fn() => same(true, $lock->adopt('a', $lock->detach('a', 600)), $method));
+    [$moves, $token] = [0, null];
+    $move = static function () use ($lock, &$moves, &$token): void {
+        try {
+            $token ??= $lock->detach('a', 600);
+            same(true, $lock->adopt('a', $token));
+            [$moves, $token] = [$moves + 1, null];
+        } catch (\SLock\BackendException $refusal) {
+            // The key and its record are on different masters just now.
+            contains('Try again', $refusal->getMessage());
+        }
+    };
+    $cluster->moveSlot($cluster->slotOf(key_of('a')), $move);
+    check($moves >= 2, 'it was moved before the first key left, and after the last');
     held('a');
     same(true, $lock->release('a'));
 }

@@ -22,7 +22,7 @@ $redis->stop();
 refused($lock, 'If it is a proxy, its server may be down');
 $redis->start();
 works($lock);
-same(['__slock__clients:0', 1], $redis->command('PUBSUB', 'NUMSUB', '__slock__clients:0'), 'subscribers');
+same(1, count(preg_grep('/^__slock__[0-9a-f]{32}$/', $redis->command('PUBSUB', 'CHANNELS'))), 'subscribers');
 $outage = static function () use ($redis): void {
     $redis->stop();
     usleep(500_000);

@@ -22,8 +22,7 @@ $rival = new Peer(['ttl' => 600]);
 works($lock);
 foreach ([Mishap::LoseRequest, Mishap::LoseReply] as $mishap) {
     $lock->lock('a');
-    // Unlike forceRelease(), this sends the holder no message.
-    $redis->command('DEL', key_of('a'));
+    erase($redis, 'a');
     $rival->lock('a');
     $proxy->inflict($mishap);
     lost($lock, 'a');

@@ -1,5 +1,5 @@
 --TEST--
-Renewal neither recreates a deleted key nor extends the key of the next holder
+Renewal neither recreates a hold that is gone nor extends the key of the next holder
 --SKIPIF--
 <?php
 
@@ -18,9 +18,9 @@ require __DIR__ . '/support/autoload.php';
 $redis = use_redis();
 $lock = new_lock(ttl: 0.6);
 $lock->lockAll(['deleted', 'replaced', 'retyped', 'kept']);
-$redis->command('DEL', key_of('deleted'), key_of('retyped'));
+erase($redis, 'deleted');
 $redis->command('SET', key_of('replaced'), 'theirs');
-$redis->command('HSET', key_of('retyped'), 'field', 'value');
+$redis->command('EVAL', 'redis.call("DEL", KEYS[1]) redis.call("HSET", KEYS[1], "field", "value")', 1, key_of('retyped'));
 throughout(1, static function () use ($redis): void {
     same([-2, -1, -1], array_map(static fn(string $name): int => $redis->command('PTTL', key_of($name)), ['deleted', 'replaced', 'retyped']));
 });

@@ -20,9 +20,9 @@ use_proxy($proxy);
 [$shard] = $proxy->shards;
 [$lock, $direct] = [new_lock(), new Peer(['dsn' => $shard->dsn(grace: 1)])];
 hands_over($lock, $direct);
-$epoch = $shard->command('HGET', STATE, '__slock__epoch');
+$epoch = rtrim($shard->command('HGET', STATE, '__slock__:epoch'), '?');
 hands_over(new_lock(dsn: $shard->dsn(grace: 1)), new Peer());
-same($epoch, $shard->command('HGET', STATE, '__slock__epoch'));
+same($epoch, rtrim($shard->command('HGET', STATE, '__slock__:epoch'), '?'));
 done();
 --EXPECT--
 ok

@@ -29,7 +29,7 @@ $spreads = static function (string $name) use ($nodes, $lock): void {
 };
 
 // The request waits on a connection that is silent, while the renewals go on over a new one.
-$proxy->inflict(Mishap::Withhold, '/SET\r\n.*alone/s');
+$proxy->inflict(Mishap::Withhold, '/alone/');
 $lock->lock('alone');
 $spreads('alone');
 same(1, $proxy->mend());
@@ -43,7 +43,7 @@ same(1, $proxy->mend());
 $lock->lock('adopted');
 $token = $lock->detach('adopted', 60);
 until('the last node has the detached hold', static fn(): bool => value_of($nodes[2], 'adopted') === value_of($nodes[0], 'adopted'));
-$nodes[2]->command('DEL', key_of('adopted'));
+erase($nodes[2], 'adopted');
 same(true, $lock->adopt('adopted', $token));
 $spreads('adopted');
 done();

@@ -25,10 +25,12 @@ $lock->lock('a');
 
 // With these two nodes free, someone else could take the lock and release it.
 $proxy->cut();
-$first->command('DEL', key_of('a'));
+erase($first, 'a');
+// A node grants nothing for half a second after it forgets.
+usleep(500_000);
 $late->command('DEL', key_of('a'));
 until('the hold spreads', static fn(): bool => value_of($late, 'a') === value_of($second, 'a'));
-same(true, $lock->holds('a'), 'holds, before the first node is heard');
+
 $proxy->mend();
 
 until('the holder is told', static fn(): bool => !$lock->holds('a'));

@@ -38,6 +38,12 @@ function evict(RedisServer $redis, string ...$keys): void
     $redis->command('DEL', ...$keys);
 }
 
+/** Removes a writer's hold behind its back, as a force does whose message is lost. */
+function erase(RedisServer $redis, string $name): void
+{
+    $redis->command('EVAL', 'redis.call("DEL", KEYS[1]) redis.call("HDEL", KEYS[2], KEYS[1])', 2, key_of($name), STATE);
+}
+
 /** Makes the proxy the test's back end, with a short grace period. */
 function use_proxy(Twemproxy|HaProxy $proxy): void
 {
@@ -108,10 +114,10 @@ function drop_clients(RedisServer $redis): int
     return $redis->command('CLIENT', 'KILL', 'TYPE', 'pubsub') + $redis->command('CLIENT', 'KILL', 'TYPE', 'normal');
 }
 
-/** @return list<string> All keys but those that hold the server's epoch. */
+/** @return list<string> All keys but the server's state, and the notes of its epoch. */
 function keys_of_locks(RedisServer $redis): array
 {
-    return array_values(preg_grep('/' . STATE . '/', $redis->command('KEYS', '*'), PREG_GREP_INVERT));
+    return array_values(preg_grep('/' . STATE . '|__slock__notes:/', $redis->command('KEYS', '*'), PREG_GREP_INVERT));
 }
 
 /** A peer whose error log goes to a file of its own. */

@@ -16,8 +16,10 @@ use crate::sys::locked;
 use redis::Cmd;
 use std::sync::{Arc, Mutex};
 
-/// The pause before a request is repeated whose slot is being moved, or that keeps meeting new epochs.
-const PAUSE: Nanos = 5 * MILLI;
+/// Enough for a new connection, a script's source, a redirection and a slot that is moved quickly.
+const MOST_TRIES: usize = 8;
+/// The pause before a request is repeated whose slot is being moved.
+const PAUSE: Nanos = 15 * MILLI;
 
 pub struct Node {
     pub dsn: Arc<dsn::Redis>,
@@ -263,34 +265,36 @@ impl Node {
         let (session, reactor) = (self.session_with(&server), &self.environment.reactor);
         server.after(&failure);
         tries.count += 1;
-        let patience = if matches!(failure, Failure::Grace) { self.grace_timeout() } else { self.dsn.timeout };
-        if now >= began + patience && tries.count > 5 {
+        let patience = match failure {
+            Failure::Grace => self.grace_timeout(),
+            _ if failure.is("NEWEPOCH") => self.dsn.timeout,
+            _ => 0,
+        };
+        if tries.count >= MOST_TRIES && now >= began + patience {
             return Err(failure);
-        } else if tries.count > 5 {
-            reactor.sleep_until(now + PAUSE).await;
         }
-        match session {
-            Some(session) if matches!(failure, Failure::Grace) => {
-                if !session.admits(session.refresh(now).await?.epoch) {
-                    reactor.sleep_until(now + WATCH_POLL).await;
-                    return if tries.is_impatient { Err(failure) } else { Ok(()) };
-                }
+        if matches!(failure, Failure::Grace) || failure.is("NEWEPOCH") {
+            let Some(session) = session else { return Ok(()) };
+            let epoch = match session.refresh(now).await {
+                Ok(reading) => reading.epoch,
+                Err(failure) => return self.reroute(failure, &server, tries).await,
+            };
+            if matches!(failure, Failure::Grace) && !session.admits(epoch) {
+                reactor.sleep_until(now + WATCH_POLL).await;
+                return if tries.is_impatient { Err(failure) } else { Ok(()) };
+            } else if tries.count >= MOST_TRIES {
+                reactor.sleep_until(now + MILLI).await;
             }
-            Some(session) if failure.is("NEWEPOCH") => _ = session.refresh(now).await?,
-            Some(session) if failure.is("NOSCRIPT") && !tries.with_source => {
-                session.forget_scripts();
-                tries.with_source = true;
-            }
-            Some(session) if failure.is("NOPERM") && !session.is_slotted && !tries.avoids_leading_tags => {
-                tries.avoids_leading_tags = true;
-                return if keys::side(key.identity, Side::Queue).starts_with(key.identity) {
-                    Err(failure)
-                } else {
-                    Ok(())
-                };
-            }
-            _ if failure.is("TRYAGAIN") => (tries.is_redirected, tries.is_asking) = (false, false),
-            _ => return self.reroute(failure, &server, tries).await,
+        } else if failure.is("NOSCRIPT") {
+            session.inspect(|session| session.forget_scripts());
+            tries.with_source = true;
+        } else if failure.is("NOPERM") && !keys::side(key.identity, Side::Queue).starts_with(key.identity) {
+            return if std::mem::replace(&mut tries.avoids_leading_tags, true) { Err(failure) } else { Ok(()) };
+        } else if failure.is("TRYAGAIN") {
+            (tries.is_redirected, tries.is_asking) = (false, false);
+            reactor.sleep_until(now + PAUSE).await;
+        } else {
+            return self.reroute(failure, &server, tries).await;
         }
         Ok(())
     }

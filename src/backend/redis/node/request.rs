@@ -55,9 +55,13 @@ impl Request<'_> {
     pub fn script(&self, script: Script, locks: &[&[u8]], others: &[&[u8]]) -> Cmd {
         let (mut command, notes) = (self.eval(script), self.notes_key());
         command.arg(locks.len() + 1 + others.len() + usize::from(notes.is_some()));
-        command.arg(locks).arg(self.session.records_key(self.identity));
+        command.arg(locks).arg(self.records_key());
         for key in others {
-            command.arg(if self.avoids_leading_tags { keys::without_leading_tag(key) } else { key });
+            command.arg(if self.avoids_leading_tags && !self.session.is_slotted {
+                keys::without_leading_tag(key)
+            } else {
+                key
+            });
         }
         command.arg(notes).arg(if self.session.is_sharded() { String::new() } else { epoch_text(self.epoch) });
         command
@@ -75,13 +79,17 @@ impl Request<'_> {
         is_needed.then(|| self.key_beside(format!("notes:{}", self.epoch.id).as_bytes()))
     }
 
-    /// A call to a script that has nothing to do with holds.
+    /// A call to a script that has one key, and no gate.
     pub fn script_on(&self, script: Script, key: &[u8]) -> Cmd {
         self.eval(script).arg(1).arg(key).take()
     }
 
     fn eval(&self, script: Script) -> Cmd {
         if self.with_source { script.command(true) } else { self.session.eval(script) }
+    }
+
+    pub fn records_key(&self) -> Vec<u8> {
+        self.session.records_key(self.identity)
     }
 
     /// A key that belongs to no one lock, but that one script can use together with this one.

@@ -1,6 +1,6 @@
 //! Questions about a hold and changes to it, which a quorum must confirm.
 
-use super::renew::{self, AT_LEAST, EXACTLY};
+use super::renew::{self, EXACTLY};
 use crate::backend::redis::client::{Client, period};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::lease::{Event, GONE, Lease};
@@ -35,9 +35,7 @@ pub async fn ask(
                     _ => {}
                 }
             }
-            // A node that has forgotten the hold gets it back, and one that RedLock won without may count afterwards.
-            renew::renew(client, node, slice::from_ref(lease), |_| true).await?;
-            if !lease.standing().is_counted(node) {
+            if !is_kept_on(client, lease, node).await? {
                 return Ok(None);
             }
         }
@@ -64,12 +62,19 @@ pub async fn settle(client: &Client, lease: &Lease) -> Result<()> {
     Ok(())
 }
 
+/// It asks by renewing the hold.
 pub async fn remaining(client: Arc<Client>, lease: Arc<Lease>) -> Result<Nanos> {
     settle(&client, &lease).await?;
-    let write = |request: &Request| renew::write(request, lease.key().identity, &lease.value, 0, AT_LEAST);
-    let confirmed = ask(&client, &lease, Purpose::Keep, write).await?;
-    let theirs = confirmed[client.quorum() - 1].1.number().unsigned_abs().saturating_mul(MILLI);
-    Ok(lease.standing().left(clock::now())?.min(theirs))
+    lease.standing().left(clock::now())?;
+    let answers = client.ask_all(|node| is_kept_on(&client, &lease, node), |answers| client.tally(answers, |&is_kept| is_kept).is_some().into()).await;
+    let left = lease.standing().left(clock::now())?;
+    if client.tally(&answers, |&is_kept| is_kept) == Some(true) { Ok(left) } else { Err(client.failure_of(&answers)) }
+}
+
+/// A node that has forgotten the hold gets it back, and one that RedLock won without may count afterwards.
+async fn is_kept_on(client: &Client, lease: &Arc<Lease>, node: usize) -> std::result::Result<bool, Failure> {
+    renew::renew(client, node, slice::from_ref(lease), |_| true).await?;
+    Ok(lease.standing().is_counted(node))
 }
 
 pub async fn extend(client: Arc<Client>, lease: Arc<Lease>, ttl: Nanos) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use crate::backend::redis::client::Client;
 use crate::backend::redis::lease::{Confirmation, Duty, Event, Lease, Standing};
-use crate::backend::redis::node::{Answer, Purpose, Request};
+use crate::backend::redis::node::{Answer, Node, Purpose, Request};
 use crate::backend::redis::scripts::{Script, millis};
 use crate::backend::redis::wire::Failure;
 use crate::backend::traits::Incident;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos};
+use futures_util::future::join;
 use redis::Cmd;
 use std::sync::Arc;
 
@@ -61,7 +62,12 @@ pub async fn renew(
         }
         command
     };
-    let answer = client.nodes[node].call(leases[0].key(), Purpose::Keep, FOR_EVER, write).await?;
+    let answer = match client.nodes[node].call(leases[0].key(), Purpose::Keep, FOR_EVER, write).await {
+        Err(failure) if failure.is("TRYAGAIN") && matches!(asked[..], [Some((Duty::Renew, _))]) => {
+            Box::pin(renew_apart(&client.nodes[node], &leases[0])).await?.ok_or(failure)?
+        }
+        answer => answer?,
+    };
     let mut renewal = Renewal::default();
     for ((lease, asked), left) in leases.iter().zip(asked).zip(answer.numbers()) {
         let Some((duty, version)) = asked else { continue };
@@ -74,6 +80,19 @@ pub async fn renew(
     }
     answer.session.keep_up(leases[0].key().identity, answer.received);
     Ok(renewal)
+}
+
+/// While a slot is being moved, a lock's key and its record may be on different masters. The record decides.
+async fn renew_apart(node: &Node, lease: &Lease) -> Result<Option<Answer>, Failure> {
+    let (identity, ttl) = (lease.key().identity, millis(lease.standing().time_to_ask_for(clock::now())));
+    let renew = |is_record: bool| {
+        node.call(lease.key(), Purpose::Keep, FOR_EVER, move |request| {
+            let key = if is_record { request.records_key() } else { identity.to_vec() };
+            request.script_on(Script::RenewApart, &key).arg(identity).arg(&lease.value).arg(ttl).take()
+        })
+    };
+    let (record, _) = join(renew(true), renew(false)).await;
+    Ok(Some(record?).filter(|answer| answer.number() > 0))
 }
 
 fn allowed(duty: Duty, request: &Request) -> Option<Duty> {

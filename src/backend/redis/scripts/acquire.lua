@@ -38,7 +38,8 @@ if arguments.reap and lock.overdue then
 end
 
 local is_closed, mine = flags:find('c'), find(lock, value)
-if mine and flags:find('y') then
+-- What the caller has in a closed epoch is void.
+if mine and (is_closed or flags:find('y')) then
   drop(lock, mine)
   mine = false
 end

@@ -1,5 +1,5 @@
 --TEST--
-A grant that a flush made possible is given back, although it came before the holder could reclaim
+A request that reaches the server after a flush is not granted, although it comes before the holder can reclaim
 --SKIPIF--
 <?php
 
@@ -21,14 +21,14 @@ $holder = new Peer();
 $rival = new Peer(['dsn' => $proxy->dsn(grace: 2)]);
 $holder->lock('a', PATIENCE);
 same(false, $rival->tryLock('a'));
-usleep(200_000);
-$proxy->inflict(Mishap::Withhold, '/\r\nSET\r\n/');
+$proxy->inflict(Mishap::Withhold, '/\r\n-e?bp\r\n/');
 $rival->begin('tryLock', 'a');
 until('the request is under way', static fn(): bool => $proxy->struck() === 1);
 $holder->freeze();
 $redis->command('FLUSHDB');
 $proxy->mend();
 until('the rival has noticed', static fn(): bool => $redis->command('EXISTS', STATE) === 1);
+same(null, value_of($redis, 'a'));
 $holder->thaw();
 same([false, true], [$rival->result(), $holder->release('a')]);
 done();

@@ -1,5 +1,5 @@
 --TEST--
-A new server makes its first user wait, and says why; one that has long been running does not
+A new server makes its first user wait, and says why; one that has long been running only for half a second
 --SKIPIF--
 <?php
 
@@ -21,12 +21,12 @@ $old = new RedisServer();
 use_redis(grace: null);
 $lock = new_lock(ttl: 2);
 takes(0.2, 1, static fn() => throws(BackendException::class, static fn() => $lock->lock('a', 0.2), 'grace period', 'grace=0'));
-same(true, takes(0.5, 3, static fn(): bool => $lock->tryLock('a')), 'tryLock waits');
+same(true, takes(2, 5, static fn(): bool => $lock->tryLock('a')), 'tryLock waits');
 $lock->release('a');
-until('the other server is older than a lease', static fn(): bool => info($old, 'uptime_in_seconds') >= 3);
+until('the other server is older than a grace period', static fn(): bool => info($old, 'uptime_in_seconds') >= 7);
 $old->command('FLUSHALL');
 $first = new_lock(dsn: $old->dsn(grace: null), ttl: 2);
-same([true, true], takes(0, 0.4, static fn(): array => [$first->tryLock('a'), $first->release('a')]));
+same([true, true], takes(0.45, 0.9, static fn(): array => [$first->tryLock('a'), $first->release('a')]));
 done();
 --EXPECT--
 ok
