@@ -74,7 +74,7 @@ pub struct SqlRequest {
     pub holds_others: bool,
 }
 
-/// A question is answered with `Value::Yes` or `Value::No`.
+/// A question is answered with `SqlValue::Yes` or `SqlValue::No`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verb {
     /// Did it get the lock at once?
@@ -85,9 +85,9 @@ pub enum Verb {
     Release,
     /// Does this session hold the lock?
     Check,
-    /// `Value::Fence` if this session holds the lock, else no.
+    /// `SqlValue::Fence` if this session holds the lock, else no.
     Fence,
-    /// The lock in `Value::Locks`, if anyone holds it.
+    /// The lock in `SqlValue::Locks`, if anyone holds it.
     Inspect,
     /// The same for all locks whose identities start with the name.
     List,
@@ -100,23 +100,23 @@ pub struct SqlReply {
     pub read_only: bool,
 }
 
-pub type SqlAnswer = Result<Value, SqlFailure>;
+pub type SqlAnswer = Result<SqlValue, SqlFailure>;
 
 #[derive(Clone)]
-pub enum Value {
+pub enum SqlValue {
     No,
     Yes,
     Fence(u64),
     Locks(Vec<View>),
 }
 
-impl From<bool> for Value {
+impl From<bool> for SqlValue {
     fn from(yes: bool) -> Self {
         if yes { Self::Yes } else { Self::No }
     }
 }
 
-impl Value {
+impl SqlValue {
     pub fn into_locks(self) -> Vec<View> {
         if let Self::Locks(locks) = self { locks } else { Vec::new() }
     }

@@ -1,6 +1,6 @@
 //! A lock that a session holds, or may come to hold.
 
-use super::dialect::{SqlRequest, Value, Verb};
+use super::dialect::{SqlRequest, SqlValue, Verb};
 use super::failure::SqlFailure;
 use super::session::{PendingAnswer, SessionHealth, SqlSession};
 use super::turns::Turn;
@@ -29,7 +29,7 @@ impl SqlAttempt {
     pub async fn outcome(self) -> Result<Option<SqlHold>, SqlFailure> {
         let Self { mut hold, answer } = self;
         let answer = answer.await.and_then(|value| match value {
-            Value::Yes => hold.session.confirm(&hold.request).map(|()| true),
+            SqlValue::Yes => hold.session.confirm(&hold.request).map(|()| true),
             _ => Ok(false),
         });
         hold.needs_release = matches!(answer, Ok(true));

@@ -25,7 +25,7 @@ use crate::net::Driver;
 use crate::sys::clock::{self, FOR_EVER, MILLI, Nanos, SECOND};
 use crate::sys::locked;
 use client::SqlClient;
-use dialect::{Dialect, SqlAnswer, Value, Verb};
+use dialect::{Dialect, SqlAnswer, SqlValue, Verb};
 use failure::SqlFailure;
 use hold::SqlHold;
 use pool::SessionPool;
@@ -137,9 +137,9 @@ impl Core {
 }
 
 /// What the answer to a release, a check or a fence says about the hold.
-fn verdict(answer: SqlAnswer, server: &dyn Dialect) -> Result<Value> {
+fn verdict(answer: SqlAnswer, server: &dyn Dialect) -> Result<SqlValue> {
     match answer {
-        Ok(Value::No) => Err(fail!(Ended, "the session on {server} no longer has it")),
+        Ok(SqlValue::No) => Err(fail!(Ended, "the session on {server} no longer has it")),
         answer => answer.map_err(|failure| failure.into_hold_error(server)),
     }
 }
@@ -191,7 +191,7 @@ impl Backend for SqlBackend {
         self.start(|core| {
             let answer = locked(&core.holds)[grant.id as usize].ask(Verb::Fence);
             async move {
-                let Value::Fence(fence) = verdict(answer.await, core.dialect())? else {
+                let SqlValue::Fence(fence) = verdict(answer.await, core.dialect())? else {
                     unreachable!("it is a fence or no")
                 };
                 Ok(fence)

@@ -5,7 +5,7 @@ mod mark;
 mod protocol;
 mod variables;
 
-use super::dialect::{Dialect, IDLE_LIMIT, SqlCommand, SqlConnection, SqlName, SqlReply, Value, Verb};
+use super::dialect::{Dialect, IDLE_LIMIT, SqlCommand, SqlConnection, SqlName, SqlReply, SqlValue, Verb};
 use super::failure::SqlFailure;
 use super::wire::Wire;
 use crate::backend::traits::Key;
@@ -18,7 +18,7 @@ use futures_util::future::{BoxFuture, FutureExt};
 use login::MySqlLogin;
 use mark::Mark;
 use mysql_common::constants::Command::COM_QUIT;
-use protocol::{Bytes, MySqlFault, MySqlRow, Packets, StatementId, garbled};
+use protocol::{MySqlBytes, MySqlFault, MySqlRow, Packets, StatementId, garbled};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -215,13 +215,13 @@ impl MySqlConnection {
 
 fn reply(commands: &[SqlCommand], row: &MySqlRow) -> Option<SqlReply> {
     let (read_only, values) = row.split_last().filter(|(_, values)| values.len() == commands.len())?;
-    let answer = |(command, value): (&SqlCommand, &Option<Bytes>)| match (command.verb, value) {
+    let answer = |(command, value): (&SqlCommand, &Option<MySqlBytes>)| match (command.verb, value) {
         (Verb::Try | Verb::Wait(_), None) => {
             Err(SqlFailure::Interrupted("GET_LOCK gave NULL, as it does when killed or out of memory".to_owned()))
         }
         (Verb::Inspect, Some(held)) if held[..] == *b"1" => {
             let unknown = Holder { who: Who { remaining: Some(f64::INFINITY), ..Who::default() }, party: None };
-            Ok(Value::Locks(vec![View { holders: vec![unknown], ..View::default() }]))
+            Ok(SqlValue::Locks(vec![View { holders: vec![unknown], ..View::default() }]))
         }
         _ => Ok((value.as_deref() == Some(b"1")).into()),
     };

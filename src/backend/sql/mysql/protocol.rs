@@ -18,8 +18,8 @@ const ERROR: u8 = 0xff;
 
 pub type MySqlRows = SmallVec<[MySqlRow; 1]>;
 /// Its values as text.
-pub type MySqlRow = SmallVec<[Option<Bytes>; 2]>;
-pub type Bytes = SmallVec<[u8; 16]>;
+pub type MySqlRow = SmallVec<[Option<MySqlBytes>; 2]>;
+pub type MySqlBytes = SmallVec<[u8; 16]>;
 pub type StatementId = [u8; 4];
 
 pub enum MySqlFault {
@@ -171,8 +171,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a list of descriptions of columns or parameters.
-    fn types(&mut self) -> Result<Bytes, ReadStop> {
-        let mut types = Bytes::new();
+    fn types(&mut self) -> Result<MySqlBytes, ReadStop> {
+        let mut types = MySqlBytes::new();
         loop {
             match self.packet()? {
                 end if is_end(end) => return Ok(types),
@@ -197,9 +197,9 @@ fn binary_values(types: &[u8], packet: &[u8]) -> Option<MySqlRow> {
             ColumnType::MYSQL_TYPE_TINY => rest.checked_eat_u8()?.into(),
             ColumnType::MYSQL_TYPE_LONG => rest.checked_eat_u32_le()?.into(),
             ColumnType::MYSQL_TYPE_LONGLONG => rest.checked_eat_u64_le()?,
-            _ => return Some(Some(Bytes::from_slice(rest.checked_eat_lenenc_str()?))),
+            _ => return Some(Some(MySqlBytes::from_slice(rest.checked_eat_lenenc_str()?))),
         };
-        Some(Some(Bytes::from_slice(itoa::Buffer::new().format(number).as_bytes())))
+        Some(Some(MySqlBytes::from_slice(itoa::Buffer::new().format(number).as_bytes())))
     };
     (2..).zip(types).map(value).collect()
 }
@@ -209,7 +209,7 @@ fn text_values(packet: &[u8]) -> Option<MySqlRow> {
     while let Some(&first) = rest.0.first() {
         row.push(match first {
             NULL => rest.checked_eat(1).and(None),
-            _ => Some(Bytes::from_slice(rest.checked_eat_lenenc_str()?)),
+            _ => Some(MySqlBytes::from_slice(rest.checked_eat_lenenc_str()?)),
         });
     }
     Some(row)

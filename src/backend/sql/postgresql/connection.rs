@@ -9,7 +9,7 @@ use super::label::Heading;
 use super::protocol::{PgFault, PgResponse, ServerError, code, garbled, number};
 use super::server_session::{ServerSession, unless_fatal};
 use crate::backend::sql::dialect::{
-    IDLE_LIMIT, SqlAnswer, SqlCommand, SqlConnection, SqlName, SqlReply, SqlRequest, Value, Verb,
+    IDLE_LIMIT, SqlAnswer, SqlCommand, SqlConnection, SqlName, SqlReply, SqlRequest, SqlValue, Verb,
 };
 use crate::backend::sql::failure::SqlFailure;
 use crate::sys::clock::{MILLI, Nanos, SECOND};
@@ -54,7 +54,7 @@ enum PgStep {
     Alone,
 }
 
-type Plan<'a> = SmallVec<[(&'a SqlCommand, AdvisoryKey, PgStep); 1]>;
+type PgPlan<'a> = SmallVec<[(&'a SqlCommand, AdvisoryKey, PgStep); 1]>;
 
 impl PostgreSqlConnection {
     pub fn new(session: ServerSession, heading: Arc<Mutex<Heading>>) -> Self {
@@ -126,7 +126,7 @@ impl PostgreSqlConnection {
         match (verb, previous) {
             // More tries would only fill the server's log.
             (Verb::Try, Some(refused @ Err(SqlFailure::Refused(_)))) => Some(refused.clone()),
-            (Verb::Try, _) if is_left_behind() => Some(Ok(Value::No)),
+            (Verb::Try, _) if is_left_behind() => Some(Ok(SqlValue::No)),
             // A waiter polls after this failure.
             (Verb::Wait(_), _) if is_left_behind() => {
                 Some(Err(SqlFailure::Interrupted("another client has left the lock on this session".to_owned())))
@@ -151,8 +151,8 @@ impl PostgreSqlConnection {
 
     /// The first commands that can share a query: up to one that must run alone, or depends on an earlier one's outcome.
     /// Locks share a query only with each other, so that a full lock table fails no release.
-    fn plan<'a>(&self, commands: &'a [SqlCommand]) -> Plan<'a> {
-        let mut plan = Plan::new();
+    fn plan<'a>(&self, commands: &'a [SqlCommand]) -> PgPlan<'a> {
+        let mut plan = PgPlan::new();
         for command in commands.iter().take(STEPS_PER_QUERY) {
             let key = AdvisoryKey::of(&command.request.name);
             let step = self.step(command, key);
@@ -196,7 +196,7 @@ impl PostgreSqlConnection {
             let value = match step {
                 PgStep::Confirm(yes) => Some(yes.into()),
                 PgStep::Fence => {
-                    values.next().map(|time| number(time).map(Value::Fence).ok_or_else(garbled)).transpose()?
+                    values.next().map(|time| number(time).map(SqlValue::Fence).ok_or_else(garbled)).transpose()?
                 }
                 _ => values.next().map(|yes| (yes == b"t").into()),
             };
@@ -215,9 +215,9 @@ impl PostgreSqlConnection {
     }
 
     /// The outcome of the step at which a query failed.
-    async fn after_error(&mut self, step: PgStep, key: AdvisoryKey, error: ServerError) -> Result<Value, PgFault> {
+    async fn after_error(&mut self, step: PgStep, key: AdvisoryKey, error: ServerError) -> Result<SqlValue, PgFault> {
         if step == PgStep::Lock && error.code == code::CANCELLED && self.holds(key).await? {
-            return Ok(Value::Yes);
+            return Ok(SqlValue::Yes);
         }
         Err(PgFault::Server(error))
     }
@@ -226,15 +226,15 @@ impl PostgreSqlConnection {
         &mut self,
         command: &SqlCommand,
         has_queue: &(dyn Fn() -> bool + Sync),
-    ) -> Result<Value, PgFault> {
+    ) -> Result<SqlValue, PgFault> {
         let (request, key) = (&command.request, AdvisoryKey::of(&command.request.name));
         let outcome = match command.verb {
-            Verb::Wait(_) if has_queue() => Ok(Value::No),
-            Verb::Wait(time) => self.wait(request, key, time, has_queue).await.map(Value::from),
+            Verb::Wait(_) if has_queue() => Ok(SqlValue::No),
+            Verb::Wait(time) => self.wait(request, key, time, has_queue).await.map(SqlValue::from),
             // Readers that overlap on one session would keep a writer out for ever.
             Verb::Try => inspect::is_awaited(&mut self.session, key).await.map(|awaited| (!awaited).into()),
-            Verb::List => inspect::list(&mut self.session, &request.name).await.map(Value::Locks),
-            _ => inspect::one(&mut self.session, key).await.map(Value::Locks),
+            Verb::List => inspect::list(&mut self.session, &request.name).await.map(SqlValue::Locks),
+            _ => inspect::one(&mut self.session, key).await.map(SqlValue::Locks),
         };
         self.record(command, key, &outcome);
         outcome
@@ -274,10 +274,10 @@ impl PostgreSqlConnection {
         &mut self,
         SqlCommand { verb, request }: &SqlCommand,
         key: AdvisoryKey,
-        outcome: &Result<Value, PgFault>,
+        outcome: &Result<SqlValue, PgFault>,
     ) {
         match (verb, outcome) {
-            (Verb::Try | Verb::Wait(_), Ok(Value::Yes)) => {
+            (Verb::Try | Verb::Wait(_), Ok(SqlValue::Yes)) => {
                 let first =
                     || HeldKey { name: Arc::clone(&request.name), shared: request.shared, holders: SmallVec::new() };
                 self.held.entry(key).or_insert_with(first).holders.push(request.id);
@@ -296,7 +296,7 @@ impl PostgreSqlConnection {
 }
 
 /// Fails if the session has ended.
-fn answer(outcome: Result<Value, PgFault>) -> Result<SqlAnswer, SqlFailure> {
+fn answer(outcome: Result<SqlValue, PgFault>) -> Result<SqlAnswer, SqlFailure> {
     let error = match outcome.map_err(unless_fatal) {
         Ok(value) => return Ok(Ok(value)),
         Err(error) => error?,
