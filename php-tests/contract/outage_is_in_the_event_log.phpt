@@ -26,7 +26,7 @@ $calls = [
     'wait' => fn() => $lock->lock('wait', 0.3),
     'all' => fn() => $lock->lockAll(['all', 'other'], 0),
     'inspect' => fn() => $lock->inspect('inspect'),
-    ...(Backend::has('listing') ? ['' => fn() => $lock->locks()] : []),
+    ...(Backend::has('listing') ? ['' => $lock->locks(...)] : []),
     ...(Backend::has('leases') ? ['adopt' => fn() => $lock->adopt('adopt', 'token'), 'force' => fn() => $lock->forceRelease('force')] : []),
 ];
 foreach ($calls as $name => $call) {
