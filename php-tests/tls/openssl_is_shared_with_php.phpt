@@ -20,7 +20,10 @@ $tls = new Certificates();
 $redis = new RedisServer(tls: $tls);
 $dsn = redis_dsn("rediss://localhost:{$redis->tlsPort}?ca={$tls->ca}&timeout=20");
 $errors = static function (): array {
-    for ($errors = []; ($error = openssl_error_string()) !== false; $errors[] = $error);
+    $errors = [];
+    while (($error = openssl_error_string()) !== false) {
+        $errors[] = $error;
+    }
 
     return $errors;
 };
