@@ -17,6 +17,8 @@ mod node;
 mod ops;
 mod route;
 mod scripts;
+#[cfg(test)]
+mod sim;
 mod timing;
 mod value;
 mod wire;

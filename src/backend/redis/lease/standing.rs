@@ -378,6 +378,10 @@ impl Standing {
         matches!(self.stage, Stage::Held | Stage::Doubted(_))
     }
 
+    pub fn is_held(&self) -> bool {
+        self.stage == Stage::Held
+    }
+
     pub fn is_moving(&self) -> bool {
         self.stage == Stage::Moving
     }

@@ -226,7 +226,13 @@ impl Node {
         if let Some(stored) = stored_epoch {
             Box::pin(session.epochs.check(epoch, identity, Some(stored.await))).await?;
         } else if is_gated && is_pool && self.relies_on_epoch(purpose, epoch.is_open, &reply.value) {
-            Box::pin(session.epochs.check(epoch, identity, None)).await?;
+            if purpose == Purpose::Keep {
+                // Many renewals can share one reading.
+                Box::pin(session.refresh(reply.at)).await?;
+                session.epochs.require(epoch)?;
+            } else {
+                Box::pin(session.epochs.check(epoch, identity, None)).await?;
+            }
         }
         if purpose != Purpose::Look && !session.trust.holds_at(reply.at) {
             Box::pin(session.trust.require(reply.at)).await?;
@@ -271,7 +277,9 @@ impl Node {
             _ => 0,
         };
         if tries.count >= MOST_TRIES && now >= began + patience {
-            return Err(failure);
+            // `TRYAGAIN` promises that the command has not run.
+            let is_unsure = tries.was_resent && failure.is("TRYAGAIN");
+            return Err(if is_unsure { Failure::Down("it is moving this lock's slot".into()) } else { failure });
         }
         if matches!(failure, Failure::Grace) || failure.is("NEWEPOCH") {
             let Some(session) = session else { return Ok(()) };

@@ -64,6 +64,10 @@ pub fn epoch_text(epoch: Epoch) -> String {
     text
 }
 
+fn require_stored(epoch: Epoch, stored: Option<String>) -> Result<(), Failure> {
+    if stored == Some(epoch_text(epoch)) { Ok(()) } else { Err(Failure::refusal("NEWEPOCH", "")) }
+}
+
 /// Reads what `Epochs::begin` needs to spare a new connection a round trip.
 pub fn first_question(state_key: &[u8]) -> Cmd {
     let fields = ["epoch", "began", "run_id", "promoted", "signature"].map(|name| format!("__slock__:{name}"));
@@ -231,7 +235,12 @@ impl Epochs {
             (None, Some(pool), Some(layout)) => Box::pin(pool.check(&layout, identity)).await?,
             _ => None,
         };
-        if stored == Some(epoch_text(epoch)) { Ok(()) } else { Err(Failure::refusal("NEWEPOCH", "")) }
+        require_stored(epoch, stored)
+    }
+
+    /// Fails as the gate does, unless the last reading gave this epoch.
+    pub fn require(&self, epoch: Epoch) -> Result<(), Failure> {
+        require_stored(epoch, Some(epoch_text(self.current())))
     }
 
     /// If the epoch's slot has gone to another master, the next session picks another slot.

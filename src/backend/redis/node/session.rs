@@ -81,7 +81,7 @@ impl Session {
             epochs,
             is_slotted,
             environment: Arc::clone(environment),
-            pushes: AtomicBool::new(false),
+            pushes: AtomicBool::new(can_subscribe),
             scripts_sent: AtomicU32::new(0),
             refreshing: SingleFlight::default(),
             // Processes that live for only a moment must sweep too, now and then.
@@ -104,7 +104,7 @@ impl Session {
         });
     }
 
-    /// Whether it can push messages to us.
+    /// Whether it can push messages to us. A refusal is known by the time that the first request has its answer.
     pub fn pushes(&self) -> bool {
         self.pushes.load(SeqCst)
     }

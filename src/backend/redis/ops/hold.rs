@@ -26,7 +26,11 @@ pub async fn ask(
         let deadline = clock::now() + client.nodes[node].grace_timeout();
         loop {
             if lease.standing().is_counted(node) {
-                match client.nodes[node].call_unless_closed(lease.key(), purpose, &write).await? {
+                let answer = client.nodes[node].call_unless_closed(lease.key(), purpose, &write).await;
+                if client.nodes.len() == 1 && answer.as_ref().is_err_and(|failure| failure.is("TRYAGAIN")) {
+                    lease.step(Event::MoveFailed);
+                }
+                match answer? {
                     Some(answer) if answer.number() != 0 => {
                         lease.step(Event::Confirmed { node, by: answer.confirmation(0) });
                         return Ok(lease.standing().is_counted(node).then_some((node, answer)));
@@ -66,7 +70,12 @@ pub async fn settle(client: &Client, lease: &Lease) -> Result<()> {
 pub async fn remaining(client: Arc<Client>, lease: Arc<Lease>) -> Result<Nanos> {
     settle(&client, &lease).await?;
     lease.standing().left(clock::now())?;
-    let answers = client.ask_all(|node| is_kept_on(&client, &lease, node), |answers| client.tally(answers, |&is_kept| is_kept).is_some().into()).await;
+    let answers = client
+        .ask_all(
+            |node| is_kept_on(&client, &lease, node),
+            |answers| client.tally(answers, |&is_kept| is_kept).is_some().into(),
+        )
+        .await;
     let left = lease.standing().left(clock::now())?;
     if client.tally(&answers, |&is_kept| is_kept) == Some(true) { Ok(left) } else { Err(client.failure_of(&answers)) }
 }

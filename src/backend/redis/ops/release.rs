@@ -7,7 +7,7 @@ use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::lease::{Event, GONE, Lease};
 use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::Script;
-use crate::backend::redis::timing::LEAST_IO_TIME;
+use crate::backend::redis::timing::{HEARTBEAT, LEAST_IO_TIME};
 use crate::backend::redis::wire::Failure;
 use crate::backend::traits::Key;
 use crate::error::fail;
@@ -165,7 +165,7 @@ pub fn were_there(answer: &Answer) -> impl Iterator<Item = bool> {
 }
 
 /// Ends the holds on one node, and the wait for a single one if there may be one.
-async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> Result<Answer, Failure> {
+pub async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline: Nanos) -> Result<Answer, Failure> {
     let (kind, place) = match &*leases[0].standing() {
         standing if !standing.was_won() => ("void", standing.place(node)),
         standing if standing.ttl() <= LONGEST_RECEIPT => ("short", standing.place(node)),
@@ -204,7 +204,7 @@ pub fn undo(client: &Arc<Client>, lease: &Arc<Lease>) {
         keep_trying(client, lease, node);
     }
     // It may be on a roll of holders.
-    client.renew_by(clock::now() + crate::backend::redis::timing::HEARTBEAT);
+    client.renew_by(clock::now() + HEARTBEAT);
 }
 
 /// Sends the release until the node answers, or the lease would have ended anyway.

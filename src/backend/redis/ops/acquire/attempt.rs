@@ -1,8 +1,6 @@
 //! One token's try for one lock: what it asks a node, and what the answer means.
 
 use super::watch::Watch;
-use crate::backend::Grant;
-use crate::backend::Ticket;
 use crate::backend::redis::client::{Algorithm, Client};
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::lease::{Confirmation, Epoch, Event, Lease};
@@ -12,6 +10,7 @@ use crate::backend::redis::scripts::{Script, millis};
 use crate::backend::redis::timing::{GRACE, LEAST_IO_TIME, MOVING_TIME, WATCH_POLL};
 use crate::backend::redis::wire::Failure;
 use crate::backend::traits::Claim;
+use crate::backend::{Grant, Ticket};
 use crate::error::Result;
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos};
 use redis::Cmd;
@@ -123,9 +122,10 @@ impl Attempt {
     /// Takes the lock in our turn, or else a place in the queue. If we have it on this node and `yields`, it goes to an
     /// earlier waiter.
     pub async fn ask(&self, node: usize, yields: bool, watch: &mut Watch) -> std::result::Result<Vote, Failure> {
-        let (mut is_admitted, deadline) = (true, io_deadline(&self.claim, self.deadline));
+        let (mut is_admitted, mut expects_pushes) = (true, false);
+        let deadline = io_deadline(&self.claim, self.deadline);
         let write = |request: &Request| {
-            is_admitted = request.is_admitted;
+            (is_admitted, expects_pushes) = (request.is_admitted, request.session.pushes());
             self.write(request, node, yields, watch)
         };
         let answer = self.client.nodes[node].call(self.lease.key(), Purpose::Acquire, deadline, write).await;
@@ -141,16 +141,21 @@ impl Attempt {
             self.count_grant(node, &answer.session, answer.confirmation(self.client.validity(self.claim.ttl)));
             return Ok(Vote::Granted);
         }
-        Box::pin(self.read_refusal(node, answer, is_admitted, watch)).await
+        let mut queued = Box::pin(self.read_refusal(node, answer, is_admitted, watch)).await?;
+        if expects_pushes && !queued.session.pushes() && self.claim.timeout > 0 {
+            // Its entry would be taken for a dead waiter's.
+            queued.next_poll = 0;
+        }
+        Ok(Vote::Queued(queued))
     }
 
     fn write(&self, request: &Request, node: usize, yields: bool, watch: &Watch) -> Cmd {
         let identity = self.lease.key().identity;
-        if self.has_won.load(SeqCst) {
-            // RedLock has won without this node, and a request for the lock could now arrive after the release.
+        let first_epoch = self.epochs[node].compare_exchange(0, request.epoch.id, SeqCst, SeqCst).err();
+        // If RedLock has won without this node, a request for the lock could now arrive after the release.
+        if self.has_won.load(SeqCst) || first_epoch.is_some_and(|first| first != request.epoch.id) {
             return redis::cmd("PING");
-        }
-        if self.epochs[node].compare_exchange(0, request.epoch.id, SeqCst, SeqCst).is_ok() && request.is_admitted {
+        } else if first_epoch.is_none() && request.is_admitted {
             request.session.roll.join(request.epoch.id);
         }
         let place = match self.client.algorithm {
@@ -187,7 +192,7 @@ impl Attempt {
         answer: Answer,
         is_admitted: bool,
         watch: &mut Watch,
-    ) -> std::result::Result<Vote, Failure> {
+    ) -> std::result::Result<Queued, Failure> {
         let [_, place, poll, lease, time, overdue] = answer.numbers().collect::<Vec<_>>()[..] else {
             return Err(Failure::Down("its reply makes no sense".into()));
         };
@@ -223,16 +228,7 @@ impl Attempt {
         self.progress.waiting.store(if is_counted { self.lease.serial } else { 0 }, SeqCst);
         let Answer { session, epoch, sequence, sent, .. } = answer;
         let holder_end = is_admitted.then_some(holder_end);
-        Ok(Vote::Queued(Queued {
-            next_poll,
-            patience,
-            holder_end,
-            obstacle,
-            session,
-            epoch,
-            sequence,
-            clocks: (sent, time),
-        }))
+        Ok(Queued { next_poll, patience, holder_end, obstacle, session, epoch, sequence, clocks: (sent, time) })
     }
 
     /// A single try waits too, because the lock isn't busy.

@@ -9,16 +9,20 @@ mod watch;
 
 pub use batch::try_all;
 
+use super::release;
 use crate::backend::call::Call;
 use crate::backend::operation::{Operation, Pending, Step, Wait};
 use crate::backend::redis::client::{Algorithm, Client};
 use crate::backend::redis::lease::Lease;
+use crate::backend::redis::timing::LEAST_IO_TIME;
 use crate::backend::traits::Claim;
 use crate::backend::{Grant, Party, Ticket};
 use crate::error::Result;
 use crate::net::Driver;
+use crate::sys::clock;
 use attempt::{Attempt, Outcome, Progress};
 use std::rc::Rc;
+use std::slice;
 use std::sync::Arc;
 
 pub fn start(driver: &Rc<Driver>, client: &Arc<Client>, lease: Arc<Lease>, claim: &Claim) -> Operation<Option<Grant>> {
@@ -41,6 +45,9 @@ async fn acquire(mut attempt: Attempt) -> Result<Option<Grant>> {
             Outcome::Busy => return Ok(None),
             Outcome::Void => {}
         }
+        // Otherwise the next token might find the lock busy with this one.
+        let undo = |node| release::send(&client, slice::from_ref(&lease), node, clock::now() + LEAST_IO_TIME);
+        Box::pin(client.ask_all(undo, |answers| client.quorum_answered(answers))).await;
         let lease = client.leases().add(lease.key(), claim.mode, lease.value.clone(), claim.ttl);
         attempt = Attempt::new(&client, lease, &claim, &progress);
     }
