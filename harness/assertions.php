@@ -50,18 +50,6 @@ function takes(float $least, float $most, callable $call): mixed
 }
 
 /**
- * Checks the median of several measured durations, so that one hiccup of a busy machine fails nothing.
- *
- * @param callable(int): float $measure Is given the round.
- */
-function usually_within(float $most, int $rounds, callable $measure): void
-{
-    $durations = array_map($measure, range(1, $rounds));
-    sort($durations);
-    lasted(0.0, $most, $durations[intdiv($rounds, 2)]);
-}
-
-/**
  * Checks that the call throws exactly that class, with these parts in its message.
  *
  * @template T of \Throwable

@@ -36,13 +36,7 @@ $holder = function () use ($lock, $server, $other) {
     while ($count("STATE = 'User lock'") === 0) {
         Loop::sleep(0.01);
     }
-    usually_within(0.05, 5, function () use ($lock) {
-        $start = now();
-        same(true, $lock->release('own'));
-        $lock->lock('own');
-
-        return now() - $start;
-    });
+    same([true, 'own'], takes(0, 0.05, fn() => [$lock->release('own'), $lock->lock('own')]));
     same(2, $count('TRUE') - 1, 'connections besides the peer');
     $lock->release('own');
     $other->clean();

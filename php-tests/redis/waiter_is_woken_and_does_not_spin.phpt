@@ -21,17 +21,10 @@ $redis = use_redis();
 $proxy = new Proxy($redis);
 $lock = new_lock();
 $waiter = new Peer(['dsn' => $proxy->dsn()]);
-usually_within(0.025, 9, static function () use ($lock, $waiter): float {
-    $lock->lock('a');
-    $waiter->queue('lock', 'a');
-    $released = now();
-    $lock->release('a');
-    $waiter->result();
-    $woken = $waiter->ended;
-    $waiter->release('a');
-
-    return $woken - $released;
-});
+$lock->lock('a');
+$waiter->queue('lock', 'a');
+takes(0, 0.025, static fn(): array => [$lock->release('a'), $waiter->result()]);
+$waiter->release('a');
 $lock->lock('a');
 $proxy->requests();
 throws(TimeoutException::class, static fn() => $waiter->lock('a', 1));

@@ -18,18 +18,12 @@ require __DIR__ . '/../redis/support/autoload.php';
 $nodes = (new RedLock())->nodes;
 $proxies = array_map(static fn(RedisServer $node): Proxy => new Proxy($node, delay: 0.1), $nodes);
 $lock = new_lock(dsn: dsns($proxies, '?timeout=5'), ttl: 600);
-$cycle = static function (int $round) use ($lock): float {
-    $start = now();
-    $lock->lock($round);
-    $lock->release($round);
-
-    return now() - $start;
-};
-$cycle(0);
-usually_within(0.29, 3, $cycle);
+$cycle = static fn(): bool => $lock->release($lock->lock('a'));
+$cycle();
+takes(0.2, 0.29, $cycle);
 $nodes[0]->freeze();
 $nodes[3]->freeze();
-usually_within(0.29, 3, $cycle);
+takes(0.2, 0.29, $cycle);
 done();
 --EXPECT--
 ok

@@ -26,11 +26,7 @@ for ($early = 0, $end = now() + 0.5; now() < $end; $early++) {
 }
 $fresh = new Peer();
 $fresh->release($fresh->lock('b'));
-usually_within(0.04, 5, static function () use ($fresh): float {
-    $fresh->release($fresh->lock('b'));
-
-    return now() - $fresh->began;
-});
+takes(0, 0.04, static fn(): bool => $fresh->release($fresh->lock('b')));
 array_map($cycle, range(1, 500));
 $nodes[0]->thaw();
 until('the node has caught up', static fn(): bool => copies([$nodes[0]], 'a') === 0);

@@ -22,18 +22,11 @@ foreach (range(0, 4) as $down) {
     works($lock);
     $nodes[$down]->stop();
     unset($nodes[$down]);
-    usually_within(0.04, 5, static function () use ($lock, $waiter): float {
-        $lock->lock('a');
-        $waiter->begin('lock', 'a');
-        until('the waiter is in the queue', static fn(): bool => $lock->inspect('a')['waiters'] !== []);
-        $released = now();
-        $lock->release('a');
-        $waiter->result();
-        $woken = $waiter->ended;
-        $waiter->release('a');
-
-        return $woken - $released;
-    });
+    $lock->lock('a');
+    $waiter->begin('lock', 'a');
+    until('the waiter is in the queue', static fn(): bool => $lock->inspect('a')['waiters'] !== []);
+    same([true, 'a'], takes(0, 0.04, static fn(): array => [$lock->release('a'), $waiter->result()]));
+    $waiter->release('a');
     array_map(static fn(RedisServer $node) => $node->stop(), $nodes);
 }
 done();
