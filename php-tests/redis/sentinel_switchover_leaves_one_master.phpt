@@ -20,7 +20,7 @@ require __DIR__ . '/support/autoload.php';
 $set = new RedisSentinel(downAfter: PATIENCE);
 [$old, $new] = $set->nodes;
 Backend::choose('sentinel', $set->dsn());
-$early = new Peer();
+$early = quiet_peer();
 same([true, true], [$early->tryLock('a'), $early->release('a')]);
 
 $set->switchOver();

@@ -58,7 +58,8 @@ impl Move {
 
 impl Drop for Move {
     fn drop(&mut self) {
-        if self.is_done {
+        // A holder whose request is known not to have run has its lease back already.
+        if self.is_done || self.lease.standing().is_held() {
             return;
         }
         let (client, lease, (old, new)) =
@@ -141,6 +142,7 @@ pub async fn adopt(
         let answers = client.ask_all(ask, |answers| client.linger_once_decided(answers, is_found)).await;
         let found = replies(&answers).filter(|answer| is_found(answer)).max_by_key(|answer| answer.number());
         moving.old_end = found.map(|answer| answer.sent + answer.number() as Nanos * MILLI);
+        moving.is_done = answers.iter().all(|answer| matches!(answer, Some(Err(failure)) if failure.is("TRYAGAIN")));
         let has_quorum = client.tally(&answers, is_found).ok_or_else(|| client.failure_of(&answers))?;
         let Some(found) = found else {
             moving.is_done = true;
@@ -237,7 +239,6 @@ pub async fn change_mode(client: Arc<Client>, old: Arc<Lease>, mode: Mode, value
         old.step(Event::Confirmed { node: NODE, by });
         // The first copy of a request that was sent twice may still arrive.
         if !answer.was_resent {
-            moving.is_done = true;
             old.step(Event::MoveFailed);
         }
         return Ok(None);

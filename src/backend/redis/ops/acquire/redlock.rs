@@ -177,7 +177,7 @@ impl Election<'_> {
 
     /// A node in its grace period may be the one that has forgotten the holder, so it isn't waited for.
     fn waits_only_for_grace(&self) -> bool {
-        !self.voters.iter().filter_map(Voter::queued).any(Queued::is_watching)
+        self.voters.iter().all(|voter| voter.vote.is_some() && !voter.queued().is_some_and(Queued::is_watching))
     }
 
     fn has_lingered(&mut self, now: Nanos) -> bool {
