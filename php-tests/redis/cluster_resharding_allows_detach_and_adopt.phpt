@@ -32,7 +32,9 @@ foreach (['lock', 'lockShared'] as $method) {
         }
     };
     $cluster->moveSlot($cluster->slotOf(key_of('a')), $move);
-    check($moves >= 2, 'it was moved before the first key left, and after the last');
+    $earlier = $moves;
+    $move();
+    same($earlier + 1, $moves, 'moves, once the slot has moved');
     held('a');
     same(true, $lock->release('a'));
 }

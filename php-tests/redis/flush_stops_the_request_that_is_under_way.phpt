@@ -21,7 +21,7 @@ $holder = new Peer();
 $rival = new Peer(['dsn' => $proxy->dsn(grace: 2)]);
 $holder->lock('a', PATIENCE);
 same(false, $rival->tryLock('a'));
-$proxy->inflict(Mishap::Withhold, '/\r\n-e?bp\r\n/');
+$proxy->inflict(Mishap::Withhold, '/\r\n-bp(e\d+)?\r\n/');
 $rival->begin('tryLock', 'a');
 until('the request is under way', static fn(): bool => $proxy->struck() === 1);
 $holder->freeze();

@@ -20,10 +20,8 @@ $proxy = new Proxy($redis);
 $lock = new_lock();
 $waiter = new Peer(['dsn' => $proxy->dsn('timeout=10')]);
 $lock->lock('a');
-// After its first call, the waiter knows that it can be sent messages.
-same(false, $waiter->tryLock('a'));
 // These are a poll's flags.
-$proxy->inflict(Mishap::SwallowReply, '/\r\n-qe?bp\r\n/');
+$proxy->inflict(Mishap::SwallowReply, '/\r\n-qbp(e\d+)?\r\n/');
 $waiter->queue('lock', 'a', PATIENCE);
 $lock->release('a');
 check(value_of($redis, 'a') !== null, 'the lock was handed over');

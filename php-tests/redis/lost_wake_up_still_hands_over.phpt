@@ -19,8 +19,6 @@ $proxy = new Proxy(use_redis());
 $lock = new_lock();
 $waiter = new Peer(['dsn' => $proxy->dsn(), 'ttl' => 600]);
 $lock->lock('a');
-// After its first call, the waiter knows that it can be sent messages.
-same(false, $waiter->tryLock('a'));
 $waiter->queue('lock', 'a');
 $proxy->inflict(Mishap::LosePush, Proxy::MESSAGE, PHP_INT_MAX);
 $lock->release('a');

@@ -20,7 +20,7 @@ $proxy = new Proxy($nodes[2]);
 Backend::choose('redlock', implode(' ', dsns($nodes)));
 $lock = new_lock(dsn: dsns([$nodes[0], $nodes[1], $proxy], '?timeout=0.2'), ttl: 600);
 works($lock);
-$proxy->inflict(Mishap::Withhold, '/\r\n-qye?bp\r\n/');
+$proxy->inflict(Mishap::Withhold, '/\r\n-qybp(e\d+)?\r\n/');
 // The first round gets only the third node; a later one wins with the first and third.
 $nodes[1]->command('SET', key_of('a'), 'theirs');
 $nodes[0]->command('SET', key_of('a'), 'theirs', 'PX', 600);

@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../redis/support/autoload.php';
 
 $nodes = use_redlock('timeout=0.2');
-$lock = new_lock(ttl: 600);
+$lock = new_lock(ttl: 10);
 works($lock);
 $nodes[0]->freeze();
 $cycle = static fn(): bool => $lock->release($lock->lock('a'));

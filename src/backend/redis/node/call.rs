@@ -55,6 +55,7 @@ struct Tries {
     with_source: bool,
     /// It doesn't wait out a grace period.
     is_impatient: bool,
+    has_run: bool,
     was_resent: bool,
     sent: Nanos,
 }
@@ -202,8 +203,15 @@ impl Node {
             return Err(Failure::Grace);
         }
         let (identity, avoids_leading_tags, with_source) = (key.identity, *avoids_leading_tags, *with_source);
-        let command =
-            write(&Request { session: &session, epoch, is_admitted, identity, avoids_leading_tags, with_source });
+        let command = write(&Request {
+            session: &session,
+            epoch,
+            is_admitted,
+            is_repeat: tries.has_run || tries.was_resent,
+            identity,
+            avoids_leading_tags,
+            with_source,
+        });
         let (connection, timeout) = (&session.connection, self.dsn.timeout);
         tries.sent = clock::now();
         let awaited = if tries.is_asking {
@@ -223,6 +231,7 @@ impl Node {
         }
         let reply = connection.reply(awaited, timeout).await;
         let reply = reply.map_err(|failure| if is_pool { failure.through_proxy() } else { failure })?;
+        tries.has_run = true;
         if let Some(stored) = stored_epoch {
             Box::pin(session.epochs.check(epoch, identity, Some(stored.await))).await?;
         } else if is_gated && is_pool && self.relies_on_epoch(purpose, epoch.is_open, &reply.value) {

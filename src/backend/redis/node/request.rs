@@ -31,6 +31,8 @@ pub struct Request<'a> {
     pub epoch: Epoch,
     /// Whether the caller may be granted locks.
     pub is_admitted: bool,
+    /// An earlier copy of the command has run, or may yet.
+    pub is_repeat: bool,
     pub(super) identity: &'a [u8],
     /// An ACL forbids side keys that start with a hash tag.
     pub(super) avoids_leading_tags: bool,

@@ -54,7 +54,7 @@ pub struct Attempt {
     pub progress: Arc<Progress>,
     /// When the wait for a busy lock ends.
     pub deadline: Nanos,
-    /// By node, the epoch in which it was first asked; zero if it wasn't.
+    /// By node, the epoch in which this token may have got something there; zero if it wasn't asked.
     epochs: SmallVec<[AtomicU64; 1]>,
     has_announced: AtomicBool,
     has_won: AtomicBool,
@@ -124,7 +124,14 @@ impl Attempt {
     pub async fn ask(&self, node: usize, yields: bool, watch: &mut Watch) -> std::result::Result<Vote, Failure> {
         let (mut is_admitted, mut expects_pushes) = (true, false);
         let deadline = io_deadline(&self.claim, self.deadline);
+        let is_first = self.epochs[node].load(SeqCst) == 0;
         let write = |request: &Request| {
+            if (is_first && !request.is_repeat) || self.epochs[node].load(SeqCst) == 0 {
+                self.epochs[node].store(request.epoch.id, SeqCst);
+                if request.is_admitted {
+                    request.session.roll.join(request.epoch.id);
+                }
+            }
             (is_admitted, expects_pushes) = (request.is_admitted, request.session.pushes());
             self.write(request, node, yields, watch)
         };
@@ -151,12 +158,9 @@ impl Attempt {
 
     fn write(&self, request: &Request, node: usize, yields: bool, watch: &Watch) -> Cmd {
         let identity = self.lease.key().identity;
-        let first_epoch = self.epochs[node].compare_exchange(0, request.epoch.id, SeqCst, SeqCst).err();
         // If RedLock has won without this node, a request for the lock could now arrive after the release.
-        if self.has_won.load(SeqCst) || first_epoch.is_some_and(|first| first != request.epoch.id) {
+        if self.has_won.load(SeqCst) || self.epochs[node].load(SeqCst) != request.epoch.id {
             return redis::cmd("PING");
-        } else if first_epoch.is_none() && request.is_admitted {
-            request.session.roll.join(request.epoch.id);
         }
         let place = match self.client.algorithm {
             Algorithm::Single => self.lease.standing().place(node),
@@ -168,11 +172,14 @@ impl Attempt {
             (b'q', self.claim.timeout > 0),
             (b'y', yields),
             (b'c', !request.is_admitted),
-            (b'e', request.is_admitted && !request.epoch.is_open),
             (b'b', self.claim.blocking),
             (b'p', request.session.pushes()),
         ];
-        let flags: SmallVec<[u8; 8]> = flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect();
+        let mut flags: SmallVec<[u8; 8]> =
+            flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect();
+        if request.is_admitted && !request.epoch.is_open {
+            flags.extend(format!("e{}", request.epoch.id).bytes());
+        }
         let mut command = request.script(Script::Acquire, &[identity], &[&keys::side(identity, Side::Queue)]);
         command.arg(&self.lease.value).arg(millis(self.claim.ttl)).arg(&flags[..]);
         command.arg(self.claim.mode.is_shared().then(|| ("limit", self.claim.mode.code())));

@@ -1,7 +1,7 @@
 -- Who waits for a lock. The queue only orders and wakes waiters, so losing it never admits a second holder.
 -- It is a sorted set, scored by arrival, of entries `EXPIRES LIMIT TTL FLAGS VALUE`. A waiter that stops polling is
 -- passed over once its entry has expired. Among the flags, b means that it blocks its thread, p that it hears pushes,
--- and e that its DSN lets it in before the epoch opens.
+-- and e, followed by an epoch, that its DSN lets it in before that epoch opens.
 local ENTRY = '^(%d+) (%d+) (%d+) (%S+) (.*)$'
 
 -- Sends a message about a token to its owner. Returns whether the owner is connected, or nil if this user may not ask.
@@ -63,7 +63,7 @@ local function serve(lock, queue, epoch, caller)
       elseif not flags:find('p') then
         return
       end
-      local hands_over = epoch ~= '' and (epoch:sub(-1) ~= '?' or flags:find('e'))
+      local hands_over = epoch ~= '' and (epoch:sub(-1) ~= '?' or flags:find('e' .. epoch:sub(1, -2), 1, true))
       local heard = notify(waiter, hands_over and 'g' .. whole(now()) or 'w')
       if heard and hands_over then
         grant(lock, waiter, ttl + 0, limit + 0)
