@@ -27,7 +27,7 @@ trait ProvidesLocks
     {
         $seconds = \is_int($seconds) ? $seconds : (int) ceil((float) $seconds);
 
-        return new Lock($this->slockLocks(), (string) $name, $seconds, $owner === null ? null : (string) $owner);
+        return new Lock($this->slockLocks(), (string) $name, $seconds, $owner === null || Funnel::isCaller() ? null : (string) $owner);
     }
 
     /**
