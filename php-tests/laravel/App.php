@@ -107,7 +107,7 @@ final class App
     /** @return \Closure(string): mixed Like run(), but all calls run in one process. */
     public function shell(): \Closure
     {
-        $process = $this->spawn('while ($code = fgets(STDIN)) { echo json_encode(eval("use Illuminate\\Support\\Facades\\Cache; {$code}")), "\n"; }');
+        $process = $this->spawn('while ($code = fgets(STDIN)) { echo json_encode(eval("use Illuminate\\Support\\Facades\\{Cache, DB, Queue}; {$code}")), "\n"; }');
 
         return static function (string $code) use ($process): mixed {
             $process->send($code);
@@ -138,6 +138,14 @@ final class App
     public function workUnique(): void
     {
         contains('unique job runs', $this->artisan('queue:work', '--once', '--sleep=0'));
+    }
+
+    /** How many wait for one of its locks, if the store has a `dsn`. */
+    public function waiters(string $name): int
+    {
+        $locks = (new \SLock($this->config['cache']['stores']['slock']['dsn'], prefix: ''))->locks();
+
+        return count(array_merge(...array_column(array_filter($locks, static fn(array $lock): bool => str_ends_with($lock['mutex'], $name)), 'waiters')));
     }
 
     /** The body is the status, a space and the content. */

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace SLock\Testing;
 
+use App\Kernel;
+use Psr\Container\ContainerInterface;
 use SLock\Bridge\Symfony\SLockSemaphoreStore;
 use SLock\Bridge\Symfony\SLockStore;
 use Symfony\Component\Lock\LockFactory;
@@ -11,7 +13,7 @@ use Symfony\Component\Semaphore\SemaphoreFactory;
 
 require_once __DIR__ . '/../support/autoload.php';
 
-Skip::unless(env('SYMFONY_AUTOLOAD') !== null || is_dir('/usr/share/php/Symfony/Component/Semaphore'), 'no Symfony; run scripts/need frameworks test');
+Skip::unless(env('SYMFONY_AUTOLOAD') !== null || is_dir('/usr/share/php/Symfony/Component/Semaphore') && is_dir('/usr/share/php/Doctrine/DBAL'), 'no Symfony or Doctrine; run scripts/need frameworks test');
 Skip::unlessProgram('redis-server');
 require __DIR__ . '/app/autoload.php';
 
@@ -101,6 +103,21 @@ function console_php(): array
 function console(string ...$arguments): Process
 {
     return new Process([...console_php(), __DIR__ . '/app/console.php', ...$arguments]);
+}
+
+/** Boots the application in this process. app/config.yaml lists these services. */
+function services(string $environment = 'prod'): ContainerInterface
+{
+    $kernel = new Kernel($environment, false);
+    $kernel->boot();
+
+    return $kernel->getContainer()->get('services');
+}
+
+/** Runs code in a new process of the application, which has $services and its lock factory $locks. */
+function in_application(string $code): Child
+{
+    return process('$services = SLock\Testing\services(); $locks = $services->get("locks"); ' . $code);
 }
 
 function fpm(int $workers = 2): Fpm

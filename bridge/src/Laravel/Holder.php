@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Laravel;
 
 use SLock\Bridge\Extension;
+use SLock\Bridge\KeptHold;
 use SLock\LostException;
 
 /**
@@ -14,7 +15,7 @@ use SLock\LostException;
  *
  * @internal
  */
-final class Holder extends \SLock
+final class Holder extends \SLock implements KeptHold
 {
     /** The name, for as long as this process holds it: until it is released or detached. */
     public ?string $attached = null;
@@ -24,6 +25,9 @@ final class Holder extends \SLock
 
     /** The lock was taken for a callback, a task or a command, and must not outlive it. */
     public bool $scoped = false;
+
+    /** Set for a unique job that a rollback may undo. Its hold is handed over under this token, but not yet. */
+    public ?string $laterToken = null;
 
     /** @var array{name: string, token: string, pid: int|false}|null */
     private ?array $detached = null;
@@ -56,6 +60,27 @@ final class Holder extends \SLock
         }
     }
 
+    /** Releases the hold, whether it is attached or was handed over. */
+    public function end(): bool
+    {
+        if ($this->attached !== null) {
+            return $this->releaseAttached();
+        }
+        $detached = $this->detached;
+        $this->detached = null;
+
+        // A forked child must not end its parent's lock.
+        return $detached !== null && $detached['pid'] === getmypid() && $this->releaseDetached($detached['name'], $detached['token']);
+    }
+
+    /** Makes a detached hold this process's own. False if the token is not that hold's. */
+    public function attach(string $name, #[\SensitiveParameter] string $token): bool
+    {
+        $this->attached = $this->adopt($name, $token) ? $name : null;
+
+        return $this->attached !== null;
+    }
+
     /** Leaves the hold to the back end under that token. */
     public function handOver(#[\SensitiveParameter] string $token, float $seconds): void
     {
@@ -80,10 +105,9 @@ final class Holder extends \SLock
             return false;
         }
         $this->attached = null;
-        $next->attached = $next->adopt($name, $token) ? $name : null;
         $next->scoped = $this->scoped;
 
-        return $next->attached !== null;
+        return $next->attach($name, $token);
     }
 
     /** After this the destructor leaves the name alone, since the same owner may have taken it again. */
@@ -97,9 +121,8 @@ final class Holder extends \SLock
     public function __destruct()
     {
         if ($this->scoped) {
-            // A forked child that exits must not end its parent's lock.
-            if ($this->detached !== null && $this->detached['pid'] === getmypid()) {
-                $this->releaseDetached($this->detached['name'], $this->detached['token']);
+            if ($this->detached !== null) {
+                $this->end();
             }
         } elseif ($this->attached !== null && !$this->isDestroyedByExit() && !RunningJobs::endedTheProcess()) {
             $left = $this->deadline - microtime(true);

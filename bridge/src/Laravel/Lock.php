@@ -83,15 +83,13 @@ final class Lock extends BaseLock
 
             return $this->knownOwner !== null && $this->locks->release($this->name, $this->knownOwner);
         }
-        $released = $holder->releaseAttached();
-        $this->locks->recycle($holder);
 
-        return $released;
+        return $this->locks->holders->releaseAttached($holder);
     }
 
     public function forceRelease(): void
     {
-        if ($this->attachedHolder() === null || !$this->release()) {
+        if ($this->attachedHolder()?->releaseAttached() !== true) {
             $this->locks->forceRelease($this->name);
         }
     }
@@ -108,8 +106,8 @@ final class Lock extends BaseLock
         if ($holder === null) {
             return $this->knownOwner !== null && $this->locks->refresh($this->name, $this->knownOwner, $seconds);
         }
-        $next = $this->locks->limitsHolds() ? $this->locks->holder(self::lease($seconds)) : $holder;
-        if (!($next === $holder ? $holder->holds($this->name) : $holder->moveTo($next))) {
+        $next = $this->locks->holders->restart($holder, self::lease($seconds));
+        if ($next === null) {
             return false;
         }
         $next->deadline = microtime(true) + self::lease($seconds);
@@ -122,7 +120,9 @@ final class Lock extends BaseLock
     {
         $owner = $this->knownOwner ?? $this->locks->newOwner();
         $holder = $this->attachedHolder();
-        if ($holder !== null) {
+        if ($holder !== null && $holder->laterToken !== null) {
+            $holder->laterToken = Locks::token($owner);
+        } elseif ($holder !== null) {
             // Renewal may have kept the lock past its seconds. They then start again.
             $left = $holder->deadline - microtime(true);
             $holder->handOver(Locks::token($owner), $left > 0 ? $left : self::lease($this->seconds));
@@ -182,10 +182,8 @@ final class Lock extends BaseLock
     private function take(float $timeout, bool $scoped = false): bool
     {
         $lease = self::lease($this->seconds);
-        $holder = $this->locks->holder($lease);
-        if (!$this->locks->explaining(fn(): bool => $holder->take($this->name, $timeout))) {
-            $this->locks->recycle($holder);
-
+        $holder = $this->locks->explaining(fn(): ?Holder => $this->locks->holders->take($this->name, $lease, $timeout));
+        if ($holder === null) {
             return false;
         }
         // An earlier hold of this object's has ended, or the name would have been busy.
@@ -195,6 +193,8 @@ final class Lock extends BaseLock
         $holder->scoped = $scoped;
         if ($this->knownOwner !== null) {
             $holder->handOver(Locks::token($this->knownOwner), $lease);
+        } elseif (\str_starts_with($this->name, UniqueJobs::PREFIX)) {
+            $this->locks->holders->transactions?->dispatching($this->name, $holder);
         }
 
         return true;

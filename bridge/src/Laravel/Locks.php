@@ -30,6 +30,8 @@ final class Locks
 
     public readonly string $prefix;
 
+    public readonly Holders $holders;
+
     private readonly Store $store;
 
     /** Null unless the DSN comes from Laravel's Redis connection. */
@@ -38,9 +40,7 @@ final class Locks
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
-    private readonly bool $renew;
-    private ?Holder $spare = null;
-    private ?string $place = null;
+    private readonly string $place;
 
     /** @throws UnsupportedException On a back end where no lock can outlive its request. */
     public function __construct(
@@ -66,37 +66,13 @@ final class Locks
         }
         $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
         $this->prefix = $prefix;
-        $this->renew = $options->renew;
-    }
-
-    /** The hold is renewed even if it must end after its seconds, so that a killed holder's lock is free within slock.ttl. */
-    public function holder(float $lease): Holder
-    {
-        $holder = $this->spare;
-        if ($holder === null) {
-            $holder = new Holder($this->dsn, prefix: $this->prefix, maxHold: $this->renew ? null : $lease);
-            $holder->allowOtherFibers();
-        }
-        $this->spare = null;
-
-        return $holder;
-    }
-
-    /** Keeps a holder that holds nothing for the next lock, unless its limit was that lock's own. */
-    public function recycle(Holder $holder): void
-    {
-        $this->spare = $this->renew ? $holder : null;
-    }
-
-    /** Whether a lock that is in use ends at some age. */
-    public function limitsHolds(): bool
-    {
-        return !$this->renew || is_finite($this->locker->effectiveSettings()['maxHold']);
+        $this->place = Place::of($this->dsn, $prefix);
+        $this->holders = new Holders($this->dsn, $prefix, $this->place, $this->locker, $options->renew, $options->transactions);
     }
 
     public function newOwner(): string
     {
-        return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->place();
+        return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->place;
     }
 
     /** An owner is its own token, if it has a token's length. */
@@ -118,7 +94,7 @@ final class Locks
 
     public function release(string $name, string $owner): bool
     {
-        return $this->byOwner($name, $owner, fn(string $token): bool => $this->locker->releaseDetached($name, $token))
+        return $this->byOwner($name, $owner, fn(string $token): bool => $this->holders->releaseDetached($name, $token))
             || $this->laravelRedisLocks()?->release($name, $owner) === true;
     }
 
@@ -143,7 +119,7 @@ final class Locks
 
     public function forceRelease(string $name): void
     {
-        if (!$this->explaining(fn(): bool => $this->locker->forceRelease($name))) {
+        if (!$this->holders->endKept($name) && !$this->explaining(fn(): bool => $this->locker->forceRelease($name))) {
             $this->laravelRedisLocks()?->forceRelease($name);
         }
     }
@@ -172,10 +148,10 @@ final class Locks
         }
     }
 
-    /** @return array<string, string|bool> Not the DSN, which may hold a password. */
+    /** @return array<string, string> Not the DSN, which may hold a password. */
     public function __debugInfo(): array
     {
-        return ['prefix' => $this->prefix, 'renew' => $this->renew];
+        return ['prefix' => $this->prefix];
     }
 
     /**
@@ -195,17 +171,12 @@ final class Locks
             return $action($receipt['token']);
         }
         $place = explode(self::PLACE_MARK, $owner)[1] ?? null;
-        if ($place !== null && $place !== $this->place()) {
+        if ($place !== null && $place !== $this->place) {
             // Laravel's locks answer false here, and its own callers ignore that.
             error_log('SLock: ' . Place::mismatch('The owner of a lock', $this->prefix));
         }
 
         return false;
-    }
-
-    private function place(): string
-    {
-        return $this->place ??= Place::of($this->dsn, $this->prefix);
     }
 
     private function laravelRedisLocks(): ?LaravelRedisLocks

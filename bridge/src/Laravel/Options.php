@@ -11,12 +11,16 @@ namespace SLock\Bridge\Laravel;
  */
 final class Options
 {
-    /** @param string|list<string>|null $dsn */
+    /**
+     * @param string|list<string>|null $dsn
+     * @param ?Transactions $transactions Null if locks are to ignore them.
+     */
     public function __construct(
         #[\SensitiveParameter]
         public readonly string|array|null $dsn,
         public readonly ?string $prefix,
         public readonly bool $renew,
+        public readonly ?Transactions $transactions = null,
     ) {}
 
     /** @return array<string, string|bool|null> All but the DSN, which may hold a password. */

@@ -15,11 +15,16 @@ use Illuminate\Support\ServiceProvider;
 /** Adds the cache driver "slock", and ties the locks of jobs, scheduled tasks and isolated commands to their processes. */
 final class SLockServiceProvider extends ServiceProvider
 {
-    /** Ours, and then those that Laravel reads or adds for any driver. */
-    private const KEYS = ['values', 'dsn', 'prefix', 'renew', 'driver', 'events', 'store'];
+    private const KEYS = ['values', 'dsn', 'prefix', 'renew', 'until_commit'];
+
+    /** Those that Laravel reads or adds for any driver. */
+    private const LARAVELS_KEYS = ['driver', 'events', 'store'];
+
+    private Transactions $transactions;
 
     public function register(): void
     {
+        $this->transactions = new Transactions(new UniqueJobs($this->app));
         /** @var \Closure(CacheManager, array<array-key, mixed>): Repository $create */
         $create = $this->createDriver(...);
         $this->callAfterResolving('cache', static function (CacheManager $caches) use ($create): void {
@@ -34,19 +39,20 @@ final class SLockServiceProvider extends ServiceProvider
     public function boot(Dispatcher $events): void
     {
         RunningJobs::follow($events);
+        $this->transactions->follow($events);
         if ($this->app->runningInConsole()) {
             $this->commands([SLockCommand::class]);
         }
     }
 
-    /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, renew?: bool|int|string|null, ...} $config */
+    /** @param array{values?: ?string, dsn?: string|list<string>|null, prefix?: ?string, ...} $config */
     private function createDriver(CacheManager $caches, #[\SensitiveParameter] array $config): Repository
     {
-        foreach (array_diff(array_keys($config), self::KEYS) as $key) {
-            throw new \InvalidArgumentException("The slock cache driver has no key '{$key}'. Its keys are 'values', 'dsn', 'prefix' and 'renew'.");
+        foreach (array_diff(array_keys($config), self::KEYS, self::LARAVELS_KEYS) as $key) {
+            throw new \InvalidArgumentException("The slock cache driver has no key '{$key}'. Its keys are '" . implode("', '", self::KEYS) . "'.");
         }
-        $renew = filter_var($config['renew'] ?? true, FILTER_VALIDATE_BOOL, FILTER_NULL_ON_FAILURE)
-            ?? throw new \InvalidArgumentException("The slock cache driver's 'renew' must be true or false.");
+        $renew = self::flag($config, 'renew', true);
+        $transactions = self::flag($config, 'until_commit', true) ? $this->transactions : null;
         $name = $config['values'] ?? null;
         /** @var Config $settings */
         $settings = $this->app->make('config');
@@ -64,9 +70,16 @@ final class SLockServiceProvider extends ServiceProvider
         if ($values instanceof ArrayStore) {
             $values = $caches->store($name)->getStore();
         }
-        $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, $renew);
+        $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, $renew, $transactions);
 
         // @mago-expect analysis:too-many-arguments Newer versions of Laravel take the configuration.
         return $caches->repository(Stores::withLocks($values, $options), [...$theirs, ...$config]);
+    }
+
+    /** @param array<array-key, mixed> $config */
+    private static function flag(#[\SensitiveParameter] array $config, string $key, bool $default): bool
+    {
+        return filter_var($config[$key] ?? $default, FILTER_VALIDATE_BOOL, FILTER_NULL_ON_FAILURE)
+            ?? throw new \InvalidArgumentException("The slock cache driver's '{$key}' must be true or false.");
     }
 }

@@ -82,8 +82,7 @@ final class Claim implements \JsonSerializable
         }
         $left = $hold->locker->remainingDetached($hold->name, $this->token);
         if ($left !== null) {
-            // Another copy of the Key may have changed the mode, so only the back end knows it.
-            $wasShared = ($hold->locker->inspect($hold->name)['mode'] ?? null) !== 'exclusive';
+            $wasShared = $this->isSharedThere();
             if ($wasShared === $shared && $this->refresh(self::INITIAL_TTL)) {
                 return true;
             }
@@ -121,9 +120,14 @@ final class Claim implements \JsonSerializable
     public function release(): void
     {
         $hold = $this->hold();
+        $keeper = $hold->settings->keeper();
+        if ($keeper !== null && $this->shared === null && $this->isStored() && $hold->locker->adopt($hold->name, (string) $this->token)) {
+            $this->shared = $this->isSharedThere();
+        }
         if ($this->shared !== null) {
+            $shared = $this->shared;
             $this->shared = null;
-            $hold->release();
+            $keeper !== null && $hold->isValid() ? $keeper->keep($hold->settings->place(), $hold->name, $hold->giveUp($shared)) : $hold->release();
         } elseif ($this->token !== null) {
             $hold->locker->releaseDetached($hold->name, $this->token);
         }
@@ -184,17 +188,42 @@ final class Claim implements \JsonSerializable
 
     private function acquireHere(bool $shared, float $timeout, ?int $limit): bool
     {
-        $acquired = match ($this->shared) {
-            null => $shared ? $this->read($timeout, $limit) : $this->write($timeout),
-            $shared => true,
-            default => $this->changeMode($shared, $timeout),
-        };
-        if ($acquired) {
-            $this->shared = $shared;
-            $this->acquiredAt = microtime(true);
+        $tookBack = $this->shared === null && $this->takeBack();
+        // A demotion inside a transaction would let readers in before the commit.
+        $shared = $shared && ($this->shared !== false || $this->hold()->settings->keeper() === null);
+        $acquired = false;
+        try {
+            $acquired = match ($this->shared) {
+                null => $shared ? $this->read($timeout, $limit) : $this->write($timeout),
+                $shared => true,
+                default => $this->changeMode($shared, $timeout),
+            };
+        } finally {
+            if ($acquired) {
+                $this->shared = $shared;
+                $this->acquiredAt = microtime(true);
+            } elseif ($tookBack) {
+                $this->release();
+            }
         }
 
         return $acquired;
+    }
+
+    /** Takes over the hold that some Key of this process released inside a transaction that is still open. */
+    private function takeBack(): bool
+    {
+        $hold = $this->hold();
+        $released = $hold->settings->keeper()?->takeBack($hold->settings->place(), $hold->name);
+        $this->shared = $released instanceof ReleasedHold && $hold->takeOver($released) ? $released->shared : null;
+
+        return $this->shared !== null;
+    }
+
+    /** Another copy of a stored Key may have changed the mode, so only the back end knows it. */
+    private function isSharedThere(): bool
+    {
+        return ($this->hold()->locker->inspect($this->hold()->name)['mode'] ?? null) !== 'exclusive';
     }
 
     private function read(float $timeout, ?int $limit): bool

@@ -91,6 +91,28 @@ final class Hold
         }
     }
 
+    /** Gives the hold away, and goes on with a new locker. */
+    public function giveUp(bool $shared): ReleasedHold
+    {
+        $released = new ReleasedHold($this->locker, $this->name, $shared);
+        $this->locker = $this->settings->locker(self::lease($this->lifetime), $this->weight);
+
+        return $released;
+    }
+
+    /** The reverse, with a new lifetime. False if that hold was gone. */
+    public function takeOver(ReleasedHold $released): bool
+    {
+        if (!$released->locker->holds($this->name)) {
+            $released->end();
+
+            return false;
+        }
+        $this->locker = $released->locker;
+
+        return $this->restart($this->lifetime);
+    }
+
     /** Whether renewal has kept the hold past its lifetime. */
     public function overdue(): bool
     {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
+use SLock\Bridge\Symfony\Doctrine\MiddlewarePass;
 use Symfony\Component\DependencyInjection\ContainerBuilder;
 use Symfony\Component\DependencyInjection\Extension\ExtensionInterface;
 use Symfony\Component\HttpKernel\Bundle\Bundle;
@@ -20,6 +21,8 @@ final class SLockBundle extends Bundle
     public function build(ContainerBuilder $container): void
     {
         $container->addCompilerPass(new ReplaceStoresPass());
+        // Before DoctrineBundle's pass, which collects the middleware.
+        $container->addCompilerPass(new MiddlewarePass(), priority: 1);
     }
 
     /** Symfony's own method would insist on the key "s_lock". */

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Bridge\Symfony;
 
+use SLock\Bridge\KeptLocks;
 use SLock\Bridge\Place;
 use Symfony\Component\Lock\BlockingSharedLockStoreInterface;
 use Symfony\Component\Lock\BlockingStoreInterface;
@@ -30,6 +31,7 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
      * @param ?string $prefix Default: slock.prefix.
      * @param bool $renew True: a lock lasts while its Key lives. False: it ends after its TTL.
      * @param ?callable(float): mixed $sleep Waits through an event loop. Swoole and Revolt need none.
+     * @param ?KeptLocks $kept For the bundle only.
      */
     public function __construct(
         #[\SensitiveParameter]
@@ -37,8 +39,9 @@ final class SLockStore implements BlockingStoreInterface, BlockingSharedLockStor
         ?string $prefix = null,
         bool $renew = true,
         ?callable $sleep = null,
+        ?KeptLocks $kept = null,
     ) {
-        $this->settings = new Settings($dsn, $prefix, $renew, $sleep);
+        $this->settings = new Settings($dsn, $prefix, $renew, $sleep, $kept);
         $location = is_array($dsn) ? array_map(Place::server(...), $dsn) : Place::server($dsn ?? '');
         $this->stateKey = self::class . ':' . hash('crc32c', serialize([$location, $prefix]));
     }

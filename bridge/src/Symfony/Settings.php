@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Symfony;
 
 use SLock\Bridge\Extension;
+use SLock\Bridge\KeptLocks;
 use SLock\Bridge\Place;
 use SLock\Internal\WeightedLocker;
 use SLock\UnsupportedException;
@@ -32,6 +33,7 @@ final class Settings
         private readonly ?string $prefix,
         public readonly bool $renew,
         ?callable $sleep,
+        private readonly ?KeptLocks $kept = null,
     ) {
         $this->sleep = $sleep === null ? null : $sleep(...);
     }
@@ -76,6 +78,12 @@ final class Settings
         } catch (UnsupportedException) {
             return $this->canPromote = false;
         }
+    }
+
+    /** Where released locks are kept. Null unless a transaction is open. */
+    public function keeper(): ?KeptLocks
+    {
+        return $this->kept?->inTransaction() === true ? $this->kept : null;
     }
 
     public function place(): string

@@ -15,13 +15,15 @@ if (getenv('SYMFONY_AUTOLOAD')) {
     require_once getenv('SYMFONY_AUTOLOAD');
 } else {
     require_once 'Symfony/Bundle/FrameworkBundle/autoload.php';
+    require_once 'Doctrine/DBAL/autoload.php';
     foreach (['Console', 'Lock', 'Messenger', 'RateLimiter', 'Semaphore', 'Yaml'] as $component) {
         require_once "Symfony/Component/{$component}/autoload.php";
     }
 }
 
 spl_autoload_register(static function (string $class): void {
-    if (str_starts_with($class, 'App\\')) {
-        require __DIR__ . '/src/' . substr($class, strlen('App\\')) . '.php';
+    $file = __DIR__ . '/src/' . substr($class, strlen('App\\')) . '.php';
+    if (str_starts_with($class, 'App\\') && is_file($file)) {
+        require $file;
     }
 });

@@ -20,6 +20,14 @@ parameters:
 services:
     _defaults: { autowire: true, autoconfigure: true }
     logger: { class: Psr\Log\NullLogger }
+    services:
+        class: Symfony\Component\DependencyInjection\ServiceLocator
+        public: true
+        tags: [container.service_locator]
+        arguments:
+            -   locks: '@?lock.factory'
+                db: '@?doctrine.dbal.default_connection'
+                manual: '@?doctrine.dbal.manual_connection'
     App\Controller: { arguments: ['@limiter.api'], tags: [controller.service_arguments] }
     App\HoldCommand: { tags: [{ name: console.command, command: 'app:hold' }] }
     App\ImportCommand: { tags: [{ name: console.command, command: 'app:import' }] }

@@ -17,7 +17,13 @@ final class Kernel extends BaseKernel
 
     public function registerBundles(): iterable
     {
-        return getenv('APP_WITHOUT_BUNDLE') ? [new FrameworkBundle()] : [new FrameworkBundle(), new SLockBundle()];
+        yield new FrameworkBundle();
+        if (getenv('APP_DATABASE')) {
+            yield new DatabaseBundle();
+        }
+        if (!getenv('APP_WITHOUT_BUNDLE')) {
+            yield new SLockBundle();
+        }
     }
 
     public function getProjectDir(): string
