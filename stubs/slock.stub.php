@@ -116,6 +116,53 @@ namespace {
         public function synchronized(int|string|array $mutex, callable $callback, ?float $timeout = null): mixed {}
 
         /**
+         * Waits for the names, runs the callback in a transaction, commits, and then releases. An exception rolls back.
+         * No update is lost even if the lock fails. For MySQL, MariaDB, PostgreSQL and SQLite.
+         *
+         * @template T
+         * @param int|string|array<int|string> $mutex
+         * @param callable(\PDO): T $callback
+         * @return T
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\BackendException|\SLock\UnsupportedException|\PDOException|\ValueError
+         */
+        public function transaction(int|string|array $mutex, \PDO $db, callable $callback, ?float $timeout = null): mixed {}
+
+        /**
+         * transaction(), for a framework that begins and ends transactions itself.
+         *
+         * @internal
+         * @template T
+         * @param int|string|array<int|string> $mutex
+         * @param callable(\PDO): T $callback
+         * @param callable(): \PDO $begin Runs no statement but BEGIN, and returns the connection that has the transaction.
+         * @param callable(): mixed $commit
+         * @param callable(): mixed $rollBack Is also called if $begin or $commit throws, but not after a fatal error.
+         * @return T
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\BackendException|\SLock\UnsupportedException|\PDOException|\ValueError
+         */
+        public function transactionThrough(
+            int|string|array $mutex,
+            \PDO $db,
+            callable $callback,
+            callable $begin,
+            callable $commit,
+            callable $rollBack,
+            ?float $timeout = null,
+        ): mixed {}
+
+        /**
+         * Returns what $find returns, unless that is null. Then one caller runs $build, which stores the value and
+         * returns it, and the others wait for that and call $find again.
+         *
+         * @template T
+         * @param callable(): ?T $find
+         * @param callable(): T $build
+         * @return T
+         * @throws \SLock\TimeoutException|\SLock\DeadlockException|\SLock\BackendException|\ValueError
+         */
+        public function singleFlight(int|string $mutex, callable $find, callable $build, ?float $timeout = null): mixed {}
+
+        /**
          * Ends the hold. False if this object does not hold the name.
          *
          * @tentative-return-type

@@ -1,5 +1,7 @@
 //! The rules of SLock, written once for all back ends and without PHP. Each module uses only those listed after it.
 //!
+//! - `transaction`: runs a database transaction under locks.
+//! - `single_flight`: builds a missing value once.
 //! - `inspect`: shows anyone's locks, and breaks them.
 //! - `holding`: leases, fences, modes, detached holds and `onLost`.
 //! - `acquire`: takes locks.
@@ -17,9 +19,11 @@ mod host;
 mod inspect;
 mod object;
 pub mod settings;
+mod single_flight;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod transaction;
 mod wait;
 
 pub use crate::backend::Mode;
@@ -35,6 +39,8 @@ pub use holding::token::LONGEST_TOKEN;
 pub use host::{Host, Sleeper};
 pub use inspect::{Inspector, LockInfo};
 pub use object::{Locker, LockerOptions};
+pub use single_flight::SingleFlight;
 pub use thread::ThreadState;
 pub use thread::namespace::DsnSource;
 pub use thread::registry::{ObjectId, check_len};
+pub use transaction::{Connection, Refusal, Transactor, end_unfinished_transactions};

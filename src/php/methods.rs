@@ -4,6 +4,7 @@ use super::arguments::{self, NameArgument, with_names};
 use super::exceptions::throw;
 use super::host::{PHP, Php, thread_state};
 use super::instance::{Instance, SLOCK};
+use super::pdo::{Framework, Pdo};
 use super::values::{self, list, string, zval};
 use super::zend::class::{Class, ty::*};
 use super::zend::engine::{self, Method};
@@ -14,11 +15,12 @@ use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
 use crate::locker::{
     Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, LockerOptions, Mode, ModeChanger, MultiAcquirer,
-    Releaser,
+    NameList, Releaser, SingleFlight, Transactor,
 };
 use crate::stats::prometheus;
 use crate::sys::clock::{Nanos, seconds};
 use ext_php_rs::types::Zval;
+use std::rc::Rc;
 
 const NAME: u32 = INT | STRING;
 const NAME_TYPE: &str = "string|int";
@@ -63,6 +65,16 @@ pub fn register() {
             c"onLost": [CALLABLE | NULL] = c"null"
         ) -> NONE),
         method!(c"__destruct" => destruct() -> NONE),
+        method!(c"transaction" => transaction(
+            c"mutex": [NAME | ARRAY], c"db": [PDO], c"callback": [CALLABLE], c"timeout": [FLOAT | NULL] = c"null"
+        ) -> MIXED),
+        method!(c"transactionThrough" => transaction_through(
+            c"mutex": [NAME | ARRAY], c"db": [PDO], c"callback": [CALLABLE],
+            c"begin": [CALLABLE], c"commit": [CALLABLE], c"rollBack": [CALLABLE], c"timeout": [FLOAT | NULL] = c"null"
+        ) -> MIXED),
+        method!(c"singleFlight" => single_flight(
+            c"mutex": [NAME], c"find": [CALLABLE], c"build": [CALLABLE], c"timeout": [FLOAT | NULL] = c"null"
+        ) -> MIXED),
         method!(static c"releaseAll" => release_all() -> VOID),
         method!(c"promote" => promote(c"mutex": [NAME], c"timeout": [FLOAT | NULL] = c"null") -> BOOL),
         method!(c"demote" => demote(c"mutex": [NAME]) -> BOOL),
@@ -268,6 +280,41 @@ fn synchronized(frame: &Frame, result: &mut Zval) -> Result<()> {
             MultiAcquirer::new(locker, &host, timeout).lock_all(names).and_then(|()| run(names))
         }),
     }?;
+    Ok(())
+}
+
+fn transaction(frame: &Frame, result: &mut Zval) -> Result<()> {
+    *result = run_transaction(frame, None, arguments::timeout(frame, 3)?)?;
+    Ok(())
+}
+
+fn transaction_through(frame: &Frame, result: &mut Zval) -> Result<()> {
+    let callback = |at| frame.callable(at, "a valid callback").map(Zval::shallow_clone);
+    let framework = Framework { begin: callback(3)?, commit: callback(4)?, roll_back: callback(5)? };
+    *result = run_transaction(frame, Some(framework), arguments::timeout(frame, 6)?)?;
+    Ok(())
+}
+
+fn run_transaction(frame: &Frame, framework: Option<Framework>, timeout: Option<Nanos>) -> Result<Zval> {
+    let array = frame.given(0).and_then(Zval::array);
+    let name = array.is_none().then(|| NameArgument::first(frame, "array|string|int")).transpose()?;
+    let (db, callback) = (Rc::new(Pdo::from_argument(frame, 1, framework)?), frame.callable(2, "a valid callback")?);
+    let (locker, host) = instance(frame).parts()?;
+    let run = |names: &mut NameList| {
+        Transactor::new(locker, &host, timeout).run(names, db.clone(), || engine::call(callback, &mut [db.object()]))
+    };
+    match name {
+        Some(name) => run(&mut NameList::from_elem(name.bytes(&mut itoa::Buffer::new()), 1)),
+        None => with_names(frame, frame.array(0)?, locker.prefix(), run),
+    }
+}
+
+fn single_flight(frame: &Frame, result: &mut Zval) -> Result<()> {
+    (*result, _) = on_name(frame, |locker, host, name| {
+        let (find, build) = (frame.callable(1, "a valid callback")?, frame.callable(2, "a valid callback")?);
+        let find = || engine::call(find, &mut []).map(|found| (!found.is_null()).then_some(found));
+        SingleFlight::new(locker, host, name).run(arguments::timeout(frame, 3)?, find, || engine::call(build, &mut []))
+    })?;
     Ok(())
 }
 

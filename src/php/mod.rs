@@ -9,6 +9,7 @@ mod instance;
 mod methods;
 mod misspelt;
 mod on_lost;
+mod pdo;
 mod scheduler;
 mod settings;
 mod thread;
@@ -16,7 +17,7 @@ mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::ThreadState;
+use crate::locker::{ThreadState, end_unfinished_transactions};
 use ext_php_rs::prelude::*;
 use hooks::{hook, with_teardown};
 use host::{LOADED_LATE, existing_thread_state};
@@ -48,7 +49,10 @@ extern "C" fn stop(_: i32, module: i32) -> i32 {
 /// It comes after destructors, and before a session that is still open is written.
 extern "C" fn after_destructors(_: i32, _: i32) -> i32 {
     hook(|| {
-        with_teardown(|teardown| teardown.after_destructors());
+        with_teardown(|teardown| {
+            end_unfinished_transactions();
+            teardown.after_destructors();
+        });
         scheduler::release_php_values();
     })
 }

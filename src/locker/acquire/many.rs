@@ -59,12 +59,18 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
 
     /// Leaves each name in `names` once.
     pub fn lock_all(mut self, names: &mut NameList) -> Result<()> {
-        let outcome = self.acquire(names);
-        if outcome.is_err() {
-            self.roll_back()?;
-        }
+        self.acquire_or_roll_back(names)?;
         self.taken.iter().for_each(|&id| self.acquirer.watch(id));
-        outcome
+        Ok(())
+    }
+
+    /// `lock_all`, without `Acquirer::watch`.
+    pub fn lock_all_unwatched(mut self, names: &mut NameList) -> Result<HoldIds> {
+        self.acquire_or_roll_back(names).map(|()| self.taken)
+    }
+
+    fn acquire_or_roll_back(&mut self, names: &mut NameList) -> Result<()> {
+        self.acquire(names).or_else(|error| self.roll_back().and(Err(error)))
     }
 
     fn acquire(&mut self, names: &mut NameList) -> Result<()> {
@@ -102,7 +108,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
                 return Err(outlasted_lease(names[ended], names.len()));
             }
             if self.deadline.has_passed() {
-                return Err(self.timed_out(names[ended])?);
+                return Err(self.timed_out(names[ended]));
             }
             self.roll_back()?;
         }
@@ -117,7 +123,7 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
             if !self.taken.is_empty() && (is_remote || self.taken.len().is_multiple_of(BATCH)) {
                 awaiter.interrupt()?;
                 if self.timeout > 0 && self.deadline.extended(OVERTIME).has_passed() {
-                    return Err(self.timed_out(next)?);
+                    return Err(self.timed_out(next));
                 }
             }
             if is_batched && rest.len() > 1 {
@@ -191,10 +197,8 @@ impl<'a, H: Host> MultiAcquirer<'a, H> {
         Ok(self.taken.iter().position(|&id: &HoldId| registry.get(id).is_none()))
     }
 
-    fn timed_out(&self, name: &[u8]) -> Result<Box<Error>> {
-        let attempt = self.acquirer.attempt(name, Mode::Exclusive, 0)?;
-        let error = Box::new(Error::Timeout { name: name.to_vec(), holder: None, is_queue_full: false });
-        Ok(self.acquirer.give_up(&attempt, clock::now() - self.began, error))
+    fn timed_out(&self, name: &[u8]) -> Box<Error> {
+        self.acquirer.timed_out(name, clock::now() - self.began)
     }
 
     fn roll_back(&mut self) -> Result<()> {

@@ -47,8 +47,18 @@ impl<'a, H: Host> Acquirer<'a, H> {
 
     /// `lock`, for one of several names. Also tells whether it had to wait.
     pub fn lock_exclusive(&self, name: &[u8], timeout: Nanos) -> Result<(HoldId, bool)> {
-        let id = self.acquire(name, Mode::Exclusive, timeout, IfBusy::Fail)?.expect("a busy lock is an error");
+        let id = self.lock_unwatched(name, Mode::Exclusive, timeout)?;
         Ok((id, self.has_waited.take()))
+    }
+
+    /// `lock`, without `watch`.
+    pub fn lock_unwatched(&self, name: &[u8], mode: Mode, timeout: Nanos) -> Result<HoldId> {
+        Ok(self.acquire(name, mode, timeout, IfBusy::Fail)?.expect("a busy lock is an error"))
+    }
+
+    /// An exclusive `try_lock` that may wait.
+    pub fn lock_within(&self, name: &[u8], time: Nanos) -> Result<Option<HoldId>> {
+        Ok(self.acquire(name, Mode::Exclusive, time, IfBusy::ReturnNothing)?.inspect(|&id| self.watch(id)))
     }
 
     /// Takes a lock of a local back end if nothing at all is in the way.
@@ -209,6 +219,15 @@ impl<'a, H: Host> Acquirer<'a, H> {
         };
         self.thread.monitor.drain_notices(self.host, self.locker.handle());
         outcome
+    }
+
+    /// The error for a call whose time ran out between its waits for the back end, so that no holder is known.
+    pub fn timed_out(&self, name: &[u8], waited: Nanos) -> Box<Error> {
+        let error = Box::new(Error::Timeout { name: name.to_vec(), holder: None, is_queue_full: false });
+        match self.attempt(name, Mode::Exclusive, 0) {
+            Ok(attempt) => self.give_up(&attempt, waited, error),
+            Err(bad_name) => bad_name,
+        }
     }
 
     pub fn give_up(&self, attempt: &LockAttempt, waited: Nanos, mut error: Box<Error>) -> Box<Error> {

@@ -79,6 +79,11 @@ impl<'a, H: Host> Releaser<'a, H> {
         self.undo_locks(&ids.collect::<Result<HoldIds>>()?, Tell::Throw)
     }
 
+    /// Undoes one `lock` of each hold, for a caller whose work stands even if a hold was lost.
+    pub fn release_logging_losses(&self, ids: &[HoldId]) -> Result<()> {
+        self.undo_locks(ids, Tell::Log)
+    }
+
     /// Ends the object's holds, but for those of other tasks that are still running.
     pub fn clean(&self, locker: &Locker) -> Result<()> {
         let task = self.host.task();

@@ -22,13 +22,19 @@ pub mod ty {
     pub const CALLABLE: u32 = 1 << ffi::IS_CALLABLE;
     pub const VOID: u32 = 1 << ffi::IS_VOID;
     pub const MIXED: u32 = ffi::MAY_BE_ANY;
+    /// The only class that a parameter names.
+    #[cfg(php83)]
+    pub const PDO: u32 = ffi::_ZEND_TYPE_LITERAL_NAME_BIT;
+    #[cfg(not(php83))]
+    pub const PDO: u32 = ffi::_ZEND_TYPE_NAME_BIT;
     pub const TENTATIVE: u32 = 1 << (ffi::_ZEND_SEND_MODE_SHIFT + 4);
 }
 
 pub type ArgInfo = ffi::zend_internal_arg_info;
 
 const fn type_of(mask: u32) -> ffi::zend_type {
-    ffi::zend_type { ptr: null_mut(), type_mask: mask }
+    let class = if mask == ty::PDO { c"PDO".as_ptr() } else { null() };
+    ffi::zend_type { ptr: class.cast_mut().cast(), type_mask: mask }
 }
 
 /// `default` is PHP source, or empty for a required parameter.

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub(super) const INTERNAL_FUNCTION: u8 = 1;
 
 thread_local! {
-    static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
+    pub(super) static BAILED_OUT: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Spares the hot path a look at thread-local storage.
@@ -97,6 +97,23 @@ pub fn instantiate(class: &str, args: &mut [Zval]) -> Result<Zval> {
     }
 }
 
+/// Every live object of the class or a subclass.
+pub fn instances(class: &ClassEntry) -> Vec<Zval> {
+    // SAFETY: the store is valid during a request. Its slots from 1 up to `top` are objects, but for free ones, which
+    // have their lowest bit set.
+    unsafe {
+        let store = &(*executor()).objects_store;
+        let slots = (1..store.top as usize).map(|handle| *store.object_buckets.add(handle));
+        let objects = slots.filter(|slot| slot.addr() & 1 == 0).filter_map(|slot| slot.as_mut());
+        let as_value = |object: &mut ZendObject| {
+            let mut value = Zval::new();
+            value.set_object(object);
+            value
+        };
+        objects.filter(|object| object.instance_of(class)).map(as_value).collect()
+    }
+}
+
 /// Whether nothing else refers to the object.
 pub fn is_only_reference(object: &Zval) -> bool {
     object.object().is_none_or(|object| object.gc.refcount == 1)
@@ -118,6 +135,10 @@ fn call_on(object: Option<&Zval>, callable: &Zval, args: &mut [Zval]) -> Result<
             null_mut(),
         );
     })?;
+    // Recent releases of PHP unwind the stack when memory runs out, and skip every call meanwhile.
+    if super::value::type_of(&result) == ffi::IS_UNDEF {
+        return Err(Box::new(Error::Interrupted));
+    }
     Ok(if result.is_reference() { result.dereference().shallow_clone() } else { result })
 }
 

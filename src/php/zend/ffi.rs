@@ -69,6 +69,7 @@ unsafe extern "C" {
     pub static php_ini_scanned_path: *const c_char;
     pub fn php_ini_get_configuration_hash() -> *mut HashTable;
     pub fn zend_memory_usage(real: bool) -> usize;
+    pub fn zend_set_memory_limit(limit: usize) -> c_int;
     pub fn zend_timeout() -> !;
     pub fn zend_observer_fiber_destroy_register(handler: extern "C" fn(*mut c_void));
     pub fn zend_observer_fiber_switch_register(handler: extern "C" fn(*mut c_void, *mut c_void));

@@ -18,4 +18,5 @@ pub mod object;
 pub mod state;
 pub mod swoole;
 pub mod tasks;
+pub mod unwinding;
 pub mod value;

@@ -1,0 +1,48 @@
+--TEST--
+On MariaDB or MySQL, transaction() loses no update at any isolation level, however the lock or the request fails
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessFpm();
+Skip::unlessProgram('mariadbd');
+Skip::unlessExtension('pdo_mysql');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+require __DIR__ . '/Database.php';
+
+$server = new MariaDb();
+$admin = new \PDO($server->pdoDsn());
+$waits = fn() => $admin->query("SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'")->fetchColumn() > 0;
+$levels = ['READ UNCOMMITTED', 'READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE'];
+$database = new Database($server->pdoDsn(), $waits, array_map(fn($level) => "SET SESSION TRANSACTION ISOLATION LEVEL {$level}", $levels));
+$database->keepsEveryPromise();
+
+// The back end's lock on the name is not the transaction's.
+same('in', new_lock(dsn: $server->dsn())->transaction('a', $database->db, fn() => 'in', 0));
+
+// Rows that were never read keep the connection from rolling back and from releasing.
+$fpm = new Fpm(workers: 1);
+contains('Allowed memory size', $fpm->run(<<<'PHP'
+    $db = new PDO(getenv('DATABASE'), options: [PDO::ATTR_PERSISTENT => true, PDO::MYSQL_ATTR_USE_BUFFERED_QUERY => false]);
+    new_lock()->transaction('a', $db, fn() => [$rows = $db->query('SELECT 1 UNION SELECT 2'), str_repeat('x', 1 << 30)]);
+    PHP)->finish());
+new_lock()->transaction('a', $database->db, fn() => null, 2);
+
+// A transaction can't outlive its lock.
+$before = $database->count();
+throws(\PDOException::class, fn() => new_lock()->transaction('a', $database->connect(), function ($db) use ($admin) {
+    $db->exec('UPDATE counter SET n = n + 1');
+    $admin->exec('KILL ' . $db->query('SELECT CONNECTION_ID()')->fetchColumn());
+}));
+same($before, new_lock()->transaction('a', $database->db, $database->count(...)));
+done();
+--EXPECT--
+ok

@@ -1,0 +1,48 @@
+//! MySQL and MariaDB: `GET_LOCK`, which belongs to the session and must be released. It reads no table, so the
+//! transaction takes its snapshot afterwards.
+
+use super::connection::Connection;
+use super::dialect::{Dialect, LockKey};
+use crate::backend::MARKER;
+use crate::error::{Result, fail};
+use crate::sys::clock::{Nanos, SECOND};
+
+/// Finds a cluster with several writable nodes, each of which has its own locks, or a server that only imitates MySQL.
+const UNSAFE_SETTINGS: &str = "SHOW VARIABLES WHERE (Variable_name = 'wsrep_on' AND Value = 'ON') \
+    OR (Variable_name = 'group_replication_single_primary_mode' AND Value = 'OFF') \
+    OR (Variable_name = 'ndb_connectstring' AND Value <> '') \
+    OR (Variable_name = 'version' AND (Value LIKE '%TiDB%' OR Value LIKE '%Vitess%'))";
+
+pub struct MySql;
+
+/// One call for each key. No SQL back end takes a lock of this name.
+fn calls(keys: &[LockKey], call: impl Fn(String) -> String) -> Vec<String> {
+    keys.iter().map(|key| call(format!("'{MARKER}transaction:{key:016x}'"))).collect()
+}
+
+impl Dialect for MySql {
+    fn check_server(&self, db: &dyn Connection) -> Result<()> {
+        let Some(setting) = db.query(UNSAFE_SETTINGS)? else { return Ok(()) };
+        Err(fail!(
+            Unsupported,
+            "transaction() can't keep two writers apart on this server: its variable {setting} shows a cluster in which \
+             GET_LOCK doesn't cover every node's transactions. Use a conditional UPDATE, or synchronized() around your \
+             own transaction."
+        ))
+    }
+
+    fn lock(&self, db: &dyn Connection, keys: &[LockKey], time: Nanos) -> Result<bool> {
+        // The limit is for each lock, and MySQL takes only whole seconds.
+        let limit = time / SECOND / keys.len().max(1) as Nanos;
+        let all = calls(keys, |name| format!("GET_LOCK({name}, {limit})")).join(" AND ");
+        let is_locked = db.query(&format!("SELECT {all}"))?.is_some_and(|answer| answer == "1");
+        if !is_locked && keys.len() > 1 {
+            self.unlock(db, keys);
+        }
+        Ok(is_locked)
+    }
+
+    fn unlock(&self, db: &dyn Connection, keys: &[LockKey]) -> bool {
+        db.clean_up(&format!("DO {}", calls(keys, |name| format!("RELEASE_LOCK({name})")).join(", ")))
+    }
+}

@@ -1,0 +1,38 @@
+//! SQLite: the write lock of the whole database, whatever the names.
+
+use super::connection::{Connection, Refusal};
+use super::dialect::{Dialect, LockKey};
+use crate::error::Result;
+use crate::sys::clock::{MILLI, Nanos};
+
+const BUSY: Refusal = Refusal::DriverCode(5);
+
+pub struct Sqlite;
+
+/// PDO can't roll back a transaction that SQLite has ended, and then believes in it for good. Inside a transaction, this
+/// fails and does no harm.
+fn ensure_transaction(db: &dyn Connection) {
+    db.clean_up("BEGIN");
+}
+
+impl Dialect for Sqlite {
+    fn wakes_waiters(&self) -> bool {
+        false
+    }
+
+    fn lock(&self, db: &dyn Connection, _: &[LockKey], time: Nanos) -> Result<bool> {
+        let usual_limit = db.query("PRAGMA busy_timeout")?.unwrap_or_default();
+        // PDO's own BEGIN takes no lock, but only after that one does PDO roll back when the request ends.
+        let outcome = db.execute(&format!("PRAGMA busy_timeout = {}; COMMIT; BEGIN IMMEDIATE", time / MILLI), &[BUSY]);
+        db.clean_up(&format!("PRAGMA busy_timeout = {usual_limit}"));
+        if !matches!(outcome, Ok(true)) {
+            ensure_transaction(db);
+        }
+        outcome
+    }
+
+    fn roll_back(&self, db: &dyn Connection) -> bool {
+        ensure_transaction(db);
+        db.roll_back()
+    }
+}
