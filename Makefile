@@ -54,7 +54,7 @@ $(OWN_CARGO_FUZZ):
 	cargo install cargo-fuzz --locked --debug --root build/tools
 
 demo: $(SLOCK_SO)
-	@scripts/need php
+	@scripts/need demo
 	$(php) examples/demo.php
 
 lint: $(filter $(OWN_MAGO),$(MAGO))

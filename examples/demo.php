@@ -1,6 +1,6 @@
 <?php
 
-// Workers sell one stock, first without a lock and then with one. Run: php examples/demo.php
+// Workers sell a stock that is kept in SQLite, without a lock and then through transaction(). Run: php examples/demo.php
 
 declare(strict_types=1);
 
@@ -16,8 +16,9 @@ const STOCK = 100;
 
 function sell(string $mode): int
 {
-    $stock = Scratch::file('stock', (string) STOCK);
-    $sellers = array_map(static fn(): Process => start(__DIR__ . '/demo/seller.php', $stock, $mode), range(1, WORKERS));
+    $dsn = 'sqlite:' . Scratch::file('shop.sqlite');
+    (new \PDO($dsn))->exec('CREATE TABLE products (id INT PRIMARY KEY, stock INT); INSERT INTO products VALUES (1, ' . STOCK . ')');
+    $sellers = array_map(static fn(): Process => start(__DIR__ . '/demo/seller.php', $dsn, $mode), range(1, WORKERS));
     array_map(static fn(Process $seller) => $seller->expect('ready'), $sellers);
     array_map(static fn(Process $seller) => $seller->send('go'), $sellers);
 
@@ -28,8 +29,8 @@ function sell(string $mode): int
     }, $sellers));
 }
 
-printf("%d workers sell a stock of %d: each reads it, takes a payment and writes it back.\n\n", WORKERS, STOCK);
-foreach (['unlocked' => 'Without a lock:', 'locked' => 'With SLock:'] as $mode => $label) {
+printf("%d workers sell a stock of %d in SQLite: each reads it, checks the order and writes it back.\n\n", WORKERS, STOCK);
+foreach (['unlocked' => 'Without a lock:', 'locked' => 'With transaction():'] as $mode => $label) {
     $sold = sell($mode);
-    printf("%-15s sold %d, oversold %d\n", $label, $sold, $sold - STOCK);
+    printf("%-19s sold %d, oversold %d\n", $label, $sold, $sold - STOCK);
 }

@@ -6,10 +6,10 @@ namespace SLock\Examples\FlashSale;
 
 use function SLock\Examples\execute;
 
-/** Moves units between `stock` and `locked_stock`, guarded in one of five ways. */
+/** Moves units between `stock` and `locked_stock`, guarded in one of six ways. */
 final class Stock
 {
-    public const GUARDS = ['no lock', 'SLock per product', 'SLock in 16 stripes', 'SELECT FOR UPDATE', 'optimistic UPDATE'];
+    public const GUARDS = ['no lock', 'SLock transaction', 'SLock per product', 'SLock in 16 stripes', 'SELECT FOR UPDATE', 'optimistic UPDATE'];
 
     public function __construct(
         private readonly \PDO $db,
@@ -22,6 +22,7 @@ final class Stock
         $move = fn(): bool => $this->readThenWrite($product, $units);
 
         return match ($this->guard) {
+            'SLock transaction' => (new \SLock())->transaction("product:{$product}", $this->db, $move),
             'SLock per product' => (new \SLock())->synchronized("product:{$product}", $move),
             'SLock in 16 stripes' => (new \SLock())->synchronized('stripe:' . ($product % 16), $move),
             'SELECT FOR UPDATE' => $this->inTransaction($product, $units),

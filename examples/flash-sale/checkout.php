@@ -1,6 +1,7 @@
 <?php
 
-// An order that calls a payment gateway while it holds the product's lock. The gateway may hang.
+// An order that calls another service while it holds the product's lock. That service may hang.
+// It shows the limits on a hold. To charge a card, see ../payment/pay.php.
 
 declare(strict_types=1);
 
@@ -27,7 +28,7 @@ try {
     $lock->synchronized('product:1', static function () use ($db, $order): void {
         $stock = (int) execute($db, 'SELECT stock FROM products WHERE id = 1')->fetchColumn();
         if (isset($order['hangs'])) {
-            fgets(stream_socket_client((string) getenv('SHOP_GATEWAY')) ?: throw new \RuntimeException('The gateway is down.'));
+            fgets(stream_socket_client((string) getenv('SHOP_GATEWAY')) ?: throw new \RuntimeException('The service is down.'));
         }
         execute($db, 'UPDATE products SET stock = ? WHERE id = 1', $stock - 1);
         echo "sold\n";

@@ -1,6 +1,6 @@
 <?php
 
-// The same 1,000 orders against FPM and MariaDB, under five guards. Run: php examples/flash-sale/run.php
+// The same 1,000 orders against FPM and MariaDB, under six guards. Run: php examples/flash-sale/run.php
 
 declare(strict_types=1);
 

@@ -29,7 +29,7 @@ $fpm = new Fpm(POOL);
 $gateway = stream_socket_server($address) ?: throw new \RuntimeException("Cannot listen on {$address}.");
 $answer = static fn(FastCgiRequest $request): string => str_replace("\n", ', then ', trim($request->finish()));
 
-printf("On %d FPM workers, one order hangs in the payment gateway. %d more arrive, and then a visitor to the home page.\n", POOL, POOL - 1);
+printf("On %d FPM workers, one order hangs in a call to another service. %d more arrive, and then a visitor to the home page.\n", POOL, POOL - 1);
 foreach (['none', 'maxHold alone', 'maxHold, maxWaiters and onLost'] as $limits) {
     $db->query('REPLACE INTO slock.products VALUES (1, ' . STOCK . ')');
     $hung = $fpm->request(__DIR__ . '/checkout.php', ['limits' => $limits, 'hangs' => 1]);

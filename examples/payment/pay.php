@@ -1,6 +1,7 @@
 <?php
 
-// Pays one order at most once. Arguments: the Redis DSN, the PDO DSN and the order.
+// Pays an order, and charges the card once however often it is run, killed or stopped.
+// Arguments: the PDO DSN, the gateway's address and the order.
 
 declare(strict_types=1);
 
@@ -10,44 +11,60 @@ use function SLock\Examples\execute;
 
 require __DIR__ . '/../sql.php';
 
-/** Records the fence, which shuts out every earlier holder, and only then reads the order. */
-function is_unpaid(\PDO $db, int $order, int $fence): bool
+/** Only for run.php, which kills or stops the worker here. */
+function step(string $name): void
 {
-    execute($db, 'UPDATE orders SET fence = ? WHERE id = ? AND fence < ?', $fence, $order, $fence);
-
-    return execute($db, 'SELECT paid FROM orders WHERE id = ?', $order)->fetchColumn() === 0;
+    echo "{$name}\n";
+    fgets(STDIN);
 }
 
-/** False if a later holder has recorded its fence meanwhile. */
-function charge(\PDO $db, int $order, int $fence): bool
+/** Every attempt gets the key that the first one stored. Null if the order is paid. */
+function start_payment(\PDO $db, int $order): ?string
 {
-    $db->beginTransaction();
-    $update = execute($db, 'UPDATE orders SET paid = paid + 1 WHERE id = ? AND fence = ?', $order, $fence);
-    if ($update->rowCount() === 0) {
-        $db->rollBack();
-
-        return false;
+    /** @var array{?string, ?string} $row */
+    $row = execute($db, 'SELECT payment_key, charge FROM orders WHERE id = ?', $order)->fetch(\PDO::FETCH_NUM);
+    [$key, $charge] = $row;
+    if ($charge !== null) {
+        return null;
     }
-    execute($db, 'INSERT INTO charges (order_id) VALUES (?)', $order);
+    $key ??= bin2hex(random_bytes(16));
+    execute($db, 'UPDATE orders SET payment_key = ? WHERE id = ?', $key, $order);
+    step('chose a key');
 
-    return $db->commit();
+    return $key;
 }
 
-$lock = new \SLock($argv[1], timeout: 20, ttl: 2);
-$db = new \PDO($argv[2]);
+/** For a key that it has seen, the gateway charges nothing and returns the first charge. */
+function charge(string $address, int $order, string $key): string
+{
+    $gateway = stream_socket_client($address, timeout: 5) ?: throw new \RuntimeException('The gateway is down.');
+    stream_set_timeout($gateway, 5);
+    fwrite($gateway, "{$order} {$key}\n");
+    step('sent the request');
+
+    return trim(fgets($gateway) ?: throw new \RuntimeException('The gateway gave no answer. Try again.'));
+}
+
+function finish_payment(\PDO $db, int $order, string $charge): void
+{
+    if (execute($db, 'SELECT charge FROM orders WHERE id = ?', $order)->fetchColumn() === null) {
+        execute($db, 'UPDATE orders SET charge = ? WHERE id = ?', $charge, $order);
+        execute($db, 'INSERT INTO shipments (order_id) VALUES (?)', $order);
+    }
+    step('wrote the charge');
+}
+
+$lock = new \SLock();
+$db = new \PDO($argv[1]);
 $order = (int) $argv[3];
 
-$name = $lock->lock("payment:{$order}");
-$fence = $lock->fence($name);
-if (is_unpaid($db, $order, $fence)) {
-    echo "found it unpaid\n";
-    fgets(STDIN); // Stands for slow work, during which the process may stall.
-    echo charge($db, $order, $fence) ? "charged\n" : "the database refused its write\n";
-} else {
-    echo "already paid\n";
+$key = $lock->transaction("order:{$order}", $db, static fn(): ?string => start_payment($db, $order));
+if ($key !== null) {
+    step('committed the key');
+    // No lock is held and no transaction is open, so a gateway that hangs holds up nobody else.
+    $charge = charge($argv[2], $order, $key);
+    step('got the answer');
+    $lock->transaction("order:{$order}", $db, static fn() => finish_payment($db, $order, $charge));
+    step('committed the charge');
 }
-try {
-    $lock->release($name);
-} catch (\SLock\LostException) {
-    echo "was told that it had lost the lock\n";
-}
+echo "paid\n";

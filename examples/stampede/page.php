@@ -24,13 +24,11 @@ function rebuild(string $file): string
     return $report;
 }
 
-/** Looks again once it has the lock: whoever held it before has probably filled the cache. */
-function rebuild_once(string $file): string
+function report(string $file): string
 {
-    return (new \SLock())->synchronized('cache:report', static fn(): string => cached($file) ?? rebuild($file), timeout: 30);
+    return (new \SLock())->singleFlight('cache:report', static fn(): ?string => cached($file), static fn(): string => rebuild($file), timeout: 30);
 }
 
-$report = cached($argv[1]);
-echo $report === null ? "miss\n" : "hit\n";
-$report ??= $argv[2] === 'lock' ? rebuild_once($argv[1]) : rebuild($argv[1]);
-echo "{$report}\n";
+$cached = cached($argv[1]);
+echo $cached === null ? "miss\n" : "hit\n";
+echo $argv[2] === 'lock' ? report($argv[1]) : $cached ?? rebuild($argv[1]), "\n";

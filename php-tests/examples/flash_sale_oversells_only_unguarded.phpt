@@ -19,6 +19,7 @@ require __DIR__ . '/../../examples/flash-sale/run.php';
 
 Guard %s
 no lock %w%d %w%f %w%d %w%r[1-9]\d*%r  wrong
+SLock transaction %w%d %w%f %w%r[1-9]\d\d%r %w0  right
 SLock per product %w%d %w%f %w%r[1-9]\d\d%r %w0  right
 SLock in 16 stripes %w%d %w%f %w%r[1-9]\d\d%r %w0  right
 SELECT FOR UPDATE %w%d %w%f %w%r[1-9]\d\d%r %w0  right

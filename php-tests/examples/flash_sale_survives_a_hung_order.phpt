@@ -15,7 +15,7 @@ Skip::unlessExtension('pdo_mysql');
 
 require __DIR__ . '/../../examples/flash-sale/stall.php';
 --EXPECTF--
-On 6 FPM workers, one order hangs in the payment gateway. 5 more arrive, and then a visitor to the home page.
+On 6 FPM workers, one order hangs in a call to another service. 5 more arrive, and then a visitor to the home page.
 
 Limits: none
   The home page:    Welcome, after %r[2-9]%r.%d s
