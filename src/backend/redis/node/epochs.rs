@@ -19,6 +19,10 @@ pub enum News {
     None,
     /// It has more holds to renew or reclaim than one request can take, so its silence about the rest means nothing.
     Behind,
+    /// It has many holds in this epoch, and so is behind in any other.
+    Holding {
+        epoch: u64,
+    },
     /// It has forced a holder that could not be told.
     Forced,
 }
@@ -196,6 +200,7 @@ impl Epochs {
             // A connection to a pool outlives its servers.
             ("seen_open", flag(layout.is_none() && locked(&self.known).has_seen_open)),
             ("behind", flag(matches!(news, News::Behind))),
+            ("holding", if let News::Holding { epoch } = news { Some(epoch.to_string()) } else { None }),
             ("forced", flag(matches!(news, News::Forced))),
         ];
         for (name, value) in optional {

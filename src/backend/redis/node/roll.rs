@@ -29,6 +29,11 @@ impl Roll {
         Self { connection, channel, entry: Mutex::default() }
     }
 
+    /// The oldest epoch that has a hold of ours.
+    pub fn epoch(&self) -> Option<u64> {
+        locked(&self.entry).epoch
+    }
+
     /// For a client that is about to hold something. It may have older holds, so an earlier entry stays.
     pub fn join(&self, epoch: u64) {
         let entry = &mut *locked(&self.entry);

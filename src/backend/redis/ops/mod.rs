@@ -1,6 +1,7 @@
 //! The operations on locks. Each asks the nodes, and tells the lease what they said.
 
 pub mod acquire;
+mod beacon;
 pub mod detached;
 pub mod force;
 pub mod hold;

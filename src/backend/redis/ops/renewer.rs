@@ -2,6 +2,7 @@
 //!
 //! It only decides what is due. Each server has its own round of requests, so one that is slow delays no other.
 
+use super::beacon::{self, FEW};
 use super::release;
 use super::renew::renew;
 use crate::backend::redis::client::{Client, period};
@@ -10,7 +11,7 @@ use crate::backend::redis::node::{News, Session};
 use crate::backend::redis::timing::{HEARTBEAT, WATCH_POLL};
 use crate::backend::redis::wire::{Failure, Server};
 use crate::backend::traits::{Incident, Notice};
-use crate::net::Endpoint;
+use crate::net::{Endpoint, SingleFlight};
 use crate::sys::clock::{self, FOR_EVER, MICRO, MILLI, Nanos};
 use crate::sys::locked;
 use crate::text::quoted;
@@ -19,7 +20,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
-/// The most leases in one script, and the most that are renewed at every heartbeat.
+/// The most leases in one script.
 const BATCH: usize = 256;
 /// The most leases that are under way at once, so that other requests get their turn.
 const WINDOW: usize = 4 * BATCH;
@@ -42,8 +43,12 @@ struct Group {
 
 pub async fn run(client: Arc<Client>) {
     let mut rounds: BTreeMap<(usize, Option<Endpoint>), Arc<Mutex<Rounds>>> = BTreeMap::new();
+    let beacon = SingleFlight::default();
     loop {
         client.renewal_at.store(FOR_EVER, SeqCst);
+        if client.leases().len() > FEW {
+            beacon.join(client.reactor(), 0, || beacon::run(Arc::clone(&client)));
+        }
         let (mut leases, now) = (client.leases().all(), clock::now());
         leases.retain(|lease| lease.standing().is_kept());
         for node in 0..client.nodes.len() {
@@ -144,20 +149,17 @@ impl Round {
     /// which are renewed three times in a lease.
     async fn renew_what_is_due(&self, leases: &[Arc<Lease>]) -> Result<(), Failure> {
         let session = self.client.nodes[self.node].session(leases[0].key()).await?;
-        let (first, others) = leases.split_at(leases.len().min(BATCH));
+        let (first, others) = leases.split_at(leases.len().min(FEW));
         if others.is_empty() {
             return self.renew(&session, first).await.map(drop);
         }
-        let (reading, now) = (session.refresh(clock::now()).await?, clock::now());
+        let (reading, now) = (session.refresh(clock::now().saturating_sub(HEARTBEAT)).await?, clock::now());
         let heard = || Event::Heard { node: self.node, epoch: reading.epoch.id, at: reading.asked_at };
         leases.iter().for_each(|lease| lease.step(heard()));
         let is_any_forced = locked(&self.rounds).forced != reading.forced;
         let is_outdated =
             |lease: &Arc<Lease>| lease.standing().epoch_on(self.node).is_some_and(|id| id != reading.epoch.id);
         let mut is_behind = leases.iter().any(is_outdated);
-        if is_behind {
-            session.tell(News::Behind).await?;
-        }
         is_behind |= self.renew(&session, first).await?;
         let is_due = |lease: &Arc<Lease>| {
             let standing = lease.standing();

@@ -14,6 +14,7 @@ local key = KEYS[#KEYS]
 -- extra_grace    what the caller's DSN adds to the grace period
 -- roll           the start of the channels to which holders subscribe, each with the id of the epoch that has its holds
 -- behind         the caller has more holds to renew or reclaim than one request can take
+-- holding        an epoch in which the caller has many holds; in any other it is behind
 -- forced         the caller has forced a holder that could not be told
 -- older_clients  the channel on which version 0.3.0 hears of a new epoch
 local caller = named(1)
@@ -72,7 +73,9 @@ local function advance()
   -- A long gap between two calls may be a stall or a step of the clock, so it counts for little.
   local served = math.max(math.min(now() - state.ticked, $LONGEST_STEP), 0)
   state.left = math.min(state.left - served, math.max($GRACE - master_for, $QUIET))
-  state.left = math.max(state.left, caller.behind and $QUIET or 0)
+  -- A holder that still hasn't reclaimed after a minute is not going to.
+  local has_yet_to_reclaim = caller.holding and caller.holding .. '?' ~= state.epoch and now() - state.began < 60000
+  state.left = math.max(state.left, (caller.behind or has_yet_to_reclaim) and $QUIET or 0)
   state.not_before = math.min(state.not_before + 0, now() + $GRACE - master_for)
   state.began, state.ticked = math.min(state.began + 0, (now())), now()
   local time = now() - caller.extra_grace
