@@ -1,0 +1,24 @@
+--TEST--
+Version 0.3.0 and this one exclude each other, and pass detached holds both ways, though keys are evicted
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+Skip::unless(env('SLOCK_OLD_SO') !== null, 'needs a build of SLock 0.3.0; set SLOCK_OLD_SO');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/upgrade.php';
+
+$redis = new RedisServer(['maxmemory 100mb', 'maxmemory-policy volatile-lru']);
+Backend::choose('redis', $redis->dsn(grace: null));
+versions_cooperate($redis, static fn(string $name) => evict($redis, key_of($name)));
+done();
+--EXPECT--
+ok

@@ -1,0 +1,30 @@
+--TEST--
+A replica that takes writes is refused, also by a client that knew it as a master
+--SKIPIF--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/../support/autoload.php';
+
+Skip::unlessProgram('redis-server');
+--FILE--
+<?php
+
+namespace SLock\Testing;
+
+require __DIR__ . '/support/recovery.php';
+
+$redis = use_settled_redis(['replica-read-only no']);
+$master = new RedisServer();
+$holder = connected_peer(['ttl' => 2]);
+$holder->lock('job');
+$redis->command('REPLICAOF', '127.0.0.1', $master->port);
+$redis->awaitReplicaOf($master);
+refused(new_lock(), 'replica');
+until('the holder is told', static fn(): bool => $holder->remaining('job') === null, interval: 0.05);
+lost($holder, 'job');
+same(false, was_granted($holder->begin('tryLock', 'another')), 'a grant by the replica');
+done();
+--EXPECT--
+ok
