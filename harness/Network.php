@@ -14,16 +14,23 @@ final class Network
     /** The group of the clients that a split leaves with the minority. */
     public const MINORITY = 1;
 
+    private const LABEL = 'add rule inet slock label ct state new meta skgid %1$s ct mark set %1$s';
+
     public function __construct()
     {
         pcntl_unshare(CLONE_NEWNET);
         self::run('ip', 'link', 'set', 'lo', 'up');
         self::run('nft', 'add table inet slock; add chain inet slock split { type filter hook input priority 0; }');
-        self::run('nft', 'add chain inet slock label { type filter hook output priority 0; }; add rule inet slock label ct state new ct mark set meta skgid');
+        self::run('nft', 'add chain inet slock label { type filter hook output priority 0; }');
+        self::run('nft', sprintf(self::LABEL, self::MINORITY));
 
         $folder = Scratch::dir();
-        $launcher = 'exec setpriv --keep-groups --regid="$(sed -n "s/^port //p" "$1")" ' . escapeshellarg((string) which('redis-server')) . ' "$@"';
-        file_put_contents("{$folder}/redis-server", "#!/bin/sh\n{$launcher}\n");
+        file_put_contents("{$folder}/redis-server", implode("\n", [
+            '#!/bin/sh -e',
+            'port=$(sed -n "s/^port //p" "$1")',
+            escapeshellarg((string) which('nft')) . ' ' . sprintf(self::LABEL, '$port'),
+            'exec setpriv --keep-groups --regid=$port ' . escapeshellarg((string) which('redis-server')) . ' "$@"',
+        ]));
         chmod("{$folder}/redis-server", 0o755);
         putenv("PATH={$folder}:" . (string) getenv('PATH'));
     }

@@ -26,6 +26,7 @@ const USAGE = <<<'TEXT'
       --keep=DIR       Keep each history and its logs in a new folder under DIR; history.php prints it
       --publish        Put each result into torture/results.json and docs/evidence.md
 
+    Sentinel and Cluster get partitions only as root, with ip and nft.
     The library is SLOCK_SO (default target/release/libslock.so).
     TEXT;
 

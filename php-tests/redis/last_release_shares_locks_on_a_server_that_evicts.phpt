@@ -18,7 +18,11 @@ require __DIR__ . '/support/upgrade.php';
 
 $redis = new RedisServer(['maxmemory 100mb', 'maxmemory-policy volatile-lru']);
 Backend::choose('redis', $redis->dsn(grace: null));
-versions_cooperate($redis, static fn(string $name) => evict($redis, key_of($name)));
+versions_cooperate($redis, static function (string $name) use ($redis): void {
+    $redis->command('CONFIG', 'SET', 'maxmemory', 1);
+    until('the key is evicted', static fn(): bool => copies([$redis], $name) === 0);
+    $redis->command('CONFIG', 'SET', 'maxmemory', '100mb');
+});
 done();
 --EXPECT--
 ok

@@ -22,7 +22,8 @@ $holder->lock('job');
 $redis->command('REPLICAOF', '127.0.0.1', $master->port);
 $redis->awaitReplicaOf($master);
 refused(new_lock(), 'replica');
-until('the holder is told', static fn(): bool => $holder->remaining('job') === null, interval: 0.05);
+// Its last renewal counts for a lease, and for a second more if the replica had not yet been asked for its role.
+usleep(3_200_000);
 lost($holder, 'job');
 same(false, was_granted($holder->begin('tryLock', 'another')), 'a grant by the replica');
 done();

@@ -1,5 +1,5 @@
 --TEST--
-The checker excuses an overlap only for a holder that died, or that was stopped or cut off for a lease and was told
+The checker excuses an overlap only for a holder that died, or was told after a force, a stop or a cut of a lease, or the loss of a detached hold
 --FILE--
 <?php
 
@@ -12,7 +12,7 @@ require __DIR__ . '/../../torture/autoload.php';
 
 $record = static fn(Event $event, int $pid, float $time, int $detail = 0, int $number = 0, float $instant = 0.0): array => [
     'event' => $event->value,
-    'name' => 1,
+    'name' => Plan::FORCED,
     'route' => (int) ($pid === 9),
     ...compact('pid', 'time', 'detail', 'number', 'instant'),
 ];
@@ -26,6 +26,9 @@ $disturb = static fn(float $time, Impact $impact = Impact::Outage): array => [$r
 $restore = static fn(float $time): array => [$record(Event::Restored, 0, $time)];
 $stop = static fn(int $pid, float $time, float $seconds = 1.5): array => [$record(Event::Stopped, $pid, $time, instant: $time + $seconds)];
 $resume = static fn(int $pid, float $time): array => [$record(Event::Resumed, $pid, $time)];
+$granted = static fn(int $pid, float $time): array => [$record(Event::Granted, $pid, $time)];
+$force = static fn(float $time, int $found = 1): array => [$record(Event::Forcing, 5, $time), $record(Event::Forced, 5, $time, $found)];
+$error = static fn(int $pid, float $time): array => [$record(Event::Error, $pid, $time, instant: $time)];
 $forget = $disturb(0, Impact::Forgetting);
 $restart = [...$forget, ...$restore(1)];
 $doom = [$record(Event::Doomed, 1, 0)];
@@ -53,6 +56,19 @@ $cases = [
     'cut off briefly' => [Violation::Overlap, $enter(9, 0), $disturb(0), $visit(2, 1.5), $end(9, 2, Outcome::Lost)],
     'not among those cut off' => [Violation::Overlap, $enter(1, 0), $disturb(0, Impact::CutOff), $visit(2, 1.5), $end(1, 2, Outcome::Lost)],
     'lost through a stalled replica' => [Violation::NeedlessFailure, $enter(1, 0), $disturb(0, Impact::None), $restore(2), $end(1, 2, Outcome::Lost)],
+    'error after a stop of another worker' => [Violation::NeedlessFailure, $stop(2, 0), $resume(2, 2), $error(1, 2)],
+    'in the minority, told' => [null, $enter(9, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(9, 8, Outcome::Lost)],
+    'in the minority, not told' => [Violation::UnreportedLoss, $enter(9, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(9, 8)],
+    'in the majority' => [Violation::Overlap, $enter(1, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(1, 8, Outcome::Lost)],
+    'forced, told' => [null, $granted(1, 0), $enter(1, 0), $force(0), $visit(2, 0), $end(1, 0, Outcome::Lost)],
+    'forced, not told' => [Violation::Revival, $granted(1, 0), $enter(1, 0), $force(0), $end(1, 0)],
+    'forced before its Enter' => [null, $granted(1, 0), $force(0), $enter(2, 0), $enter(1, 0), $end(2, 0), $end(1, 0, Outcome::Lost)],
+    'forced before its fence' => [null, $granted(1, 0), $force(0), $error(1, 0)],
+    'granted after a force' => [Violation::NeedlessFailure, $force(0), $granted(1, 0), $enter(1, 0), $end(1, 0, Outcome::Lost)],
+    'detached and displaced' => [Violation::Overlap, $enter(1, 0, 0, Mode::Detached), $visit(2, 0.5), $end(1, 2, Outcome::Lost)],
+    'detached and run out' => [null, $enter(1, 0, 0, Mode::Detached), $visit(2, 1.5), $end(1, 2, Outcome::Lost)],
+    'detached and forgotten' => [null, $enter(1, 0, 0, Mode::Detached), $forget, $visit(2, 0.5), $end(1, 0.5, Outcome::Lost)],
+    'detached, forgotten and yet adopted' => [Violation::UnreportedLoss, $enter(1, 0, 0, Mode::Detached), $forget, $visit(2, 0.5), $end(1, 0.5)],
     'not renewed' => [Violation::NeedlessFailure, $enter(1, 0), $end(1, 2, Outcome::Lost)],
     'readers' => [null, $enter(1, 0, 0, Mode::Shared), $visit(2, 0, 0, Mode::Shared), $end(1, 0)],
     'writer among readers' => [Violation::Overlap, $enter(1, 0, 0, Mode::Shared), $visit(2, 0), $end(1, 0)],

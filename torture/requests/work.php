@@ -10,4 +10,5 @@ require __DIR__ . '/../autoload.php';
 $query = $_GET;
 /** @var Plan $plan */
 $plan = Helper::decode($query['plan']);
-(new Worker($plan, (int) $query['serial']))->work(200, Role::Quick);
+mt_srand(crc32("{$plan->order->seed} request {$query['serial']}"));
+(new Worker($plan, (int) $query['serial'], Settings::draw($plan)))->work(200, Role::Quick);

@@ -53,7 +53,10 @@ final class Checker
             Event::Restored => $this->faults->restoreServers($this->now),
             Event::Stopped => $this->faults->stop($pid, $this->now, $record['instant'] - $record['time']),
             Event::Resumed => $this->faults->resume($pid, $this->now),
-            Event::Error => $this->failure($pid, $record['instant'], 'errors'),
+            Event::Error => $this->error($pid, $record['instant']),
+            Event::Granted => $name->grant($pid),
+            Event::Forcing => $name->beginForce(),
+            Event::Forced => $name->endForce($detail === 1),
             Event::Fault => $this->report->fault(Fault::from($detail)),
             Event::Violation => $this->violation(Violation::from($detail), "seen by {$pid} at {$this->now}"),
         };
@@ -62,7 +65,7 @@ final class Checker
     private function disturb(Impact $impact): void
     {
         $this->faults->disturbServers($impact, $this->now);
-        if ($impact !== Impact::Forgetting) {
+        if (!$impact->forgets()) {
             return;
         }
         $this->report->forgettings++;
@@ -84,7 +87,7 @@ final class Checker
             }
         } else {
             foreach ($name->inside as $other) {
-                if ($hold->mode === Mode::Exclusive || $other->mode === Mode::Exclusive) {
+                if ($hold->mode->isExclusive() || $other->mode->isExclusive()) {
                     $this->conflict(Violation::Overlap, [$other, $hold]);
                 }
             }
@@ -119,7 +122,10 @@ final class Checker
     /** On Redis, neither a forgetting server nor the end of the first lease excuses a holder that kept running. */
     private function mayHaveLapsed(Hold $hold): bool
     {
-        if (!$this->scenario->isRedis()) {
+        if ($this->names[$hold->name]->mayHaveBeenForced($hold->pid)) {
+            return true;
+        }
+        if (!$this->scenario->isRedis() || $hold->mode === Mode::Detached) {
             return ($this->scenario->expires() && $hold->promise <= $this->now) || $this->faults->forgot($hold);
         }
         $renewed = $this->scenario->renews() && $this->library === Library::SLock;
@@ -154,10 +160,13 @@ final class Checker
     private function end(Name $name, Hold $hold, Outcome $outcome): void
     {
         $hold->outcome = $outcome;
-        unset($name->open[$hold->pid]);
         if ($outcome === Outcome::Lost || $outcome === Outcome::Logged) {
-            $this->failure($hold->pid, $hold->entered, $outcome === Outcome::Lost ? 'losses thrown' : 'releases logged', $hold->promise);
+            $ranOut = (!$this->scenario->renews() || $hold->mode === Mode::Detached) && $hold->promise <= $this->now;
+            $this->failure($hold->pid, $hold->entered, $outcome === Outcome::Lost ? 'losses thrown' : 'releases logged', $ranOut);
+        } elseif ($outcome === Outcome::Released && $hold->wasForced) {
+            $this->violation(Violation::Revival, (string) $hold);
         }
+        $name->dismiss($hold->pid);
         foreach ($hold->conflicts as $conflict) {
             $violation = $conflict->isSettled() ? $conflict->verdict() : null;
             if ($violation !== null) {
@@ -180,17 +189,22 @@ final class Checker
                 $this->vacate($name, $hold);
                 $this->end($name, $hold, Outcome::Gone);
             }
+            $name->dismiss($pid);
         }
         $this->faults->bury($pid);
     }
 
-    /** A loss or an error needs a cause: a fault, or the end of a lease that is not renewed. */
-    private function failure(int $pid, float $since, string $what, ?float $promise = null): void
+    private function error(int $pid, float $since): void
+    {
+        $this->failure($pid, $since, 'errors', !$this->scenario->renews() && $since + $this->scenario->lease() <= $this->now);
+        $this->names[Plan::FORCED]->dismiss($pid);
+    }
+
+    /** A loss or an error needs a cause: a fault, a force, or the end of a lease that is not renewed. */
+    private function failure(int $pid, float $since, string $what, bool $ranOut): void
     {
         $this->report->tally($what);
-        $ranOut = !$this->scenario->renews() && ($promise ?? $since + $this->scenario->lease()) <= $this->now;
-        $wasClosed = $what === 'errors' && $this->faults->mayBeClosed($since);
-        if (!$ranOut && !$wasClosed && !$this->faults->touched($pid, $since)) {
+        if (!$ranOut && !$this->names[Plan::FORCED]->mayHaveBeenForced($pid) && !$this->faults->touched($pid, $since)) {
             $this->violation(Violation::NeedlessFailure, "among the {$what}, by {$pid} between {$since} and {$this->now}");
         }
     }

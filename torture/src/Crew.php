@@ -15,6 +15,9 @@ final class Crew
     /** @var array<int, float> When each stopped worker is to go on, by pid. */
     private array $stopped = [];
 
+    /** @var array<int, float> Each worker's lease, by place. */
+    private array $leases = [];
+
     private int $serial = 0;
 
     private function __construct(
@@ -61,9 +64,11 @@ final class Crew
         }
         foreach (array_diff_key(Role::crew($this->plan), $this->pids) as $place => $role) {
             $this->serial++;
+            $settings = $role === Role::Bystander ? Settings::draw($this->plan)->withoutGrace() : Settings::draw($this->plan);
+            $this->leases[$place] = $settings->lease;
             $pid = pcntl_fork();
             if ($pid === 0) {
-                (new Worker($this->plan, $this->serial))->work(PHP_INT_MAX, $role);
+                (new Worker($this->plan, $this->serial, $settings))->work(PHP_INT_MAX, $role);
                 exit();
             }
             $this->pids[$place] = $pid > 0 ? $pid : throw new \RuntimeException('Cannot fork.');
@@ -73,7 +78,7 @@ final class Crew
     private function stop(int $pid): void
     {
         $this->history->count(Fault::Stop);
-        $this->stopped[$pid] = now() + (Dice::between(1.1, 2.0) * $this->plan->scenario->lease());
+        $this->stopped[$pid] = now() + (Dice::between(1.1, 2.0) * $this->leases[(int) array_search($pid, $this->pids, true)]);
         $this->history->about($pid, Event::Stopped, instant: $this->stopped[$pid]);
         posix_kill($pid, SIGSTOP);
     }

@@ -18,14 +18,13 @@ final class Disturbances
     /** @var array<int, float> The same for stops of a lease or more. */
     private array $runsSince = [];
 
-    /** The same for faults that let the servers forget, and for those that cut off the workers behind the proxies. */
+    /** The same for faults that let the servers forget, and for those that cut off the remote workers. */
     private float $remembersSince = -INF;
     private float $connectedSince = -INF;
 
     /** @var array<int, float> When each was last disturbed. */
     private array $disturbed = [];
 
-    private float $lastResumed = -INF;
     private float $outageBegan = INF;
     private float $outages = 0.0;
 
@@ -53,7 +52,6 @@ final class Disturbances
     public function resume(int $pid, float $now): void
     {
         $this->restored[$pid] = $now;
-        $this->lastResumed = $now;
         $this->runsSince[$pid] = min($this->runsSince[$pid] ?? -INF, $now);
     }
 
@@ -64,8 +62,8 @@ final class Disturbances
         }
         $this->restored[self::SERVERS] = INF;
         $this->outageBegan = $now;
-        $this->remembersSince = $impact === Impact::Forgetting ? INF : $this->remembersSince;
-        $this->connectedSince = $impact === Impact::CutOff ? INF : $this->connectedSince;
+        $this->remembersSince = $impact->forgets() ? INF : $this->remembersSince;
+        $this->connectedSince = $impact->cutsOff() ? INF : $this->connectedSince;
     }
 
     public function restoreServers(float $now): void
@@ -89,16 +87,10 @@ final class Disturbances
             || ($this->restored[self::SERVERS] ?? -INF) >= $since - $this->scenario->recovery();
     }
 
-    /** A worker that was stopped in a call takes the delay for a stall of Redis, and closes that name for 0.5 s. */
-    public function mayBeClosed(float $since): bool
-    {
-        return $this->scenario->isRedis() && $this->lastResumed >= $since - 0.6;
-    }
-
     /** Whether the holder has been stopped or cut off for a lease during the hold, or between its grant and its Enter. */
     public function wasAway(Hold $hold): bool
     {
-        $back = max($this->runsSince[$hold->pid] ?? -INF, $hold->proxied ? $this->connectedSince : -INF);
+        $back = max($this->runsSince[$hold->pid] ?? -INF, $hold->isRemote ? $this->connectedSince : -INF);
 
         return $back >= $hold->entered - ($this->scenario->lease() / 4);
     }

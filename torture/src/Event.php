@@ -42,4 +42,13 @@ enum Event: int
 
     /** After SIGCONT. */
     case Resumed = 12;
+
+    /** After a name that may be forced was taken, and before its fence shows that the hold still stands. */
+    case Granted = 13;
+
+    /** Before forceRelease(). */
+    case Forcing = 14;
+
+    /** After it has returned. Detail: 1 if it found a holder. */
+    case Forced = 15;
 }

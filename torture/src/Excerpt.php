@@ -45,13 +45,13 @@ final class Excerpt
     {
         ['time' => $time, 'pid' => $pid, 'detail' => $detail] = $record;
         [$event, $name] = [Event::from($record['event']), Plan::NAMES[$record['name']]];
-        $isOfName = in_array($event, [Event::Enter, Event::Leave, Event::End], true);
+        $isOfName = in_array($event, [Event::Enter, Event::Leave, Event::End, Event::Granted, Event::Forcing, Event::Forced], true);
         if ($time < $this->from || $time > $this->to || $event === Event::Error || ($isOfName && !in_array($name, $this->names, true))) {
             return;
         }
         $this->pids += $isOfName ? [$pid => true] : [];
         $this->events[] = [$time, $pid, $event->name . ($isOfName ? " {$name} " : ' ') . match ($event) {
-            Event::Enter => Mode::from($detail)->name . ($record['route'] > 0 ? ', proxied' : '') . ", fence {$record['number']}",
+            Event::Enter => Mode::from($detail)->name . ($record['route'] > 0 ? ', remote' : '') . ", fence {$record['number']}",
             Event::End => Outcome::from($detail)->name,
             Event::Disturbed => Impact::from($detail)->name,
             Event::Fault => Fault::from($detail)->label(),

@@ -25,6 +25,9 @@ enum Fault: int
     case Evict = 16;
     case Stall = 17;
     case StallReplica = 18;
+    case Pause = 19;
+    case Split = 20;
+    case Force = 21;
 
     /** Its name on the command line, such as kill-master. */
     public function option(): string
@@ -54,6 +57,9 @@ enum Fault: int
             self::Evict => 'eviction',
             self::Stall => 'stall longer than a lease',
             self::StallReplica => 'stalled replica',
+            self::Pause => 'write pause longer than a lease',
+            self::Split => 'failover across a partition',
+            self::Force => 'forced release',
         };
     }
 }

@@ -13,9 +13,22 @@ enum Impact: int
     /** The servers may forget locks. */
     case Forgetting = 1;
 
-    /** The workers behind the proxies are cut off for more than a lease. */
+    /** The remote workers are cut off for more than a lease. */
     case CutOff = 2;
 
     /** No call may fail and no hold may be lost. */
     case None = 3;
+
+    /** The remote workers are cut off together with a master, which is replaced. */
+    case Split = 4;
+
+    public function forgets(): bool
+    {
+        return $this === self::Forgetting || $this === self::Split;
+    }
+
+    public function cutsOff(): bool
+    {
+        return $this === self::CutOff || $this === self::Split;
+    }
 }

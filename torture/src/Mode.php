@@ -12,4 +12,12 @@ enum Mode: int
     case Exclusive = 0;
     case Shared = 1;
     case Limited = 2;
+
+    /** Exclusive, but nobody renews it. */
+    case Detached = 3;
+
+    public function isExclusive(): bool
+    {
+        return $this === self::Exclusive || $this === self::Detached;
+    }
 }

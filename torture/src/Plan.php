@@ -12,11 +12,13 @@ use function SLock\Testing\now;
 final class Plan
 {
     /** See Role for who takes which. */
-    public const NAMES = ['slow', 'a', 'b', 'c', 'x', 'y', 'z', 'semaphore', 'long', 'long-semaphore'];
+    public const NAMES = ['slow', 'a', 'b', 'c', 'x', 'y', 'z', 'semaphore', 'long', 'long-semaphore', 'detached', 'forced'];
     public const SLOW = 0;
     public const SEMAPHORE = 7;
     public const LONG = 8;
     public const LONG_SEMAPHORE = 9;
+    public const DETACHED = 10;
+    public const FORCED = 11;
 
     /** The quick names. Holders of the last three ask for no fence and keep no counter, as most programs do. */
     public const QUICK = [1, 2, 3, 4, 5, 6];
@@ -25,7 +27,7 @@ final class Plan
     public readonly Scenario $scenario;
 
     /**
-     * @param non-empty-list<string> $dsns Routes to the same back end, shared out among the workers. A second one passes through proxies.
+     * @param non-empty-list<string> $dsns Routes to the same back end, shared out among the workers. The second is for the remote ones.
      * @param ?int $storePort The Redis that keeps the counters behind a fence. Null: plain files.
      */
     public function __construct(
@@ -41,10 +43,10 @@ final class Plan
         return new History("{$this->order->dir}/history");
     }
 
-    public function lock(int $route = 0): \SLock
+    public function lock(?Settings $settings = null): \SLock
     {
-        $dsn = $this->dsns[$route];
-        $arguments = [str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn, null, $this->scenario->lease(), $this->scenario->renews()];
+        $dsn = $settings->dsn ?? $this->dsns[0];
+        $arguments = [str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn, null, $settings->lease ?? $this->scenario->lease(), $this->scenario->renews()];
 
         return match (true) {
             $this->order->library === Library::Symfony => new SymfonyLock($dsn),
@@ -52,6 +54,12 @@ final class Plan
             $this->order->defect === null => new \SLock(...$arguments),
             default => (new BrokenLock(...$arguments))->with($this->order->defect),
         };
+    }
+
+    /** Whether the workers differ in their settings, and also detach and force holds. */
+    public function isMixed(): bool
+    {
+        return $this->scenario->isRedis() && $this->order->library === Library::SLock;
     }
 
     /** @param 'shared'|'limit'|'fences'|'listing' $feature */

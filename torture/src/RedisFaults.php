@@ -5,9 +5,12 @@ declare(strict_types=1);
 namespace SLock\Torture;
 
 use SLock\Testing\Mishap;
+use SLock\Testing\Network;
 use SLock\Testing\Proxy;
 use SLock\Testing\RedisClient;
 use SLock\Testing\RedisServer;
+
+use function SLock\Testing\until;
 
 /** What can be done to Redis servers, whatever they are part of. */
 final class RedisFaults
@@ -38,6 +41,7 @@ final class RedisFaults
             $this->fault(Fault::Flush, Impact::Forgetting, static fn(array $nodes): mixed => self::onceOrTwice($flush, $nodes)),
             $this->fault(Fault::Restart, Impact::Forgetting, static fn(array $nodes): mixed => self::onceOrTwice($restart, $nodes)),
             $this->fault(Fault::Stall, Impact::Forgetting, fn(array $nodes): mixed => $this->freeze($nodes, 1.1, 2.5)),
+            $this->fault(Fault::Pause, Impact::Forgetting, $this->pause(...)),
         ];
     }
 
@@ -49,7 +53,7 @@ final class RedisFaults
         return [
             $this->fault(Fault::Freeze, Impact::Outage, fn(array $nodes): mixed => $this->freeze($nodes, 0.1, 1.0)),
             $this->fault(Fault::FlushScripts, Impact::Outage, $each('SCRIPT', 'FLUSH')),
-            $this->fault(Fault::Disconnect, Impact::Outage, $each('CLIENT', 'KILL', 'USER', 'default')),
+            $this->fault(Fault::Disconnect, Impact::Outage, static fn(array $nodes): array => [$each('CLIENT', 'KILL', 'TYPE', 'pubsub')($nodes), $each('CLIENT', 'KILL', 'TYPE', 'normal')($nodes)]),
         ];
     }
 
@@ -117,6 +121,24 @@ final class RedisFaults
         ];
     }
 
+    /**
+     * Cuts a master off together with the remote workers, until after its replica's grace period or a little less.
+     *
+     * @param \Closure(RedisServer): list<RedisServer> $replicasOf
+     * @param non-empty-list<RedisServer> $all
+     * @param list<RedisServer> $companions Stay with the master.
+     */
+    public function split(Network $network, \Closure $replicasOf, array $all, array $companions = []): Disruption
+    {
+        return $this->fault(Fault::Split, Impact::Split, static function (array $nodes) use ($network, $replicasOf, $all, $companions): void {
+            [$replica] = $replicasOf($nodes[0]);
+            $network->split([$nodes[0], ...$companions], $all);
+            until('the replica is promoted', static fn(): bool => str_contains((string) $replica->command('INFO', 'replication'), 'role:master'), 60, 0.05);
+            Dice::sleep(3.0, 8.0);
+            $network->heal();
+        });
+    }
+
     /** @param \Closure(RedisServer): list<RedisServer> $replicasOf */
     public function stalledReplica(\Closure $replicasOf): Disruption
     {
@@ -140,6 +162,14 @@ final class RedisFaults
         array_map(static fn(RedisServer $node): mixed => $node->freeze(), $nodes);
         Dice::sleep($least * $this->lease, $most * $this->lease);
         array_map(static fn(RedisServer $node): mixed => $node->thaw(), $nodes);
+    }
+
+    /** @param list<RedisServer> $nodes */
+    private function pause(array $nodes): void
+    {
+        $seconds = Dice::between(1.1, 2.5) * $this->lease;
+        array_map(static fn(RedisServer $node): mixed => $node->command('CLIENT', 'PAUSE', (int) ($seconds * 1000), 'WRITE'), $nodes);
+        Dice::sleep($seconds, $seconds);
     }
 
     /**

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace SLock\Torture;
 
-/** What a worker does. All but the quick ones hold a name and wait for it at all times, so that each fault finds both. */
+/** What a worker does. The slow and long ones hold a name and wait for it at all times, so that each fault finds both. */
 enum Role
 {
     /** Takes the quick names and the semaphore in every way, and lets go at once. */
@@ -19,6 +19,18 @@ enum Role
     /** The same, in a semaphore. */
     case LongLimited;
 
+    /** Detaches a hold, and adopts it a little later. */
+    case Detaching;
+
+    /** Holds the name that is forced. */
+    case Forced;
+
+    /** Forces that name. */
+    case Forcing;
+
+    /** Takes names of its own with grace=0, which must harm nobody else. */
+    case Bystander;
+
     /** @return list<self> */
     public static function crew(Plan $plan): array
     {
@@ -26,7 +38,8 @@ enum Role
             return [self::Slow, self::Slow, ...array_fill(0, 6, self::Quick)];
         }
         $limited = $plan->has('limit') ? array_fill(0, Mode::PLACES + 1, self::LongLimited) : [];
+        $mixed = $plan->isMixed() ? [self::Detaching, self::Detaching, self::Forced, self::Forced, self::Forcing, self::Bystander] : [];
 
-        return [self::Slow, self::Slow, self::Long, self::Long, self::Long, ...$limited, ...array_fill(0, 4, self::Quick)];
+        return [self::Slow, self::Slow, self::Long, self::Long, self::Long, ...$limited, ...$mixed, ...array_fill(0, 4, self::Quick)];
     }
 }

@@ -101,7 +101,7 @@ final class Run
     private function rest(): void
     {
         $this->check();
-        [$holds, $deadline] = [$this->report->holds + 50, now() + $this->order->scenario->recovery()];
+        [$holds, $deadline] = [$this->report->holds + 50, now() + $this->order->scenario->recovery() + $this->order->scenario->grace()];
         while ($this->report->holds < $holds && now() < $deadline) {
             usleep(50_000);
             $this->check();

@@ -44,6 +44,18 @@ enum Scenario: string
         return in_array($this->backend(), ['mysql', 'postgresql'], true);
     }
 
+    /** Whether its servers have Settings::DEAF_USER. */
+    public function hasDeafUser(): bool
+    {
+        return in_array($this, [self::Redis, self::RedisLease, self::RedisVolatile, self::RedisAllKeys, self::Cluster], true);
+    }
+
+    /** Whether its partitions split the network, also between its servers. The others' cut a proxy. */
+    public function splits(): bool
+    {
+        return $this === self::Sentinel || $this === self::Cluster;
+    }
+
     public function renews(): bool
     {
         return $this !== self::ShmLease && $this !== self::RedisLease;
@@ -71,13 +83,19 @@ enum Scenario: string
         };
     }
 
-    /** Seconds after a fault on the servers for which a call may still fail: a lease, and the longest grace period. */
+    /** Seconds after a fault on the servers for which a call may still fail: a lease, and the time to find a master. */
     public function recovery(): float
     {
         return $this->lease() + match ($this) {
             self::RedisTwemproxy, self::RedisHaProxy, self::Sentinel, self::Cluster => 2.0,
             default => $this->isRedis() ? $this->lease() : 0.0,
         };
+    }
+
+    /** The longest for which a server that has just become the master grants nothing. */
+    public function grace(): float
+    {
+        return $this->isRedis() ? 5.0 : 0.0;
     }
 
     /** Mean seconds between two of one worker's forks and exits. Redis has more workers, and each new one must connect. */

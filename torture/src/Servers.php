@@ -7,6 +7,7 @@ namespace SLock\Torture;
 use SLock\Testing\Backend;
 use SLock\Testing\HaProxy;
 use SLock\Testing\MariaDb;
+use SLock\Testing\Network;
 use SLock\Testing\PgBouncer;
 use SLock\Testing\PostgreSql;
 use SLock\Testing\Proxy;
@@ -24,7 +25,7 @@ final class Servers
     private const OPTIONS = 'timeout=0.3';
 
     /**
-     * @param non-empty-list<string> $dsns Where there are two, the second passes through proxies.
+     * @param non-empty-list<string> $dsns Where there are two, the second is for the remote workers, whom a partition cuts off.
      * @param list<Disruption> $disruptions
      */
     private function __construct(
@@ -53,7 +54,7 @@ final class Servers
 
     private static function redis(float $lease): self
     {
-        $redis = new RedisServer();
+        $redis = new RedisServer([Settings::DEAF_USER]);
         $proxy = new Proxy($redis);
         $faults = new RedisFaults($lease, static fn(): array => [$redis]);
 
@@ -68,7 +69,7 @@ final class Servers
     /** @param list<string> $policies The eviction policies, if any. */
     private static function cache(float $lease, array $policies): self
     {
-        $redis = new RedisServer($policies === [] ? [] : ['maxmemory ' . RedisFaults::MAX_MEMORY, "maxmemory-policy {$policies[0]}"]);
+        $redis = new RedisServer([Settings::DEAF_USER, ...($policies === [] ? [] : ['maxmemory ' . RedisFaults::MAX_MEMORY, "maxmemory-policy {$policies[0]}"])]);
         $faults = new RedisFaults($lease, static fn(): array => [$redis]);
         $evictions = $policies === [] ? [] : array_fill(0, 6, $faults->eviction($policies));
 
@@ -141,20 +142,24 @@ final class Servers
 
     private static function sentinel(float $lease): self
     {
+        $network = Network::isAvailable() ? new Network() : null;
         $set = new RedisSentinel();
         $faults = new RedisFaults($lease, static fn(): array => [$set->master()], $set->awaitWhole(...));
         $awaitFailover = static fn(RedisServer $old): mixed => until('there is a new master', static fn(): bool => $set->master() !== $old, 60, 0.02);
+        $replicasOf = static fn(RedisServer $master): array => array_values(array_filter($set->nodes, static fn(RedisServer $node): bool => $node !== $master));
 
-        return new self([$set->dsn(self::OPTIONS, null)], [
+        return new self(array_fill(0, $network === null ? 1 : 2, $set->dsn(self::OPTIONS, null)), [
             ...$faults->forgetting(),
             ...$faults->failovers($awaitFailover, $set->switchOver(...)),
-            $faults->stalledReplica(static fn(RedisServer $master): array => array_values(array_filter($set->nodes, static fn(RedisServer $node): bool => $node !== $master))),
+            $faults->stalledReplica($replicasOf),
+            ...($network === null ? [] : [$faults->split($network, $replicasOf, [...$set->nodes, ...$set->sentinels], [$set->sentinels[1]])]),
         ]);
     }
 
     private static function cluster(float $lease): self
     {
-        $cluster = new RedisCluster(replicas: 1, nodeTimeout: 1.0);
+        $network = Network::isAvailable() ? new Network() : null;
+        $cluster = new RedisCluster(replicas: 1, nodeTimeout: 1.0, config: [Settings::DEAF_USER]);
         $slots = array_map(static fn(string $name): int => $cluster->slotOf("sl:{$name}"), Plan::NAMES);
         // Each fault strikes the shard of a name that is always held.
         $slot = 0;
@@ -177,11 +182,12 @@ final class Servers
         };
         $faults = new RedisFaults($lease, $victim, $cluster->awaitWhole(...));
 
-        return new self([$cluster->dsn(self::OPTIONS, null)], [
+        return new self(array_fill(0, $network === null ? 1 : 2, $cluster->dsn(self::OPTIONS, null)), [
             ...$faults->forgetting(),
             ...$faults->failovers($awaitFailover, $switchOver),
             $faults->stalledReplica($cluster->replicasOf(...)),
             new Disruption(Fault::Reshard, Impact::Outage, $reshard),
+            ...($network === null ? [] : [$faults->split($network, $cluster->replicasOf(...), $cluster->nodes)]),
         ]);
     }
 

@@ -15,7 +15,7 @@ final class Sweep
     {
         $lock = $plan->lock();
         $history = $plan->history();
-        $deadline = now() + $plan->scenario->recovery() + 2;
+        $deadline = now() + $plan->scenario->recovery() + $plan->scenario->grace() + 2;
         foreach (Plan::NAMES as $index => $name) {
             try {
                 $lock->lock($name, max(0.5, $deadline - now()));

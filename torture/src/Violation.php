@@ -13,6 +13,7 @@ enum Violation: int
     case Stuck = 4;
     case NeedlessFailure = 5;
     case Crash = 6;
+    case Revival = 7;
 
     public function label(): string
     {
@@ -24,6 +25,7 @@ enum Violation: int
             self::Stuck => 'stuck name',
             self::NeedlessFailure => 'loss or error without a fault',
             self::Crash => 'crash',
+            self::Revival => 'forced or spent hold that came back',
         };
     }
 }

@@ -34,11 +34,13 @@ final class Worker
     public function __construct(
         private readonly Plan $plan,
         private readonly int $serial,
+        private readonly Settings $settings,
     ) {
         mt_srand(crc32("{$plan->order->seed} worker {$serial}"));
         $this->history = $plan->history();
-        $this->history->route = mt_rand() % count($plan->dsns);
-        $this->lock = $plan->lock($this->history->route);
+        $this->history->route = $settings->route;
+        $settings->takeSide($plan->scenario);
+        $this->lock = $plan->lock($settings);
         $this->counter = $plan->storePort === null ? new PlainCounter("{$plan->order->dir}/counters") : new FencedCounter($plan->storePort);
         $this->errorLog = "{$plan->order->dir}/errors." . posix_getpid();
         $this->has = ['shared' => $plan->has('shared'), 'limit' => $plan->has('limit'), 'fences' => $plan->has('fences')];
@@ -52,7 +54,13 @@ final class Worker
         for ($turn = 0; $turn < $turns; $turn++) {
             $this->began = now();
             try {
-                $role === Role::Quick ? $this->quickTurn($turn) : $this->slowTurn($role);
+                match ($role) {
+                    Role::Quick => $this->quickTurn($turn),
+                    Role::Detaching => $this->detachingTurn(),
+                    Role::Forcing => $this->forcingTurn(),
+                    Role::Bystander => $this->bystandersTurn($turn),
+                    default => $this->slowTurn($role),
+                };
             } catch (TimeoutException) {
                 $this->favourite = Dice::some(Plan::QUICK, 1)[0];
             } catch (BackendException|LostException $error) {
@@ -74,11 +82,55 @@ final class Worker
         [$index, $mode] = match ($role) {
             Role::Long => [Plan::LONG, $this->has['shared'] && mt_rand(1, 3) === 1 ? Mode::Shared : Mode::Exclusive],
             Role::LongLimited => [Plan::LONG_SEMAPHORE, Mode::Limited],
+            Role::Forced => [Plan::FORCED, Mode::Exclusive],
             default => [Plan::SLOW, Mode::Exclusive],
         };
         $name = Plan::NAMES[$index];
         $mode === Mode::Exclusive ? $this->lock->lock($name, 10) : $this->lock->lockShared($name, 10, $mode === Mode::Limited ? Mode::PLACES : null);
+        if ($role === Role::Forced) {
+            $this->history->add(Event::Granted, $index);
+        }
         $this->hold($mode, $index);
+    }
+
+    private function detachingTurn(): void
+    {
+        $name = $this->lock->lock(Plan::NAMES[Plan::DETACHED], 10);
+        // RedLock allows a hundredth of a lease for clock drift.
+        $promise = now() + (0.95 * $this->settings->lease);
+        $token = $this->lock->detach($name, $this->settings->lease);
+        $this->history->add(Event::Enter, Plan::DETACHED, Mode::Detached->value, instant: $promise);
+        Dice::sleep(0.0, 0.5 * $this->plan->scenario->lease());
+        $this->history->add(Event::Leave, Plan::DETACHED);
+        [$adopted, $this->began] = [false, now()];
+        try {
+            $adopted = $this->lock->adopt($name, $token);
+        } finally {
+            $this->history->add(Event::End, Plan::DETACHED, ($adopted ? Outcome::Released : Outcome::Lost)->value);
+        }
+        if ($adopted) {
+            $this->hold(Mode::Exclusive, Plan::DETACHED);
+            if ($this->lock->adopt($name, $token)) {
+                $this->history->add(Event::Violation, Plan::DETACHED, Violation::Revival->value);
+                $this->lock->clean();
+            }
+        }
+    }
+
+    private function forcingTurn(): void
+    {
+        Dice::sleep(0.0, 2 * $this->plan->scenario->lease());
+        $this->began = now();
+        $this->history->count(Fault::Force);
+        $this->history->add(Event::Forcing, Plan::FORCED);
+        $foundHolder = $this->lock->forceRelease(Plan::NAMES[Plan::FORCED]);
+        $this->history->add(Event::Forced, Plan::FORCED, (int) $foundHolder);
+    }
+
+    private function bystandersTurn(int $turn): void
+    {
+        $this->churn($turn);
+        usleep(20_000);
     }
 
     private function quickTurn(int $turn): void
@@ -131,7 +183,7 @@ final class Worker
         }
         $lease = $this->plan->scenario->lease();
         match ($indexes[0]) {
-            Plan::SLOW => Dice::sleep(0.0, 1.5 * $lease),
+            Plan::SLOW, Plan::FORCED => Dice::sleep(0.0, 1.5 * $lease),
             Plan::LONG, Plan::LONG_SEMAPHORE => $this->plan->scenario->renews() ? Dice::sleep(2 * $lease, 6 * $lease) : Dice::sleep(0.5 * $lease, 1.1 * $lease),
             default => null,
         };
@@ -150,7 +202,7 @@ final class Worker
     private function promise(int $index): float
     {
         if (in_array($index, Plan::UNFENCED, true) && $this->plan->scenario->isRedis() && !$this->lock instanceof FrameworkLock) {
-            return $this->began + (0.95 * $this->plan->scenario->lease());
+            return $this->began + (0.95 * $this->settings->lease);
         }
 
         return now() + ($this->lock->remaining(Plan::NAMES[$index]) ?? 0.0);

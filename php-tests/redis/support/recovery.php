@@ -85,7 +85,7 @@ function stood(Peer $holder, string $name): bool
 function told_before(Peer $holder, Peer $rival, string $name): void
 {
     same($name, $rival->result());
-    same(null, $holder->remaining($name), 'the lease that the holder counts on beside its rival');
+    same(false, $holder->holds($name), 'holds() beside the rival');
     lost($holder, $name);
 }
 

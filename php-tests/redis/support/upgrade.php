@@ -9,7 +9,7 @@ require_once __DIR__ . '/recovery.php';
 /**
  * Checks 0.3.0 and this version against each other, with each in each part. The test's back end has one server.
  *
- * @param ?callable(string): mixed $evict Takes a name's key away, as the server's eviction would.
+ * @param ?callable(string): mixed $evict Has the server evict a name's key.
  */
 function versions_cooperate(RedisServer $redis, ?callable $evict = null): void
 {
