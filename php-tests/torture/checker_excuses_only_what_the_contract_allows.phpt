@@ -28,7 +28,7 @@ $stop = static fn(int $pid, float $time, float $seconds = 1.5): array => [$recor
 $resume = static fn(int $pid, float $time): array => [$record(Event::Resumed, $pid, $time)];
 $granted = static fn(int $pid, float $time): array => [$record(Event::Granted, $pid, $time)];
 $force = static fn(float $time, int $found = 1): array => [$record(Event::Forcing, 5, $time), $record(Event::Forced, 5, $time, $found)];
-$error = static fn(int $pid, float $time): array => [$record(Event::Error, $pid, $time, instant: $time)];
+$error = static fn(int $pid, float $time, bool $grace = false): array => [$record(Event::Error, $pid, $time, (int) $grace, instant: $time)];
 $forget = $disturb(0, Impact::Forgetting);
 $restart = [...$forget, ...$restore(1)];
 $doom = [$record(Event::Doomed, 1, 0)];
@@ -57,6 +57,9 @@ $cases = [
     'not among those cut off' => [Violation::Overlap, $enter(1, 0), $disturb(0, Impact::CutOff), $visit(2, 1.5), $end(1, 2, Outcome::Lost)],
     'lost through a stalled replica' => [Violation::NeedlessFailure, $enter(1, 0), $disturb(0, Impact::None), $restore(2), $end(1, 2, Outcome::Lost)],
     'error after a stop of another worker' => [Violation::NeedlessFailure, $stop(2, 0), $resume(2, 2), $error(1, 2)],
+    'refused in a grace period' => [null, $restart, $error(1, 5, grace: true)],
+    'another error in a grace period' => [Violation::NeedlessFailure, $restart, $error(1, 5)],
+    'grace period that goes on' => [Violation::NeedlessFailure, $restart, $error(1, 8, grace: true)],
     'in the minority, told' => [null, $enter(9, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(9, 8, Outcome::Lost)],
     'in the minority, not told' => [Violation::UnreportedLoss, $enter(9, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(9, 8)],
     'in the majority' => [Violation::Overlap, $enter(1, 0), $disturb(0, Impact::Split), $visit(2, 7), $end(1, 8, Outcome::Lost)],

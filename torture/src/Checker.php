@@ -53,7 +53,7 @@ final class Checker
             Event::Restored => $this->faults->restoreServers($this->now),
             Event::Stopped => $this->faults->stop($pid, $this->now, $record['instant'] - $record['time']),
             Event::Resumed => $this->faults->resume($pid, $this->now),
-            Event::Error => $this->error($pid, $record['instant']),
+            Event::Error => $this->error($pid, $record['instant'], $detail === 1),
             Event::Granted => $name->grant($pid),
             Event::Forcing => $name->beginForce(),
             Event::Forced => $name->endForce($detail === 1),
@@ -194,17 +194,18 @@ final class Checker
         $this->faults->bury($pid);
     }
 
-    private function error(int $pid, float $since): void
+    private function error(int $pid, float $since, bool $isGracePeriod): void
     {
-        $this->failure($pid, $since, 'errors', !$this->scenario->renews() && $since + $this->scenario->lease() <= $this->now);
+        $ranOut = !$this->scenario->renews() && $since + $this->scenario->lease() <= $this->now;
+        $this->failure($pid, $since, 'errors', $ranOut || ($isGracePeriod && $this->faults->mayBeInGracePeriod($since)));
         $this->names[Plan::FORCED]->dismiss($pid);
     }
 
-    /** A loss or an error needs a cause: a fault, a force, or the end of a lease that is not renewed. */
-    private function failure(int $pid, float $since, string $what, bool $ranOut): void
+    /** A loss or an error needs a cause: a fault, a force, a grace period, or the end of a lease that is not renewed. */
+    private function failure(int $pid, float $since, string $what, bool $hasCause): void
     {
         $this->report->tally($what);
-        if (!$ranOut && !$this->names[Plan::FORCED]->mayHaveBeenForced($pid) && !$this->faults->touched($pid, $since)) {
+        if (!$hasCause && !$this->names[Plan::FORCED]->mayHaveBeenForced($pid) && !$this->faults->touched($pid, $since)) {
             $this->violation(Violation::NeedlessFailure, "among the {$what}, by {$pid} between {$since} and {$this->now}");
         }
     }

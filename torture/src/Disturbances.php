@@ -87,6 +87,12 @@ final class Disturbances
             || ($this->restored[self::SERVERS] ?? -INF) >= $since - $this->scenario->recovery();
     }
 
+    /** A grace period begins once a client has found the new master. */
+    public function mayBeInGracePeriod(float $time): bool
+    {
+        return ($this->restored[self::SERVERS] ?? -INF) >= $time - $this->scenario->grace() - $this->scenario->lease();
+    }
+
     /** Whether the holder has been stopped or cut off for a lease during the hold, or between its grant and its Enter. */
     public function wasAway(Hold $hold): bool
     {

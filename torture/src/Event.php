@@ -28,7 +28,7 @@ enum Event: int
     /** After that has ended. */
     case Restored = 7;
 
-    /** A call threw a BackendException or a LostException before the hold was entered. Instant: when it began. */
+    /** A call threw a BackendException or a LostException before the hold was entered. Instant: when it began. Detail: 1 for a grace period. */
     case Error = 8;
 
     /** Only counted. Detail: the Fault. */

@@ -64,7 +64,7 @@ final class Worker
             } catch (TimeoutException) {
                 $this->favourite = Dice::some(Plan::QUICK, 1)[0];
             } catch (BackendException|LostException $error) {
-                $this->history->add(Event::Error, instant: $this->began);
+                $this->history->add(Event::Error, detail: (int) str_contains($error->getMessage(), 'is in a grace period'), instant: $this->began);
                 $this->plan->note($error->getMessage());
                 $this->lock->clean();
                 usleep(10_000);
