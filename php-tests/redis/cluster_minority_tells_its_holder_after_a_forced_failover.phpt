@@ -23,8 +23,10 @@ $old = $cluster->masterOf($cluster->slotOf(key_of('{a}job')));
 [$new] = $cluster->replicasOf($old);
 [$holder, $rival] = [connected_peer([], $network->minority()), connected_peer()];
 $holder->lock('{a}job', PATIENCE);
-$network->split([$old], $cluster->nodes);
-$new->command('CLUSTER', 'FAILOVER', 'TAKEOVER');
+// Another master's replica stays behind too, and goes on naming the old master.
+$companion = current(array_filter(array_slice($cluster->nodes, 3), static fn(RedisServer $node): bool => $node !== $new));
+$network->split([$old, $companion], $cluster->nodes);
+$new->command('CLUSTER', 'FAILOVER', 'FORCE');
 await_master($new);
 told_before($holder, $rival->begin('lock', '{a}job', PATIENCE), '{a}job');
 same(false, was_granted($holder->begin('lock', '{a}another', 0.5)), 'a grant by the old master');
