@@ -93,9 +93,14 @@ impl LeaseTable {
     /// Gives the value a new token. A lease is in the table before it is asked for, so that it hears of a force that
     /// follows its grant at once.
     pub fn add(&self, key: Key, mode: Mode, mut value: Vec<u8>, ttl: Nanos) -> Arc<Lease> {
+        self.put(self.give_token(&mut value), key, mode, value, ttl)
+    }
+
+    /// Returns the new token's serial number.
+    pub fn give_token(&self, value: &mut [u8]) -> u64 {
         let serial = self.last_serial.fetch_add(1, Relaxed) + 1;
-        value::set_serial(&mut value, serial);
-        self.put(serial, key, mode, value, ttl)
+        value::set_serial(value, serial);
+        serial
     }
 
     /// Starts a lease again with the same token, now that its mode is known.

@@ -1,6 +1,6 @@
 //! One hold as its holder sees it, from the first request until its release. Nothing here does I/O.
 //!
-//! `Standing::step` is the only way to change it, and decides whether the holder can still be sure of its lock.
+//! Only events and the passing of time change it. `Standing::step` decides whether the holder can still be sure of its lock.
 
 use crate::backend::redis::timing::{GRACE, QUIET};
 use crate::error::{Error, REACHED_MAX_HOLD, Result};
@@ -131,6 +131,10 @@ pub enum Event<'a> {
         cause: &'a str,
         is_route_in_doubt: bool,
     },
+    /// A proxy can't reach the lock's server. When it can again, that begins another epoch.
+    Unreachable {
+        epoch: u64,
+    },
     Forced,
     /// Comes before a request for a new lease, since a shorter one may take effect though its answer never comes.
     Shortening {
@@ -159,12 +163,23 @@ pub struct Standing {
     version: u32,
     /// Why the last renewal has not succeeded.
     trouble: Option<String>,
+    unreachable_in: Option<u64>,
 }
 
 impl Standing {
     pub fn new(ttl: Nanos, nodes: usize) -> Self {
         let (stage, parts) = (Stage::Asking, smallvec![Part::Unasked; nodes]);
-        Self { stage, parts, ttl, ends_at: FOR_EVER, limit: FOR_EVER, won_at: 0, version: 0, trouble: None }
+        Self {
+            stage,
+            parts,
+            ttl,
+            ends_at: FOR_EVER,
+            limit: FOR_EVER,
+            won_at: 0,
+            version: 0,
+            trouble: None,
+            unreachable_in: None,
+        }
     }
 
     pub fn step(&mut self, event: Event, now: Nanos) {
@@ -198,6 +213,7 @@ impl Standing {
                     self.break_record(node, UNCONFIRMED);
                 }
             }
+            Event::Unreachable { epoch } => self.unreachable_in = Some(epoch),
             Event::Forced => {
                 self.doubt("It was forced.");
                 self.stop();
@@ -369,13 +385,18 @@ impl Standing {
         self.parts.iter_mut().filter_map(|part| if let Part::Counted(record) = part { Some(record) } else { None })
     }
 
-    pub fn is_sure(&self) -> bool {
+    fn is_sure(&self) -> bool {
         matches!(self.stage, Stage::Held | Stage::Moving | Stage::Releasing)
     }
 
     /// Whether the background task renews it.
     pub fn is_kept(&self) -> bool {
         matches!(self.stage, Stage::Held | Stage::Doubted(_))
+    }
+
+    /// Whether the holder may still be at work.
+    pub fn is_in_use(&self) -> bool {
+        self.is_kept() || self.is_moving()
     }
 
     pub fn is_held(&self) -> bool {
@@ -408,7 +429,16 @@ impl Standing {
         if let Part::Asked { place } = self.parts[node] { place } else { None }
     }
 
-    pub fn epoch_on(&self, node: usize) -> Option<u64> {
+    /// The epoch that had the hold, if it has yet to be confirmed in this one, and could be.
+    pub fn older_epoch(&self, node: usize, epoch: u64) -> Option<u64> {
+        self.epoch_on(node).filter(|&known| known != epoch && !self.is_unreachable_in(epoch))
+    }
+
+    pub fn is_unreachable_in(&self, epoch: u64) -> bool {
+        self.unreachable_in == Some(epoch)
+    }
+
+    fn epoch_on(&self, node: usize) -> Option<u64> {
         self.record(node).map(|record| record.epoch)
     }
 

@@ -19,7 +19,7 @@ pub enum News {
     None,
     /// It has more holds to renew or reclaim than one request can take, so its silence about the rest means nothing.
     Behind,
-    /// It has many holds in this epoch, and so is behind in any other.
+    /// It has holds in this epoch, and so is behind in any other.
     Holding {
         epoch: u64,
     },
@@ -116,9 +116,8 @@ impl Epochs {
             None => self.connection.request(&first_question(&self.state_key), self.dsn.timeout).await?.value,
         };
         let [epoch, began, run_id, promoted, signature] = parse::<[Option<String>; 5]>(stored)?;
-        let is_same_server = self.run_id.is_some()
-            && run_id == self.run_id
-            && self.promotion.iter().all(|ours| promoted.as_ref() == Some(ours));
+        let is_same_server =
+            self.run_id.is_some() && run_id == self.run_id && promoted.filter(|id| !id.is_empty()) == self.promotion;
         let age = || {
             Some(
                 (profile.server.get::<u64>("server_time_usec")? * MICRO)
@@ -192,6 +191,7 @@ impl Epochs {
         };
         let flag = |is_set: bool| is_set.then(|| "1".to_owned());
         let optional = [
+            ("is_greeting", flag(locked(&self.known).reading.epoch.id == 0)),
             ("run_id", self.run_id.clone()),
             ("promoted", self.promotion.clone()),
             ("signature", self.signature.clone()),
@@ -248,11 +248,13 @@ impl Epochs {
         require_stored(epoch, Some(epoch_text(self.current())))
     }
 
-    /// If the epoch's slot has gone to another master, the next session picks another slot.
+    /// If the epoch's slot has gone to another master, the next session picks another slot. If the server has changed its
+    /// role, the next session greets it again.
     fn after(&self, failure: Failure) -> Failure {
-        if failure.is("MOVED") && self.pool.is_none() || failure.is("ASK") {
-            self.connection.close("its slots have changed");
-            return Failure::Closed("its slots have changed".into());
+        if failure.is("NEWSERVER") || (self.pool.is_none() && (failure.is("MOVED") || failure.is("ASK"))) {
+            const CAUSE: &str = "its role or its slots have changed";
+            self.connection.close(CAUSE);
+            return Failure::Closed(CAUSE.into());
         }
         if self.pool.is_some() { failure.through_proxy() } else { failure }
     }

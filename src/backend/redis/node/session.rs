@@ -7,9 +7,10 @@ use crate::backend::redis::lease::{Epoch, LeaseTable};
 use crate::backend::redis::route::{Router, Trust};
 use crate::backend::redis::scripts::Script;
 use crate::backend::redis::timing::{GRACE, LONGEST_STEP};
-use crate::backend::redis::wire::{Connection, Failure, Info, Listener, Profile, Reach, Server};
+use crate::backend::redis::wire::{Connection, Failure, Info, Listener, Profile, Reach, Server, parse};
 use crate::net::{Reactor, Signal, SingleFlight};
 use crate::sys::clock::{self, Nanos, SECOND};
+use futures_util::future::join_all;
 use redis::Cmd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
@@ -18,6 +19,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
 const SUBSCRIPTION_TIMEOUT: Nanos = 3600 * SECOND;
 /// How often a client that takes locks sweeps some records.
 const UPKEEP: Nanos = 10 * SECOND;
+const SLOTS_PER_SWEEP: usize = 32;
+/// A sweep that finds this many records of holds that are over is followed by another.
+const WORTH_SWEEPING_ON: u64 = 4;
 
 /// What the nodes of one back end share.
 pub struct Environment {
@@ -130,9 +134,9 @@ impl Session {
         if known.asked_at > since {
             return Ok(known);
         }
-        let session = Arc::clone(self);
-        self.refreshing
-            .join(&self.environment.reactor, since, || async move { session.tell(News::None).await })
+        let (session, news) = (Arc::clone(self), self.roll.epoch().map_or(News::None, |epoch| News::Holding { epoch }));
+self.refreshing
+            .join(&self.environment.reactor, since, || async move { session.tell(news).await })
             .outcome()
             .await
     }
@@ -157,11 +161,31 @@ impl Session {
         }
         if self.upkeep_at.load(SeqCst) <= now {
             self.upkeep_at.store(now + UPKEEP, SeqCst);
-            let mut sweep = Script::Sweep.command(true);
-            sweep.arg(2).arg(identity).arg(self.records_key(identity)).arg(crate::sys::random() as u32);
-            self.connection.send([&sweep]);
+            reactor.spawn(session().sweep(identity.to_vec()));
             if self.is_slotted {
                 reactor.spawn(session().follow_eviction_policy());
+            }
+        }
+    }
+
+    /// Sweeps the records beside this lock's, and those of some other slots. It goes on for as long as it finds much.
+    async fn sweep(self: Arc<Self>, identity: Vec<u8>) {
+        let sweep = |key: &[u8], records: &[u8], with_source| {
+            let mut sweep = Script::Sweep.command(with_source);
+            self.connection
+                .request(sweep.arg(2).arg(key).arg(records).arg(crate::sys::random() as u32), self.server.dsn.timeout)
+        };
+        loop {
+            let mut sweeps = vec![sweep(&identity, &self.records_key(&identity), true)];
+            // They are likely to be on the same master.
+            for _ in 0..if self.is_slotted { SLOTS_PER_SWEEP } else { 0 } {
+                let slot = keys::slot(&identity) ^ (crate::sys::random() as u16 % 2048);
+                let records = keys::global(&self.scope, b"records", Some(slot));
+                sweeps.push(sweep(&records, &records, false));
+            }
+            let replies = join_all(sweeps).await.into_iter().flatten();
+            if replies.filter_map(|reply| parse::<u64>(reply.value).ok()).sum::<u64>() < WORTH_SWEEPING_ON {
+                return;
             }
         }
     }

@@ -16,7 +16,7 @@ pub const FEW: usize = 256;
 pub async fn run(client: Arc<Client>) {
     while client.leases().len() > FEW {
         for session in client.nodes.iter().flat_map(|node| node.sessions()) {
-            if !session.connection.is_silent_for(HEARTBEAT) {
+            if session.roll.epoch().is_some() && !session.connection.is_silent_for(HEARTBEAT) {
                 client.reactor().spawn(call(session));
             }
         }
@@ -26,8 +26,7 @@ pub async fn run(client: Arc<Client>) {
 
 async fn call(session: Arc<Session>) {
     let (earlier, asked_at) = (session.epoch(), clock::now());
-    let Some(epoch) = session.roll.epoch() else { return };
-    let Ok(reading) = session.tell(News::Holding { epoch }).await else { return };
+    let Ok(reading) = session.refresh(asked_at).await else { return };
     // After a stall or a step of the clock, any of the holds may be overdue.
     let has_clock_stepped = reading.epoch.began_at + HEARTBEAT < earlier.began_at;
     if has_clock_stepped || clock::now() > asked_at + HEARTBEAT + LONGEST_STEP {

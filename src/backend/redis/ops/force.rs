@@ -1,7 +1,7 @@
 //! Ending someone else's holds.
 
 use super::release;
-use crate::backend::Mode;
+
 use crate::backend::redis::client::Client;
 use crate::backend::redis::keys::{self, Side};
 use crate::backend::redis::lease::OwnedKey;
@@ -18,12 +18,11 @@ use std::sync::Arc;
 const NOT_TOLD: i64 = 2;
 
 /// `stand_in` is a value of ours, which keeps the lock until a holder that could not be told has had time to ask.
-pub async fn force(client: Arc<Client>, key: OwnedKey, stand_in: Vec<u8>) -> Result<bool> {
-    let stand_in = client.leases().add(key.get(), Mode::Exclusive, stand_in, QUIET);
-    client.leases().remove(stand_in.serial);
+pub async fn force(client: Arc<Client>, key: OwnedKey, mut stand_in: Vec<u8>) -> Result<bool> {
+    client.leases().give_token(&mut stand_in);
     let request = |node| {
-        let (client, stand_in) = (Arc::clone(&client), Arc::clone(&stand_in));
-        async move { force_on(&client, node, stand_in.key(), &stand_in.value).await }
+        let (client, key, stand_in) = (Arc::clone(&client), key.clone(), stand_in.clone());
+        async move { force_on(&client, node, key.get(), &stand_in).await }
     };
     let answers = client.tell_all(request, |answers| client.quorum_answered(answers)).await;
     Ok(client.require_quorum(answers)?.contains(&true))

@@ -24,9 +24,10 @@ pub async fn ask(
     lease.standing().left(clock::now())?;
     let ask_node = async |node: usize| {
         let deadline = clock::now() + client.nodes[node].grace_timeout();
-        loop {
+        while lease.standing().loss().is_ok() {
             if lease.standing().is_counted(node) {
                 let answer = client.nodes[node].call_unless_closed(lease.key(), purpose, &write).await;
+                // The command has not run, so a move that it was for needs no undoing.
                 if client.nodes.len() == 1 && answer.as_ref().is_err_and(|failure| failure.is("TRYAGAIN")) {
                     lease.step(Event::MoveFailed);
                 }
@@ -40,9 +41,10 @@ pub async fn ask(
                 }
             }
             if !is_kept_on(client, lease, node).await? {
-                return Ok(None);
+                break;
             }
         }
+        Ok(None)
     };
     let answers = client.ask_all(&ask_node, |answers| client.tally(answers, Option::is_some).is_some().into()).await;
     lease.standing().left(clock::now())?;

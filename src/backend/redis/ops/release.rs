@@ -4,7 +4,7 @@ use super::renew::renew;
 use crate::backend::call::Outcomes;
 use crate::backend::redis::client::{Answers, Client, replies};
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::lease::{Event, GONE, Lease};
+use crate::backend::redis::lease::{Event, GONE, Lease, Standing};
 use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::Script;
 use crate::backend::redis::timing::{HEARTBEAT, LEAST_IO_TIME};
@@ -115,26 +115,27 @@ async fn release_together(client: &Arc<Client>, leases: &[Arc<Lease>], node: usi
         Ok(answer) => answer,
         Err(failure) => return leases.iter().map(|lease| Err(give_up(client, lease, node, failure.clone()))).collect(),
     };
-    let mut verdicts: Verdicts = smallvec![Ok(false); leases.len()];
-    let mut missing = Vec::new();
-    for ((lease, verdict), was_there) in leases.iter().zip(&mut verdicts).zip(were_there(&answer)) {
+    let mut verdicts = Verdicts::new();
+    for (lease, was_there) in leases.iter().zip(were_there(&answer)) {
         if was_there {
             lease.step(Event::Confirmed { node, by: answer.confirmation(0) });
-            *verdict = Ok(lease.standing().is_counted(node));
-        } else {
-            missing.push(async move {
-                let stood = client.reactor().within(deadline, reclaim_and_release(client, lease, node)).await;
-                *verdict = stood
-                    .unwrap_or(Err(Failure::Timeout(LEAST_IO_TIME)))
-                    .map_err(|failure| give_up(client, lease, node, failure));
-            });
         }
+        verdicts.push(Ok(was_there && lease.standing().is_counted(node)));
     }
-    if !missing.is_empty() {
-        Box::pin(join_all(missing)).await;
-    } else {
-        drop(missing);
+    if were_there(&answer).take(leases.len()).all(|was_there| was_there) {
+        return verdicts;
     }
+    let look_again = async |lease: &Arc<Lease>, verdict: &mut Result<bool, Failure>| {
+        let stood = client.reactor().within(deadline, reclaim_and_release(client, lease, node)).await;
+        *verdict = stood
+            .unwrap_or(Err(Failure::Timeout(LEAST_IO_TIME)))
+            .map_err(|failure| give_up(client, lease, node, failure));
+    };
+    let mut looks = Vec::new();
+    for ((lease, verdict), was_there) in leases.iter().zip(&mut verdicts).zip(were_there(&answer)) {
+        looks.extend((!was_there).then(|| look_again(lease, verdict)));
+    }
+    Box::pin(join_all(looks)).await;
     verdicts
 }
 
@@ -177,10 +178,10 @@ pub async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline:
         leases.iter().for_each(|lease| _ = command.arg(&lease.value));
         command
     };
-    let (is_last, now) = (client.leases().len() <= leases.len(), clock::now());
+
     let leaving = |request: &Request| {
-        if is_last {
-            request.session.roll.leave(now);
+        if !client.leases().any(Standing::is_in_use) {
+            request.session.roll.leave(clock::now());
         }
         write(request)
     };

@@ -74,7 +74,7 @@ pub async fn renew(
         renewal.met_danger |= left < 0 && duty != Duty::Join;
         if lease.standing().version() == version {
             read(client, node, lease, duty, left, &answer);
-        } else if left < 0 && duty != Duty::Renew && !lease.standing().is_kept() {
+        } else if left < 0 && duty != Duty::Renew && !lease.standing().is_in_use() {
             renewal.strays.push(Arc::clone(lease));
         }
     }

@@ -84,10 +84,9 @@ fn update_rolls(client: &Client, node: usize, groups: &BTreeMap<Option<Endpoint>
     for session in client.nodes[node].sessions() {
         let leases = groups.get(&Some(session.server.endpoint.clone())).map_or(&[][..], |group| &group.leases);
         let current = session.epoch().id;
-        let epochs = || leases.iter().filter_map(|lease| lease.standing().epoch_on(node));
+        let older = || leases.iter().find_map(|lease| lease.standing().older_epoch(node, current));
         // A hold that was won since the leases were listed, or that is being moved, needs the entry too.
-        let may_hold = || client.leases().any(Standing::is_sure).then_some(current);
-        session.roll.update(|| epochs().find(|&epoch| epoch != current).or_else(|| epochs().next()).or_else(may_hold));
+        session.roll.update(|| older().or_else(|| client.leases().any(Standing::is_in_use).then_some(current)));
         if leases.is_empty() && client.leases().len() > 0 {
             client.renewal_at.fetch_min(clock::now() + HEARTBEAT, SeqCst);
         }
@@ -107,7 +106,7 @@ fn tend(
     let (mut due, mut shortest) = (FOR_EVER, FOR_EVER);
     for lease in &leases {
         let standing = lease.standing();
-        let is_outdated = standing.epoch_on(node).is_some_and(|known| Some(known) != epoch);
+        let is_outdated = standing.older_epoch(node, epoch.unwrap_or(0)).is_some();
         // Renewing a little early puts leases that began at different times into one round.
         let renewal = standing.renewed_at(node).max(state.began_at) + period(standing.ttl()) / 8 * 7;
         due = due.min(if is_outdated { 0 } else { renewal.min(standing.end()) });
@@ -123,7 +122,7 @@ fn tend(
         return due;
     } else if !state.is_running {
         (state.is_running, state.began_at) = (true, now);
-        let round = Round { client: Arc::clone(client), node, rounds: Arc::clone(rounds) };
+        let round = Round { client: Arc::clone(client), node, rounds: Arc::clone(rounds), has_failed: false };
         client.reactor().spawn(round.run(leases));
     }
     now + period(shortest).max(MILLI)
@@ -133,37 +132,42 @@ struct Round {
     client: Arc<Client>,
     node: usize,
     rounds: Arc<Mutex<Rounds>>,
+    has_failed: bool,
 }
 
 impl Round {
-    async fn run(self, mut leases: Vec<Arc<Lease>>) {
-        leases.sort_by_cached_key(|lease| lease.standing().valid_until());
-        let outcome = self.renew_what_is_due(&leases).await;
-        outcome.as_ref().inspect_err(|failure| self.report(&leases, failure)).ok();
+    async fn run(mut self, leases: Vec<Arc<Lease>>) {
+        if let Err(failure) = self.renew_what_is_due(leases.clone()).await {
+            self.report(&leases, &failure);
+        }
         let mut rounds = locked(&self.rounds);
-        (rounds.is_running, rounds.has_failed) = (false, outcome.is_err());
+        (rounds.is_running, rounds.has_failed) = (false, self.has_failed);
         self.client.environment.attention.raise();
     }
 
     /// The leases that end first are renewed at every heartbeat. If they are in no danger, then neither are the others,
     /// which are renewed three times in a lease.
-    async fn renew_what_is_due(&self, leases: &[Arc<Lease>]) -> Result<(), Failure> {
+    async fn renew_what_is_due(&mut self, mut leases: Vec<Arc<Lease>>) -> Result<(), Failure> {
         let session = self.client.nodes[self.node].session(leases[0].key()).await?;
+        let (node, epoch) = (self.node, session.epoch().id);
+        leases.sort_by_cached_key(|lease| {
+            let standing = lease.standing();
+            (standing.is_unreachable_in(epoch), standing.valid_until())
+        });
         let (first, others) = leases.split_at(leases.len().min(FEW));
         if others.is_empty() {
             return self.renew(&session, first).await.map(drop);
         }
         let (reading, now) = (session.refresh(clock::now().saturating_sub(HEARTBEAT)).await?, clock::now());
-        let heard = || Event::Heard { node: self.node, epoch: reading.epoch.id, at: reading.asked_at };
+        let heard = || Event::Heard { node, epoch: reading.epoch.id, at: reading.asked_at };
         leases.iter().for_each(|lease| lease.step(heard()));
         let is_any_forced = locked(&self.rounds).forced != reading.forced;
-        let is_outdated =
-            |lease: &Arc<Lease>| lease.standing().epoch_on(self.node).is_some_and(|id| id != reading.epoch.id);
+        let is_outdated = |lease: &Arc<Lease>| lease.standing().older_epoch(node, reading.epoch.id).is_some();
         let mut is_behind = leases.iter().any(is_outdated);
         is_behind |= self.renew(&session, first).await?;
         let is_due = |lease: &Arc<Lease>| {
             let standing = lease.standing();
-            is_any_forced || (standing.renewed_at(self.node) + standing.ttl() / 3).min(standing.end()) <= now
+            is_any_forced || (standing.renewed_at(node) + standing.ttl() / 3).min(standing.end()) <= now
         };
         let (due, not_due): (Vec<_>, Vec<_>) = others.iter().cloned().partition(is_due);
         for (at, window) in due.chunks(WINDOW).chain(not_due.chunks(WINDOW)).enumerate() {
@@ -178,26 +182,32 @@ impl Round {
         Ok(())
     }
 
-    /// Returns whether any was in danger.
-    async fn renew(&self, session: &Session, leases: &[Arc<Lease>]) -> Result<bool, Failure> {
-        let batches = leases.chunks(if session.is_sharded() { 1 } else { BATCH });
-        let renewals = batches.map(|batch| renew(&self.client, self.node, batch, Standing::is_kept));
-        let renewals = join_all(renewals.collect::<Vec<_>>()).await;
-        for stray in renewals.iter().flatten().flat_map(|renewal| &renewal.strays) {
-            release::keep_trying(&self.client, stray, self.node);
+    /// Returns whether any was in danger. It fails only if the server does, because one lock must not hold up the others.
+    async fn renew(&mut self, session: &Session, leases: &[Arc<Lease>]) -> Result<bool, Failure> {
+        let batches = || leases.chunks(if session.is_sharded() { 1 } else { BATCH });
+        let renewals = batches().map(|batch| renew(&self.client, self.node, batch, Standing::is_kept));
+        let (renewals, mut met_danger) = (join_all(renewals.collect::<Vec<_>>()).await, false);
+        let mut outcome = Ok(());
+        for (batch, renewal) in batches().zip(renewals) {
+            match renewal {
+                Ok(renewal) => {
+                    met_danger |= renewal.met_danger;
+                    renewal.strays.iter().for_each(|stray| release::keep_trying(&self.client, stray, self.node));
+                }
+                Err(failure @ Failure::Upstream(_)) => {
+                    batch.iter().for_each(|lease| lease.step(Event::Unreachable { epoch: session.epoch().id }));
+                    self.report(batch, &failure);
+                }
+                Err(failure) if failure.is("TRYAGAIN") || failure.is("NOPERM") => self.report(batch, &failure),
+                Err(failure) => outcome = Err(failure),
+            }
         }
-        // One lock that fails, as while its slot is being moved, must not hold up the others.
-        if renewals.iter().all(Result::is_err) {
-            return renewals.into_iter().try_for_each(|renewal| renewal.map(drop)).map(|()| false);
-        }
-        for (lease, renewal) in leases.chunks(if session.is_sharded() { 1 } else { BATCH }).zip(&renewals) {
-            renewal.as_ref().inspect_err(|failure| self.report(lease, failure)).ok();
-        }
-        Ok(renewals.iter().flatten().any(|renewal| renewal.met_danger))
+        outcome.map(|()| met_danger)
     }
 
     /// Keeps the cause for the exception, and logs it once a lease has gone without renewal for a third of its length.
-    fn report(&self, leases: &[Arc<Lease>], failure: &Failure) {
+    fn report(&mut self, leases: &[Arc<Lease>], failure: &Failure) {
+        self.has_failed = true;
         let (error, now) = (self.client.nodes[self.node].explain(failure), clock::now());
         let is_route_in_doubt = failure.doubts_route();
         let mut late = Vec::new();

@@ -7,6 +7,7 @@ local key = KEYS[#KEYS]
 --include clock
 
 -- new            the id for an epoch that this call begins
+-- is_greeting    the caller has only just connected, so what it says of the server is up to date
 -- run_id         what tells this server from others, if known; so do `promoted`, `signature` and `pool`
 -- foreign        the signature that the caller found stored, if that is another server's
 -- master_for     the server has been the master at the caller's address for this long at least
@@ -14,7 +15,7 @@ local key = KEYS[#KEYS]
 -- extra_grace    what the caller's DSN adds to the grace period
 -- roll           the start of the channels to which holders subscribe, each with the id of the epoch that has its holds
 -- behind         the caller has more holds to renew or reclaim than one request can take
--- holding        an epoch in which the caller has many holds; in any other it is behind
+-- holding        an epoch in which the caller has holds; in any other it is behind
 -- forced         the caller has forced a holder that could not be told
 -- older_clients  the channel on which version 0.3.0 hears of a new epoch
 local caller = named(1)
@@ -32,42 +33,36 @@ for _, name in ipairs(NAMES) do
 end
 
 local function is_another_server()
-  local function differs(name)
-    return caller[name] and state[name] ~= '' and caller[name] ~= state[name]
-  end
-  if caller.promoted and caller.promoted ~= state.promoted and state.run_id ~= '' then
-    return true
-  elseif caller.run_id and state.run_id ~= '' then
-    return differs('run_id')
+  if caller.run_id and state.run_id ~= '' then
+    return caller.run_id ~= state.run_id or caller.promoted and caller.promoted ~= state.promoted
   end
   return caller.foreign == state.signature or caller.pool and caller.pool ~= state.pool
 end
 
--- Version 0.3.0 keeps records only where its own fields say so. Without them it would leave ours behind.
-local function have_older_clients_keep_records()
-  if call('HGET', key, '__slock__evicts') ~= '1' then
-    call('HSET', key, '__slock__evicts', '1')
-    if call('HDEL', key, '__slock__epoch') == 1 then
-      try('PUBLISH', caller.older_clients, '')
-    end
-  end
+-- A connection can outlive a failover and the way back.
+if not caller.is_greeting and caller.run_id and state.run_id ~= ''
+  and (caller.run_id ~= state.run_id or (caller.promoted or '') ~= state.promoted) then
+  return redis.error_reply('NEWSERVER the server has changed its role')
 end
+
+--include upgrade
 
 local function begin()
   state.flushed = state.epoch == '' and 1 or ''
   state.epoch, state.run_id, state.promoted, state.signature = caller.new .. '?', '', '', ''
   state.began, state.ticked, state.not_before, state.left = now(), now(), now() + $GRACE, $MOVING_TIME
-  have_older_clients_keep_records()
+  begin_for_older_clients()
 end
 
 local function all_holders_have_reclaimed()
   local channels = try('PUBSUB', 'CHANNELS', caller.roll:gsub('.', '\\%0') .. '*')
   local current = caller.roll .. state.epoch:sub(1, -2)
-  return not channels.err and (#channels == 0 or #channels == 1 and channels[1] == current)
+  return not channels.err and older_clients_have_reclaimed() and (#channels == 0 or #channels == 1 and channels[1] == current)
 end
 
 -- The epoch opens once the server has been the master for a grace period, and has been seen to take writes for the time
--- `left`. Holders that are connected but slow are waited for, until the epoch is a grace period old.
+-- `left`. Holders on the roll are waited for until the epoch is a grace period old, and those that are behind for as long
+-- as they say so.
 local function advance()
   local master_for = caller.seen_open and state.flushed ~= '' and 3600000 or caller.master_for + 0
   -- A long gap between two calls may be a stall or a step of the clock, so it counts for little.
@@ -78,6 +73,7 @@ local function advance()
   state.left = math.max(state.left, (caller.behind or has_yet_to_reclaim) and $QUIET or 0)
   state.not_before = math.min(state.not_before + 0, now() + $GRACE - master_for)
   state.began, state.ticked = math.min(state.began + 0, (now())), now()
+  keep_closed_for_older_clients()
   local time = now() - caller.extra_grace
   if state.left == 0 and time >= state.not_before and (time >= state.began + $GRACE or all_holders_have_reclaimed()) then
     state.epoch = state.epoch:sub(1, -2)
@@ -93,9 +89,10 @@ end
 if state.signature == '' or caller.foreign == state.signature then
   state.signature = caller.signature or ''
 end
-for _, name in ipairs({ 'run_id', 'promoted', 'pool' }) do
-  state[name] = caller[name] or state[name]
+if caller.run_id then
+  state.run_id, state.promoted = caller.run_id, caller.promoted or ''
 end
+state.pool = caller.pool or state.pool
 for _, name in ipairs({ 'behind', 'forced' }) do
   state[name] = (tonumber(state[name]) or 0) + (caller[name] and 1 or 0)
 end

@@ -84,6 +84,8 @@ fn expand(file: &str, text: &mut String) {
             "--include lock" => expand(include_str!("shared/lock.lua"), text),
             "--include named" => expand(include_str!("shared/named.lua"), text),
             "--include queue" => expand(include_str!("shared/queue.lua"), text),
+            "--include record" => expand(include_str!("shared/record.lua"), text),
+            "--include upgrade" => expand(include_str!("shared/upgrade.lua"), text),
             _ if line.is_empty() || line.starts_with("--") => {}
             _ if line.contains('$') => text.extend([&with_times(line), "\n"]),
             _ => text.extend([line, "\n"]),

@@ -3,13 +3,14 @@
 local key = KEYS[1]
 local identity, value, ttl = ARGV[1], ARGV[2], ARGV[3] + 0
 --include clock
+--include record
 
 local ends = now() + ttl
 if key ~= identity then
-  for _, field in ipairs({ identity, identity .. '__slock__' .. value:sub(1, 55) }) do
-    local mode, old_end, holder = (call('HGET', key, field) or ''):match('^(%a)(%d+) (.*)')
+  for _, field in ipairs({ identity, reader_field(identity, value) }) do
+    local mode, old_end, holder = read_record(call('HGET', key, field))
     if holder == value then
-      call('HSET', key, field, mode:lower() .. whole(math.max(ends, old_end + 0)) .. ' ' .. value)
+      call('HSET', key, field, mode .. whole(math.max(ends, old_end)) .. ' ' .. value)
       return ttl
     end
   end

@@ -1,27 +1,7 @@
 -- One lock. Its key is a string for a writer, or a sorted set of readers scored by the ends of their leases.
---
--- The hash `records` has no expiry, and keeps a copy of that. Under the key's name it has `wEND VALUE` for a writer, or
--- `rEND ` for readers, each of whom has `rEND VALUE` in a field of its own. A hold lasts as long as its record, so it
--- outlives a key that expired or was evicted. Once END has passed it is overdue, and only `reap` ends it.
-local TOKEN_LEN = 55
-
-local function marked(value)
-  return value:sub(1, 7) == 'slock1:'
-end
-
-local function detached(holder)
-  return holder:sub(TOKEN_LEN + 2, TOKEN_LEN + 2) == '-'
-end
-
-local function reader_field(lock, reader)
-  return lock.key .. '__slock__' .. reader:sub(1, TOKEN_LEN)
-end
-
--- A capital letter means that the sweep has noted the record.
-local function read_record(record)
-  local mode, ends, holder = (record or ''):match('^(%a)(%d+) (.*)')
-  return mode and mode:lower(), ends and ends + 0, holder
-end
+-- A hold lasts as long as its record, so it outlives a key that expired or was evicted. Once its lease is over it is
+-- overdue, and only a newcomer that has watched it ends it.
+--include record
 
 local function holders(lock, last)
   return lock.readers and call('ZRANGE', lock.key, 0, last or -1) or { lock.writer }
@@ -36,22 +16,26 @@ local function lease(lock, holder)
 end
 
 -- The sorted set lasts as long as its last reader. With only overdue ones it stays a moment, for those who watch them.
+-- If there are few, a record `lEND TOKENS` lists them, so that they can be found without a search.
 local function fit_expiry(lock)
-  local last = call('ZRANGE', lock.key, -1, -1, 'WITHSCORES')[2]
+  local latest, list, tokens = call('ZRANGE', lock.key, -9, -1, 'WITHSCORES'), reader_field(lock.key, 'list'), ''
+  local last = latest[#latest]
   lock.taken, lock.readers = last and true, last and true
-  if last then
-    call('PEXPIREAT', lock.key, whole(last - now() > 0 and last or now() + 1000))
-    call('HSET', records, lock.key, 'r' .. whole(last) .. ' ')
-  else
-    call('HDEL', records, lock.key)
+  if not last then
+    return call('HDEL', records, lock.key, list)
   end
+  for at = 1, #latest < 18 and #latest or 0, 2 do
+    tokens = tokens .. (marked(latest[at]) and latest[at]:sub(1, TOKEN_LEN) or '')
+  end
+  call('PEXPIREAT', lock.key, whole(last - now() > 0 and last or now() + 1000))
+  call('HSET', records, lock.key, 'r' .. whole(last) .. ' ', list, 'l' .. whole(last) .. ' ' .. tokens)
 end
 
 local function put(lock, holder, ttl, shared)
   local ends = now() + ttl
   if shared then
     call('ZADD', lock.key, whole(ends), holder)
-    call('HSET', records, reader_field(lock, holder), 'r' .. whole(ends) .. ' ' .. holder)
+    call('HSET', records, reader_field(lock.key, holder), 'r' .. whole(ends) .. ' ' .. holder)
     lock.writer, lock.ends = nil, nil
     fit_expiry(lock)
   else
@@ -63,7 +47,7 @@ end
 
 local function drop(lock, holder)
   if lock.readers then
-    call('HDEL', records, reader_field(lock, holder))
+    call('HDEL', records, reader_field(lock.key, holder))
     call('ZREM', lock.key, holder)
     fit_expiry(lock)
   else
@@ -73,14 +57,26 @@ local function drop(lock, holder)
   end
 end
 
-local function restore_readers(lock)
-  local start = reader_field(lock, '')
+local function reader_fields(key, last)
+  local _, listed_last, tokens = read_record(call('HGET', records, reader_field(key, 'list')))
+  local fields, start = {}, reader_field(key, 'slock1:')
+  if listed_last == last and tokens ~= '' then
+    for at = 1, #tokens, TOKEN_LEN do
+      fields[#fields + 1] = reader_field(key, tokens:sub(at))
+    end
+    return fields
+  end
   for _, field in ipairs(call('HKEYS', records)) do
-    if field:sub(1, #start) == start then
-      local mode, ends, reader = read_record(call('HGET', records, field))
-      if mode == 'r' then
-        call('ZADD', lock.key, whole(ends), reader)
-      end
+    fields[#fields + 1] = field:sub(1, #start) == start and field or nil
+  end
+  return fields
+end
+
+local function restore_readers(lock, last)
+  for _, field in ipairs(reader_fields(lock.key, last)) do
+    local _, ends, reader = read_record(call('HGET', records, field))
+    if reader then
+      call('ZADD', lock.key, whole(ends), reader)
     end
   end
   fit_expiry(lock)
@@ -101,7 +97,7 @@ local function load(key)
   elseif value then
     lock.taken, lock.writer, lock.ends = true, value, value == recorded and ends
   elseif mode == 'r' then
-    restore_readers(lock)
+    restore_readers(lock, ends)
   elseif mode == 'w' and ends > now() then
     put(lock, recorded, ends - now())
   elseif mode == 'w' and detached(recorded) then
@@ -111,7 +107,7 @@ local function load(key)
     lock.overdue = 1
   end
   for _, reader in ipairs(lock.readers and overdue_readers(lock, now()) or {}) do
-    if marked(reader) and (detached(reader) or call('HEXISTS', records, reader_field(lock, reader)) == 0) then
+    if marked(reader) and (detached(reader) or call('HEXISTS', records, reader_field(lock.key, reader)) == 0) then
       drop(lock, reader)
     elseif marked(reader) then
       lock.overdue = (lock.overdue or 0) + 1
