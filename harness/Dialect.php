@@ -54,7 +54,8 @@ abstract class Dialect
     protected function pass(array $words, int $shard = 0): string
     {
         try {
-            $upstream = $this->upstreams[$shard] ??= $this->open($shard);
+            $this->upstreams[$shard] ??= $this->open($shard);
+            $upstream = $this->upstreams[$shard];
             $upstream->write(RespStream::encode($words));
             while (str_starts_with($reply = $upstream->read(), ">3\r\n\$7\r\nmessage\r\n")) {
                 $this->client->write($this->message($reply));

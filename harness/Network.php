@@ -28,7 +28,7 @@ final class Network
         file_put_contents("{$folder}/redis-server", implode("\n", [
             '#!/bin/sh -e',
             'port=$(sed -n "s/^port //p" "$1")',
-            escapeshellarg((string) which('nft')) . ' ' . sprintf(self::LABEL, '$port'),
+            sprintf('%s %s', escapeshellarg((string) which('nft')), sprintf(self::LABEL, '$port')),
             'exec setpriv --keep-groups --regid=$port ' . escapeshellarg((string) which('redis-server')) . ' "$@"',
         ]));
         chmod("{$folder}/redis-server", 0o755);
@@ -53,14 +53,14 @@ final class Network
      * Drops every packet between the two sides. Other clients are with the majority, and other servers stay within everyone's reach.
      *
      * @param non-empty-list<RedisServer> $minority
-     * @param non-empty-list<RedisServer> $all
+     * @param list<RedisServer> $all
      */
     public function split(array $minority, array $all): void
     {
         $groups = implode(',', [self::MINORITY, ...array_column($minority, 'port')]);
         $majority = array_filter($all, static fn(RedisServer $server): bool => !in_array($server, $minority, true));
         $rule = 'add rule inet slock split meta l4proto tcp ct mark %s { %s } ct original proto-dst { %s } drop';
-        self::run('nft', sprintf($rule, '', $groups, self::ports($majority)) . '; ' . sprintf($rule, '!=', $groups, self::ports($minority)));
+        self::run('nft', sprintf("{$rule}; {$rule}", '', $groups, self::ports($majority), '!=', $groups, self::ports($minority)));
     }
 
     public function heal(): void

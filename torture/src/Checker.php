@@ -166,6 +166,9 @@ final class Checker
         } elseif ($outcome === Outcome::Released && $hold->wasForced) {
             $this->violation(Violation::Revival, (string) $hold);
         }
+        if ($hold->wasForced || $hold->mode === Mode::Detached) {
+            $this->report->tally($hold->wasForced ? 'holds forced' : 'holds detached');
+        }
         $name->dismiss($hold->pid);
         foreach ($hold->conflicts as $conflict) {
             $violation = $conflict->isSettled() ? $conflict->verdict() : null;

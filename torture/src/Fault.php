@@ -26,8 +26,6 @@ enum Fault: int
     case Stall = 17;
     case StallReplica = 18;
     case Pause = 19;
-    case Split = 20;
-    case Force = 21;
 
     /** Its name on the command line, such as kill-master. */
     public function option(): string
@@ -58,8 +56,6 @@ enum Fault: int
             self::Stall => 'stall longer than a lease',
             self::StallReplica => 'stalled replica',
             self::Pause => 'write pause longer than a lease',
-            self::Split => 'failover across a partition',
-            self::Force => 'forced release',
         };
     }
 }

@@ -125,12 +125,12 @@ final class RedisFaults
      * Cuts a master off together with the remote workers, until after its replica's grace period or a little less.
      *
      * @param \Closure(RedisServer): list<RedisServer> $replicasOf
-     * @param non-empty-list<RedisServer> $all
+     * @param list<RedisServer> $all
      * @param list<RedisServer> $companions Stay with the master.
      */
     public function split(Network $network, \Closure $replicasOf, array $all, array $companions = []): Disruption
     {
-        return $this->fault(Fault::Split, Impact::Split, static function (array $nodes) use ($network, $replicasOf, $all, $companions): void {
+        return $this->fault(Fault::Cut, Impact::Split, static function (array $nodes) use ($network, $replicasOf, $all, $companions): void {
             [$replica] = $replicasOf($nodes[0]);
             $network->split([$nodes[0], ...$companions], $all);
             until('the replica is promoted', static fn(): bool => str_contains((string) $replica->command('INFO', 'replication'), 'role:master'), 60, 0.05);

@@ -121,7 +121,6 @@ final class Worker
     {
         Dice::sleep(0.0, 2 * $this->plan->scenario->lease());
         $this->began = now();
-        $this->history->count(Fault::Force);
         $this->history->add(Event::Forcing, Plan::FORCED);
         $foundHolder = $this->lock->forceRelease(Plan::NAMES[Plan::FORCED]);
         $this->history->add(Event::Forced, Plan::FORCED, (int) $foundHolder);
