@@ -190,15 +190,16 @@ impl Epochs {
             None => command.arg(1).arg(&self.state_key),
         };
         let flag = |is_set: bool| is_set.then(|| "1".to_owned());
+        let has_seen_open = locked(&self.known).has_seen_open;
         let optional = [
-            ("is_greeting", flag(locked(&self.known).reading.epoch.id == 0)),
+            ("is_greeting", flag(self.current().id == 0)),
             ("run_id", self.run_id.clone()),
             ("promoted", self.promotion.clone()),
             ("signature", self.signature.clone()),
             ("foreign", foreign_signature.map(str::to_owned)),
             ("pool", layout.map(|layout| layout.fingerprint.to_string())),
             // A connection to a pool outlives its servers.
-            ("seen_open", flag(layout.is_none() && locked(&self.known).has_seen_open)),
+            ("seen_open", flag(layout.is_none() && has_seen_open)),
             ("behind", flag(matches!(news, News::Behind))),
             ("holding", if let News::Holding { epoch } = news { Some(epoch.to_string()) } else { None }),
             ("forced", flag(matches!(news, News::Forced))),

@@ -135,7 +135,7 @@ impl Session {
             return Ok(known);
         }
         let (session, news) = (Arc::clone(self), self.roll.epoch().map_or(News::None, |epoch| News::Holding { epoch }));
-self.refreshing
+        self.refreshing
             .join(&self.environment.reactor, since, || async move { session.tell(news).await })
             .outcome()
             .await
