@@ -56,6 +56,7 @@ impl Caller {
         start: impl FnOnce(&mut dyn Backend) -> Operation<T>,
     ) -> Result<T> {
         self.stage.trace(|| format!("p{}.{} calls {what}", self.process, self.task));
+        self.stage.has_new_call.set(self.stage.has_new_call.get() || !what.contains("acquire"));
         let operation = start(&mut **self.backend.borrow_mut());
         let result = match operation {
             Operation::Done(result) => result,

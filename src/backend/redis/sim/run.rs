@@ -2,9 +2,9 @@
 
 use super::checks;
 use super::dice::Dice;
+use super::omissions::Omission;
 use super::report::{Report, Violation};
 use super::scenario::Scenario;
-use super::server::lua::Edits;
 use super::stage::Stage;
 use super::world::World;
 use crate::sys::clock::SECOND;
@@ -33,14 +33,23 @@ fn report_panics() {
     });
 }
 
+fn dice_of(seed: u64) -> Dice {
+    Dice::new(xxhash_rust::xxh3::xxh3_64(&seed.to_le_bytes()))
+}
+
+/// Whether the seed draws what the omitted safeguard is there for.
+pub fn is_relevant(seed: u64, omission: &Omission) -> bool {
+    (omission.matters_in)(&Scenario::draw(&mut dice_of(seed)))
+}
+
 /// The trace is empty unless it is asked for.
-pub fn run_seed(seed: u64, edits: Edits, is_traced: bool) -> (Report, Vec<String>) {
+pub fn run_seed(seed: u64, omission: &'static Omission, is_traced: bool) -> (Report, Vec<String>) {
     report_panics();
-    let mut dice = Dice::new(xxhash_rust::xxh3::xxh3_64(&seed.to_le_bytes()));
+    let mut dice = dice_of(seed);
     let stage = Rc::new(Stage::new(seed, Scenario::draw(&mut dice), is_traced));
     stage.trace(|| format!("{:?}", stage.scenario));
     STAGE.set(Some(Rc::clone(&stage)));
-    if panic::catch_unwind(AssertUnwindSafe(|| World::new(&stage, edits, dice).run())).is_ok() {
+    if panic::catch_unwind(AssertUnwindSafe(|| World::new(&stage, omission, dice).run())).is_ok() {
         checks::judge(&stage);
     }
     STAGE.set(None);
@@ -56,11 +65,11 @@ pub fn run_seed(seed: u64, edits: Edits, is_traced: bool) -> (Report, Vec<String
     (report, stage.lines.as_ref().map(RefCell::take).unwrap_or_default())
 }
 
-pub fn run_seeds(seeds: Range<u64>, edits: Edits, threads: usize) -> Report {
+pub fn run_seeds(seeds: Range<u64>, omission: &'static Omission, threads: usize) -> Report {
     let next = AtomicU64::new(seeds.start);
     let work = || {
         let own_seeds = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|seed| seeds.contains(seed));
-        sum(own_seeds.map(|seed| run_seed(seed, edits, false).0))
+        sum(own_seeds.filter(|&seed| is_relevant(seed, omission)).map(|seed| run_seed(seed, omission, false).0))
     };
     thread::scope(|scope| {
         let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();

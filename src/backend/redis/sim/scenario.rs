@@ -1,12 +1,15 @@
 //! What a seed stands for: the servers, the clients' settings, their work and the faults.
 
 use super::dice::Dice;
+use super::excuses::LONG_GRACE;
 use super::server::{Eviction, address, cluster};
-use crate::sys::clock::{FOR_EVER, MICRO, Nanos, seconds};
+use crate::sys::clock::{FOR_EVER, MICRO, MILLI, Nanos, seconds};
 use std::net::SocketAddr;
 use std::ops::Range;
 
 pub const TCP_PROXY: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::new(10, 0, 1, 1)), 6379);
+
+pub const LONGEST_WAIT_FOR_CALL: Nanos = 1000 * MILLI;
 
 #[derive(Debug)]
 pub struct Scenario {
@@ -22,6 +25,8 @@ pub struct Scenario {
     pub names: Vec<Name>,
     pub clients: Vec<Settings>,
     pub jobs: Vec<Job>,
+    /// The longest hold, in milliseconds. Brief ones make for many calls.
+    pub longest_hold: u64,
     /// Faults begin with the run, instead of with the first hold.
     pub starts_at_once: bool,
     pub faults: Vec<PlannedFault>,
@@ -101,6 +106,8 @@ pub struct PlannedFault {
     /// How old a snapshot is, or how far a replica lags. The fault itself comes that long after `at`.
     pub lead: Nanos,
     pub lasts: Nanos,
+    /// It waits a while for a client to begin a call, and then comes in the middle of that.
+    pub waits_for_call: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -218,6 +225,7 @@ impl Scenario {
             names: (0..dice.pick(&[1, 1, 2])).map(|number| Name::draw(number, dice)).collect(),
             clients: Vec::new(),
             jobs: Job::draw_some(deployment, dice),
+            longest_hold: dice.pick(&[1500, 60_000, 60_000]),
             starts_at_once: dice.percent(5),
             faults: Vec::new(),
             length: 0,
@@ -227,9 +235,17 @@ impl Scenario {
             scenario.clients.push(scenario.draw_settings(true, dice));
         }
         scenario.faults = scenario.draw_faults(dice);
-        let calm_at = scenario.faults.iter().map(|plan| plan.at + plan.lead + plan.lasts).max();
-        scenario.length = calm_at.unwrap_or(0) + dice.about(&[2000, 3000, 9000]);
+        let calm_at = scenario.faults.iter().map(PlannedFault::aftermath_ends_at).max();
+        scenario.length = calm_at.unwrap_or(1000 * MILLI) + dice.about(&[1000, 2000, 4000]);
         scenario
+    }
+
+    pub fn has(&self, any_of: &[Fault]) -> bool {
+        self.faults.iter().any(|plan| any_of.contains(&plan.fault))
+    }
+
+    pub fn has_in_dsn(&self, text: &str) -> bool {
+        self.clients.iter().any(|client| client.dsn.contains(text))
     }
 
     fn draw_settings(&self, is_bystander: bool, dice: &mut Dice) -> Settings {
@@ -270,11 +286,11 @@ impl Scenario {
         kinds.extend([Failover; 8].iter().filter(|_| self.deployment.replicas() > 0));
         kinds.extend([MoveSlot; 5].iter().filter(|_| self.deployment == Deployment::Cluster));
         let mut faults: Vec<PlannedFault> = Vec::new();
-        for _ in 0..dice.pick(&[0, 1, 1, 2, 2, 2, 3, 3, 4, 6]) {
+        for _ in 0..dice.pick(&[0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 6]) {
             let fault = dice.pick(&kinds);
             let at = match faults.last().filter(|_| dice.percent(50)) {
                 Some(last) => last.at + last.lead + dice.pick(&[0, last.lasts / 2, last.lasts]) + dice.about(&[4, 500]),
-                None => dice.about(&[100, 1000, 2000, 4000]),
+                None => dice.about(&[100, 1000, 1000, 3000]),
             };
             let lead = match fault {
                 RestartFromSnapshot => dice.about(&[200, 2000, 4000]),
@@ -285,9 +301,33 @@ impl Scenario {
                 Flush | ScriptFlush | StepClock | DropConnections => 0,
                 _ => dice.about(&[20, 200, 800, 2000, 4000, 9000]),
             };
-            faults.push(PlannedFault { fault, at, lead, lasts });
+            let waits_for_call = lead == 0 && dice.percent(30);
+            // A holder that is away just then puts a grace period to the test.
+            if !waits_for_call && !fault.strikes_a_process() && dice.percent(30) {
+                let at = (at + lead + dice.pick(&[0, lasts])).saturating_sub(dice.up_to(100 * MILLI));
+                let (fault, lasts) = (dice.pick(&[Stop, Partition]), dice.about(&[200, 1400, 4000, 8000]));
+                faults.push(PlannedFault { fault, at, lead: 0, lasts, waits_for_call });
+            }
+            faults.push(PlannedFault { fault, at, lead, lasts, waits_for_call });
         }
         faults
+    }
+}
+
+impl PlannedFault {
+    /// When it is over, and so is the grace period that it causes.
+    fn aftermath_ends_at(&self) -> Nanos {
+        use Fault::*;
+        let is_new_server = matches!(self.fault, RestartEmpty | RestartFromSnapshot | Failover);
+        let delay = if self.waits_for_call { LONGEST_WAIT_FOR_CALL } else { self.lead };
+        self.at + delay + self.lasts + if is_new_server { LONG_GRACE } else { 0 }
+    }
+}
+
+impl Fault {
+    fn strikes_a_process(self) -> bool {
+        use Fault::*;
+        matches!(self, DropConnections | LoseReplies | DelayRequests | Partition | Stop | Kill)
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Stage {
     pub now: Cell<Nanos>,
     /// When the clients stop working. All faults are over by then. It is unknown until they may begin.
     pub ends_at: Cell<Nanos>,
+    /// A client has just been granted a lock, or has begun a call other than a request for one.
+    pub has_new_call: Cell<bool>,
     pub history: RefCell<History>,
     /// The secrets of the detached holds, spent or not, and their places in the history.
     pub tokens: RefCell<Vec<(u128, usize)>>,
@@ -26,6 +28,7 @@ impl Stage {
             scenario,
             now: Cell::new(0),
             ends_at: Cell::new(FOR_EVER),
+            has_new_call: Cell::new(false),
             history: RefCell::default(),
             tokens: RefCell::default(),
             report: RefCell::default(),

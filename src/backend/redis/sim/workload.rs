@@ -37,6 +37,11 @@ fn at_least(lease: Nanos) -> Nanos {
 
 impl Worker {
     pub async fn run(mut self) {
+        // It is costly to have everyone wait out a server's first grace period.
+        let is_early = (self.caller.process, self.caller.task) == (0, 0) || self.dice.percent(15);
+        while !is_early && self.caller.stage.ends_at.get() == FOR_EVER {
+            self.pause(&[100]).await;
+        }
         self.pause(&[2, 50, 600]).await;
         if self.caller.settings.is_bystander {
             return self.stand_by().await;
@@ -93,6 +98,7 @@ impl Worker {
     fn note_grant(&self, name: usize, grant: Grant, mode: Mode, asked: Nanos) -> Held {
         let Caller { process, settings, .. } = &self.caller;
         let hold = Hold::new(name, Some(*process), Span::new(asked, self.caller.now()), mode, settings.ttl);
+        self.caller.stage.has_new_call.set(true);
         let held = Held { name, grant, mode, record: self.add_record(hold) };
         self.note_lease(&held);
         held
@@ -151,7 +157,8 @@ impl Worker {
 
     /// An adopted hold has the fence of the hold that was detached, so it asks for none.
     async fn keep(&mut self, mut held: Held, may_fence: bool) {
-        let length = self.dice.pick(&[0, 20, 300, 1500, 5000, 12_000, 60_000]);
+        let length =
+            self.dice.pick(&[0, 20, 300, 1500, 5000, 12_000, 60_000]).min(self.caller.stage.scenario.longest_hold);
         let works = async {
             if may_fence && self.does(Job::Fence, 70) {
                 self.fence(&held).await?;
@@ -371,7 +378,8 @@ impl Worker {
 
     async fn expect_free(&mut self, name: usize) {
         let timeout = if self.caller.settings.polls { 0 } else { self.dice.millis(&[0, 3000]) };
-        while self.caller.now() < checks::free_by(&self.caller.stage, name) {
+        let earliest_end = self.caller.now() + 3 * SECOND;
+        while self.caller.now() < checks::free_by(&self.caller.stage, name).max(earliest_end) {
             if let Some(held) = self.acquire(name, Mode::Exclusive, timeout).await {
                 return self.release(&held).await;
             }

@@ -61,6 +61,7 @@ thread_local! {
 impl Interpreter {
     fn new() -> mlua::Result<Self> {
         let lua = Lua::new();
+        lua.gc_set_pause(400);
         let send = lua.create_function(|lua, arguments: Variadic<Value>| {
             let reply = match arguments.iter().map(to_argument).collect::<Option<Command>>() {
                 None => Reply::error("ERR Lua redis lib command arguments must be strings or integers"),

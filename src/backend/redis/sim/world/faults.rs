@@ -1,7 +1,7 @@
 //! The faults that strike one server or one process.
 
 use super::super::history::{Absence, IN_FLIGHT, Span, Upset, UpsetKind};
-use super::super::scenario::{Deployment, Fault, PlannedFault, PoolKind};
+use super::super::scenario::{Deployment, Fault, LONGEST_WAIT_FOR_CALL, PlannedFault, PoolKind};
 use super::super::server::Eviction;
 use super::super::server::cluster::slot_of;
 use super::super::server::store::Store;
@@ -15,14 +15,29 @@ const CLUSTER_START: Nanos = 2 * SECOND;
 impl World {
     pub(super) fn plan_faults(&mut self) {
         self.has_faults_planned = true;
-        for plan in self.stage.scenario.faults.clone() {
-            self.after(plan.at, move |world| world.strike(plan));
+        for (place, plan) in self.stage.scenario.faults.clone().into_iter().enumerate() {
+            let wait = if plan.waits_for_call { LONGEST_WAIT_FOR_CALL } else { 0 };
+            self.after(plan.at, move |world| _ = world.armed.insert(place));
+            self.after(plan.at + wait, move |world| {
+                if world.armed.remove(&place) {
+                    let process = world.choose_process();
+                    world.strike(plan, process);
+                }
+            });
         }
     }
 
-    fn strike(&mut self, plan: PlannedFault) {
+    /// It comes before the request arrives, before the reply does, or just after that.
+    pub(super) fn strike_during_call(&mut self, process: usize) {
+        if let Some(place) = self.armed.pop_first() {
+            let (plan, delay) = (self.stage.scenario.faults[place], self.dice.up_to(3 * self.stage.scenario.latency));
+            self.after(delay, move |world| world.strike(plan, process));
+        }
+    }
+
+    fn strike(&mut self, plan: PlannedFault, process: usize) {
         let PlannedFault { fault, lead, lasts, .. } = plan;
-        let (node, process, until) = (self.choose_node(), self.choose_process(), self.now() + lasts);
+        let (node, until) = (self.choose_node(), self.now() + lasts);
         let (lead_s, lasts_s) = (seconds(lead), seconds(lasts));
         self.stage.trace(|| format!("FAULT {fault:?} on n{node} or p{process}, after {lead_s:.3} for {lasts_s:.3}"));
         self.stage.report.borrow_mut().count("faults", format!("{fault:?}"), 1);
@@ -107,7 +122,7 @@ impl World {
         let history = self.stage.history.borrow();
         let holds = history.holds.iter().filter(|hold| hold.mode_at(self.now()).is_some());
         let holders: Vec<_> = holds.filter_map(|hold| hold.process).collect();
-        if !holders.is_empty() && self.dice.percent(60) {
+        if !holders.is_empty() && self.dice.percent(75) {
             return self.dice.pick(&holders);
         }
         self.dice.below(self.processes.len())

@@ -8,11 +8,11 @@ mod resharding;
 mod serving;
 
 use super::dice::Dice;
+use super::omissions::Omission;
 use super::process::Process;
 use super::report::Violation;
 use super::scenario::{Deployment, Settings};
 use super::server::cluster::{self, ClusterView};
-use super::server::lua::Edits;
 use super::server::sentinel::SentinelView;
 use super::server::{Role, Server};
 use super::stage::Stage;
@@ -20,7 +20,7 @@ use crate::sys::clock::{FOR_EVER, MILLI, Nanos, SECOND};
 use network::{Direction, Link};
 use pool::Pool;
 use std::cell::{RefCell, RefMut};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// The faults begin by then even if nobody has been granted a lock.
@@ -32,6 +32,7 @@ const MOST_EVENTS: u64 = 5_000_000;
 pub struct World {
     stage: Rc<Stage>,
     deployment: Deployment,
+    omission: &'static Omission,
     dice: Dice,
     /// By time, and then in the order in which they were added.
     events: BTreeMap<(Nanos, u64), Event>,
@@ -46,6 +47,8 @@ pub struct World {
     masters: Vec<usize>,
     pool: Pool,
     has_faults_planned: bool,
+    /// The faults that wait for a call, by their places in the scenario.
+    armed: BTreeSet<usize>,
     /// A failover or the move of a slot is under way. There is one at a time.
     is_rearranging: bool,
 }
@@ -67,19 +70,21 @@ enum Event {
 }
 
 impl World {
-    pub fn new(stage: &Rc<Stage>, edits: Edits, mut dice: Dice) -> Self {
+    pub fn new(stage: &Rc<Stage>, omission: &'static Omission, mut dice: Dice) -> Self {
         let deployment = stage.scenario.deployment;
         let masters: Vec<_> = (0..if deployment == Deployment::Cluster { cluster::SHARDS } else { 1 }).collect();
         let node = |node| {
             let is_replica = deployment.replicas() > 0 && (masters.len()..deployment.stores()).contains(&node);
             let role = if is_replica { Role::Replica } else { Role::Master };
-            let server = Rc::new(RefCell::new(Server { role, edits, ..new_server(stage, node, &mut dice) }));
+            let server =
+                Rc::new(RefCell::new(Server { role, edits: omission.edits, ..new_server(stage, node, &mut dice) }));
             Node { server, is_down: false, stalled_until: 0, turn_at: FOR_EVER, links: Vec::new() }
         };
         Self {
             nodes: (0..deployment.helpers().end).map(node).collect(),
             stage: Rc::clone(stage),
             deployment,
+            omission,
             events: BTreeMap::new(),
             events_added: 0,
             commands: 0,
@@ -90,6 +95,7 @@ impl World {
             pool: Pool::new(&mut dice),
             dice,
             has_faults_planned: false,
+            armed: BTreeSet::new(),
             is_rearranging: false,
         }
     }
@@ -168,6 +174,9 @@ impl World {
         let (requests, next) = process.run(now);
         requests.into_iter().for_each(|request| self.carry_out(number, request));
         self.wake(number, next);
+        if self.stage.has_new_call.take() {
+            self.strike_during_call(number);
+        }
     }
 }
 

@@ -95,7 +95,8 @@ impl World {
     pub(super) fn execute(&mut self, node: usize, connection: usize, command: &[Bytes]) -> Reply {
         self.server(node).now += COMMAND_TIME;
         self.commands += 1;
-        let reply = Server::execute(&self.nodes[node].server, connection, command);
+        let mut reply = Server::execute(&self.nodes[node].server, connection, command);
+        (self.omission.distort)(command, &mut reply);
         let writes = self.server(node).writes.as_mut().map(std::mem::take).unwrap_or_default();
         self.stage.trace(|| {
             let from =
