@@ -28,7 +28,7 @@ enum Event: int
     /** After that has ended. */
     case Restored = 7;
 
-    /** A call threw a BackendException or a LostException before the hold was entered. Instant: when it began. */
+    /** A call threw a BackendException or a LostException before the hold was entered. Instant: when it began. Detail: 1 for a grace period. */
     case Error = 8;
 
     /** Only counted. Detail: the Fault. */
@@ -42,4 +42,13 @@ enum Event: int
 
     /** After SIGCONT. */
     case Resumed = 12;
+
+    /** After a name that may be forced was taken, and before its fence shows that the hold still stands. */
+    case Granted = 13;
+
+    /** Before forceRelease(). */
+    case Forcing = 14;
+
+    /** After it has returned. Detail: 1 if it found a holder. */
+    case Forced = 15;
 }

@@ -25,6 +25,7 @@ enum Fault: int
     case Evict = 16;
     case Stall = 17;
     case StallReplica = 18;
+    case Pause = 19;
 
     /** Its name on the command line, such as kill-master. */
     public function option(): string
@@ -54,6 +55,7 @@ enum Fault: int
             self::Evict => 'eviction',
             self::Stall => 'stall longer than a lease',
             self::StallReplica => 'stalled replica',
+            self::Pause => 'write pause longer than a lease',
         };
     }
 }
