@@ -61,6 +61,7 @@ final class Command
             ...Cases\Legacy::all(),
             ...Cases\PostgreSql::all(),
             ...Cases\Bridges::all(),
+            ...Cases\Caches::all(),
             ...Cases\Sessions::all(),
             ...Cases\OneLock::all(),
         ];

@@ -16,6 +16,7 @@ enum Metric: string
     case RequestP99 = 'p99 request';
     case RequestMedian = 'median request';
     case LostUpdates = 'lost updates';
+    case Rebuilds = 'rebuilds';
     case Share = 'least/most served';
     case Stall = 'longest stall';
     case TimedOut = 'timed out';
@@ -30,7 +31,7 @@ enum Metric: string
 
     public function countsFailures(): bool
     {
-        return in_array($this, [self::TimedOut, self::Overtook, self::LostUpdates], true);
+        return in_array($this, [self::TimedOut, self::Overtook, self::LostUpdates, self::Rebuilds], true);
     }
 
     public function format(float $value): string

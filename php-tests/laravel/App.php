@@ -140,14 +140,6 @@ final class App
         contains('unique job runs', $this->artisan('queue:work', '--once', '--sleep=0'));
     }
 
-    /** How many wait for one of its locks, if the store has a `dsn`. */
-    public function waiters(string $name): int
-    {
-        $locks = (new \SLock($this->config['cache']['stores']['slock']['dsn'], prefix: ''))->locks();
-
-        return count(array_merge(...array_column(array_filter($locks, static fn(array $lock): bool => str_ends_with($lock['mutex'], $name)), 'waiters')));
-    }
-
     /** The body is the status, a space and the content. */
     public function request(Fpm $fpm, string $path): FastCgiRequest
     {

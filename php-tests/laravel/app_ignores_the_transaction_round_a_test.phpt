@@ -1,5 +1,5 @@
 --TEST--
-Laravel: the transaction that wraps a test keeps no lock, and one inside it does
+Laravel: the transaction that wraps a test neither keeps a lock nor bars Cache::transaction()
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
@@ -11,7 +11,7 @@ namespace SLock\Testing;
 require __DIR__ . '/support.php';
 
 $app = new App(new RedisServer(), ['cache.stores.slock.values' => 'file', 'app.env' => 'testing']);
-same([false, true, false], $app->run(<<<'PHP'
+same([false, true, false, 2], $app->run(<<<'PHP'
     $test = new class(app()) {
         use Illuminate\Foundation\Testing\DatabaseTransactions;
 
@@ -23,7 +23,7 @@ same([false, true, false], $app->run(<<<'PHP'
     $lock = Cache::lock('a');
     $kept = fn() => $lock->get() && $lock->release() && $lock->isLocked();
 
-    return [$kept(), DB::transaction($kept), $lock->isLocked()];
+    return [$kept(), DB::transaction($kept), $lock->isLocked(), Cache::transaction('b', fn($db) => $db->transactionLevel())];
     PHP));
 done();
 --EXPECT--

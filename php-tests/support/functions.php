@@ -13,6 +13,12 @@ function on_back_ends(callable $test, string ...$names): void
     }
 }
 
+/** How many wait for locks under the test's prefix. */
+function waiters(): int
+{
+    return count(array_merge(...array_column(new_lock()->locks(), 'waiters')));
+}
+
 /** The commit of each release that tests compare with. */
 const RELEASES = ['0.1.0' => 'bfaf10a', '0.3.0' => 'baeb289'];
 

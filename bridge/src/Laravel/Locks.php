@@ -70,6 +70,12 @@ final class Locks
         $this->holders = new Holders($this->dsn, $prefix, $this->place, $this->locker, $options->renew, $options->transactions);
     }
 
+    /** A new locker with the extension's defaults. */
+    public function locker(): \SLock
+    {
+        return new \SLock($this->dsn, prefix: $this->prefix);
+    }
+
     public function newOwner(): string
     {
         return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->place;

@@ -6,8 +6,8 @@ namespace SLock\Bridge\Laravel;
 
 use Illuminate\Cache\ArrayStore;
 use Illuminate\Cache\CacheManager;
+use Illuminate\Cache\Repository as PlainRepository;
 use Illuminate\Console\Scheduling\CacheEventMutex;
-use Illuminate\Contracts\Cache\Repository;
 use Illuminate\Contracts\Config\Repository as Config;
 use Illuminate\Contracts\Events\Dispatcher;
 use Illuminate\Support\ServiceProvider;
@@ -15,7 +15,7 @@ use Illuminate\Support\ServiceProvider;
 /** Adds the cache driver "slock", and ties the locks of jobs, scheduled tasks and isolated commands to their processes. */
 final class SLockServiceProvider extends ServiceProvider
 {
-    private const KEYS = ['values', 'dsn', 'prefix', 'renew', 'until_commit'];
+    private const KEYS = ['values', 'dsn', 'prefix', 'renew', 'until_commit', 'single_flight'];
 
     /** Those that Laravel reads or adds for any driver. */
     private const LARAVELS_KEYS = ['driver', 'events', 'store'];
@@ -64,7 +64,7 @@ final class SLockServiceProvider extends ServiceProvider
             );
         }
         // A new store, because the manager may remember one from before a change of the configuration, such as a tenant's prefix.
-        /** @var Repository $repository */
+        /** @var PlainRepository $repository */
         $repository = (new \ReflectionMethod($caches, 'resolve'))->invoke($caches, $name);
         $values = $repository->getStore();
         if ($values instanceof ArrayStore) {
@@ -73,7 +73,9 @@ final class SLockServiceProvider extends ServiceProvider
         $options = new Options($config['dsn'] ?? null, $config['prefix'] ?? null, $renew, $transactions);
 
         // @mago-expect analysis:too-many-arguments Newer versions of Laravel take the configuration.
-        return $caches->repository(Stores::withLocks($values, $options), [...$theirs, ...$config]);
+        $plain = $caches->repository(Stores::withLocks($values, $options), [...$theirs, ...$config]);
+
+        return Repository::from($plain, new LockedTransactions($this->app, $this->transactions), self::flag($config, 'single_flight', false));
     }
 
     /** @param array<array-key, mixed> $config */

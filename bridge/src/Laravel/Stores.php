@@ -37,6 +37,22 @@ final class Stores
         return $store;
     }
 
+    /** Copies all properties into an object of a subclass. */
+    public static function copy(object $from, object $to): void
+    {
+        for ($class = new \ReflectionClass($from); $class !== false; $class = $class->getParentClass()) {
+            foreach ($class->getProperties() as $property) {
+                if ($property->class === $class->name && !$property->isStatic() && $property->isInitialized($from)) {
+                    $property->setValue($to, $property->getValue($from));
+                }
+            }
+        }
+        if ($from instanceof ArrayStore && $to instanceof ArrayStore) {
+            // Its values are in the object itself, and both must see the same ones.
+            \Closure::bind(static fn(): array => $to->storage = &$from->storage, null, ArrayStore::class)();
+        }
+    }
+
     /** @param \ReflectionClass<Store> $class */
     private static function canExtend(\ReflectionClass $class): bool
     {
@@ -65,20 +81,5 @@ final class Stores
 
         /** @var class-string<Store> */
         return __NAMESPACE__ . "\\{$name}";
-    }
-
-    private static function copy(Store $from, Store $to): void
-    {
-        for ($class = new \ReflectionClass($from); $class !== false; $class = $class->getParentClass()) {
-            foreach ($class->getProperties() as $property) {
-                if ($property->class === $class->name && !$property->isStatic() && $property->isInitialized($from)) {
-                    $property->setValue($to, $property->getValue($from));
-                }
-            }
-        }
-        if ($from instanceof ArrayStore && $to instanceof ArrayStore) {
-            // Its values are in the object itself, and both must see the same ones.
-            \Closure::bind(static fn(): array => $to->storage = &$from->storage, null, ArrayStore::class)();
-        }
     }
 }

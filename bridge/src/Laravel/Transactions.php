@@ -52,6 +52,14 @@ final class Transactions
         return $this->open === [] ? null : $this->open[array_key_last($this->open)]['connection'];
     }
 
+    /** Whether the connection is in a transaction other than one that wraps a test. */
+    public function counts(Connection $connection): bool
+    {
+        $this->noticeRollbacks();
+
+        return isset($this->open[spl_object_id($connection)]);
+    }
+
     /** Laravel has taken the lock of a unique job. */
     public function dispatching(string $name, Holder $holder): void
     {

@@ -86,7 +86,7 @@ final class Claim implements \JsonSerializable
             if ($wasShared === $shared && $this->refresh(self::INITIAL_TTL)) {
                 return true;
             }
-            $this->shared = $hold->locker->adopt($hold->name, $this->token) && $hold->restart($left) ? $wasShared : null;
+            $this->shared = $hold->locker->adopt($hold->name, (string) $this->token) && $hold->restart($left) ? $wasShared : null;
         }
         try {
             return $this->acquireHere($shared, $timeout, $limit) && $hold->restart(self::INITIAL_TTL);
@@ -121,7 +121,7 @@ final class Claim implements \JsonSerializable
     {
         $hold = $this->hold();
         $keeper = $hold->settings->keeper();
-        if ($keeper !== null && $this->shared === null && $this->isStored() && $hold->locker->adopt($hold->name, (string) $this->token)) {
+        if ($keeper !== null && $this->shared === null && $this->token !== null && $hold->locker->adopt($hold->name, $this->token)) {
             $this->shared = $this->isSharedThere();
         }
         if ($this->shared !== null) {

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Symfony;
 
 use SLock\Bridge\Symfony\Doctrine\MiddlewarePass;
+use Symfony\Component\DependencyInjection\Compiler\PassConfig;
 use Symfony\Component\DependencyInjection\ContainerBuilder;
 use Symfony\Component\DependencyInjection\Extension\ExtensionInterface;
 use Symfony\Component\HttpKernel\Bundle\Bundle;
@@ -23,6 +24,8 @@ final class SLockBundle extends Bundle
         $container->addCompilerPass(new ReplaceStoresPass());
         // Before DoctrineBundle's pass, which collects the middleware.
         $container->addCompilerPass(new MiddlewarePass(), priority: 1);
+        // By then each pool has its adapter's class.
+        $container->addCompilerPass(new ProtectPoolsPass(), PassConfig::TYPE_BEFORE_REMOVING);
     }
 
     /** Symfony's own method would insist on the key "s_lock". */

@@ -55,6 +55,7 @@ final class SLockExtension extends Extension implements ConfigurationInterface
         $keys->scalarNode('prefix')->info("Put before every name. Symfony's own stores have none.")->defaultValue('');
         $keys->booleanNode('renew')->info('True: a lock lasts while its Key lives. False: it ends after its TTL.')->defaultTrue();
         $keys->booleanNode('until_commit')->info('True: a lock that is released inside a Doctrine transaction lasts until that ends.')->defaultTrue();
+        $keys->booleanNode('single_flight')->info('True: one process on all hosts computes a missing cache item, and the others wait.')->defaultFalse();
         foreach (array_keys(self::COMPONENTS) as $component) {
             $named = $keys->arrayNode("{$component}s")->info("Another DSN for some of the names in framework.{$component}.");
             $named->normalizeKeys(false)->useAttributeAsKey('name')->variablePrototype();
@@ -66,12 +67,16 @@ final class SLockExtension extends Extension implements ConfigurationInterface
     /** @param array<array-key, mixed> $configs */
     public function load(array $configs, ContainerBuilder $container): void
     {
-        /** @var array{dsn: mixed, prefix: ?string, renew: bool|string, until_commit: bool|string, locks: array<mixed>, semaphores: array<mixed>} $config */
+        /** @var array{dsn: mixed, prefix: ?string, renew: bool|string, until_commit: bool|string, single_flight: bool|string, locks: array<mixed>, semaphores: array<mixed>} $config */
         $config = $this->processConfiguration($this, $configs);
         $named = ['lock' => $config['locks'], 'semaphore' => $config['semaphores']];
         $kept = self::flag($config, 'until_commit') ? new Reference(KeptLocks::class) : null;
         if ($kept !== null) {
             $container->register(KeptLocks::class, KeptLocks::class);
+        }
+        $container->register(Transactions::class, Transactions::class)->setArguments([$config['dsn'], $config['prefix'], '%kernel.environment%']);
+        if (self::flag($config, 'single_flight')) {
+            $container->register(StampedeProtection::class, StampedeProtection::class)->setArguments(['', $config['dsn'], $config['prefix']])->setAbstract(true);
         }
         foreach (self::COMPONENTS as $component => [$factory, $store]) {
             if (!class_exists($factory)) {

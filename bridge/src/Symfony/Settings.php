@@ -60,6 +60,14 @@ final class Settings
         return $locker;
     }
 
+    /** A locker with the extension's defaults, for holds that belong to no Key. */
+    public function plainLocker(): \SLock
+    {
+        Extension::assertLoaded();
+
+        return new \SLock($this->dsn, prefix: $this->prefix);
+    }
+
     /** Whether one shared hold can count as several. The question doesn't reach the back end. */
     public function hasWeights(): bool
     {

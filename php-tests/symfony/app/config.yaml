@@ -8,6 +8,11 @@ framework:
         report: flock
     rate_limiter:
         api: { policy: fixed_window, limit: 20, interval: 1 hour }
+    cache:
+        pools:
+            cache.plain: { adapter: cache.adapter.filesystem }
+            cache.tagged: { adapter: cache.adapter.filesystem, tags: true }
+            cache.chained: { adapters: [cache.adapter.array, cache.adapter.filesystem] }
     messenger:
         transports:
             async: '%env(MESSENGER_DSN)%'
@@ -28,6 +33,10 @@ services:
             -   locks: '@?lock.factory'
                 db: '@?doctrine.dbal.default_connection'
                 manual: '@?doctrine.dbal.manual_connection'
+                transactions: '@?SLock\Bridge\Symfony\Transactions'
+                plain: '@cache.plain'
+                tagged: '@cache.tagged'
+                chained: '@cache.chained'
     App\Controller: { arguments: ['@limiter.api'], tags: [controller.service_arguments] }
     App\HoldCommand: { tags: [{ name: console.command, command: 'app:hold' }] }
     App\ImportCommand: { tags: [{ name: console.command, command: 'app:import' }] }
