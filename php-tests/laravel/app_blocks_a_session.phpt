@@ -11,7 +11,8 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$app = new App(ready_redis());
+$redis = new RedisServer();
+$app = new App($redis, without_grace($redis));
 $fpm = new Fpm(4);
 same('200 1', $app->request($fpm, '/count')->finish());
 $requests = array_map(fn() => $app->request($fpm, '/count'), range(2, 9));

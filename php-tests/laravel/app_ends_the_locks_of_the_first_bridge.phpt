@@ -13,8 +13,10 @@ require __DIR__ . '/support.php';
 
 $bridge = bridge_of('0.1.0');
 foreach (['no DSN', 'Redis'] as $place) {
-    $redis = ready_redis();
-    $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $redis->dsn(grace: null) : null]);
+    $redis = new RedisServer();
+    // The extension of 0.1.0 has no option `grace`.
+    $dsn = $redis->dsn(grace: env('SLOCK_FIRST_SO') === null ? 0.0 : null);
+    $app = new App($redis, ['cache.stores.slock.dsn' => $place === 'Redis' ? $dsn : null]);
     $receipts = function () use ($redis) {
         $client = new RedisClient($redis->port);
         $client->command('SELECT', 1);

@@ -11,9 +11,9 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$redis = ready_redis();
-$new = new App($redis);
-$old = new App($redis, table: $new->table);
+$redis = new RedisServer();
+$new = new App($redis, without_grace($redis));
+$old = new App($redis, without_grace($redis), $new->table);
 $old->env = ['SLOCK_TEST_BRIDGE' => bridge_of('0.3.0')];
 $old->useLibrary(env('SLOCK_OLD_SO') ?? Php::library());
 [$n, $o] = [$new->shell(), $old->shell()];

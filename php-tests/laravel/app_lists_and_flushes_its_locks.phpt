@@ -10,8 +10,8 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$redis = ready_redis();
-$app = new App($redis);
+$redis = new RedisServer();
+$app = new App($redis, without_grace($redis));
 $other = new \SLock($redis->dsn());
 $other->lock('not of the shop');
 same(1, $app->dispatchUnique());

@@ -10,8 +10,10 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
+// One server, so that its grace period is waited out once.
+$redis = new RedisServer();
 foreach ([\Redis::SERIALIZER_NONE, \Redis::SERIALIZER_PHP] as $serializer) {
-    $app = new App(ready_redis(), ['cache.default' => 'redis', 'database.redis.options.serializer' => $serializer]);
+    $app = new App($redis, ['cache.default' => 'redis', 'cache.prefix' => "serializer{$serializer}_", 'database.redis.options.serializer' => $serializer]);
     same(true, $app->run('return Cache::lock("owned", 0, "me")->get() && Cache::lock("forced")->get();'));
 
     $app->configure(['cache.default' => 'slock']);
@@ -28,7 +30,7 @@ foreach ([\Redis::SERIALIZER_NONE, \Redis::SERIALIZER_PHP] as $serializer) {
         PHP));
 }
 
-$app = new App(ready_redis(), ['cache.default' => 'redis']);
+$app = new App($redis, ['cache.default' => 'redis']);
 same(1, $app->dispatchUnique());
 same(1, $app->configure(['cache.default' => 'slock'])->dispatchUnique());
 $app->workUnique();

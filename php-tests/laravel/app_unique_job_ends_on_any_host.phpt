@@ -10,7 +10,8 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$app = new App(ready_redis());
+$redis = new RedisServer();
+$app = new App($redis, without_grace($redis));
 same([1, 1], [$app->dispatchUnique(), $app->dispatchUnique()]);
 $app->artisan('cache:clear');
 same(1, $app->dispatchUnique());

@@ -10,7 +10,7 @@ namespace SLock\Testing;
 
 require __DIR__ . '/support.php';
 
-$redis = ready_redis();
+$redis = new RedisServer();
 [$one, $two] = [new App($redis, ['app.task' => 'one server']), new App($redis, ['app.task' => 'one server'])];
 contains('runs', $one->artisan('schedule:run'));
 lacks('runs', $two->artisan('schedule:run'));

@@ -13,9 +13,7 @@ require __DIR__ . '/support.php';
 $tls = new Certificates();
 $server = new RedisServer(password: 'p@ss/w rd', tls: $tls);
 $server->command('ACL', 'SETUSER', 'app', 'on', '>secret', '~*', '&*', '+@all');
-ready_redis(ready_redis($server), database: 2);
 $cluster = new RedisCluster();
-(new \SLock($cluster->dsn()))->synchronized('cache', time(...));
 preg_match_all('/127\.0\.0\.1:(\d+)/', $cluster->dsn(), $nodes);
 
 $tcp = ['host' => '127.0.0.1', 'port' => $server->port, 'password' => 'p@ss/w rd'];

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Testing;
 
 use Illuminate\Cache\CacheManager;
+use Illuminate\Cache\RedisStore;
 use Illuminate\Config\Repository as Config;
 use Illuminate\Container\Container;
 use Illuminate\Filesystem\Filesystem;
@@ -54,11 +55,15 @@ function process(string $code): Child
     return new Child('use function SLock\Testing\laravel; require ' . var_export(__FILE__, true) . "; {$code}", [], ['memory_limit' => '32M']);
 }
 
-/** A Redis on which a DSN without `grace=0` is granted locks at once too, because the first client has set that. */
-function ready_redis(?RedisServer $redis = null, int $database = 0): RedisServer
+/**
+ * The settings that name the place which Laravel's own locks have, with `grace=0`. A DSN that the bridge derives can't have that
+ * option, so its first lock on a new server takes 5 seconds.
+ *
+ * @return array<string, string>
+ */
+function without_grace(RedisServer $redis): array
 {
-    $redis ??= new RedisServer();
-    (new \SLock($redis->dsn(database: $database)))->synchronized('first', time(...));
+    $prefix = (new RedisStore(new RedisManager(null, 'phpredis', []), 'shop_cache_'))->getPrefix();
 
-    return $redis;
+    return ['cache.stores.slock.dsn' => $redis->dsn(), 'cache.stores.slock.prefix' => "shop_database_{$prefix}"];
 }

@@ -27,8 +27,6 @@ $databases = [
     "tls://127.0.0.1:{$redis->tlsPort}?{$auth}" => 0,
 ];
 foreach ($databases as $path => $database) {
-    // This ends a new database's grace period.
-    (new \SLock($redis->dsn(database: $database)))->synchronized('first', time(...));
     $child = $start($path, ['openssl.cafile' => $tls->ca]);
     $child->expect('started');
     same($child->pid, (new \SLock($redis->dsn(database: $database)))->inspect(lock_of())['holders'][0]['pid'] ?? null, $path);

@@ -17,7 +17,6 @@ require __DIR__ . '/support.php';
 
 $redis = new RedisServer();
 [$onRedis, $onHost] = [new \SLock($redis->dsn()), new \SLock()];
-$onRedis->synchronized('first', time(...));
 $start = function (string $before, string $module, string $path): Child {
     $made = 'require_once ' . var_export(dirname(__DIR__, 2) . '/bridge/autoload.php', true) . '; $made = new SLock\Bridge\Session\LockingHandler(new SessionHandler());';
     $code = $made . 'ini_set("session.save_handler", $argv[1]);' . register('$made') . 'session_start(["save_path" => $argv[2]]); say("started"); hear();';

@@ -18,10 +18,6 @@ final class TlsCases
         $tls = new Certificates(['subjectAltName=DNS:cache.internal'], 'cache.internal');
         $own = new Certificates(issuer: false);
         [$named, $mutual, $selfSigned] = [new RedisServer(tls: $tls), new RedisServer(['tls-auth-clients yes'], tls: $tls), new RedisServer(tls: $own)];
-        foreach ([$named, $mutual, $selfSigned] as $server) {
-            // This ends a new server's grace period.
-            (new \SLock($server->dsn()))->synchronized('first', time(...));
-        }
         copy($tls->ca, ($folder = Scratch::dir()) . '/ca.pem');
         Process::run(['openssl', 'rehash', $folder]);
         Process::run(['openssl', 'pkey', '-in', $tls->key, '-aes128', '-passout', 'pass:a b&c', '-out', $encrypted = Scratch::file('key.pem')]);

@@ -17,7 +17,7 @@ require __DIR__ . '/support.php';
 
 foreach ((new TlsCases())->accepted as $case => [$server, $options]) {
     $dsn = "rediss://127.0.0.1:{$server->tlsPort}?" . http_build_query(['ssl' => $options], encoding_type: PHP_QUERY_RFC3986);
-    $ours = (new LockFactory(new SLockStore($dsn, '')))->createLock($case);
+    $ours = (new LockFactory(new SLockStore("{$dsn}&grace=0", '')))->createLock($case);
     $theirs = (new LockFactory(StoreFactory::createStore($dsn)))->createLock($case);
     same([true, false], [$ours->acquire(), $theirs->acquire()], $case);
 }
