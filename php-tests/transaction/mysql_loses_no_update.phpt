@@ -28,6 +28,20 @@ $database->keepsEveryPromise();
 // The back end's lock on the name is not the transaction's.
 same('in', new_lock(dsn: $server->dsn())->transaction('a', $database->db, fn() => 'in', 0));
 
+// It answers SHOW VARIABLES as a server would whose locks don't cover every writer.
+foreach (['version' => '8.0.11-TiDB-v7.5.0', 'group_replication_single_primary_mode' => 'OFF', 'ndb_connectstring' => 'manager'] as $name => $value) {
+    $cluster = new class($server->pdoDsn()) extends \PDO {
+        public string $variables;
+
+        public function query(string $query, ?int $fetchMode = null, mixed ...$rest): \PDOStatement|false
+        {
+            return parent::query(strtr($query, ['SHOW VARIABLES' => "SELECT * FROM ({$this->variables}) variables", '@@hostname' => "'other'"]));
+        }
+    };
+    $cluster->variables = "SELECT '{$name}' Variable_name, '{$value}' Value";
+    throws(\SLock\UnsupportedException::class, fn() => new_lock()->transaction('a', $cluster, fn() => null), $name);
+}
+
 // Rows that were never read keep the connection from rolling back and from releasing.
 $fpm = new Fpm(workers: 1);
 contains('Allowed memory size', $fpm->run(<<<'PHP'
@@ -37,11 +51,12 @@ contains('Allowed memory size', $fpm->run(<<<'PHP'
 new_lock()->transaction('a', $database->db, fn() => null, 2);
 
 // A transaction can't outlive its lock.
-$before = $database->count();
-throws(\PDOException::class, fn() => new_lock()->transaction('a', $database->connect(), function ($db) use ($admin) {
+[$before, $db] = [$database->count(), $database->connect()];
+throws(\PDOException::class, fn() => new_lock()->transaction('a', $db, function ($db) use ($admin) {
     $db->exec('UPDATE counter SET n = n + 1');
     $admin->exec('KILL ' . $db->query('SELECT CONNECTION_ID()')->fetchColumn());
 }));
+throws(\PDOException::class, fn() => new_lock()->transaction('a', $db, fn() => null), 'gone away');
 same($before, new_lock()->transaction('a', $database->db, $database->count(...)));
 done();
 --EXPECT--

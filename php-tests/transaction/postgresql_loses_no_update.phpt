@@ -47,6 +47,25 @@ foreach (['SELECT 1 / 0', 'ROLLBACK; BEGIN; UPDATE counter SET n = -1'] as $mist
     same($before, $database->count());
 }
 
+// An error at the commit is the driver's usual exception.
+$db->exec('CREATE TABLE once (id INT UNIQUE DEFERRABLE INITIALLY DEFERRED)');
+$failure = throws(\PDOException::class, fn() => $lock->transaction('a', $db, fn() => $db->exec('INSERT INTO once VALUES (1), (1)')), 'duplicate key');
+same(['23505', '23505', false], [$failure->getCode(), $failure->errorInfo[0], $db->inTransaction()]);
+
+// A broken connection is not mistaken for one that is in a transaction.
+$broken = $database->connect();
+throws(\PDOException::class, fn() => $lock->transaction('a', $broken, fn() => $broken->exec('SELECT pg_terminate_backend(pg_backend_pid())')));
+throws(\PDOException::class, fn() => $lock->transaction('a', $broken, fn() => null));
+
+// A signal handler can end an endless wait at the database.
+$holder = $database->adder();
+$holder->read();
+$waiter = $database->adder(setUp: '$lock = new_lock(timeout: INF); pcntl_async_signals(true); pcntl_signal(SIGTERM, fn() => exit("ended\n"));');
+$database->awaitWaiter($waiter);
+$waiter->signal(SIGTERM);
+same("ended\n", takes(0, 1.5, $waiter->finish(...)));
+$holder->kill();
+
 // However many wait, three transactions are open, and lock() gets its turn between them.
 $adders = [$database->adder()];
 $adders[0]->expect((string) $before);

@@ -64,7 +64,7 @@ impl<'a, H: Host> SingleFlight<'a, H> {
     fn await_builder(&self, deadline: Deadline) -> Result<()> {
         let mode = if self.locker.kind().can(Feature::Shared) { Mode::READ } else { Mode::Exclusive };
         let hold = self.acquirer().lock_unwatched(self.name, mode, deadline.left())?;
-        self.releaser().roll_back(&[hold])
+        self.releaser().release_without_waiting(hold)
     }
 
     /// Made for each use, since a callback may have forked.

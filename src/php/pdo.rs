@@ -5,7 +5,7 @@ use super::zend::class::Class;
 use super::zend::frame::Frame;
 use super::zend::value::{Scalar, scalar};
 use super::zend::{engine, unwinding};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::locker::{Connection, Refusal};
 use ext_php_rs::types::Zval;
 use std::cell::RefCell;
@@ -39,13 +39,28 @@ fn text(value: &Zval) -> Option<String> {
     })
 }
 
-/// Whether the exception that is on its way up is this refusal.
-fn was_refused(refusal: Refusal) -> bool {
-    let info = unwinding::exception().map(|thrown| engine::property(&thrown, "errorInfo")).unwrap_or_default();
-    let field = |at| info.array()?.get_index(at);
-    match refusal {
-        Refusal::SqlState(state) => field(0).and_then(Zval::str) == Some(state),
-        Refusal::DriverCode(code) => field(1).and_then(Zval::long) == Some(code),
+/// The result of `PDO::errorInfo`: the SQLSTATE, the driver's code and its message.
+struct ErrorInfo(Zval);
+
+impl ErrorInfo {
+    fn field(&self, at: i64) -> String {
+        self.0.array().and_then(|info| text(info.get_index(at)?)).unwrap_or_default()
+    }
+
+    fn is(&self, refusal: Refusal) -> bool {
+        match refusal {
+            Refusal::SqlState(state) => self.field(0) == state,
+            Refusal::DriverCode(code) => self.field(1) == code.to_string(),
+        }
+    }
+
+    /// As PDO would have.
+    fn throw(self) -> Box<Error> {
+        let [state, code, message] = [0, 1, 2].map(|at| self.field(at));
+        let properties = &mut [("code", string(state.as_bytes())), ("errorInfo", self.0)];
+        let class = Class::builtin("PDOException").expect("PDO is loaded");
+        engine::throw(class, &format!("SQLSTATE[{state}]: {code} {message}"), properties);
+        Box::new(Error::Interrupted)
     }
 }
 
@@ -114,13 +129,15 @@ impl Connection for Pdo {
         self.framework.is_some()
     }
 
+    /// PDO must not throw an expected refusal: PHP would drop the signals that came during the statement.
     fn execute(&self, sql: &str, expected: &[Refusal]) -> Result<bool> {
-        match self.call_or_throw("exec", &mut [string(sql.as_bytes())]) {
-            Err(_) if expected.iter().any(|&refusal| was_refused(refusal)) && engine::catch("PDOException") => {
-                Ok(false)
+        self.in_error_mode(ERRMODE_SILENT, || {
+            if !self.call("exec", &mut [string(sql.as_bytes())])?.is_false() {
+                return Ok(true);
             }
-            outcome => outcome.map(|_| true),
-        }
+            let error = ErrorInfo(self.call("errorInfo", &mut [])?);
+            if expected.iter().any(|&refusal| error.is(refusal)) { Ok(false) } else { Err(error.throw()) }
+        })
     }
 
     fn query(&self, sql: &str) -> Result<Option<String>> {

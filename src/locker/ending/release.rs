@@ -84,6 +84,11 @@ impl<'a, H: Host> Releaser<'a, H> {
         self.undo_locks(ids, Tell::Log)
     }
 
+    /// Undoes one `lock`, and leaves the server's reply to come later.
+    pub fn release_without_waiting(&self, id: HoldId) -> Result<()> {
+        self.undo_locks(&[id], Tell::Later)
+    }
+
     /// Ends the object's holds, but for those of other tasks that are still running.
     pub fn clean(&self, locker: &Locker) -> Result<()> {
         let task = self.host.task();

@@ -65,6 +65,8 @@ impl DatabaseTransaction {
         if !self.db.is_in_transaction()? {
             return Ok(());
         }
+        // A broken connection claims that too, and the application must hear of it in the driver's usual way.
+        self.db.query("SELECT 1")?;
         Err(fail!(
             Invalid,
             "The connection is in a transaction already, which may have read stale data and would commit after the \

@@ -5,13 +5,24 @@ use super::connection::Connection;
 use super::dialect::{Dialect, LockKey};
 use crate::backend::MARKER;
 use crate::error::{Result, fail};
+use crate::locker::wait::Deadline;
 use crate::sys::clock::{Nanos, SECOND};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 /// Finds a cluster with several writable nodes, each of which has its own locks, or a server that only imitates MySQL.
 const UNSAFE_SETTINGS: &str = "SHOW VARIABLES WHERE (Variable_name = 'wsrep_on' AND Value = 'ON') \
     OR (Variable_name = 'group_replication_single_primary_mode' AND Value = 'OFF') \
     OR (Variable_name = 'ndb_connectstring' AND Value <> '') \
-    OR (Variable_name = 'version' AND (Value LIKE '%TiDB%' OR Value LIKE '%Vitess%'))";
+    OR (Variable_name = 'version' AND LOWER(Value) REGEXP 'tidb|vitess|-ndb-|-cluster')";
+
+/// That search costs the server more than a whole transaction, so its answer is trusted for this long.
+const TRUSTED_FOR: Nanos = 10 * SECOND;
+
+thread_local! {
+    /// The servers that were found safe, and until when that counts.
+    static SAFE_SERVERS: RefCell<BTreeMap<String, Deadline>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 pub struct MySql;
 
@@ -22,7 +33,15 @@ fn calls(keys: &[LockKey], call: impl Fn(String) -> String) -> Vec<String> {
 
 impl Dialect for MySql {
     fn check_server(&self, db: &dyn Connection) -> Result<()> {
-        let Some(setting) = db.query(UNSAFE_SETTINGS)? else { return Ok(()) };
+        let server = db.query("SELECT CONCAT_WS(' ', @@hostname, @@port, @@version)")?.unwrap_or_default();
+        SAFE_SERVERS.with_borrow_mut(|servers| servers.retain(|_, until| !until.has_passed()));
+        if SAFE_SERVERS.with_borrow(|servers| servers.contains_key(&server)) {
+            return Ok(());
+        }
+        let Some(setting) = db.query(UNSAFE_SETTINGS)? else {
+            SAFE_SERVERS.with_borrow_mut(|servers| servers.insert(server, Deadline::after(TRUSTED_FOR)));
+            return Ok(());
+        };
         Err(fail!(
             Unsupported,
             "transaction() can't keep two writers apart on this server: its variable {setting} shows a cluster in which \

@@ -60,7 +60,8 @@ impl<'a, H: Host> Transactor<'a, H> {
             let value = work()?;
             transaction.commit().map(|()| value)
         });
-        let has_ended = transaction.end();
+        // A signal handler that throws may cut the first attempt short.
+        let has_ended = (0..2).any(|_| transaction.end());
         // Of those that failed to end, only the latest is kept, so that broken connections don't pile up in a worker.
         let is_done =
             |other: &mut Rc<_>| if has_ended { Rc::ptr_eq(other, &transaction) } else { Rc::strong_count(other) == 1 };

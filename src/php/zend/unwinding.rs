@@ -5,28 +5,17 @@ use super::ffi::{self, executor};
 use super::state;
 use crate::error::Result;
 use ext_php_rs::boxed::ZBox;
-use ext_php_rs::types::ZendObject;
 use std::ptr::null_mut;
 
 /// One chunk of PHP's allocator.
 const SPARE_MEMORY: usize = 2 << 20;
-
-/// The exception that is on its way up. It stays so.
-pub fn exception() -> Option<ZBox<ZendObject>> {
-    // SAFETY: the executor globals are valid during a request, and the box owns the reference that is added here.
-    unsafe {
-        let thrown = (*executor()).exception.as_mut()?;
-        thrown.gc.refcount += 1;
-        Some(ZBox::from_raw(thrown))
-    }
-}
 
 /// Whether a fatal error is on its way up, or has ended the script.
 pub fn is_fatal() -> bool {
     BAILED_OUT.get() || state::has_died()
 }
 
-/// `None` if `work` failed. What it throws is dropped if something was on its way up before.
+/// `None` if `work` failed. What it throws is dropped if something was on its way up before, but `exit` is not.
 pub fn regardless<T>(work: impl FnOnce() -> Result<T>) -> Option<T> {
     let (is_fatal, had_bailed_out) = (is_fatal(), BAILED_OUT.take());
     // SAFETY: the globals are valid during a request. The exception is set aside and put back, as the engine does around
@@ -40,7 +29,9 @@ pub fn regardless<T>(work: impl FnOnce() -> Result<T>) -> Option<T> {
             ffi::zend_set_memory_limit(limit.saturating_add(SPARE_MEMORY));
         }
         let outcome = work().ok();
-        if !earlier.is_null() || is_fatal {
+        if state::exiting() && !is_fatal {
+            drop(earlier.as_mut().map(|earlier| ZBox::from_raw(earlier)));
+        } else if !earlier.is_null() || is_fatal {
             ffi::zend_clear_exception();
             ((*executor()).exception, (*executor()).opline_before_exception) = (earlier, instruction);
         }
