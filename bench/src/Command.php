@@ -60,6 +60,7 @@ final class Command
             ...Cases\RedLock::all(),
             ...Cases\Legacy::all(),
             ...Cases\PostgreSql::all(),
+            ...Cases\Shop::all(),
             ...Cases\Bridges::all(),
             ...Cases\Caches::all(),
             ...Cases\Sessions::all(),

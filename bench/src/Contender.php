@@ -32,6 +32,12 @@ final class Contender
         return "{$this->take} {$work} {$this->release}";
     }
 
+    /** The same lock, with this code at the start and the end of each hold. */
+    public function around(string $first, string $last): self
+    {
+        return new self($this->setup, "{$this->take} {$first}", "{$last} {$this->release}", $this->locks, $this->load, $this->ini);
+    }
+
     /** A script that prints the nanoseconds for its set-up, one turn on the name that the expression gives, and its objects' end. */
     public function timedScript(string $name): string
     {
