@@ -8,6 +8,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 Skip::unlessProgram('redis-server', 'mariadbd');
+Skip::unlessExtension('pdo_sqlite');
 --INI--
 ; Valgrind misreads the code that PCRE's JIT writes.
 pcre.jit=0
