@@ -113,7 +113,7 @@ final class Database
         $db->commit();
         same($before + 1, $this->count());
         throws(\SLock\DeadlockException::class, fn() => $lock->transaction('a', $db, fn() => new_lock()->transaction('a', $this->db, self::add(...))));
-        throws(\ValueError::class, fn() => $lock->transaction('a', $db, fn() => $db->rollBack()), 'committed nothing');
+        throws(\ValueError::class, fn() => $lock->transaction('a', $db, fn($given) => $given->rollBack()), 'committed nothing');
         $lock->transaction('a', $this->db, fn() => null, 0);
     }
 

@@ -16,7 +16,7 @@ namespace SLock\Testing;
 require __DIR__ . '/../support/autoload.php';
 
 $dsn = 'sqlite:' . Scratch::file('shop.sqlite');
-[$db, $lock] = [new \PDO($dsn), new_lock(sleep: fn() => \Fiber::suspend())];
+[$db, $lock] = [new \PDO($dsn), new_lock(sleep: \Fiber::suspend(...))];
 $db->exec('CREATE TABLE counter (n INT); INSERT INTO counter VALUES (0)');
 $count = fn($db) => $db->query('SELECT n FROM counter')->fetchColumn();
 $add = function ($db) use ($count) {
@@ -37,7 +37,7 @@ $peer->lock('a');
 $waiter = new \Fiber(fn() => throws(\ValueError::class, fn() => $lock->transaction('a', $db, $add), 'in a transaction already'));
 $worker = new \Fiber(fn() => $lock->transaction('b', $db, $add));
 [$waiter->start(), $worker->start(), $peer->release('a')];
-until('the waiter is refused', fn() => $waiter->resume() ?? $waiter->isTerminated());
+until('the waiter is refused', fn() => [$waiter->resume()] && $waiter->isTerminated());
 $worker->resume();
 same(4, $count($db));
 

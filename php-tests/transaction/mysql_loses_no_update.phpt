@@ -42,6 +42,11 @@ foreach (['version' => '8.0.11-TiDB-v7.5.0', 'group_replication_single_primary_m
     throws(\SLock\UnsupportedException::class, fn() => new_lock()->transaction('a', $cluster, fn() => null), $name);
 }
 
+// The callback swallows an error that has rolled its transaction back, as a deadlock does.
+$admin->exec("CREATE PROCEDURE deadlock() BEGIN ROLLBACK; SIGNAL SQLSTATE '40001'; END");
+$swallow = fn($db) => throws(\PDOException::class, fn() => $db->exec('CALL deadlock()'));
+throws(\ValueError::class, fn() => new_lock()->transaction('a', $database->db, $swallow), 'committed nothing');
+
 // Rows that were never read keep the connection from rolling back and from releasing.
 $fpm = new Fpm(workers: 1);
 contains('Allowed memory size', $fpm->run(<<<'PHP'

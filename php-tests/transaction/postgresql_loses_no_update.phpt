@@ -42,6 +42,7 @@ foreach (['SELECT 1 / 0', 'ROLLBACK; BEGIN; UPDATE counter SET n = -1'] as $mist
         try {
             $db->exec("UPDATE counter SET n = -1; {$mistake}");
         } catch (\PDOException) {
+            return;
         }
     }), 'committed nothing');
     same($before, $database->count());

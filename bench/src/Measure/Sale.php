@@ -32,7 +32,7 @@ final class Sale implements Measure
             ($this->query)('DROP TABLE IF EXISTS products; CREATE TABLE products AS SELECT 1 AS id, 0 AS stock, 0 AS sold; GRANT ALL ON products TO PUBLIC');
             $figures = Worker::once($this->code($contender), $contender);
 
-            return $figures + [Metric::LostUpdates->value => (float) ($this->query)('SELECT stock + sold FROM products')];
+            return $figures + [Metric::LostUpdates->value => (float) (int) ($this->query)('SELECT stock + sold FROM products')];
         };
     }
 

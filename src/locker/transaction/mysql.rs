@@ -2,7 +2,7 @@
 //! transaction takes its snapshot afterwards.
 
 use super::connection::Connection;
-use super::dialect::{Dialect, LockKey};
+use super::dialect::{Dialect, LockKey, ended_early};
 use crate::backend::MARKER;
 use crate::error::{Result, fail};
 use crate::locker::wait::Deadline;
@@ -59,6 +59,12 @@ impl Dialect for MySql {
             self.unlock(db, keys);
         }
         Ok(is_locked)
+    }
+
+    /// A deadlock rolls the transaction back, and the client learns that only from the next statement that succeeds.
+    fn commit(&self, db: &dyn Connection) -> Result<()> {
+        db.execute("DO 0", &[])?;
+        if db.is_in_transaction()? { db.commit() } else { Err(ended_early()) }
     }
 
     fn unlock(&self, db: &dyn Connection, keys: &[LockKey]) -> bool {

@@ -8,7 +8,7 @@ namespace SLock\Torture\Money;
 final class Audit
 {
     /**
-     * @param array<int, int> $balances By account.
+     * @param array<int> $balances By account.
      * @param list<list<string>> $ledger Each transfer's id, source, target and amount.
      * @param array<string, string> $outcomes By transfer.
      * @return list<string>

@@ -22,11 +22,12 @@ final class Bank
 
     public function __construct(private readonly string $database)
     {
-        $server = $this->server = match ($database) {
+        $server = match ($database) {
             'sqlite' => null,
             'mysql' => new MariaDb(),
             default => new PostgreSql(),
         };
+        $this->server = $server;
         if ($server instanceof PostgreSql) {
             $server->query('GRANT ALL ON SCHEMA public TO ' . PostgreSql::USER);
         }

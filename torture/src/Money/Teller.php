@@ -76,16 +76,18 @@ final class Teller
         $amount = mt_rand(1, 40);
         $balances = [$source => $balance($source) - $amount, $target => $balance($target) + $amount];
         Dice::sleep(0.0, 0.002);
-        $this->broken && $db->beginTransaction();
+        if ($this->broken) {
+            $db->beginTransaction();
+        }
         foreach ($balances as $account => $after) {
             $db->exec("UPDATE accounts SET balance = {$after} WHERE id = {$account}");
         }
         $db->exec("INSERT INTO ledger VALUES ('{$id}', {$source}, {$target}, {$amount})");
+        if ($this->broken) {
+            $balances[$source] < 0 ? $db->rollBack() : $db->commit();
+        }
         if ($balances[$source] < 0) {
-            $this->broken && $db->rollBack();
-
             throw new \UnderflowException();
         }
-        $this->broken && $db->commit();
     }
 }
