@@ -12,6 +12,7 @@ require __DIR__ . '/support.php';
 
 $app = new App(new RedisServer(), [
     'cache.stores.slock.values' => 'file',
+    'database.connections.other' => ['driver' => 'sqlite', 'database' => ':memory:'],
     'queue.connections.sync' => ['driver' => 'sync'],
     'queue.connections.database' => ['driver' => 'database', 'table' => 'jobs', 'queue' => 'default'],
 ]);
@@ -31,6 +32,7 @@ $cases = [
     "DB::beginTransaction(); {$inTable} DB::rollBack(); DB::commit();" => 0,
     "DB::beginTransaction(); {$inTable} DB::commit(); DB::rollBack();" => 0,
     "DB::beginTransaction(); {$inTable} DB::commit(); DB::beginTransaction(); DB::rollBack(); DB::commit();" => 1,
+    "DB::connection('other')->transaction(function () { {$inTable} }); DB::rollBack();" => 0,
     // No rollback takes a job out of Redis.
     'App\UniqueJob::dispatch(); DB::rollBack();' => 1,
     "ob_start(); App\\UniqueJob::dispatch()->onConnection('sync'); ob_end_clean(); DB::commit();" => 0,

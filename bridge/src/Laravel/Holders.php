@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace SLock\Bridge\Laravel;
 
 use SLock\Bridge\Extension;
+use SLock\Bridge\Place;
 
 /**
  * Takes and releases one store's locks in this process. A lock that is released inside a transaction is kept until that ends.
@@ -14,6 +15,7 @@ use SLock\Bridge\Extension;
 final class Holders
 {
     private ?Holder $spare = null;
+    private ?string $place = null;
 
     /**
      * @param string|list<string> $dsn
@@ -23,7 +25,6 @@ final class Holders
         #[\SensitiveParameter]
         private readonly string|array $dsn,
         private readonly string $prefix,
-        private readonly string $place,
         private readonly \SLock $locker,
         private readonly bool $renew,
         public readonly ?Transactions $transactions,
@@ -75,10 +76,10 @@ final class Holders
     /** Ends a detached hold, or inside a transaction makes it this process's own and keeps it. False if the token is not its. */
     public function releaseDetached(string $name, #[\SensitiveParameter] string $token): bool
     {
+        $this->transactions?->uniqueJobs->handOver($name);
         if ($this->transactions?->current() === null) {
             return $this->locker->releaseDetached($name, $token);
         }
-        $this->transactions?->uniqueJobs->handOver($name);
         $holder = $this->holder(Extension::LONGEST_LEASE);
 
         return $holder->attach($name, $token) && $this->keep($holder);
@@ -90,6 +91,11 @@ final class Holders
         $this->transactions?->uniqueJobs->handOver($name);
 
         return $this->takeBack($name)?->end() === true;
+    }
+
+    public function place(): string
+    {
+        return $this->place ??= Place::of($this->dsn, $this->prefix);
     }
 
     /** @return array<string, bool> Not the DSN, which may hold a password. */
@@ -120,7 +126,7 @@ final class Holders
     private function keep(Holder $holder): bool
     {
         $holder->scoped = true;
-        $this->transactions?->kept->keep($this->place, (string) $holder->attached, $holder);
+        $this->transactions?->kept->keep($this->place(), (string) $holder->attached, $holder);
 
         return true;
     }
@@ -129,6 +135,6 @@ final class Holders
     private function takeBack(string $name): ?Holder
     {
         /** @var ?Holder */
-        return $this->transactions?->current() === null ? null : $this->transactions?->kept->takeBack($this->place, $name);
+        return $this->transactions?->current() === null ? null : $this->transactions?->kept->takeBack($this->place(), $name);
     }
 }

@@ -40,8 +40,6 @@ final class Locks
     /** Holds nothing itself. */
     private readonly \SLock $locker;
 
-    private readonly string $place;
-
     /** @throws UnsupportedException On a back end where no lock can outlive its request. */
     public function __construct(
         Store $store,
@@ -66,8 +64,7 @@ final class Locks
         }
         $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
         $this->prefix = $prefix;
-        $this->place = Place::of($this->dsn, $prefix);
-        $this->holders = new Holders($this->dsn, $prefix, $this->place, $this->locker, $options->renew, $options->transactions);
+        $this->holders = new Holders($this->dsn, $prefix, $this->locker, $options->renew, $options->transactions);
     }
 
     /** A new locker with the extension's defaults. */
@@ -78,7 +75,7 @@ final class Locks
 
     public function newOwner(): string
     {
-        return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->place;
+        return bin2hex(random_bytes(8)) . self::PLACE_MARK . $this->holders->place();
     }
 
     /** An owner is its own token, if it has a token's length. */
@@ -177,7 +174,7 @@ final class Locks
             return $action($receipt['token']);
         }
         $place = explode(self::PLACE_MARK, $owner)[1] ?? null;
-        if ($place !== null && $place !== $this->place) {
+        if ($place !== null && $place !== $this->holders->place()) {
             // Laravel's locks answer false here, and its own callers ignore that.
             error_log('SLock: ' . Place::mismatch('The owner of a lock', $this->prefix));
         }

@@ -22,7 +22,7 @@ final class PendingJob
     public function __construct(
         public readonly string $name,
         private readonly Holder $holder,
-        public readonly Connection $connection,
+        public Connection $connection,
     ) {
         $this->level = $connection->transactionLevel();
         $holder->scoped = true;

@@ -98,12 +98,14 @@ final class UniqueJobs
         $queues = $this->app->make('queue');
         $queue = $queues->connection($event->connectionName);
         $database = $queue instanceof DatabaseQueue ? $queue->getDatabase() : null;
-        if ($database === null || $database !== $job->connection) {
+        if ($database !== null && $database->transactionLevel() > 0) {
+            $job->connection = $database;
+            $job->level = $database->transactionLevel();
+        } elseif ($done) {
+            unset($this->pending[$at]);
+            $job->confirm();
+        } else {
             $job->handOver();
-            if ($done) {
-                unset($this->pending[$at]);
-                $job->confirm();
-            }
         }
     }
 
