@@ -449,6 +449,27 @@ namespace SLock {
 }
 
 namespace SLock\Internal {
+    /** @internal For `slock doctor`. It may change in any release. */
+    class Examiner extends \SLock
+    {
+        /**
+         * Where this object locks, without credentials. Two processes share their locks if "place" is equal, and are
+         * taken to be meant to if "application" is.
+         *
+         * @return array{place: string, application: string, prefix: string, dsn: string}
+         */
+        public function whereabouts(): array {}
+
+        /**
+         * @return list<array<string, string>> How each server of the back end is set up.
+         * @throws \SLock\BackendException
+         */
+        public function serverFacts(): array {}
+
+        /** @return list<array{backend: string, pattern: string, age: float}> Seconds since this host last used each pattern. */
+        public static function lastUses(): array {}
+    }
+
     /** @internal For the bridge package's Symfony semaphores. It may change in any release. */
     class WeightedLocker extends \SLock
     {

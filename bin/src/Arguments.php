@@ -7,15 +7,16 @@ namespace SLock\Command;
 /** A parsed command line. */
 final class Arguments
 {
-    private const COMMON = ['dsn', 'prefix', 'help', 'version'];
+    private const COMMON = ['dsn', 'dsn-env', 'prefix', 'help', 'version'];
     private const OWN = [
         'run' => ['timeout', 'skip', 'ttl', 'grace', 'max-time', 'min-hold'],
         'list' => ['json'],
         'release' => ['force', 'all', 'json'],
         'metrics' => ['json'],
         'top' => ['interval', 'count', 'json'],
+        'doctor' => ['allow', 'json'],
     ];
-    private const WITH_VALUE = ['dsn', 'prefix', 'timeout', 'ttl', 'grace', 'max-time', 'min-hold', 'interval', 'count'];
+    private const WITH_VALUE = ['dsn', 'dsn-env', 'allow', 'prefix', 'timeout', 'ttl', 'grace', 'max-time', 'min-hold', 'interval', 'count'];
 
     public readonly ?string $verb;
 
@@ -89,6 +90,15 @@ final class Arguments
     public function all(string $option): array
     {
         return $this->options[$option] ?? [];
+    }
+
+    /** @return string|list<string>|null Null stands for slock.dsn. */
+    public function dsn(): string|array|null
+    {
+        $read = static fn(string $name): string => trim((string) getenv($name)) ?: throw Failure::usage('The variable that --dsn-env names is not set.');
+        $dsns = [...$this->all('dsn'), ...array_map($read, $this->all('dsn-env'))];
+
+        return count($dsns) > 1 ? $dsns : $dsns[0] ?? null;
     }
 
     public function last(string $option): ?string

@@ -8,6 +8,7 @@ namespace SLock\Command;
 final class Failure extends \RuntimeException
 {
     public const NOT_HELD = 1;
+    public const UNHEALTHY = 1;
     public const USAGE = 2;
     public const UNAVAILABLE = 69;
     public const LOST = 70;
@@ -35,9 +36,14 @@ final class Failure extends \RuntimeException
         } catch (\SLock\Exception $error) {
             $status = self::UNAVAILABLE;
         }
-        fwrite(STDERR, 'slock: ' . Text::printable($error->getMessage()) . "\n");
+        self::say($error->getMessage());
 
         return $status;
+    }
+
+    public static function say(string $message): void
+    {
+        fwrite(STDERR, 'slock: ' . Text::printable($message) . "\n");
     }
 
     /** @param non-empty-string ...$extensions */

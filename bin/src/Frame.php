@@ -20,18 +20,20 @@ final class Frame
     ) {}
 
     /**
+     * @param list<string> $warnings About processes that lock elsewhere.
      * @param list<Activity> $activities
      * @param list<Lock>|string $locks What is held now, or why that is unknown.
      * @return list<string>
      */
-    public function draw(array $activities, array|string $locks): array
+    public function draw(string $dsn, array $warnings, array $activities, array|string $locks): array
     {
         $acquired = array_sum(array_column($activities, 'acquiredPerSecond'));
-        $title = sprintf('slock top  %s  %s locks/s', Text::printable((string) gethostname()), number_format($acquired));
+        $title = sprintf('slock top  %s  %s locks/s  %s', Text::printable((string) gethostname()), number_format($acquired), Text::printable($dsn));
+        $notes = array_map(fn(string $warning): string => $this->paint('33', Text::clip($warning, $this->width)), array_slice($warnings, 0, 2));
         $hot = $this->hot(array_slice($activities, 0, max(1, intdiv($this->height - 5, 2))));
-        $held = is_string($locks) ? [Text::printable($locks)] : $this->held($locks, $this->height - count($hot) - 4);
+        $held = is_string($locks) ? [Text::printable($locks)] : $this->held($locks, $this->height - count($notes) - count($hot) - 4);
 
-        return array_slice([$this->paint('1', $title), '', ...$hot, '', ...$held], 0, $this->height);
+        return array_slice([$this->paint('1', $title), ...$notes, '', ...$hot, '', ...$held], 0, $this->height);
     }
 
     /**

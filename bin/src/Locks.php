@@ -21,9 +21,12 @@ final class Locks
         private readonly \SLock $unprefixed,
     ) {}
 
-    public function list(): int
+    public function list(Source $source): int
     {
         $name = $this->arguments->operands(0, 1)[0] ?? null;
+        if (!$this->arguments->has('json')) {
+            $source->tell();
+        }
         $locks = $name === null ? $this->all() : array_values(array_filter([$this->lockerOf($name)->inspect($name)]));
         echo $this->arguments->has('json') ? Text::json($locks) : Text::lines(Listing::table($locks));
 

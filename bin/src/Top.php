@@ -20,11 +20,16 @@ final class Top
     private readonly bool $json;
     private readonly bool $live;
     private bool $quit = false;
+    private float $comparedAt = -INF;
+
+    /** @var list<string> */
+    private array $warnings = [];
 
     public function __construct(
         Arguments $arguments,
         private readonly \SLock $locker,
         private readonly Table $table,
+        private readonly Source $source,
     ) {
         $arguments->operands(0, 0);
         $this->json = $arguments->has('json');
@@ -74,14 +79,15 @@ final class Top
     private function show(array $activities): void
     {
         $locks = $this->locks();
+        $warnings = $this->warnings();
         if ($this->json) {
-            echo Text::json(['names' => $activities, 'locks' => is_string($locks) ? null : $locks]);
+            echo Text::json(['names' => $activities, 'locks' => is_string($locks) ? null : $locks, 'dsn' => $this->source->dsn, 'warnings' => $warnings]);
         } elseif ($this->live) {
             $size = array_map(intval(...), explode(' ', self::stty('size')));
             $frame = new Frame($size[0] ?: 24, ($size[1] ?? 0) ?: 80, colour: (string) getenv('NO_COLOR') === '');
-            echo "\e[H\e[K", implode("\n\e[K", $frame->draw($activities, $locks)), "\e[J";
+            echo "\e[H\e[K", implode("\n\e[K", $frame->draw($this->source->dsn, $warnings, $activities, $locks)), "\e[J";
         } else {
-            echo Text::lines((new Frame(50, 100, colour: false))->draw($activities, $locks));
+            echo Text::lines((new Frame(50, 100, colour: false))->draw($this->source->dsn, $warnings, $activities, $locks));
         }
     }
 
@@ -93,6 +99,16 @@ final class Top
         } catch (\SLock\Exception $error) {
             return $error->getMessage();
         }
+    }
+
+    /** @return list<string> A comparison looks at every process of the host, so it serves for five seconds. */
+    private function warnings(): array
+    {
+        if (Posix::now() >= ($this->comparedAt + 5)) {
+            [$this->warnings, $this->comparedAt] = [$this->source->warnings(), Posix::now()];
+        }
+
+        return $this->warnings;
     }
 
     /** A key ends the pause, and q the command. */

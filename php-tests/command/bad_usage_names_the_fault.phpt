@@ -20,6 +20,7 @@ $faults = [
     'list --json=1' => 'takes no value',
     'list --dsn' => 'needs a value',
     'list --dsn=memcached://host.invalid' => 'memcached',
+    'list --dsn-env=NO_SUCH_VARIABLE' => 'is not set',
     'list a b' => 'one name',
     'release --force' => 'one name',
     'run job true' => 'then --',

@@ -19,7 +19,7 @@ $lock->lockAll(['job', "é\e[2J\n\xff\u{202e}\u{9b}"]);
 $run = slock('run', '--timeout=inf', 'job', '--', 'true');
 await_waiter('job');
 
-$table = ends_with(0, slock('list'));
+$table = ends_with(0, new Process(['sh', '-c', '"$@" 2> /dev/null', 'sh', ...slock_command('list')]));
 same(4, substr_count($table, "\n"), $table);
 same(1, preg_match('/^job +exclusive +' . getmypid() . ' .*\njob +waiting +\d+ /m', $table), $table);
 contains('é\x1b[2J\x0a\xff\xe2\x80\xae\xc2\x9b', $table);

@@ -12,14 +12,13 @@ namespace SLock\Testing;
 require __DIR__ . '/support.php';
 
 foreach ([(string) ini_get('slock.dsn'), (new RedisServer())->dsn(), implode(' ', (new RedLock(3))->dsn())] as $dsn) {
-    putenv("SLOCK_DSN={$dsn}");
     $lock = new \SLock(str_contains($dsn, ' ') ? explode(' ', $dsn) : $dsn);
     $left = fn(string $name): float => $lock->inspect($name)['holders'][0]['remaining'];
-    $start = fn(string $name): Process => slock('run', '--min-hold=100', '--ttl=50', $name, '--', 'sh', '-c', 'echo $$ $PPID; read -r _; exit 3');
+    $start = fn(string $name): Process => slock('run', "--dsn={$dsn}", '--min-hold=100', '--ttl=50', $name, '--', 'sh', '-c', 'echo $$ $PPID; read -r _; exit 3');
 
     ends_with(3, $start('ended'));
     between(80, 100, $left('ended'));
-    same('', ends_with(0, slock('run', '--skip', 'ended', '--', 'echo', 'ran twice')));
+    same('', ends_with(0, slock('run', "--dsn={$dsn}", '--skip', 'ended', '--', 'echo', 'ran twice')));
 
     foreach (['command', 'guard', 'slock'] as $victim) {
         $run = $start($victim);
@@ -35,8 +34,7 @@ foreach ([(string) ini_get('slock.dsn'), (new RedisServer())->dsn(), implode(' '
     same(70, $run->wait());
 }
 
-putenv('SLOCK_DSN=flock://' . Scratch::dir());
-$refusal = ends_with(69, slock('run', '--min-hold=1', 'job', '--', 'echo', 'it ran'));
+$refusal = ends_with(69, slock('run', '--dsn=flock://' . Scratch::dir(), '--min-hold=1', 'job', '--', 'echo', 'it ran'));
 contains('--min-hold', $refusal);
 lacks('it ran', $refusal);
 done();

@@ -16,7 +16,7 @@ $folder = 'flock://' . Scratch::dir();
 $cases = [
     [$folder, ['--dsn', $folder], []],
     [$nodes, array_map(fn($dsn) => "--dsn={$dsn}", $nodes), []],
-    [$nodes, [], ['SLOCK_DSN' => implode(' ', $nodes)]],
+    [$nodes, ['--dsn-env=NODES'], ['NODES' => implode(' ', $nodes)]],
 ];
 foreach ($cases as [$dsn, $options, $env]) {
     $run = new Process(slock_command('run', 'job', ...$options, ...['--', 'sh', '-c', 'echo ready; read -r _']), $env);

@@ -46,6 +46,11 @@ pub trait Backend {
         unreachable!("the back end's kind can't list its locks")
     }
 
+    /// For `slock doctor`: how each server that would have this lock is set up.
+    fn facts(&mut self, _key: Key) -> Operation<Vec<Facts>> {
+        Ok(Vec::new()).into()
+    }
+
     /// `Some` exactly where the kind has leases.
     fn leases(&mut self) -> Option<&mut dyn Leases> {
         None
@@ -72,6 +77,9 @@ pub trait Backend {
     /// Called before the back end is dropped. Waits a moment for releases that are still on their way.
     fn finish(&mut self) {}
 }
+
+/// Names and values that describe one server. One that it doesn't tell is left out.
+pub type Facts = Vec<(&'static str, String)>;
 
 /// What only back ends with a record of each hold can do.
 pub trait Leases {

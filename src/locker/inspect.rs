@@ -4,7 +4,7 @@ use super::host::Host;
 use super::object::Locker;
 use super::wait::Awaiter;
 use crate::backend::operation::Operation;
-use crate::backend::traits::Detail;
+use crate::backend::traits::{Detail, Facts};
 use crate::backend::{Feature, View};
 use crate::error::{Result, Who};
 
@@ -47,6 +47,12 @@ impl<'a, H: Host> Inspector<'a, H> {
         self.locker.kind().require(Feature::Leases, "forceRelease()")?;
         let identity = self.locker.identity(name)?;
         self.run(name, self.locker.handle().with_leases(|leases| leases.force(self.locker.namespace.key(&identity))))
+    }
+
+    pub fn facts(&self) -> Result<Vec<Facts>> {
+        let identity = self.locker.identity(b"slock:doctor")?;
+        let operation = self.locker.handle().backend().facts(self.locker.namespace.key(&identity));
+        self.run(b"", operation)
     }
 
     fn run<T: 'static>(&self, name: &[u8], operation: Operation<T>) -> Result<T> {

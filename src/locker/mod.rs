@@ -41,6 +41,7 @@ pub use inspect::{Inspector, LockInfo};
 pub use object::{Locker, LockerOptions};
 pub use single_flight::SingleFlight;
 pub use thread::ThreadState;
+pub use thread::announcement::Whereabouts;
 pub use thread::namespace::DsnSource;
 pub use thread::registry::{ObjectId, check_len};
 pub use transaction::{Connection, Refusal, Transactor, end_unfinished_transactions};

@@ -2,6 +2,7 @@
 
 use super::host::Host;
 use super::settings::ANY_NUMBER;
+use super::thread::announcement::Whereabouts;
 use super::thread::namespace::{DsnSource, Handle, Namespace};
 use super::thread::registry::{HoldId, ObjectId, check_len, check_name};
 use super::thread::{Defaults, ThreadState};
@@ -115,6 +116,10 @@ impl Locker {
     /// The file of its lock table, on shared memory.
     pub fn table(&self) -> Option<&Path> {
         (self.kind() == Kind::Shm).then(|| self.handle().dsn.table())
+    }
+
+    pub fn whereabouts(&self) -> Whereabouts {
+        Whereabouts::of(&self.namespace)
     }
 
     pub fn prefix(&self) -> &[u8] {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod callbacks;
+mod examiner;
 mod exceptions;
 mod hooks;
 mod host;
@@ -30,6 +31,7 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
         LOADED_LATE.store(zend::state::started(), Relaxed);
         exceptions::register();
         methods::register();
+        examiner::register();
         zend::swoole::forget();
         zend::tasks::watch_fibers();
         zend::fibers::watch_fiber_switches();
@@ -44,6 +46,10 @@ extern "C" fn start(_: i32, module: i32) -> i32 {
 
 extern "C" fn stop(_: i32, module: i32) -> i32 {
     hook(|| zend::ini::unregister(module))
+}
+
+extern "C" fn begin_request(_: i32, _: i32) -> i32 {
+    hook(zend::ini::follow_pools_environment::<Ini>)
 }
 
 /// It comes after destructors, and before a session that is still open is written.
@@ -74,6 +80,7 @@ pub fn get_module(module: ModuleBuilder) -> ModuleBuilder {
         .globals(&thread::LIFE)
         .startup_function(start)
         .shutdown_function(stop)
+        .request_startup_function(begin_request)
         .request_shutdown_function(after_destructors)
         .post_deactivate_function(end_request)
         .info_function(zend::ini::phpinfo::<Ini>)

@@ -14,10 +14,18 @@ impl ini::IniTable for Ini {
     const ENTRIES: &'static [(&'static CStr, &'static CStr)] = &INI;
     const SECRET: &'static CStr = c"slock.dsn";
 
+    fn secret_from_environment() -> Option<String> {
+        let dsn = std::env::var_os("SLOCK_DSN")?;
+        Some(dsn.to_string_lossy().trim().to_owned()).filter(|dsn| !dsn.is_empty())
+    }
+
     fn change(name: &str, value: &[u8], by: ChangedBy) -> Option<String> {
         thread_state().configure(|settings| {
             let may_open = |path: &_| by == ChangedBy::Configuration || engine::within_open_basedir(path);
-            let problem = settings.set(name, value, may_open).err()?.cause().to_owned();
+            let mut problem = settings.set(name, value, may_open).err()?.cause().to_owned();
+            if name == "slock.dsn" && Self::secret_from_environment().is_some_and(|dsn| dsn.as_bytes() == value) {
+                problem.insert_str(0, "(from SLOCK_DSN) ");
+            }
             if by != ChangedBy::Script {
                 // Falling back to the default would lock somewhere else than the other hosts do.
                 settings.broken.insert(name.to_owned(), problem.clone());

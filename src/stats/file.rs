@@ -13,7 +13,7 @@
 //! The slots start as a hole in the file, and get their memory as more threads need them.
 
 use super::gauges::{self, GaugeSlot, Reading, SLOT_CELLS, SLOTS};
-use super::report::{BOUNDS, Event, Histogram, PatternReport};
+use super::report::{BOUNDS, Event, Histogram, LastUse, PatternReport};
 use crate::backend::Kind;
 use crate::error::{Error, Result, fail};
 use crate::sys::cell::{Cell, read_bytes, write_bytes};
@@ -360,6 +360,15 @@ impl StatsFile {
             }
         }
         Ok(rows.into_iter().map(|((backend, pattern), (totals, now))| report(backend, pattern, &totals, now)).collect())
+    }
+
+    /// `now` is the wall clock.
+    pub fn last_uses(&self, now: Nanos) -> Vec<LastUse> {
+        let last_use = |index| {
+            let (backend, pattern) = self.read_label(index)?;
+            Some(LastUse { backend, pattern, age: now.saturating_sub(self.last_used(index).get()) })
+        };
+        (RESERVED_ROWS..ROWS).filter_map(last_use).collect()
     }
 
     fn read_label(&self, index: usize) -> Option<(&'static str, String)> {

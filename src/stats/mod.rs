@@ -16,4 +16,4 @@ pub use file::StatsRow;
 pub use long_holds::LongHolds;
 pub use pattern::Patterns;
 pub use recorder::Stats;
-pub use report::{Event, Histogram, PatternReport};
+pub use report::{Event, Histogram, LastUse, PatternReport};

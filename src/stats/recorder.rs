@@ -4,7 +4,7 @@ use super::file::{StatsFile, StatsRow, Time};
 use super::gauges::Gauges;
 use super::log::Log;
 use super::pattern::Patterns;
-use super::report::{Event, PatternReport};
+use super::report::{Event, LastUse, PatternReport};
 use crate::backend::traits::{Incident, Observer};
 use crate::backend::{Kind, TableOptions};
 use crate::error::Result;
@@ -243,6 +243,14 @@ impl Stats {
         if let Some(open) = &self.open {
             open.file.count(row, event);
         }
+    }
+
+    /// Empty if there is no file, or none that this user may read.
+    pub fn last_uses(&self) -> Vec<LastUse> {
+        let Some(mut path) = self.table.clone() else { return Vec::new() };
+        path.as_mut_os_string().push(SUFFIX);
+        let file = path.exists().then(|| StatsFile::open(&path, None, &self.group).ok()).flatten();
+        file.map(|file| file.last_uses(clock::wall())).unwrap_or_default()
     }
 
     /// By back end, then by pattern.

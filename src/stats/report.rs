@@ -41,6 +41,13 @@ pub struct PatternReport {
     pub hold: Histogram,
 }
 
+/// How long ago any process of the host last locked a name of one pattern, to within a second or so.
+pub struct LastUse {
+    pub backend: &'static str,
+    pub pattern: String,
+    pub age: Nanos,
+}
+
 impl PatternReport {
     /// The name and meaning of each of `counts`: two that follow from the waits, then one for each `Event`.
     pub const COUNTS: [(&str, &str); 11] = [

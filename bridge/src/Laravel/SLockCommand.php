@@ -20,7 +20,7 @@ final class SLockCommand extends Command
         {--store= : The cache store. Default: the default store}';
 
     /** @var string */
-    protected $description = "List, watch or release the application's locks";
+    protected $description = "List, watch, release or check the application's locks";
 
     public function handle(Factory $caches): int
     {
@@ -38,7 +38,7 @@ final class SLockCommand extends Command
         $arguments = $this->argument('arguments') ?: ['list'];
         $pipes = [];
         $process = @proc_open(
-            ['slock', "--prefix={$locks->prefix}", ...$arguments],
+            ['slock', '--dsn-env=SLOCK_DSN', "--prefix={$locks->prefix}", ...$arguments],
             [STDIN, STDOUT, STDERR],
             $pipes,
             env_vars: ['SLOCK_DSN' => implode(' ', (array) $locks->dsn)] + getenv(),

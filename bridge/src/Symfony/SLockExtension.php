@@ -89,6 +89,12 @@ final class SLockExtension extends Extension implements ConfigurationInterface
                 $define("slock.{$component}_store.{$name}", $named[$component][$name])->addTag(self::OWN_DSN, ['component' => $component, 'name' => $name]);
             }
         }
+        if (class_exists(ConsoleEvents::class)) {
+            $container
+                ->register(DoctorCommand::class, DoctorCommand::class)
+                ->setArguments([[$config['dsn'], ...array_values($config['locks']), ...array_values($config['semaphores'])], $config['prefix']])
+                ->addTag('console.command', ['command' => DoctorCommand::NAME]);
+        }
         if (class_exists(LockFactory::class) && class_exists(ConsoleEvents::class)) {
             // LockableTrait never refreshes its lock, so that lock is renewed whatever the configuration says.
             $store = new Definition(SLockStore::class, [$config['dsn'], $config['prefix'], true, null, $kept]);

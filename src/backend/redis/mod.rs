@@ -25,7 +25,7 @@ mod wire;
 
 use super::call::{Call, Released, no_thread};
 use super::operation::Operation;
-use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Key, Leases, Notice};
+use super::traits::{Backend, Batches, Claim, Context, DetachedAction, Detail, Facts, Key, Leases, Notice};
 use super::{Grant, Mode, View};
 use crate::dsn;
 use crate::error::Result;
@@ -35,7 +35,7 @@ use client::{Algorithm, Client};
 use futures_util::FutureExt;
 use futures_util::future::join_all;
 use lease::{Lease, OwnedKey};
-use ops::{acquire, detached, force, hold, inspect, release, renewer, transfer};
+use ops::{acquire, detached, facts, force, hold, inspect, release, renewer, transfer};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -183,6 +183,11 @@ impl Backend for Redis {
     fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
         let prefix = prefix.to_vec();
         self.on_client(async move |client| inspect::list(&client, &prefix).await)
+    }
+
+    fn facts(&mut self, key: Key) -> Operation<Vec<Facts>> {
+        let key = OwnedKey::new(key);
+        self.on_client(async move |client| Ok(facts::of_nodes(&client, key.get()).await))
     }
 
     fn leases(&mut self) -> Option<&mut dyn Leases> {

@@ -46,6 +46,9 @@ pub trait SqlConnection: Send {
         has_queue: &'a (dyn Fn() -> bool + Sync),
     ) -> BoxFuture<'a, Result<SqlReply, SqlFailure>>;
 
+    /// How many connections the server allows ordinary users, and how many it has.
+    fn count_connections(&mut self) -> BoxFuture<'_, Result<(u64, u64), SqlFailure>>;
+
     /// Whether it borrows a session from a pooler, for as long as it holds or waits for a lock.
     fn is_pooled(&self) -> bool {
         false

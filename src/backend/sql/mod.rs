@@ -17,7 +17,7 @@ mod wire;
 
 use super::call::{Call, Outcomes, Released, no_thread};
 use super::operation::Operation;
-use super::traits::{Backend, Batches, Claim, Context, Detail, Key, Notice};
+use super::traits::{Backend, Batches, Claim, Context, Detail, Facts, Key, Notice};
 use super::{Grant, View};
 use crate::dsn;
 use crate::error::{Result, fail};
@@ -202,6 +202,23 @@ impl Backend for SqlBackend {
     fn list(&mut self, prefix: &[u8]) -> Operation<Vec<View>> {
         let prefix = prefix.into();
         self.start(|core| async move { core.by(FOR_EVER, core.client.look_up(Verb::List, prefix)).await })
+    }
+
+    /// On a connection of its own, so that no session with locks is disturbed.
+    fn facts(&mut self, _: Key) -> Operation<Vec<Facts>> {
+        self.start(|core| async move {
+            let ask = async {
+                let mut connection = core.dialect().connect(&core.client.pool.reactor).await?;
+                let (limit, used) = connection.count_connections().await?;
+                Ok(vec![vec![
+                    ("server", core.dialect().to_string()),
+                    ("pooled", u8::from(connection.is_pooled()).to_string()),
+                    ("maxclients", limit.to_string()),
+                    ("connected_clients", used.saturating_sub(1).to_string()),
+                ]])
+            };
+            core.by(clock::now() + 5 * core.dialect().timeout(), ask).await
+        })
     }
 
     fn batches(&mut self) -> Option<&mut dyn Batches> {

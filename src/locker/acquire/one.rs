@@ -120,6 +120,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
         hold.begin(&claim, grant, row);
         let id = registry.commit(draft, self.locker.id);
         drop(registry);
+        self.thread.announce(namespace);
         if self.thread.monitor.count_acquire(row, claim.at, grant, None) {
             self.thread.monitor.log_acquire(self.host, (kind, name), claim.at, mode.is_shared(), None);
         }
@@ -140,6 +141,7 @@ impl<'a, H: Host> Acquirer<'a, H> {
         let claim = self.locker.claim(self.host, mode, timeout);
         let identity = self.locker.identity(name)?;
         let row = self.thread.monitor.row(self.locker.kind(), name, claim.at);
+        self.thread.announce(&self.locker.namespace);
         Ok(LockAttempt {
             identity,
             prefix_len: self.locker.namespace.prefix.len(),

@@ -1,5 +1,6 @@
 //! What one thread knows: its back ends, its holds and its waits. `state` is made of all the other modules.
 
+pub mod announcement;
 pub mod loss_timer;
 pub mod monitor;
 pub mod namespace;

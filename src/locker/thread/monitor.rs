@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::locker::host::Host;
 use crate::locker::settings::Settings;
 use crate::stats::log::{self, Log};
-use crate::stats::{Event, LongHolds, PatternReport, Stats, StatsRow};
+use crate::stats::{Event, LastUse, LongHolds, PatternReport, Stats, StatsRow};
 use crate::sys::clock::{self, Nanos, SECOND, seconds};
 use crate::text::quoted;
 use serde_json::{Value, json};
@@ -137,6 +137,10 @@ impl Monitor {
         self.stats.take();
         self.long_holds.take();
         self.context.observer.take();
+    }
+
+    pub fn last_uses(&self) -> Vec<LastUse> {
+        self.stats.borrow().last_uses()
     }
 
     pub fn report(&self) -> Result<Vec<PatternReport>> {

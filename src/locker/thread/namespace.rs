@@ -8,7 +8,7 @@ use crate::error::{Result, fail};
 use crate::locker::settings::{DEFAULT_PREFIX, Settings};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::hash::BuildHasher;
 use std::mem;
 use std::rc::Rc;
@@ -77,6 +77,7 @@ pub struct Namespace {
     pub prefix: Vec<u8>,
     /// Then no marker can begin in the prefix.
     pub has_plain_prefix: bool,
+    pub(super) is_announced: Cell<bool>,
     source: DsnSource,
     given_prefix: Option<Vec<u8>>,
 }
@@ -142,7 +143,8 @@ impl Namespaces {
         let default_prefix = if handle.kind.is_prefixed() { DEFAULT_PREFIX } else { b"" };
         let (prefix, given_prefix) = (prefix.unwrap_or(default_prefix).to_vec(), prefix.map(<[u8]>::to_vec));
         let has_plain_prefix = !prefix.ends_with(b"_") && memchr::memmem::find(&prefix, b"__").is_none();
-        let namespace = Rc::new(Namespace { handle, prefix, has_plain_prefix, source, given_prefix });
+        let is_announced = Cell::new(false);
+        let namespace = Rc::new(Namespace { handle, prefix, has_plain_prefix, is_announced, source, given_prefix });
         self.all.insert_unique(hash, (hash, Rc::clone(&namespace)), |&(hash, _)| hash);
         Ok(namespace)
     }

@@ -1,5 +1,6 @@
 //! All that one thread knows. It outlives requests, and starts afresh in a forked child.
 
+use super::announcement::Announcements;
 use super::loss_timer::LossTimer;
 use super::monitor::Monitor;
 use super::namespace::{DsnSource, Namespace, Namespaces};
@@ -11,7 +12,7 @@ use crate::backend::traits::Context;
 use crate::error::{Result, fail};
 use crate::locker::host::Host;
 use crate::locker::settings::{ANY_NUMBER, Settings};
-use crate::stats::PatternReport;
+use crate::stats::{LastUse, PatternReport};
 use crate::sys::clock::{self, FOR_EVER, Nanos, SECOND};
 use crate::sys::fork;
 use std::cell::{Cell, RefCell};
@@ -46,6 +47,7 @@ pub struct ThreadState {
     pub(in crate::locker) unqueued: Queues,
     pub(in crate::locker) settings: RefCell<Settings>,
     unknown_setting: RefCell<Option<String>>,
+    announcements: RefCell<Announcements>,
 }
 
 /// What the settings mean for `new SLock()`, if they set no limit on holds or waiters.
@@ -75,6 +77,7 @@ impl Default for ThreadState {
             context,
             settings: RefCell::default(),
             unknown_setting: RefCell::default(),
+            announcements: RefCell::default(),
             names_trusted_until: Cell::new(0),
         }
     }
@@ -98,6 +101,7 @@ impl ThreadState {
         self.queues.clear();
         self.unqueued.clear();
         self.namespaces.borrow().reopen(&self.context);
+        self.announcements.borrow_mut().repeat();
         self.registry.forget();
         self.monitor.forget_stats();
         self.monitor.configure(&self.settings.borrow());
@@ -165,6 +169,20 @@ impl ThreadState {
         Ok(namespace)
     }
 
+    /// Called for a lock, so that an object that only looks at locks or settings stays unseen.
+    #[inline]
+    pub(in crate::locker) fn announce(&self, namespace: &Namespace) {
+        #[cold]
+        fn announce(thread: &ThreadState, namespace: &Namespace) {
+            namespace.is_announced.set(true);
+            let is_from_settings = namespace.handle.dsn == thread.settings.borrow().dsn;
+            thread.announcements.borrow_mut().add(namespace, is_from_settings);
+        }
+        if !namespace.is_announced.get() {
+            announce(self, namespace);
+        }
+    }
+
     /// Back ends copy the caller only when it has changed, and most requests are like the last.
     pub(in crate::locker) fn update_caller(&self, field: impl FnOnce(&mut Caller) -> &mut Vec<u8>, value: &[u8]) {
         let mut caller = self.context.caller.borrow_mut();
@@ -200,6 +218,10 @@ impl ThreadState {
         if let Some(mut registry) = self.registry.try_borrow_mut() {
             registry.note_error();
         }
+    }
+
+    pub fn last_uses(&self) -> Vec<LastUse> {
+        self.notice_fork().monitor.last_uses()
     }
 
     pub fn stats(&self) -> Result<Vec<PatternReport>> {

@@ -25,6 +25,12 @@ pub fn configured_names() -> Vec<Vec<u8>> {
     names(unsafe { &*ffi::php_ini_get_configuration_hash() })
 }
 
+/// Whether php.ini or `-d` gives the setting a value for all scripts.
+pub fn is_configured(name: &str) -> bool {
+    // SAFETY: the table is complete before any extension starts, and lasts until PHP shuts down.
+    unsafe { &*ffi::php_ini_get_configuration_hash() }.get(name).is_some()
+}
+
 /// php.ini, and the files in its scan folders. PHP's own list of those leaves out any with a syntax error.
 pub fn loaded_files() -> Vec<PathBuf> {
     // SAFETY: the SAPI is static, and each path is null or a C string that is set before any extension starts.

@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 
 pub const ZEND_PARSE_PARAMS_QUIET: c_int = 1 << 1;
 pub const ZEND_INI_STAGE_STARTUP: c_int = 1;
+pub const ZEND_INI_STAGE_ACTIVATE: c_int = 1 << 2;
 pub const ZEND_INI_STAGE_RUNTIME: c_int = 1 << 4;
 pub const ZEND_INI_STAGE_HTACCESS: c_int = 1 << 5;
 pub const ZEND_INI_STAGE_DEACTIVATE: c_int = 1 << 3;

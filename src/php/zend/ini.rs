@@ -1,11 +1,18 @@
 //! Registers the INI settings, passes their changes on, and shows them in phpinfo.
 
 use super::engine::{self, c_string};
-use super::{ffi, state};
+use super::{configuration, ffi, state};
+use crate::sys::fork;
 use ext_php_rs::flags::IniEntryPermission;
+use ext_php_rs::types::ZendStr;
 use ext_php_rs::zend::{IniEntryDef, ModuleEntry};
 use std::ffi::{CStr, c_int, c_void};
 use std::panic::catch_unwind;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+/// FPM has given `IniTable::SECRET` a value for the rest of this worker's life.
+static SET_BY_POOL: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ChangedBy {
@@ -21,6 +28,9 @@ pub trait IniTable {
     /// The setting that phpinfo shows through `show_secret`.
     const SECRET: &'static CStr;
 
+    /// The default that the environment gives `SECRET`, in place of the one in `ENTRIES`.
+    fn secret_from_environment() -> Option<String>;
+
     /// Returns what is wrong with the value, if anything is.
     fn change(name: &str, value: &[u8], by: ChangedBy) -> Option<String>;
     fn show_secret(value: &[u8]) -> String;
@@ -34,6 +44,10 @@ pub fn register<S: IniTable>(module: c_int) {
     static mut DEFINITIONS: [IniEntryDef; MOST + 1] = [const { IniEntryDef::end() }; MOST + 1];
     const { assert!(S::ENTRIES.len() <= MOST) };
     for (at, &(name, default)) in S::ENTRIES.iter().enumerate() {
+        let default = match S::secret_from_environment().filter(|_| name == S::SECRET) {
+            Some(value) => Box::leak(c_string(&value).into_boxed_c_str()),
+            None => default,
+        };
         let mut definition = IniEntryDef::new(name, default, IniEntryPermission::All);
         definition.on_modify = Some(modified::<S>);
         definition.displayer = (name == S::SECRET).then_some(show_secret::<S>);
@@ -42,6 +56,41 @@ pub fn register<S: IniTable>(module: c_int) {
     }
     // SAFETY: the list is static, and ends with an empty definition.
     unsafe { ffi::zend_register_ini_entries((&raw const DEFINITIONS).cast(), module) };
+}
+
+/// FPM gives a worker its pool's `env[…]` only after the fork, when the defaults have been registered. This changes the
+/// default in the way that FPM applies a `php_value`. Only a process's first request does more than a comparison.
+#[inline]
+pub fn follow_pools_environment<S: IniTable>() {
+    // Not a flag, because preloading runs a request in FPM's master.
+    static FOLLOWED_AT_FORK: AtomicU64 = AtomicU64::new(u64::MAX);
+    if FOLLOWED_AT_FORK.load(Relaxed) != fork::count() {
+        FOLLOWED_AT_FORK.store(fork::count(), Relaxed);
+        replace_default::<S>();
+    }
+}
+
+#[cold]
+fn replace_default<S: IniTable>() {
+    let name = S::SECRET.to_string_lossy();
+    if !configuration::reads_user_files() || SET_BY_POOL.load(Relaxed) || configuration::is_configured(&name) {
+        return;
+    }
+    let Some(value) = S::secret_from_environment() else { return };
+    // SAFETY: during a request the table maps each name to its entry, and FPM runs PHP on one thread. The entry
+    // takes over the persistent string. The default that it replaces is interned, and so needs no release.
+    unsafe {
+        let Some(entry) = (*(*ffi::executor()).ini_directives).get(&*name) else { return };
+        let entry = entry.value.ptr.cast::<ffi::zend_ini_entry>();
+        let value: *mut ffi::zend_string = ZendStr::new(&value, true).into_raw();
+        if (*entry).modified == 0 {
+            modified::<S>(entry, value, null_mut(), null_mut(), null_mut(), ffi::ZEND_INI_STAGE_DEACTIVATE);
+            (*entry).value = value;
+        } else {
+            // A `.user.ini` has set it for this request.
+            (*entry).orig_value = value;
+        }
+    }
 }
 
 pub fn unregister(module: c_int) {
@@ -65,6 +114,10 @@ unsafe extern "C" fn modified<S: IniTable>(
         }
         ((*(*entry).name).as_bytes(), value.as_ref().map_or(&[][..], |value| value.as_bytes()))
     };
+    // SAFETY: the engine passes our entry. It marks one as modified before any change that ends with the request.
+    if stage == ffi::ZEND_INI_STAGE_ACTIVATE && name == S::SECRET.to_bytes() && unsafe { (*entry).modified } == 0 {
+        SET_BY_POOL.store(true, Relaxed);
+    }
     let by = match stage {
         ffi::ZEND_INI_STAGE_RUNTIME => ChangedBy::Script,
         ffi::ZEND_INI_STAGE_HTACCESS => ChangedBy::UserFile,

@@ -114,6 +114,11 @@ impl Session {
         self.is_slotted || self.epochs.pool.is_some()
     }
 
+    /// Whether a proxy passes each command to one of several servers.
+    pub fn is_pool(&self) -> bool {
+        self.epochs.pool.is_some()
+    }
+
     pub fn epoch(&self) -> Epoch {
         self.epochs.current()
     }

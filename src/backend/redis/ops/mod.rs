@@ -2,6 +2,7 @@
 
 pub mod acquire;
 pub mod detached;
+pub mod facts;
 pub mod force;
 pub mod hold;
 pub mod inspect;

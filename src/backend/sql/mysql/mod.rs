@@ -240,6 +240,20 @@ impl SqlConnection for MySqlConnection {
         async { self.run(commands).await.map_err(|fault| failure(fault, "It must allow GET_LOCK")) }.boxed()
     }
 
+    fn count_connections(&mut self) -> BoxFuture<'_, Result<(u64, u64), SqlFailure>> {
+        async {
+            let mut ask = async |sql: &str| {
+                let rows = self.packets.query(sql).await?;
+                let value = rows.first().and_then(|row| row.last()?.as_deref());
+                value.and_then(|value| str::from_utf8(value).ok()?.parse::<u64>().ok()).ok_or_else(garbled)
+            };
+            let limit = ask("SELECT @@max_connections").await?;
+            Ok((limit, ask("SHOW GLOBAL STATUS LIKE 'Threads_connected'").await?))
+        }
+        .map(|counts| counts.map_err(|fault| failure(fault, "It must allow SHOW STATUS")))
+        .boxed()
+    }
+
     fn poll_closed(&mut self, context: &mut Context) -> Poll<SqlFailure> {
         self.packets.poll_read(context, |reader| reader.packet().map(drop)).map(|unasked| {
             match unasked.err().unwrap_or_else(garbled) {

@@ -323,6 +323,18 @@ impl SqlConnection for PostgreSqlConnection {
         .boxed()
     }
 
+    fn count_connections(&mut self) -> BoxFuture<'_, Result<(u64, u64), SqlFailure>> {
+        const QUERY: &str = "SELECT current_setting('max_connections')::int \
+            - current_setting('superuser_reserved_connections')::int, sum(numbackends) FROM pg_stat_database;";
+        async {
+            let rows = self.session.query(QUERY).await.map_err(PgFault::into_closed)?;
+            self.session.commit().await.map_err(PgFault::into_closed)?;
+            let count = |at: usize| number(rows.first()?.get(at)?);
+            count(0).zip(count(1)).ok_or_else(|| garbled().into_closed())
+        }
+        .boxed()
+    }
+
     fn is_pooled(&self) -> bool {
         self.session.is_pooled()
     }
