@@ -78,7 +78,7 @@ final class Backend
     /** @param key-of<self::FEATURES> $feature "expiry" means that even a renewed hold has a lease. */
     public static function has(string $feature): bool
     {
-        return in_array(self::name() === 'twemproxy' ? 'redis' : self::name(), self::FEATURES[$feature], true);
+        return in_array(['twemproxy' => 'redis', 'memory' => 'shm'][self::name()] ?? self::name(), self::FEATURES[$feature], true);
     }
 
     /** Where the back end lacks one of these, the test passes only by ending in an UnsupportedException. */
@@ -119,7 +119,8 @@ final class Backend
     public static function awaitWaiter(int|string $name, int $pid): void
     {
         if (!self::has('queues') && !self::has('fairness')) {
-            until("{$pid} sleeps in a wait", static fn(): bool => Gauges::waiters() > 0 && str_contains((string) file_get_contents("/proc/{$pid}/stat"), ') S '));
+            $waits = static fn(): bool => extension_loaded('slock') ? Gauges::waiters() > 0 : str_contains((string) file_get_contents("/proc/{$pid}/wchan"), 'nanosleep');
+            until("{$pid} sleeps in a wait", static fn(): bool => $waits() && str_contains((string) file_get_contents("/proc/{$pid}/stat"), ') S '));
 
             return;
         }
@@ -146,6 +147,7 @@ final class Backend
     {
         return match ($name) {
             'shm' => 'shm://' . Scratch::table(),
+            'memory' => 'memory://',
             'redis' => (new RedisServer())->dsn(),
             'sentinel' => (new RedisSentinel(downAfter: PATIENCE))->dsn(),
             'cluster' => (new RedisCluster())->dsn(),

@@ -35,12 +35,11 @@ final class Peer extends Child
         return $this->begin($method, ...$arguments)->result();
     }
 
-    /** Whether a process that holds nothing can take the name just now. */
+    /** Whether a process that holds nothing can take the name just now. On memory://, another object stands in for it. */
     public static function canTake(int|string $name): bool
     {
         $dsn = (string) env('SLOCK_TEST_DSN');
-        self::$probes[$dsn] ??= new self();
-        $probe = self::$probes[$dsn];
+        $probe = $dsn === 'memory://' ? new_lock() : self::$probes[$dsn] ??= new self();
 
         return $probe->tryLock($name) && $probe->release($name);
     }

@@ -11,7 +11,8 @@ const USAGE = <<<'TEXT'
 
     Runs the phpt files under each PATH (default: all): contract/ once on each back end, the rest once.
 
-      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, twemproxy, redlock, flock, mysql, postgresql
+      --backend=A,B  Run contract/ only on these: shm, redis, sentinel, cluster, twemproxy, redlock, flock, mysql, postgresql,
+                     and, with the extension unloaded, plain-flock and plain-memory
       --valgrind     Run each test's own process under Valgrind
       --jobs=N       Run N tests at a time (default 1). One whose CONFLICTS section says "all", or names the back end,
                      runs alone, at the end
@@ -32,7 +33,7 @@ const USAGE = <<<'TEXT'
     TEXT;
 
 Options::main(USAGE, static function (Options $options): bool {
-    $backends = array_keys(Backend::PROGRAMS);
+    $backends = array_keys(Backend::PROGRAMS + Plain::BACKENDS);
     $runner = new Runner($options->choices('backend', $backends) ?? $backends, $options->flag('valgrind'), $options->number('jobs') ?? 1);
 
     return $runner->run($options->operands ?: [__DIR__], $options->flag('times'));

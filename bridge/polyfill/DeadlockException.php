@@ -13,4 +13,9 @@ class DeadlockException extends Exception
 
     /** @var list<int|string> */
     public array $cycle = [];
+
+    public function __toString(): string
+    {
+        return parent::__toString() . "\nCycle: " . (string) json_encode($this->cycle, JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES);
+    }
 }

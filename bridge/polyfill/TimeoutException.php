@@ -13,4 +13,9 @@ class TimeoutException extends Exception
 
     /** @var array{pid: ?int, host: ?string, script: ?string, trace: ?string, age: ?float, remaining: ?float}|null */
     public ?array $holder = null;
+
+    public function __toString(): string
+    {
+        return parent::__toString() . "\nWaited for: " . (string) json_encode($this->mutex, JSON_INVALID_UTF8_SUBSTITUTE | JSON_UNESCAPED_SLASHES);
+    }
 }

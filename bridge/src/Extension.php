@@ -5,9 +5,10 @@ declare(strict_types=1);
 namespace SLock\Bridge;
 
 use SLock\Internal\WeightedLocker;
+use SLock\Plain\Settings;
 
 /**
- * What the bridges know of the extension. The package installs without it, so each bridge checks for it before it first locks.
+ * What the bridges know of the extension. Each checks its version before it first locks. Without it, they use the class in polyfill/.
  *
  * @internal
  */
@@ -21,15 +22,16 @@ final class Extension
     public static function assertLoaded(): void
     {
         // This class came with the first version that has all that the bridges use.
-        if (class_exists(WeightedLocker::class, false)) {
-            return;
-        }
-        $php = 'this PHP (' . PHP_SAPI . ')';
-        $version = phpversion('slock');
-        $problem = $version === false
-            ? "{$php} has not loaded the slock extension. Install it and add \"extension=slock\" to php.ini, or configure other locks on this machine."
-            : "{$php} has version {$version} of the slock extension, which is older than the package. Upgrade the extension.";
+        if (extension_loaded('slock') && !class_exists(WeightedLocker::class, false)) {
+            $found = 'this PHP (' . PHP_SAPI . ') has version ' . (string) phpversion('slock') . ' of the slock extension';
 
-        throw new \LogicException("slock/bridge cannot lock, because {$problem}");
+            throw new \LogicException("slock/bridge cannot lock, because {$found}, which is older than the package. Upgrade the extension.");
+        }
+    }
+
+    /** Where `new SLock()` locks. */
+    public static function defaultDsn(): string
+    {
+        return extension_loaded('slock') ? (string) ini_get('slock.dsn') : Settings::defaultDsn();
     }
 }

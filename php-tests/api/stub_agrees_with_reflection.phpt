@@ -33,7 +33,7 @@ $describe = <<<'PHP'
     }
     echo implode("\n", $lines);
     PHP;
-$stub = var_export(dirname(__DIR__, 2) . '/stubs/slock.stub.php', true);
+$stub = var_export(dirname(__DIR__, 2) . '/bridge/stubs/slock.stub.php', true);
 $declared = explode("\n", Process::run([Php::binary(), '-n', '-r', "require {$stub}; {$describe}"]));
 $actual = explode("\n", Process::run([...Php::command(), '-r', $describe]));
 contains('SLock::lock public returns string|int tentatively', implode("\n", $declared));

@@ -73,7 +73,7 @@ final class App
     /** Makes this host's `php` and `slock` load that build of the extension, or none. */
     public function useLibrary(?string $library): void
     {
-        $command = Php::command(['slock.dsn' => $this->table]);
+        $command = $library === null ? Plain::start(Php::command(...)) : Php::command(['slock.dsn' => $this->table]);
         $line = $library === null ? '' : "extension={$library}";
         $command[3] = Scratch::file('php.ini', preg_replace('/^extension=.*libslock\.so.*/m', $line, file_get_contents($command[3])));
         $php = implode(' ', array_map(escapeshellarg(...), $command));

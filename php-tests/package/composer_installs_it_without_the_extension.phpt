@@ -1,5 +1,5 @@
 --TEST--
-Composer installs the package without the extension, and only an attempt to lock fails
+Composer installs the package without the extension, with the stub and a class that locks where it can
 --SKIPIF--
 <?php
 
@@ -38,6 +38,9 @@ $script = Scratch::file('app.php', "<?php require '{$project}/vendor/autoload.ph
 $without = Process::run([Php::binary(), '-n', $script]);
 contains('has not loaded the slock extension', $without);
 contains('with the types', $without);
+same('started with the types', Process::run([Php::binary(), '-n', '-d', 'slock.dsn=flock://' . Scratch::dir(), $script]));
+same('7', Process::run([Php::binary(), '-n', '-r', "require '{$project}/vendor/autoload.php'; \$lock = new slock('memory://'); echo \$lock->lock(7);"]));
+check(is_file("{$project}/vendor/slock/bridge/stubs/slock.stub.php"), 'the stub is installed');
 same('started with the types', Process::run([...Php::command(), $script]));
 if (env('SLOCK_OLD_SO') !== null) {
     contains('older than the package', Process::run([Php::binary(), '-n', '-d', 'extension=' . env('SLOCK_OLD_SO'), $script]));

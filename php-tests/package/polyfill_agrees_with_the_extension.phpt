@@ -1,5 +1,5 @@
 --TEST--
-Without the extension, the package declares the same interface and exceptions
+Without the extension, the package declares the same class, interface and exceptions
 --FILE--
 <?php
 
@@ -15,17 +15,16 @@ $describe = <<<'PHP'
         foreach ($class->getProperties(ReflectionProperty::IS_PUBLIC) as $property) {
             echo json_encode([$name, $property->name, (string) $property->getType(), $property->getDefaultValue()]), "\n";
         }
-        foreach ($class->isInterface() ? $class->getMethods() : [] as $method) {
+        $methods = $class->isSubclassOf(Throwable::class) ? [] : $class->getMethods(ReflectionMethod::IS_PUBLIC | ReflectionMethod::IS_PROTECTED);
+        foreach (array_filter($methods, fn($method) => !in_array($method->name, ['__debugInfo', '__serialize'])) as $method) {
             $parameter = fn($one) => [$one->name, (string) $one->getType(), $one->isOptional() ? [$one->getDefaultValue()] : []];
             echo json_encode([$method->name, array_map($parameter, $method->getParameters()), (string) $method->getReturnType()]), "\n";
         }
     }
     PHP;
 $package = dirname(__DIR__, 2) . '/bridge';
-$names = array_map(fn(string $file) => 'SLock\\' . basename($file, '.php'), glob("{$package}/polyfill/*.php"));
-$public = array_filter((new \ReflectionExtension('slock'))->getClassNames(), fn(string $name) => interface_exists($name) || is_subclass_of($name, \Throwable::class));
-sort($public);
-same($public, $names, 'the interfaces and exceptions');
+// Only the doctor uses the Examiner, and it reports the extension as missing.
+$names = array_diff((new \ReflectionExtension('slock'))->getClassNames(), ['SLock\Internal\Examiner']);
 
 $run = fn(array $php) => explode("\n", Process::run([...$php, '-r', "require '{$package}/autoload.php'; {$describe}", ...$names]));
 [$polyfill, $extension] = [$run([Php::binary(), '-n']), $run(Php::command())];

@@ -85,6 +85,10 @@ final class Runner
         $contract = array_values(array_filter($tests, static fn(string $test): bool => str_starts_with($test, Batch::contractFolder() . '/')));
         $suites = [[null, array_values(array_diff($tests, $contract))]];
         foreach ($contract === [] ? [] : $this->backends as $backend) {
+            if (isset(Plain::BACKENDS[$backend])) {
+                $suites[] = [$backend, Plain::select($contract, $backend)];
+                continue;
+            }
             $program = Backend::PROGRAMS[$backend];
             if ($program !== null && which($program) === null) {
                 say("SKIP contract on {$backend}: {$program} is not installed");
@@ -124,6 +128,7 @@ final class Runner
     /** @return array<string, string> The environment for the contract's tests on that back end. */
     private static function start(string $backend): array
     {
+        $backend = Plain::BACKENDS[$backend] ?? $backend;
         $before = Process::pids();
         $env = ['SLOCK_TEST_BACKEND' => $backend, 'SLOCK_TEST_DSN' => Backend::start($backend)];
         $env['SLOCK_TEST_SERVERS'] = implode(' ', array_diff(Process::pids(), $before));
@@ -140,7 +145,8 @@ final class Runner
             if ($waiting !== [] && count($running) < $jobs) {
                 [$backend, $tests] = array_shift($waiting);
                 $env = $backend === null ? [] : $this->environments[$backend] ??= self::start($backend);
-                $running[] = new Batch($tests, $backend, $env, $this->valgrind);
+                $start = fn(): Batch => new Batch($tests, $backend, $env, $this->valgrind);
+                $running[] = isset(Plain::BACKENDS[$backend ?? '']) ? Plain::start($start) : $start();
                 continue;
             }
             usleep(20_000);

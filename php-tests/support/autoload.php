@@ -7,6 +7,10 @@ namespace SLock\Testing;
 require_once __DIR__ . '/../../harness/autoload.php';
 require_once __DIR__ . '/functions.php';
 
+if (!class_exists(\SLock::class)) {
+    require __DIR__ . '/../../bridge/autoload.php';
+}
+
 spl_autoload_register(static function (string $class): void {
     $file = __DIR__ . '/' . substr($class, strlen(__NAMESPACE__) + 1) . '.php';
     if (str_starts_with($class, __NAMESPACE__ . '\\') && is_file($file)) {

@@ -1,5 +1,5 @@
 --TEST--
-A Symfony application boots without the extension, and names it when it first locks
+A Symfony application boots without the extension, names it when it first locks, and runs once LOCK_DSN needs none
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';
@@ -21,6 +21,15 @@ $run = static fn(string ...$command): string => (new Process(['env', 'COLUMNS=30
 contains('app:import', $run('list'));
 contains('has not loaded the slock extension', $run('app:import'));
 contains('has not loaded the slock extension', $run('app:hold', 'semaphore', '1'));
+
+putenv('LOCK_DSN=memory://');
+same("locked\n", $run('app:hold', 'semaphore', '1'));
+putenv('LOCK_DSN=flock://' . Scratch::dir());
+$holder = console('app:import');
+$holder->expect('locked');
+same("busy\n", $run('app:import'));
+$holder->finish();
+same("locked\n", $run('app:import'));
 done();
 --EXPECT--
 ok

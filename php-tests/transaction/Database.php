@@ -35,6 +35,7 @@ final class Database
         $this->refusesNesting();
         $this->leavesTheErrorModeAlone();
         $this->takesTurnsWithoutACommonBackEnd();
+        $this->takesTurnsWithThePlainClass();
         $this->outlastsAForcedLock();
         $this->timesOutAtTheDatabase();
         $this->letsAFrameworkBeginAndEnd();
@@ -142,6 +143,32 @@ final class Database
             self::commit($second);
             same($before + 2, $this->count());
         }
+        putenv('ISOLATION');
+    }
+
+    private function takesTurnsWithThePlainClass(): void
+    {
+        putenv('ISOLATION=' . $this->isolations[array_key_last($this->isolations)]);
+        [$before, $holder] = [$this->count(), $this->adder('["b", "a"]', '$lock = new SLock();')];
+        $holder->expect((string) $before);
+        $prelude = strtr(self::PRELUDE, ['PDO::ATTR_PERSISTENT => true, ' => '', 'new_lock(' => 'new SLock("memory://", ']);
+        $plain = Plain::start(fn() => new Child($prelude . <<<'PHP'
+            use function SLock\Testing\throws;
+            throws(SLock\TimeoutException::class, fn() => $lock->transaction(['c', 'a'], $db, fn() => say('ran'), 0.01));
+            say('timed out');
+            $lock->transaction('a', $db, function () use ($read, $write) { say($n = $read()); hear(); $write($n + 1); });
+            throws(DomainException::class, fn() => $lock->transaction('a', $db, fn() => throw new DomainException($write(-1))));
+            throws(ValueError::class, fn() => $lock->transaction('a', $db, fn() => $db->rollBack()), 'committed nothing');
+            say('committed');
+            $lock->transaction('a', $db, fn() => [hear(), $write(-1), exit()]);
+            PHP));
+        $plain->expect('timed out');
+        self::commit($holder);
+        $plain->expect((string) ($before + 1));
+        throws(\SLock\TimeoutException::class, fn() => (new \SLock())->transaction('a', $this->db, self::add(...), 0));
+        self::commit($plain);
+        same('', $plain->finish());
+        same($before + 2, (new \SLock())->transaction(['a', 'c'], $this->db, $this->count(...)));
         putenv('ISOLATION');
     }
 

@@ -62,7 +62,7 @@ final class Locks
         } catch (UnsupportedException $refusal) {
             throw new UnsupportedException("Laravel's locks must be able to outlive a request. Give the slock store a 'dsn' of shm or Redis.", 0, $refusal);
         }
-        $this->dsn = $dsn ?? (string) ini_get('slock.dsn');
+        $this->dsn = $dsn ?? Extension::defaultDsn();
         $this->prefix = $prefix;
         $this->holders = new Holders($this->dsn, $prefix, $this->locker, $options->renew, $options->transactions);
     }
