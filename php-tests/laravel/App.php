@@ -73,7 +73,7 @@ final class App
     /** Makes this host's `php` and `slock` load that build of the extension, or none. */
     public function useLibrary(?string $library): void
     {
-        $command = Php::command(['slock.dsn' => $this->table]);
+        $command = $library === null ? Plain::start(Php::command(...)) : Php::command(['slock.dsn' => $this->table]);
         $line = $library === null ? '' : "extension={$library}";
         $command[3] = Scratch::file('php.ini', preg_replace('/^extension=.*libslock\.so.*/m', $line, file_get_contents($command[3])));
         $php = implode(' ', array_map(escapeshellarg(...), $command));
@@ -138,14 +138,6 @@ final class App
     public function workUnique(): void
     {
         contains('unique job runs', $this->artisan('queue:work', '--once', '--sleep=0'));
-    }
-
-    /** How many wait for one of its locks, if the store has a `dsn`. */
-    public function waiters(string $name): int
-    {
-        $locks = (new \SLock($this->config['cache']['stores']['slock']['dsn'], prefix: ''))->locks();
-
-        return count(array_merge(...array_column(array_filter($locks, static fn(array $lock): bool => str_ends_with($lock['mutex'], $name)), 'waiters')));
     }
 
     /** The body is the status, a space and the content. */

@@ -3,6 +3,7 @@
 pub mod acquire;
 mod beacon;
 pub mod detached;
+pub mod facts;
 pub mod force;
 pub mod hold;
 pub mod inspect;
