@@ -26,10 +26,13 @@ same([true, true], [$early->tryLock('a'), $early->release('a')]);
 $set->switchOver();
 $enters = static function (string $name) use ($early): bool {
     try {
-        return $early->tryLock($name) && $early->release($name);
-    } catch (BackendException) {
-        return false;
+        $entered = $early->tryLock($name);
+        $early->release($name);
+    } catch (BackendException|\SLock\LostException) {
+        // With grace=0, a hold on the deposed master is lost.
     }
+
+    return $entered ?? false;
 };
 until('the replica is master', static function () use ($set, $new, $enters): bool {
     $enters('b');

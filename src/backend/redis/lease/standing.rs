@@ -264,6 +264,9 @@ impl Standing {
 
     fn confirm(&mut self, node: usize, by: &Confirmation, now: Nanos) {
         if let Some(record) = self.record(node) {
+            if by.sent < record.renewed_at {
+                return;
+            }
             let may_have_been_put_back =
                 by.was_put_back == Some(true) || record.reclaims > u32::from(by.was_put_back.is_some());
             // Nobody was granted the lock while it was missing, if no epoch has opened since. A holder that was away for a

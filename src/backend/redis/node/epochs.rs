@@ -154,7 +154,7 @@ impl Epochs {
 
     async fn run_script(&self, news: News, foreign_signature: Option<&str>) -> Result<Reading, Failure> {
         // A grace period must not pass on a server that is not the master yet.
-        self.trust.require(clock::now()).await?;
+        self.trust.require_agreement().await?;
         let asked_at = clock::now();
         let layout = match &self.pool {
             Some(pool) => Some(self.layout(pool).await?),

@@ -28,7 +28,7 @@ const WINDOW: usize = 4 * BATCH;
 /// The rounds on one server.
 #[derive(Default)]
 struct Rounds {
-    is_running: bool,
+    running: usize,
     began_at: Nanos,
     has_failed: bool,
     /// The server's count of holders that were forced and not told, when all leases were last looked at.
@@ -60,7 +60,8 @@ pub async fn run(client: Arc<Client>) {
             }
         }
         // With very many leases, looking at them must not take up all the time.
-        let rest_until = now + leases.len() as Nanos * MICRO;
+        let rest_until =
+            if leases.len() > FEW { now + (4 * (clock::now() - now)).max(leases.len() as Nanos * MICRO) } else { 0 };
         drop(leases);
         client.reactor().within(client.renewal_at.load(SeqCst), client.environment.attention.wait()).await;
         client.reactor().sleep_until(rest_until).await;
@@ -102,7 +103,7 @@ fn tend(
     now: Nanos,
 ) -> Nanos {
     let session = server.as_ref().and_then(|server| client.nodes[node].session_with(server));
-    let (epoch, mut state) = (session.map(|session| session.epoch().id), locked(rounds));
+    let (epoch, mut state) = (session.as_ref().map(|session| session.epoch().id), locked(rounds));
     let (mut due, mut shortest) = (FOR_EVER, FOR_EVER);
     for lease in &leases {
         let standing = lease.standing();
@@ -112,16 +113,22 @@ fn tend(
         due = due.min(if is_outdated { 0 } else { renewal.min(standing.end()) });
         shortest = shortest.min(standing.ttl());
     }
-    let pause = if state.has_failed { WATCH_POLL.min(period(shortest) / 2) } else { MILLI };
-    let due = if state.has_failed { state.began_at + pause } else { due.max(state.began_at + pause) };
-    if state.is_running || state.has_failed {
+    // Another round is not sent at once for what the last one is at, or has failed at.
+    due = match (state.has_failed, state.running) {
+        (true, 0) => state.began_at + WATCH_POLL.min(period(shortest) / 2),
+        (false, 0) => due.max(state.began_at + MILLI),
+        _ => state.began_at + period(shortest),
+    };
+    if state.running > 0 || state.has_failed {
         // The lease may be too short to wait for the request's timeout.
         client.nodes[node].look_past(server.as_ref(), (shortest / 4).min(2 * HEARTBEAT));
     }
-    if !state.is_running && due > now {
+    // A round may have its answer, and wait for its route to be confirmed. The server must hear from us meanwhile.
+    let is_answered = || session.as_ref().is_some_and(|session| !session.connection.is_silent_for(2 * HEARTBEAT));
+    if due > now {
         return due;
-    } else if !state.is_running {
-        (state.is_running, state.began_at) = (true, now);
+    } else if state.running == 0 || (leases.len() <= FEW && is_answered()) {
+        (state.running, state.began_at) = (state.running + 1, now);
         let round = Round { client: Arc::clone(client), node, rounds: Arc::clone(rounds), has_failed: false };
         client.reactor().spawn(round.run(leases));
     }
@@ -141,7 +148,7 @@ impl Round {
             self.report(&leases, &failure);
         }
         let mut rounds = locked(&self.rounds);
-        (rounds.is_running, rounds.has_failed) = (false, self.has_failed);
+        (rounds.running, rounds.has_failed) = (rounds.running - 1, self.has_failed);
         self.client.environment.attention.raise();
     }
 

@@ -84,6 +84,11 @@ impl Trust {
         }
     }
 
+    /// A new connection to an address reaches its master. But one Sentinel or node may name a server too early.
+    pub async fn require_agreement(self: &Arc<Self>) -> Result<(), Failure> {
+        if matches!(self.proof, Proof::Peers) { self.require(clock::now()).await } else { Ok(()) }
+    }
+
     /// Succeeds if an answer that came at this time counts.
     pub async fn require(self: &Arc<Self>, time: Nanos) -> Result<(), Failure> {
         if self.holds_at(time) { Ok(()) } else { self.check(time.saturating_sub(self.span / 2)).outcome().await }
