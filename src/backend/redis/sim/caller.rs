@@ -37,6 +37,7 @@ impl Caller {
     }
 
     pub async fn call<T: Debug>(&self, what: &str, start: impl FnOnce(&mut dyn Backend) -> Operation<T>) -> Result<T> {
+        self.stage.has_new_call.set(true);
         self.call_until(FOR_EVER, what, start).await
     }
 
@@ -56,7 +57,6 @@ impl Caller {
         start: impl FnOnce(&mut dyn Backend) -> Operation<T>,
     ) -> Result<T> {
         self.stage.trace(|| format!("p{}.{} calls {what}", self.process, self.task));
-        self.stage.has_new_call.set(self.stage.has_new_call.get() || !what.contains("acquire"));
         let operation = start(&mut **self.backend.borrow_mut());
         let result = match operation {
             Operation::Done(result) => result,

@@ -12,7 +12,7 @@ pub struct Stage {
     pub now: Cell<Nanos>,
     /// When the clients stop working. All faults are over by then. It is unknown until they may begin.
     pub ends_at: Cell<Nanos>,
-    /// A client has just been granted a lock, or has begun a call other than a request for one.
+    /// A client has just been granted a lock, or has begun a call other than a wait for one.
     pub has_new_call: Cell<bool>,
     pub history: RefCell<History>,
     /// The secrets of the detached holds, spent or not, and their places in the history.

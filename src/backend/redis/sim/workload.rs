@@ -242,6 +242,7 @@ impl Worker {
     async fn release(&mut self, held: &Held) {
         let began = self.caller.now();
         self.record(held.record).end(began);
+        self.caller.stage.has_new_call.set(true);
         let deadline = if self.does(Job::Abandon, 30) { began } else { FOR_EVER };
         let key = key(self.identity(held.name));
         let released = self.caller.call_until(deadline, "release", |backend| backend.release(key, held.grant)).await;

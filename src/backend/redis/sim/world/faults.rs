@@ -52,6 +52,7 @@ impl World {
                 let node = self.or_bystanding_node(node);
                 self.restart(node, lasts, None);
             }
+            Fault::Flush if self.is_giving_a_slot_away(node) => {}
             Fault::Flush => self.flush(node),
             Fault::ScriptFlush => self.server(node).scripts.clear(),
             Fault::Evict => (0..3).for_each(|round| self.after(round * lasts / 2, move |world| world.evict(node))),
@@ -165,6 +166,7 @@ impl World {
         if std::mem::replace(&mut self.nodes[node].is_down, true) {
             return;
         }
+        let snapshot = snapshot.filter(|_| !self.is_giving_a_slot_away(node));
         self.stage.trace(|| format!("FAULT n{node} goes down"));
         self.hang_up_all(node);
         self.wake_pool();

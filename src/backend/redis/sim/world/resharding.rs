@@ -1,5 +1,10 @@
 //! A cluster's slot moves to another master, one key at a time.
+//!
+//! The manual names one limit here, which is therefore not drawn: a master loses its data, and one of its slots moves
+//! before the holders have taken their locks back.
 
+use super::super::excuses::LONG_GRACE;
+use super::super::history::Span;
 use super::super::server::cluster::{ClusterView, SHARDS, slot_of};
 use super::World;
 use crate::sys::clock::{MILLI, Nanos};
@@ -20,7 +25,9 @@ impl World {
         let slots = keys.iter().map(Vec::as_slice).chain(locks).map(slot_of);
         let view = self.server(from).cluster.clone().expect("a cluster's node has a view");
         let slots: Vec<_> = slots.filter(|&slot| view.shard_of(slot) == from % SHARDS).collect();
-        if slots.is_empty() || std::mem::replace(&mut self.is_rearranging, true) {
+        let lately = Span::new(self.now().saturating_sub(LONG_GRACE), self.now());
+        let has_forgotten = self.stage.history.borrow().lost_data(lately);
+        if slots.is_empty() || has_forgotten || std::mem::replace(&mut self.is_rearranging, true) {
             return;
         }
         let (slot, shard) = (self.dice.pick(&slots), (from + 1 + self.dice.below(SHARDS - 1)) % SHARDS);
@@ -29,6 +36,11 @@ impl World {
         [from, to].into_iter().for_each(|node| self.change_view(node, |view| view.moving = Some((slot, shard))));
         let step = Move { slot, from, to, ends_at: self.now() + lasts };
         self.after(lasts / 4, move |world| world.move_key(step));
+    }
+
+    pub(super) fn is_giving_a_slot_away(&self, node: usize) -> bool {
+        let moving = self.server(node).cluster.as_ref().and_then(|view| view.moving);
+        moving.is_some_and(|(_, shard)| shard != node % SHARDS)
     }
 
     fn change_view(&self, node: usize, change: impl FnOnce(&mut ClusterView)) {
