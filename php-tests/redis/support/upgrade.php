@@ -27,6 +27,22 @@ function versions_cooperate(RedisServer $redis, ?callable $evict = null): void
     }
 }
 
+/** Each version in turn holds a name through a restart, while the other comes first and asks for it. */
+function versions_outlast_a_restart(RedisServer $redis): void
+{
+    $old = connected_peer(['ttl' => 20], Php::withLibrary((string) env('SLOCK_OLD_SO')));
+    $new = connected_peer(['ttl' => 20]);
+    foreach (['old holder' => [$old, $new], 'new holder' => [$new, $old]] as $name => [$holder, $rival]) {
+        $holder->lock($name, PATIENCE);
+        $holder->freeze();
+        $redis->restart();
+        kept_out(0.2, $rival->begin('lock', $name, PATIENCE));
+        $holder->thaw();
+        kept_out(WATCH_PAST_GRACE, $rival);
+        same([true, $name, true], [$holder->release($name), $rival->result(), $rival->release($name)], $name);
+    }
+}
+
 function excludes(Peer $holder, Peer $rival, string $name, ?callable $evict): void
 {
     $fence = $holder->fence($holder->lock($name));
