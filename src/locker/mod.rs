@@ -44,4 +44,4 @@ pub use thread::ThreadState;
 pub use thread::announcement::Whereabouts;
 pub use thread::namespace::DsnSource;
 pub use thread::registry::{ObjectId, check_len};
-pub use transaction::{Connection, Refusal, Transactor, end_unfinished_transactions};
+pub use transaction::{Connection, Refusal, Transactor, end_unfinished_transactions, forget_unfinished_transactions};

@@ -18,7 +18,7 @@ mod values;
 #[allow(unsafe_code)]
 mod zend;
 
-use crate::locker::{ThreadState, end_unfinished_transactions};
+use crate::locker::{ThreadState, end_unfinished_transactions, forget_unfinished_transactions};
 use ext_php_rs::prelude::*;
 use hooks::{hook, with_teardown};
 use host::{LOADED_LATE, existing_thread_state};
@@ -66,6 +66,7 @@ extern "C" fn after_destructors(_: i32, _: i32) -> i32 {
 /// The last hook of a request: it comes after destructors and after the session is written.
 extern "C" fn end_request() -> i32 {
     hook(|| {
+        forget_unfinished_transactions();
         with_teardown(|teardown| teardown.end());
         scheduler::end_request();
         zend::tasks::forget_fibers();

@@ -20,4 +20,4 @@ mod rule;
 mod sqlite;
 
 pub use connection::{Connection, Refusal};
-pub use rule::{Transactor, end_unfinished_transactions};
+pub use rule::{Transactor, end_unfinished_transactions, forget_unfinished_transactions};

@@ -37,6 +37,12 @@ pub fn end_unfinished_transactions() {
     }
 }
 
+/// For those that began later still, as in a session's handler, and failed to end. PHP has freed their values by now, so
+/// they can't be dropped, and the next request must not find them.
+pub fn forget_unfinished_transactions() {
+    UNFINISHED.with(|unfinished| unfinished.take()).into_iter().for_each(std::mem::forget);
+}
+
 pub struct Transactor<'a, H> {
     locker: &'a Locker,
     host: &'a H,
