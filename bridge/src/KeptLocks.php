@@ -8,19 +8,23 @@ namespace SLock\Bridge;
  * The locks that an application released inside database transactions. Each is kept until all of those have ended, so that
  * its next holder reads what was written under it.
  *
+ * A task is a fiber or a coroutine, or 0 for the code outside of them. Each may have a connection of its own.
+ *
  * @internal
+ * @phpstan-type Task object|int
+ * @phpstan-type Kept array{id: string, hold: KeptHold, until: array<int, Task>, takers: list<Task>}
  */
 final class KeptLocks
 {
-    /** @var array<int, true> The connections that are in a transaction, by object id. */
+    /** @var array<int, Task> The task that began each open transaction, by its connection's object id. */
     private array $open = [];
 
-    /** @var array<string, array{hold: KeptHold, until: array<int, true>}> By place and name. */
+    /** @var array<int, Kept> */
     private array $kept = [];
 
     public function began(object $connection): void
     {
-        $this->open[spl_object_id($connection)] = true;
+        $this->open += [spl_object_id($connection) => self::task()];
     }
 
     /** The connection's outermost transaction was committed or rolled back. */
@@ -45,22 +49,56 @@ final class KeptLocks
         return $this->open !== [];
     }
 
-    /** Keeps the hold until the transactions that are open now have ended. */
+    /** Keeps the hold until this task's transactions have ended. A task that began none may be working in any that is open. */
     public function keep(string $place, string $name, KeptHold $hold): void
     {
+        $task = self::task();
+        $hasBegun = in_array($task, $this->open, true);
+        $until = array_filter($this->open, static fn(object|int $beginner): bool => !$hasBegun || $beginner === $task || $beginner === 0);
         // Of two read locks on one name, one is enough.
-        $earlier = $this->takeBack($place, $name);
-        $this->kept["{$place}:{$name}"] = ['hold' => $hold, 'until' => $this->open];
-        $earlier?->end();
+        $earlier = $this->remove($place, $name);
+        $this->kept[] = [
+            'id' => "{$place}:{$name}",
+            'hold' => $hold,
+            'until' => $until + ($earlier['until'] ?? []),
+            'takers' => $hasBegun ? [$task] : [$task, ...$until],
+        ];
+        ($earlier['hold'] ?? null)?->end();
     }
 
-    /** For the process that released the lock and wants it again. The hold may have been lost since. */
+    /** For a task that wants the lock again, and sees what was written under it. The hold may have been lost since. */
     public function takeBack(string $place, string $name): ?KeptHold
     {
-        $hold = $this->kept["{$place}:{$name}"]['hold'] ?? null;
-        unset($this->kept["{$place}:{$name}"]);
+        return $this->remove($place, $name)['hold'] ?? null;
+    }
 
-        return $hold;
+    /** @return ?Kept */
+    private function remove(string $place, string $name): ?array
+    {
+        $task = self::task();
+        foreach ($this->kept as $key => $lock) {
+            if ($lock['id'] === "{$place}:{$name}" && in_array($task, $lock['takers'], true)) {
+                unset($this->kept[$key]);
+
+                return $lock;
+            }
+        }
+
+        return null;
+    }
+
+    /** @mago-expect analysis:non-existent-function(2) Both extensions are optional. */
+    private static function task(): object|int
+    {
+        foreach (['swoole' => 'Swoole\Coroutine::getCid', 'openswoole' => 'OpenSwoole\Coroutine::getCid'] as $extension => $getId) {
+            $id = extension_loaded($extension) && is_callable($getId) ? (int) $getId() : 0;
+            if ($id > 0) {
+                return $id;
+            }
+        }
+        $fiber = \Fiber::getCurrent();
+
+        return $fiber === null ? 0 : \WeakReference::create($fiber);
     }
 
     /** Never throws, or the application would take a transaction that was committed for one that failed. */

@@ -29,6 +29,16 @@ on_back_ends(static function (): void {
         free('a');
     }
 
+    // Of two fibers with a connection each, one gets the other's lock after that one's commit, and no sooner or later.
+    same([false, true], $shell(strtr(<<<'PHP'
+        $try = fn() => Cache::lock('a', 60)->get(fn() => true);
+        $first = new Fiber(fn() => DB::transaction(fn() => [Fiber::suspend(), $try(), Fiber::suspend()]));
+        $second = new Fiber(fn() => DB::connection('other')->transaction(fn() => [Fiber::suspend(), $try(), Fiber::suspend(), $try()]));
+        [$first->start(), $second->start(), $first->resume(), $second->resume(), $first->resume(), $second->resume()];
+        return [$second->getReturn()[1], $second->getReturn()[3]];
+        PHP, "\n", ' ')));
+    free('a');
+
     // Taken again, it is an ordinary lock.
     $shell('DB::beginTransaction();');
     $use();

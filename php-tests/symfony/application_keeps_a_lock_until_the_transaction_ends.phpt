@@ -55,6 +55,17 @@ on_back_ends(
         $lock->release();
         free('a');
 
+        // Another fiber may have another connection, so it doesn't get the lock before the commit.
+        $seller = new \Fiber(static fn() => $db->transactional(static fn(): array => [$use(), \Fiber::suspend(), $use()]));
+        $seller->start();
+        (new \Fiber(static fn() => same(false, $locks->createLock('a')->acquire())))->start();
+        $seller->resume();
+        free('a');
+
+        // A fiber that began no transaction may be working in its caller's.
+        $db->transactional(static fn(): array => [(new \Fiber($use))->start(), held('a'), $use()]);
+        free('a');
+
         if (Backend::has('leases')) {
             $key = new Key('a');
             $locks->createLockFromKey($key, autoRelease: false)->acquire();

@@ -131,7 +131,7 @@ final class Holders
         return true;
     }
 
-    /** The hold that this process released inside a transaction that is still open. */
+    /** The hold that this fiber or coroutine released inside a transaction that is still open. */
     private function takeBack(string $name): ?Holder
     {
         /** @var ?Holder */

@@ -210,7 +210,7 @@ final class Claim implements \JsonSerializable
         return $acquired;
     }
 
-    /** Takes over the hold that some Key of this process released inside a transaction that is still open. */
+    /** Takes over the hold that some Key of this fiber or coroutine released inside a transaction that is still open. */
     private function takeBack(): bool
     {
         $hold = $this->hold();
