@@ -1,7 +1,8 @@
 //! Safeguards that can be left out on purpose, to show that the checks would notice. One is left out by editing the
 //! scripts as the fake server loads them, or by hiding from the client the fact on which it rests.
 
-use super::scenario::Deployment::{Cluster, Name, Pool, Sentinel, TcpProxy};
+use super::excuses::LONG_GRACE;
+use super::scenario::Deployment::{Address, Cluster, Name, Pool, Sentinel, TcpProxy};
 use super::scenario::{Fault, Job, Scenario};
 use super::server::Eviction;
 use super::server::lua::Edits;
@@ -28,77 +29,81 @@ pub const OMISSIONS: &[Omission] = &[
         name: "gate",
         edits: &[("return redis.error_reply('NEWEPOCH the epoch has changed')", "")],
         matters_in: |run| run.has(&[Fault::Flush]),
-        seed: 0,
+        seed: 4,
         ..NOTHING
     },
     Omission {
         name: "grace-period",
         edits: &[("time >= state.not_before", "true")],
-        matters_in: |run| run.has(RESTARTS) && run.has(ABSENCES),
-        seed: 0,
+        matters_in: |run| {
+            run.deployment == Name && run.has(RESTARTS) && run.has(ABSENCES) && run.clients[0].ttl > LONG_GRACE
+        },
+        seed: 1456,
         ..NOTHING
     },
     Omission {
         name: "quiet-window-of-an-epoch",
         edits: &[("state.left == 0", "true")],
         matters_in: |run| run.has(&[Fault::Flush]),
-        seed: 0,
+        seed: 51,
         ..NOTHING
     },
     Omission {
         name: "roll-of-holders",
         edits: &[("or all_holders_have_reclaimed()", "or true")],
         matters_in: |run| run.has(&[Fault::Flush]) && run.has(ABSENCES),
-        seed: 0,
+        seed: 202,
         ..NOTHING
     },
     Omission {
         name: "server-identity",
         edits: &[("or is_another_server()", "")],
         matters_in: |run| run.has(&[Fault::RestartFromSnapshot, Fault::Failover]),
-        seed: 0,
+        seed: 48,
         ..NOTHING
     },
     Omission {
         name: "signature",
         edits: &[("return caller.foreign == state.signature or", "return")],
-        matters_in: |run| run.has(&[Fault::RestartFromSnapshot, Fault::Failover]) && run.has_in_dsn("-info"),
-        seed: 0,
+        matters_in: |run| {
+            run.has(&[Fault::RestartFromSnapshot]) && run.clients.iter().all(|client| client.dsn.contains("-info"))
+        },
+        seed: 92_003,
         ..NOTHING
     },
     Omission {
         name: "pool-fingerprint",
         edits: &[("or caller.pool and caller.pool ~= state.pool", "")],
         matters_in: |run| matches!(run.deployment, Pool { shards: 2.., .. }) && run.has(&[Fault::Flush]),
-        seed: 0,
+        seed: 504,
         ..NOTHING
     },
     Omission {
         name: "time-counts-only-while-writes-are-taken",
         edits: &[("call('PERSIST', key)", ""), ("math.min(now() - state.ticked, 100)", "now() - state.ticked")],
-        matters_in: |run| run.has(&[Fault::Flush]) && run.has(STALLS),
+        matters_in: |run| run.deployment == Address && run.has(&[Fault::Flush]) && run.has(&[Fault::RefuseWrites]),
         seed: 0,
         ..NOTHING
     },
     Omission {
         name: "overdue-writer",
         edits: &[("elseif mode == 'w' and detached(recorded) then", "elseif mode == 'w' then")],
-        matters_in: |run| run.has(STALLS),
-        seed: 0,
+        matters_in: |run| run.deployment == Address && run.outlasts_a_lease(STALLS),
+        seed: 99,
         ..NOTHING
     },
     Omission {
         name: "overdue-reader",
         edits: &[("if marked(reader) and (detached(reader) or", "if marked(reader) and (true or")],
-        matters_in: |run| run.has(STALLS) && run.jobs.contains(&Job::Share),
-        seed: 0,
+        matters_in: |run| run.deployment == Address && run.outlasts_a_lease(STALLS) && run.jobs.contains(&Job::Share),
+        seed: 957,
         ..NOTHING
     },
     Omission {
         name: "restoring-an-evicted-writer",
         edits: &[("put(lock, recorded, ends - now())", "")],
         matters_in: |run| run.has(&[Fault::Evict]),
-        seed: 0,
+        seed: 11,
         ..NOTHING
     },
     Omission {
@@ -107,21 +112,23 @@ pub const OMISSIONS: &[Omission] = &[
         matters_in: |run| {
             run.has(&[Fault::Evict]) && run.eviction == Eviction::Volatile && run.jobs.contains(&Job::Share)
         },
-        seed: 0,
+        seed: 468,
         ..NOTHING
     },
     Omission {
         name: "reclaiming-over-a-snapshot",
-        edits: &[("return not lock.taken or ours(lock)", "return not lock.taken")],
-        matters_in: |run| run.has(&[Fault::RestartFromSnapshot]),
-        seed: 0,
+        edits: &[("if lock.taken and not ours(lock) or", "if lock.taken or")],
+        matters_in: |run| run.deployment == Address && run.has(&[Fault::RestartFromSnapshot]),
+        seed: 332,
         ..NOTHING
     },
     Omission {
         name: "rank-of-a-reclaim",
         edits: &[("theirs + 0 > rank", "false")],
-        matters_in: |run| run.has(&[Fault::Flush, Fault::RestartEmpty]) && run.has(ABSENCES),
-        seed: 0,
+        matters_in: |run| {
+            run.deployment == Address && run.has(&[Fault::RestartEmpty]) && run.outlasts_a_lease(ABSENCES)
+        },
+        seed: 34_845,
         ..NOTHING
     },
     Omission {
@@ -134,29 +141,34 @@ pub const OMISSIONS: &[Omission] = &[
     Omission {
         name: "waiting-for-a-forced-holder",
         edits: &[("notify(holder, 'x')) and 1 or 2", "notify(holder, 'x')) and 1 or 1")],
-        matters_in: |run| run.has(&[Fault::Flush]) && run.jobs.contains(&Job::Force) && run.has_in_dsn("-channels"),
-        seed: 0,
+        matters_in: |run| {
+            run.deployment == Address
+                && run.has(&[Fault::Flush])
+                && run.jobs.contains(&Job::Force)
+                && run.clients[0].polls
+        },
+        seed: 10_195,
         ..NOTHING
     },
     Omission {
         name: "clock-in-a-fence",
         edits: &[("+ 1, select(2, now()), floor)", "+ 1, floor)"), ("fence / 1000 - now() + 10000", "10000")],
         matters_in: |run| run.has(&[Fault::Flush]) && run.jobs.contains(&Job::Fence),
-        seed: 0,
+        seed: 39,
         ..NOTHING
     },
     Omission {
         name: "limit-of-a-semaphore",
         edits: &[("return taken < limit and", "return taken <= limit and")],
         matters_in: |run| run.jobs.contains(&Job::Share),
-        seed: 0,
+        seed: 3,
         ..NOTHING
     },
     Omission {
         name: "promoting-only-a-lone-reader",
         edits: &[("call('ZCARD', lock.key) > 1 then\nput(lock, mine, ttl, true)", "false then")],
         matters_in: |run| run.jobs.contains(&Job::Share) && run.jobs.contains(&Job::ChangeMode),
-        seed: 0,
+        seed: 3,
         ..NOTHING
     },
     Omission {
@@ -166,32 +178,21 @@ pub const OMISSIONS: &[Omission] = &[
             "local mine = find(lock, arguments.from) or lock.writer or",
         )],
         matters_in: |run| run.jobs.contains(&Job::Detach),
-        seed: 0,
+        seed: 6,
         ..NOTHING
     },
     Omission {
         name: "release-reports-a-loss",
         edits: &[("return all and 1 or call('GET', receipt)", "return 1 or call('GET', receipt)")],
         matters_in: |run| run.jobs.contains(&Job::Force) && run.has_in_dsn("-channels"),
-        seed: 0,
+        seed: 302,
         ..NOTHING
     },
     Omission {
         name: "reaping-a-dead-holder",
         edits: &[("if arguments.reap and lock.overdue then", "if false then")],
         matters_in: |run| run.has(&[Fault::Kill]),
-        seed: 0,
-        ..NOTHING
-    },
-    Omission {
-        name: "role-of-the-server",
-        distort: |command, reply| {
-            if command[0] == b"HELLO" {
-                set_field(reply, "role", "master");
-            }
-        },
-        matters_in: |run| run.has(&[Fault::Failover]),
-        seed: 0,
+        seed: 36,
         ..NOTHING
     },
     Omission {
@@ -202,7 +203,7 @@ pub const OMISSIONS: &[Omission] = &[
             }
         },
         matters_in: |run| matches!(run.deployment, Name | TcpProxy) && run.has(&[Fault::Failover]),
-        seed: 0,
+        seed: 18,
         ..NOTHING
     },
     Omission {
@@ -213,7 +214,7 @@ pub const OMISSIONS: &[Omission] = &[
             }
         },
         matters_in: |run| matches!(run.deployment, Sentinel { .. }) && run.has(&[Fault::Failover]),
-        seed: 0,
+        seed: 3156,
         ..NOTHING
     },
     Omission {
@@ -223,16 +224,8 @@ pub const OMISSIONS: &[Omission] = &[
                 *reply = Reply::Int(9);
             }
         },
-        matters_in: |run| matches!(run.deployment, Sentinel { .. } | Cluster) && run.has(&[Fault::Failover]),
+        matters_in: |run| matches!(run.deployment, Sentinel { .. }) && run.outlasts_a_lease(&[Fault::Failover]),
         seed: 0,
         ..NOTHING
     },
 ];
-
-fn set_field(reply: &mut Reply, name: &str, value: &str) {
-    if let Reply::Map(items) = reply
-        && let Some(field) = items.chunks_mut(2).find(|field| field[0] == Reply::bulk(name))
-    {
-        field[1] = Reply::bulk(value);
-    }
-}

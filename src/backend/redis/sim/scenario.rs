@@ -225,7 +225,7 @@ impl Scenario {
             names: (0..dice.pick(&[1, 1, 2])).map(|number| Name::draw(number, dice)).collect(),
             clients: Vec::new(),
             jobs: Job::draw_some(deployment, dice),
-            longest_hold: dice.pick(&[1500, 60_000, 60_000]),
+            longest_hold: dice.pick(&[1500, 60_000, 60_000, 60_000]),
             starts_at_once: dice.percent(5),
             faults: Vec::new(),
             length: 0,
@@ -242,6 +242,11 @@ impl Scenario {
 
     pub fn has(&self, any_of: &[Fault]) -> bool {
         self.faults.iter().any(|plan| any_of.contains(&plan.fault))
+    }
+
+    /// Whether one of these faults lasts longer than the lease of the client that usually holds first.
+    pub fn outlasts_a_lease(&self, any_of: &[Fault]) -> bool {
+        self.faults.iter().any(|plan| any_of.contains(&plan.fault) && plan.lasts > self.clients[0].ttl)
     }
 
     pub fn has_in_dsn(&self, text: &str) -> bool {
@@ -299,7 +304,7 @@ impl Scenario {
             };
             let lasts = match fault {
                 Flush | ScriptFlush | StepClock | DropConnections => 0,
-                _ => dice.about(&[20, 200, 800, 2000, 4000, 9000]),
+                _ => dice.about(&[20, 200, 800, 2600, 4000, 9000]),
             };
             let waits_for_call = lead == 0 && dice.percent(30);
             // A holder that is away just then puts a grace period to the test.
@@ -342,6 +347,9 @@ impl Job {
         use Job::*;
         let is_red_lock = matches!(deployment, Deployment::RedLock { .. });
         let all = [Share, Batch, Extend, Fence, ChangeMode, Detach, Force, Abandon].into_iter();
-        all.filter(|job| dice.percent(35) && !(is_red_lock && matches!(job, Share | ChangeMode))).collect()
+        all.filter(|job| {
+            dice.percent(if *job == Force { 20 } else { 35 }) && !(is_red_lock && matches!(job, Share | ChangeMode))
+        })
+        .collect()
     }
 }

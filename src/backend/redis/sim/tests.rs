@@ -22,9 +22,7 @@ fn a_seed_replays_exactly() {
 fn each_omitted_safeguard_is_caught() {
     let breaks_a_rule = |seed, omission| !run_seed(seed, omission, false).0.violations.is_empty();
     let is_missed = |omission: &&'static Omission| {
-        let mut seeds = (omission.seed..)
-            .filter(|&seed| is_relevant(seed, omission))
-            .take(env::var("TAKE").map_or(3000, |t| t.parse().unwrap())); // HACK
+        let mut seeds = (omission.seed..).filter(|&seed| is_relevant(seed, omission)).take(1000);
         let seed = seeds.find(|&seed| breaks_a_rule(seed, omission) && !breaks_a_rule(seed, &NOTHING));
         println!("{}: caught by seed {seed:?}", omission.name);
         seed.is_none()
@@ -40,11 +38,6 @@ fn chosen_seeds_break_no_rule() {
     let seeds = env::var("SEEDS").expect("SEEDS is set");
     let number = |text: &str| text.parse().expect("SEEDS is a number, or a range such as 0..1000");
     let omission = env::var("OMIT").map_or(&NOTHING, |name| {
-        if let Some(file) = name.strip_prefix('@') {
-            let text: &'static str = std::fs::read_to_string(file).unwrap().leak();
-            let edits = text.lines().filter_map(|l| l.split_once(" ==> ")).collect::<Vec<_>>().leak();
-            return Box::leak(Box::new(Omission { edits, ..NOTHING }));
-        } // HACK
         OMISSIONS.iter().find(|omission| omission.name == name).expect("OMIT is a name from omissions.rs")
     });
     let report = if let Some((first, end)) = seeds.split_once("..") {

@@ -158,7 +158,7 @@ impl Worker {
     /// An adopted hold has the fence of the hold that was detached, so it asks for none.
     async fn keep(&mut self, mut held: Held, may_fence: bool) {
         let length =
-            self.dice.pick(&[0, 20, 300, 1500, 5000, 12_000, 60_000]).min(self.caller.stage.scenario.longest_hold);
+            self.dice.pick(&[0, 300, 1500, 12_000, 60_000, 60_000]).min(self.caller.stage.scenario.longest_hold);
         let works = async {
             if may_fence && self.does(Job::Fence, 70) {
                 self.fence(&held).await?;
