@@ -116,7 +116,7 @@ impl Server {
             "stats" => format!("# Stats\r\nrejected_connections:0\r\nevicted_keys:{}\r\n", self.evicted_keys),
             _ => {
                 let role = if self.role == Role::Master { "master" } else { "slave" };
-                let (earlier_id, offset) = if self.was_promoted { (self.run_id >> 1, 1000) } else { (0, -1) };
+                let (earlier_id, offset) = self.promoted_at.map_or((0, -1), |time| (time, 1000));
                 format!(
                     "# Replication\r\nrole:{role}\r\nconnected_slaves:{}\r\nmaster_replid2:{earlier_id:040x}\r\n\
                      second_repl_offset:{offset}\r\n",

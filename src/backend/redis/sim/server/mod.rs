@@ -40,7 +40,7 @@ pub struct Server {
     /// By the simulator's time, so it may be negative.
     pub started_at: i64,
     pub role: Role,
-    pub was_promoted: bool,
+    pub promoted_at: Option<Nanos>,
     /// How many replicas acknowledge its writes.
     pub replicas_in_step: usize,
     pub eviction: Eviction,

@@ -55,7 +55,7 @@ impl World {
         let election = if cause == Cause::Forced { 0 } else { self.dice.up_to(lasts / 2) };
         self.upset(UpsetKind::NewServer, lag + election, true);
         self.after(lag, move |world| {
-            let minority = if cause == Cause::Partition { world.split(failover) } else { Vec::new() };
+            let minority = if cause == Cause::Partition { world.split(failover, election) } else { Vec::new() };
             if cause == Cause::Crash {
                 world.restart(old, lasts, None);
             }
@@ -63,8 +63,9 @@ impl World {
         });
     }
 
-    /// Returns the nodes on the old master's side. A few clients still reach both sides.
-    fn split(&mut self, Failover { old, new, heals_at, .. }: Failover) -> Vec<usize> {
+    /// Returns the nodes on the old master's side. A few clients still reach both sides. Those on the other side are cut
+    /// off from the master until the election is over.
+    fn split(&mut self, Failover { old, new, heals_at, .. }: Failover, election: Nanos) -> Vec<usize> {
         let mut minority = vec![old];
         match self.deployment {
             Deployment::Sentinel { sentinels } => minority.extend(self.deployment.helpers().rev().take(sentinels / 2)),
@@ -80,9 +81,7 @@ impl World {
                 (0..self.nodes.len()).filter(|node| minority.contains(node) != is_in_minority).collect();
             self.stage.trace(|| format!("FAULT p{process} is cut off from the nodes {far_side:?}"));
             far_side.into_iter().for_each(|node| self.cut(process, node, heals_at));
-            if is_in_minority {
-                self.absence(process, heals_at - self.now(), false);
-            }
+            self.absence(process, if is_in_minority { heals_at - self.now() } else { election }, false);
         }
         minority
     }
@@ -91,7 +90,7 @@ impl World {
         let Failover { old, new, cause, heals_at } = failover;
         self.stage.trace(|| format!("FAULT n{new} is promoted"));
         let mut server = self.server(new);
-        (server.store, server.role, server.was_promoted) = (data, Role::Master, true);
+        (server.store, server.role, server.promoted_at) = (data, Role::Master, Some(self.now()));
         server.replicas_in_step = self.deployment.replicas() - 1;
         drop(server);
         let shard = old % self.masters.len();

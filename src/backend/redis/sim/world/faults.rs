@@ -179,7 +179,7 @@ impl World {
             let (now, server) = (world.now(), &mut *world.server(node));
             (server.run_id, server.started_at) = (run_id.into(), now as i64 + server.clock_offset);
             (server.loading_until, server.cluster_down_until) = (now + loading, now + CLUSTER_START);
-            (server.paused_until, server.was_promoted, server.evicted_keys) = (0, false, 0);
+            (server.paused_until, server.promoted_at, server.evicted_keys) = (0, None, 0);
             server.scripts.clear();
             if let Some(snapshot) = snapshot {
                 server.store = snapshot;
