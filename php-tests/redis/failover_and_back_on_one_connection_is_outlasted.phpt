@@ -26,9 +26,7 @@ $holder->lock('job');
 // The holder is stopped so that it sees nothing of the server's time as a replica.
 $holder->freeze();
 $redis->command('REPLICAOF', '127.0.0.1', $replica->port);
-until('the hold is gone', static function () use ($redis): bool {
-    return str_contains($redis->command('INFO', 'replication'), 'master_link_status:up') && value_of($redis, 'job') === null;
-});
+until('the hold is gone', static fn(): bool => str_contains($redis->command('INFO', 'replication'), 'master_link_status:up') && value_of($redis, 'job') === null);
 $redis->command('REPLICAOF', 'NO', 'ONE');
 // For this long after its role was last confirmed, a connection is trusted.
 usleep(1_100_000);

@@ -19,7 +19,7 @@ $redis = use_settled_redis();
 $names = many_names(600);
 $wanted = [$names[0], $names[300], $names[599]];
 $holder = connected_peer(['ttl' => 2]);
-array_map(static fn(string $name) => $holder->lockShared($name), $names);
+array_map($holder->lockShared(...), $names);
 $rivals = array_map(static fn(string $name): Peer => connected_peer()->queue('lock', $name, PATIENCE), $wanted);
 $redis->freeze();
 usleep(2_600_000);
