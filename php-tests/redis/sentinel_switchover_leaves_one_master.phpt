@@ -30,9 +30,10 @@ $enters = static function (string $name) use ($early): bool {
         $early->release($name);
     } catch (BackendException|\SLock\LostException) {
         // With grace=0, a hold on the deposed master is lost.
+        $entered ??= false;
     }
 
-    return $entered ?? false;
+    return $entered;
 };
 until('the replica is master', static function () use ($set, $new, $enters): bool {
     $enters('b');

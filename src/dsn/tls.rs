@@ -253,7 +253,7 @@ pub fn for_sql(parts: &mut Parts) -> Result<Option<Tls>> {
         Some(false) => return Ok(None),
         // These are the defaults of libpq and of PDO's MySQL driver.
         None if !asked.has_details() && is_postgresql && cfg!(feature = "tls") => asked.mode = Some(SslMode::Prefer),
-        None if !asked.has_details() => return Ok(None),
+        None if !asked.has_details() && !asked.allow_self_signed => return Ok(None),
         _ => {}
     }
     let default = if !is_postgresql && asked.has_authorities() { Verify::NameUnlessGenerated } else { Verify::Name };

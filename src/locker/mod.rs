@@ -39,9 +39,11 @@ pub use holding::token::LONGEST_TOKEN;
 pub use host::{Host, Sleeper};
 pub use inspect::{Inspector, LockInfo};
 pub use object::{Locker, LockerOptions};
-pub use single_flight::SingleFlight;
+pub use single_flight::Rebuilder;
 pub use thread::ThreadState;
 pub use thread::announcement::Whereabouts;
 pub use thread::namespace::DsnSource;
 pub use thread::registry::{ObjectId, check_len};
-pub use transaction::{Connection, Refusal, Transactor, end_unfinished_transactions, forget_unfinished_transactions};
+pub use transaction::{
+    AppConnection, Refusal, Transactor, end_unfinished_transactions, forget_unfinished_transactions,
+};

@@ -14,13 +14,13 @@ use crate::sys::clock::{self, MILLI, Nanos};
 /// queues to build: for this long at first, and twice as long each time.
 const FIRST_PATIENCE: Nanos = 10 * MILLI;
 
-pub struct SingleFlight<'a, H> {
+pub struct Rebuilder<'a, H> {
     locker: &'a Locker,
     host: &'a H,
     name: &'a [u8],
 }
 
-impl<'a, H: Host> SingleFlight<'a, H> {
+impl<'a, H: Host> Rebuilder<'a, H> {
     pub fn new(locker: &'a Locker, host: &'a H, name: &'a [u8]) -> Self {
         Self { locker, host, name }
     }

@@ -38,6 +38,10 @@ impl Socket {
         }
         let family = if to.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
         let socket = Self::connect(reactor, family, &to, timeout).await?;
+        // The kernel may give us the very port that we want, if that is closed and on this host.
+        if net::getsockname(&socket)?.try_into().ok() == Some(to) {
+            return Err(Errno::CONNREFUSED.into());
+        }
         sockopt::set_tcp_nodelay(&socket, true)?;
         sockopt::set_socket_keepalive(&socket, true)?;
         sockopt::set_tcp_keepidle(&socket, KEEPALIVE)?;

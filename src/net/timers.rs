@@ -12,10 +12,10 @@ use std::task::{Context, Poll, Waker};
 type TimerId = (Nanos, u64);
 
 #[derive(Default)]
-pub struct Timers(Mutex<Pending>);
+pub struct Timers(Mutex<Wakers>);
 
 #[derive(Default)]
-struct Pending {
+struct Wakers {
     wakers: BTreeMap<TimerId, Waker>,
     count: u64,
 }

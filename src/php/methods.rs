@@ -15,7 +15,7 @@ use super::zend::value::{return_bool, return_copy};
 use crate::error::{Error, Result};
 use crate::locker::{
     Acquirer, DetachedAction, Host, Inspector, LeaseEditor, Locker, LockerOptions, Mode, ModeChanger, MultiAcquirer,
-    NameList, Releaser, SingleFlight, Transactor,
+    NameList, Rebuilder, Releaser, Transactor,
 };
 use crate::stats::prometheus;
 use crate::sys::clock::{Nanos, seconds};
@@ -313,7 +313,7 @@ fn single_flight(frame: &Frame, result: &mut Zval) -> Result<()> {
     (*result, _) = on_name(frame, |locker, host, name| {
         let (find, build) = (frame.callable(1, "a valid callback")?, frame.callable(2, "a valid callback")?);
         let find = || engine::call(find, &mut []).map(|found| (!found.is_null()).then_some(found));
-        SingleFlight::new(locker, host, name).run(arguments::timeout(frame, 3)?, find, || engine::call(build, &mut []))
+        Rebuilder::new(locker, host, name).run(arguments::timeout(frame, 3)?, find, || engine::call(build, &mut []))
     })?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::zend::frame::Frame;
 use super::zend::value::{Scalar, scalar};
 use super::zend::{engine, unwinding};
 use crate::error::{Error, Result, fail};
-use crate::locker::{Connection, Refusal};
+use crate::locker::{AppConnection, Refusal};
 use ext_php_rs::types::Zval;
 use std::cell::RefCell;
 
@@ -99,7 +99,7 @@ impl Pdo {
     }
 }
 
-impl Connection for Pdo {
+impl AppConnection for Pdo {
     fn driver(&self) -> Result<String> {
         Ok(text(&self.call("getAttribute", &mut [zval(ATTR_DRIVER_NAME)])?).unwrap_or_default())
     }

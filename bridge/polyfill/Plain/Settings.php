@@ -134,7 +134,7 @@ final class Settings
             // The extension exists only for Linux, so elsewhere no process can be using shared memory.
             PHP_OS_FAMILY !== 'Linux' && preg_match('~^shm://([\w.-]*)/?$~i', $dsn, $parts) === 1 => "{$temporary}/slock-shm-{$parts[1]}_",
             default => throw new \LogicException(
-                'SLock cannot lock there, because this PHP (' . PHP_SAPI . ') has not loaded the slock extension. ' . self::INSTALL
+                'SLock cannot lock on the back end that the DSN names, or by default in shared memory, because this PHP (' . PHP_SAPI . ') has not loaded the slock extension. ' . self::INSTALL
                 . ', or choose memory:// or flock:///DIR, which work without it.',
             ),
         };

@@ -86,7 +86,7 @@ final class Transaction
         }
         // PostgreSQL's COMMIT would roll an aborted transaction back, and report success.
         if (!$this->db->inTransaction() || $this->driver === 'pgsql' && !$this->attempt("SELECT current_setting('slock.locked')::int", ['25P02', '22P02'])) {
-            throw new \ValueError('The transaction ended before its callback returned, so transaction() committed nothing.');
+            throw new \ValueError('The transaction ended before its callback returned, so transaction() committed nothing itself; whatever the callback committed is stored.');
         }
         $this->loudly($commit);
         $this->hasCommitted = true;

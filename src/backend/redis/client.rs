@@ -1,6 +1,6 @@
 //! What a back end's operations and its background tasks share: the nodes, and how their answers are counted.
 
-use super::lease::{Event, Lease, LeaseTable};
+use super::lease::{Lease, LeaseEvent, LeaseTable};
 use super::node::{Environment, Node};
 use super::timing::{HEARTBEAT, LINGER};
 use super::wire::Failure;
@@ -214,7 +214,7 @@ impl Client {
         if standing.valid_until() <= now {
             return Err(fail!(Down, "The lease ran out before Redis had granted it. Raise the ttl."));
         }
-        standing.step(Event::Won { renew, limit }, now);
+        standing.step(LeaseEvent::Won { renew, limit }, now);
         let first_renewal = standing.renewed_at(0) + period(standing.ttl());
         drop(standing);
         self.renew_by(first_renewal);

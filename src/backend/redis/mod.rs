@@ -44,14 +44,14 @@ use timing::LEAST_IO_TIME;
 use value::Signer;
 
 pub fn open(dsn: &dsn::Redis, context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Redis { dsns: vec![dsn.clone()], algorithm: Algorithm::Single, context, opened: None })
+    Box::new(RedisBackend { dsns: vec![dsn.clone()], algorithm: Algorithm::Single, context, opened: None })
 }
 
 pub fn open_redlock(dsns: &[dsn::Redis], context: Rc<Context>) -> Box<dyn Backend> {
-    Box::new(Redis { dsns: dsns.to_vec(), algorithm: Algorithm::RedLock, context, opened: None })
+    Box::new(RedisBackend { dsns: dsns.to_vec(), algorithm: Algorithm::RedLock, context, opened: None })
 }
 
-struct Redis {
+struct RedisBackend {
     dsns: Vec<dsn::Redis>,
     algorithm: Algorithm,
     context: Rc<Context>,
@@ -67,7 +67,7 @@ struct Opened {
     revision: Option<u64>,
 }
 
-impl Redis {
+impl RedisBackend {
     /// Starts an operation, and before the first one the background thread.
     fn start<T>(&mut self, start: impl FnOnce(&mut Opened) -> Result<Operation<T>>) -> Operation<T> {
         self.opened(None).and_then(start).unwrap_or_else(|error| Err(error).into())
@@ -142,7 +142,7 @@ impl Opened {
     }
 }
 
-impl Backend for Redis {
+impl Backend for RedisBackend {
     fn acquire(&mut self, key: Key, claim: &Claim) -> Operation<Option<Grant>> {
         match self.opened(Some(key)) {
             Ok(opened) => acquire::start(&opened.driver, &opened.client, opened.new_lease(key, claim), claim),
@@ -215,7 +215,7 @@ impl Backend for Redis {
     }
 }
 
-impl Leases for Redis {
+impl Leases for RedisBackend {
     fn extend(&mut self, _: Key, grant: Grant, ttl: Nanos) -> Operation<()> {
         self.on_hold(grant, |client, lease| hold::extend(client, lease, ttl))
     }
@@ -258,7 +258,7 @@ impl Leases for Redis {
     }
 }
 
-impl Batches for Redis {
+impl Batches for RedisBackend {
     fn try_acquire_all(&mut self, keys: &[Key], claim: &Claim) -> Operation<Vec<Option<Grant>>> {
         self.start(|opened| {
             let leases = keys.iter().map(|&key| opened.new_lease(key, claim)).collect();

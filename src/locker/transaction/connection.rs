@@ -10,7 +10,7 @@ pub enum Refusal {
 }
 
 /// Any of its methods may run PHP code. An error of the database becomes the driver's own exception.
-pub trait Connection {
+pub trait AppConnection {
     /// PDO's name for it.
     fn driver(&self) -> Result<String>;
     fn is_in_transaction(&self) -> Result<bool>;

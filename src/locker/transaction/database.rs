@@ -1,8 +1,8 @@
 //! One transaction under the database's own lock.
 
-use super::connection::Connection;
-use super::dialect::{Dialect, LockKey, ended_early};
-use super::{mysql::MySql, postgresql::PostgreSql, sqlite::Sqlite};
+use super::connection::AppConnection;
+use super::dialect::{LockKey, TransactionDialect, ended_early};
+use super::{mysql::MySqlLocks, postgresql::PostgreSqlLocks, sqlite::SqliteLocks};
 use crate::error::{Result, fail};
 use crate::locker::settings::DEFAULT_PREFIX;
 use crate::sys::clock::Nanos;
@@ -21,8 +21,8 @@ enum Stage {
 }
 
 pub struct DatabaseTransaction {
-    db: Rc<dyn Connection>,
-    dialect: &'static dyn Dialect,
+    db: Rc<dyn AppConnection>,
+    dialect: &'static dyn TransactionDialect,
     keys: Vec<LockKey>,
     stage: Cell<Stage>,
     /// The count of forks when it was made.
@@ -38,11 +38,11 @@ fn key_of(prefix: &[u8], name: &[u8]) -> LockKey {
 
 impl DatabaseTransaction {
     /// Sends nothing to the database.
-    pub fn new(db: Rc<dyn Connection>, prefix: &[u8], names: &[&[u8]]) -> Result<Self> {
-        let dialect: &dyn Dialect = match &db.driver()?[..] {
-            "mysql" => &MySql,
-            "pgsql" => &PostgreSql,
-            "sqlite" => &Sqlite,
+    pub fn new(db: Rc<dyn AppConnection>, prefix: &[u8], names: &[&[u8]]) -> Result<Self> {
+        let dialect: &dyn TransactionDialect = match &db.driver()?[..] {
+            "mysql" => &MySqlLocks,
+            "pgsql" => &PostgreSqlLocks,
+            "sqlite" => &SqliteLocks,
             other => {
                 return Err(fail!(
                     Unsupported,

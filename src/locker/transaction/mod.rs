@@ -19,5 +19,5 @@ mod postgresql;
 mod rule;
 mod sqlite;
 
-pub use connection::{Connection, Refusal};
+pub use connection::{AppConnection, Refusal};
 pub use rule::{Transactor, end_unfinished_transactions, forget_unfinished_transactions};

@@ -1,8 +1,8 @@
 //! MySQL and MariaDB: `GET_LOCK`, which belongs to the session and must be released. It reads no table, so the
 //! transaction takes its snapshot afterwards.
 
-use super::connection::Connection;
-use super::dialect::{Dialect, LockKey, ended_early};
+use super::connection::AppConnection;
+use super::dialect::{LockKey, TransactionDialect, ended_early};
 use crate::backend::MARKER;
 use crate::error::{Result, fail};
 use crate::locker::wait::Deadline;
@@ -24,15 +24,15 @@ thread_local! {
     static SAFE_SERVERS: RefCell<BTreeMap<String, Deadline>> = const { RefCell::new(BTreeMap::new()) };
 }
 
-pub struct MySql;
+pub struct MySqlLocks;
 
 /// One call for each key. No SQL back end takes a lock of this name.
 fn calls(keys: &[LockKey], call: impl Fn(String) -> String) -> Vec<String> {
     keys.iter().map(|key| call(format!("'{MARKER}transaction:{key:016x}'"))).collect()
 }
 
-impl Dialect for MySql {
-    fn check_server(&self, db: &dyn Connection) -> Result<()> {
+impl TransactionDialect for MySqlLocks {
+    fn check_server(&self, db: &dyn AppConnection) -> Result<()> {
         let server = db.query("SELECT CONCAT_WS(' ', @@hostname, @@port, @@version)")?.unwrap_or_default();
         SAFE_SERVERS.with_borrow_mut(|servers| servers.retain(|_, until| !until.has_passed()));
         if SAFE_SERVERS.with_borrow(|servers| servers.contains_key(&server)) {
@@ -50,7 +50,7 @@ impl Dialect for MySql {
         ))
     }
 
-    fn lock(&self, db: &dyn Connection, keys: &[LockKey], time: Nanos) -> Result<bool> {
+    fn lock(&self, db: &dyn AppConnection, keys: &[LockKey], time: Nanos) -> Result<bool> {
         // The limit is for each lock, and MySQL takes only whole seconds.
         let limit = time / SECOND / keys.len().max(1) as Nanos;
         let all = calls(keys, |name| format!("GET_LOCK({name}, {limit})")).join(" AND ");
@@ -62,12 +62,12 @@ impl Dialect for MySql {
     }
 
     /// A deadlock rolls the transaction back, and the client learns that only from the next statement that succeeds.
-    fn commit(&self, db: &dyn Connection) -> Result<()> {
+    fn commit(&self, db: &dyn AppConnection) -> Result<()> {
         db.execute("DO 0", &[])?;
         if db.is_in_transaction()? { db.commit() } else { Err(ended_early()) }
     }
 
-    fn unlock(&self, db: &dyn Connection, keys: &[LockKey]) -> bool {
+    fn unlock(&self, db: &dyn AppConnection, keys: &[LockKey]) -> bool {
         db.clean_up(&format!("DO {}", calls(keys, |name| format!("RELEASE_LOCK({name})")).join(", ")))
     }
 }

@@ -4,8 +4,8 @@
 //! first transaction waits for the session's lock, and a second one swaps that for its own. All of this is one message,
 //! and a transaction is open throughout, so a pooler never lends the session to another client meanwhile.
 
-use super::connection::{Connection, Refusal};
-use super::dialect::{Dialect, LockKey, ended_early};
+use super::connection::{AppConnection, Refusal};
+use super::dialect::{LockKey, TransactionDialect, ended_early};
 use crate::error::Result;
 use crate::sys::clock::{MILLI, Nanos};
 
@@ -17,10 +17,10 @@ const NOT_A_NUMBER: Refusal = Refusal::SqlState("22P02");
 /// aborted transaction back, and report success.
 const CHECK: &str = "SELECT current_setting('slock.locked')::int";
 
-pub struct PostgreSql;
+pub struct PostgreSqlLocks;
 
-impl Dialect for PostgreSql {
-    fn lock(&self, db: &dyn Connection, keys: &[LockKey], time: Nanos) -> Result<bool> {
+impl TransactionDialect for PostgreSqlLocks {
+    fn lock(&self, db: &dyn AppConnection, keys: &[LockKey], time: Nanos) -> Result<bool> {
         // The limit is for each lock, and zero would mean none.
         let limit = (time / MILLI / keys.len().max(1) as Nanos).max(1);
         let keys: Vec<_> = keys.iter().map(LockKey::to_string).collect();
@@ -38,7 +38,7 @@ impl Dialect for PostgreSql {
         outcome
     }
 
-    fn commit(&self, db: &dyn Connection) -> Result<()> {
+    fn commit(&self, db: &dyn AppConnection) -> Result<()> {
         let check = |sql| db.execute(sql, &[TRANSACTION_ABORTED, NOT_A_NUMBER])?.then_some(()).ok_or_else(ended_early);
         if db.has_framework() {
             return check(CHECK).and_then(|()| db.commit());

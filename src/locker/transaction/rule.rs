@@ -1,6 +1,6 @@
 //! Waits for the names, runs a transaction under the database's lock, and lets go after the commit.
 
-use super::connection::Connection;
+use super::connection::AppConnection;
 use super::database::DatabaseTransaction;
 use crate::backend::{Feature, Mode};
 use crate::error::{Result, fail};
@@ -57,7 +57,12 @@ impl<'a, H: Host> Transactor<'a, H> {
         Self { locker, host, timeout, began: clock::now(), deadline: Deadline::after(timeout) }
     }
 
-    pub fn run<T>(&self, names: &mut NameList, db: Rc<dyn Connection>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn run<T>(
+        &self,
+        names: &mut NameList,
+        db: Rc<dyn AppConnection>,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let Some(&first) = names.first() else { return Err(fail!(Invalid, "transaction() needs at least one name.")) };
         let transaction = Rc::new(DatabaseTransaction::new(db, self.locker.prefix(), names)?);
         let holds = self.wait_for_turn(names, &transaction)?;

@@ -2,7 +2,7 @@
 
 mod standing;
 
-pub use standing::{Confirmation, Duty, Epoch, Event, GONE, Standing};
+pub use standing::{Confirmation, Duty, Epoch, GONE, LeaseEvent, Standing};
 
 use super::value;
 use crate::backend::Mode;
@@ -67,7 +67,7 @@ impl Lease {
         locked(&self.standing)
     }
 
-    pub fn step(&self, event: Event) {
+    pub fn step(&self, event: LeaseEvent) {
         self.standing().step(event, clock::now());
     }
 
@@ -158,7 +158,7 @@ impl LeaseTable {
         let (serial, news) = str::from_utf8(message).ok()?.split_at_checked(16)?;
         let lease = self.get(u64::from_str_radix(serial, 16).ok()?)?;
         if news == "x" {
-            lease.step(Event::Forced);
+            lease.step(LeaseEvent::Forced);
         }
         let mut mail = locked(&lease.mail);
         mail.retain(|earlier| earlier.connection != connection);

@@ -22,7 +22,7 @@ const SURE: u64 = 1 << 52;
 /// | `Doubted` | yes | no | `Lost` |
 /// | `Lost` | no | no | |
 #[derive(Clone, PartialEq, Eq)]
-enum Stage {
+enum LeaseStage {
     Asking,
     Held,
     /// It is being given another value, so a renewal might not find it.
@@ -93,7 +93,7 @@ pub struct Confirmation {
     pub was_put_back: Option<bool>,
 }
 
-pub enum Event<'a> {
+pub enum LeaseEvent<'a> {
     /// A request for the lock is on its way, or has found it busy. An earlier grant no longer counts.
     Asked {
         node: usize,
@@ -151,7 +151,7 @@ pub enum Event<'a> {
 }
 
 pub struct Standing {
-    stage: Stage,
+    stage: LeaseStage,
     parts: SmallVec<[Part; 1]>,
     ttl: Nanos,
     /// When a fixed lease ends; `FOR_EVER` for one that is renewed.
@@ -168,7 +168,7 @@ pub struct Standing {
 
 impl Standing {
     pub fn new(ttl: Nanos, nodes: usize) -> Self {
-        let (stage, parts) = (Stage::Asking, smallvec![Part::Unasked; nodes]);
+        let (stage, parts) = (LeaseStage::Asking, smallvec![Part::Unasked; nodes]);
         Self {
             stage,
             parts,
@@ -182,62 +182,62 @@ impl Standing {
         }
     }
 
-    pub fn step(&mut self, event: Event, now: Nanos) {
+    pub fn step(&mut self, event: LeaseEvent, now: Nanos) {
         // An answer that comes after the lease has run out must not hide that.
         self.notice_time(now);
         match event {
             // A node that answers after RedLock has won may have been joined since.
-            Event::Asked { .. } | Event::Refused { .. } if self.was_won() => {}
-            Event::Asked { node, place } => self.parts[node] = Part::Asked { place },
-            Event::Refused { node } => self.parts[node] = Part::Unasked,
-            Event::Won { renew, limit } if self.stage == Stage::Asking => {
-                (self.stage, self.limit, self.won_at) = (Stage::Held, limit, clock::wall() / MICRO);
+            LeaseEvent::Asked { .. } | LeaseEvent::Refused { .. } if self.was_won() => {}
+            LeaseEvent::Asked { node, place } => self.parts[node] = Part::Asked { place },
+            LeaseEvent::Refused { node } => self.parts[node] = Part::Unasked,
+            LeaseEvent::Won { renew, limit } if self.stage == LeaseStage::Asking => {
+                (self.stage, self.limit, self.won_at) = (LeaseStage::Held, limit, clock::wall() / MICRO);
                 self.ends_at = if renew { FOR_EVER } else { self.valid_until() };
             }
-            Event::Renewing { node, duty } => self.begin_renewal(node, duty),
-            Event::Confirmed { node, by } => self.confirm(node, &by, now),
-            Event::Heard { node, epoch, at } => match &mut self.parts[node] {
+            LeaseEvent::Renewing { node, duty } => self.begin_renewal(node, duty),
+            LeaseEvent::Confirmed { node, by } => self.confirm(node, &by, now),
+            LeaseEvent::Heard { node, epoch, at } => match &mut self.parts[node] {
                 Part::Counted(record) if record.epoch == epoch => record.heard_at = record.heard_at.max(at),
                 _ => {}
             },
-            Event::Missing { node, epoch } => {
+            LeaseEvent::Missing { node, epoch } => {
                 let cause = if self.epoch_on(node) == Some(epoch) { GONE } else { FORGOTTEN };
                 if self.discount(node, cause) {
                     self.stop();
                 }
             }
-            Event::Failed { node, cause, is_route_in_doubt } => {
+            LeaseEvent::Failed { node, cause, is_route_in_doubt } => {
                 self.trouble = Some(cause.to_owned());
                 // By now another master may be granting locks.
                 if is_route_in_doubt && self.record(node).is_some_and(|record| record.heard_at + GRACE < now) {
                     self.break_record(node, UNCONFIRMED);
                 }
             }
-            Event::Unreachable { epoch } => self.unreachable_in = Some(epoch),
-            Event::Forced => {
+            LeaseEvent::Unreachable { epoch } => self.unreachable_in = Some(epoch),
+            LeaseEvent::Forced => {
                 self.doubt("It was forced.");
                 self.stop();
             }
-            Event::Shortening { ttl, valid_until } => {
+            LeaseEvent::Shortening { ttl, valid_until } => {
                 self.change_lease(self.ttl.min(ttl), self.ends_at.min(valid_until));
                 self.records_mut().for_each(|record| record.valid_until = record.valid_until.min(valid_until));
             }
-            Event::Extended { ttl, valid_until } => self.change_lease(ttl, valid_until),
-            Event::MoveBegan if self.stage == Stage::Held => {
-                (self.stage, self.version) = (Stage::Moving, self.version + 1)
+            LeaseEvent::Extended { ttl, valid_until } => self.change_lease(ttl, valid_until),
+            LeaseEvent::MoveBegan if self.stage == LeaseStage::Held => {
+                (self.stage, self.version) = (LeaseStage::Moving, self.version + 1)
             }
-            Event::MoveFailed if self.stage == Stage::Moving => self.stage = Stage::Held,
-            Event::ReleaseBegan => {
+            LeaseEvent::MoveFailed if self.stage == LeaseStage::Moving => self.stage = LeaseStage::Held,
+            LeaseEvent::ReleaseBegan => {
                 self.version += 1;
-                if self.loss().is_ok() { self.stage = Stage::Releasing } else { self.stop() }
+                if self.loss().is_ok() { self.stage = LeaseStage::Releasing } else { self.stop() }
             }
-            Event::Won { .. } | Event::MoveBegan | Event::MoveFailed => {}
+            LeaseEvent::Won { .. } | LeaseEvent::MoveBegan | LeaseEvent::MoveFailed => {}
         }
     }
 
     fn notice_time(&mut self, now: Nanos) {
         let valid_until = self.valid_until();
-        if matches!(self.stage, Stage::Held | Stage::Moving) && valid_until <= now {
+        if matches!(self.stage, LeaseStage::Held | LeaseStage::Moving) && valid_until <= now {
             self.doubt(&match &self.trouble {
                 // The last lease falls short of the limit by the allowance for clocks that drift.
                 _ if self.limit <= valid_until + self.ttl / 50 + 5 * MILLI => REACHED_MAX_HOLD.to_owned(),
@@ -245,7 +245,9 @@ impl Standing {
                 Some(trouble) if trouble.is_empty() => {
                     "Its lease could not be renewed, because the server did not answer in time.".to_owned()
                 }
-                Some(trouble) => format!("Its lease could not be renewed. {trouble}"),
+                Some(trouble) => {
+                    format!("Its lease could not be renewed; a longer ttl outlasts a longer outage. {trouble}")
+                }
                 None => "Its lease ran out while this process was stopped or had no CPU.".to_owned(),
             });
         }
@@ -316,15 +318,15 @@ impl Standing {
     /// The first cause stays.
     fn doubt(&mut self, cause: &str) {
         match self.stage {
-            Stage::Held | Stage::Moving => self.stage = Stage::Doubted(cause.to_owned()),
-            Stage::Asking | Stage::Releasing => self.stage = Stage::Lost(cause.to_owned()),
-            Stage::Doubted(_) | Stage::Lost(_) => {}
+            LeaseStage::Held | LeaseStage::Moving => self.stage = LeaseStage::Doubted(cause.to_owned()),
+            LeaseStage::Asking | LeaseStage::Releasing => self.stage = LeaseStage::Lost(cause.to_owned()),
+            LeaseStage::Doubted(_) | LeaseStage::Lost(_) => {}
         }
     }
 
     fn stop(&mut self) {
-        if let Stage::Doubted(cause) = &mut self.stage {
-            self.stage = Stage::Lost(std::mem::take(cause));
+        if let LeaseStage::Doubted(cause) = &mut self.stage {
+            self.stage = LeaseStage::Lost(std::mem::take(cause));
         }
     }
 
@@ -338,14 +340,14 @@ impl Standing {
     /// What to ask of a node that is in this epoch. `None` if there is nothing to keep there.
     pub fn duty(&self, node: usize, epoch: Epoch, now: Nanos) -> Option<Duty> {
         match (&self.stage, self.record(node)) {
-            (Stage::Asking | Stage::Lost(_), _) => None,
-            (Stage::Held | Stage::Doubted(_), record) if self.end() <= now => record.map(|_| Duty::Lapse),
+            (LeaseStage::Asking | LeaseStage::Lost(_), _) => None,
+            (LeaseStage::Held | LeaseStage::Doubted(_), record) if self.end() <= now => record.map(|_| Duty::Lapse),
             (_, Some(record)) if record.epoch != epoch.id && !epoch.is_open => {
                 let is_sure = self.is_sure() && now < self.valid_until();
                 Some(Duty::Reclaim { rank: self.won_at + if is_sure { SURE } else { 0 } })
             }
             (_, Some(_)) => Some(Duty::Renew),
-            (Stage::Held, None) => Some(Duty::Join),
+            (LeaseStage::Held, None) => Some(Duty::Join),
             (_, None) => None,
         }
     }
@@ -363,7 +365,7 @@ impl Standing {
     /// Fails if the hold has been found to be lost. Unlike `left`, it doesn't look at the clock.
     pub fn loss(&self) -> Result<()> {
         match &self.stage {
-            Stage::Doubted(cause) | Stage::Lost(cause) => Err(Box::new(Error::Ended(cause.clone()))),
+            LeaseStage::Doubted(cause) | LeaseStage::Lost(cause) => Err(Box::new(Error::Ended(cause.clone()))),
             _ => Ok(()),
         }
     }
@@ -389,12 +391,12 @@ impl Standing {
     }
 
     fn is_sure(&self) -> bool {
-        matches!(self.stage, Stage::Held | Stage::Moving | Stage::Releasing)
+        matches!(self.stage, LeaseStage::Held | LeaseStage::Moving | LeaseStage::Releasing)
     }
 
     /// Whether the background task renews it.
     pub fn is_kept(&self) -> bool {
-        matches!(self.stage, Stage::Held | Stage::Doubted(_))
+        matches!(self.stage, LeaseStage::Held | LeaseStage::Doubted(_))
     }
 
     /// Whether the holder may still be at work.
@@ -403,11 +405,11 @@ impl Standing {
     }
 
     pub fn is_held(&self) -> bool {
-        self.stage == Stage::Held
+        self.stage == LeaseStage::Held
     }
 
     pub fn is_moving(&self) -> bool {
-        self.stage == Stage::Moving
+        self.stage == LeaseStage::Moving
     }
 
     pub fn was_won(&self) -> bool {
@@ -481,13 +483,13 @@ mod tests {
     fn confirm(standing: &mut Standing, node: usize, epoch: u64, was_put_back: Option<bool>, now: Nanos) {
         let epoch = Epoch { id: epoch, is_open: was_put_back.is_none(), seen_at: now, began_at: now };
         let by = Confirmation { epoch, sent: now, valid_for: 60 * SECOND, was_put_back };
-        standing.step(Event::Confirmed { node, by }, now);
+        standing.step(LeaseEvent::Confirmed { node, by }, now);
     }
 
     fn held_on(nodes: usize, granted: &[usize]) -> Standing {
         let mut standing = Standing::new(60 * SECOND, nodes);
         granted.iter().for_each(|&node| confirm(&mut standing, node, 1, None, SECOND));
-        standing.step(Event::Won { renew: true, limit: FOR_EVER }, SECOND);
+        standing.step(LeaseEvent::Won { renew: true, limit: FOR_EVER }, SECOND);
         standing
     }
 
@@ -501,9 +503,9 @@ mod tests {
     #[test]
     fn a_gap_on_a_minority_is_harmless_and_one_on_the_majority_is_final() {
         let mut standing = held_on(3, &[0, 1, 2]);
-        standing.step(Event::Missing { node: 0, epoch: 1 }, SECOND);
+        standing.step(LeaseEvent::Missing { node: 0, epoch: 1 }, SECOND);
         assert!(standing.left(SECOND).is_ok());
-        standing.step(Event::Missing { node: 1, epoch: 1 }, SECOND);
+        standing.step(LeaseEvent::Missing { node: 1, epoch: 1 }, SECOND);
         (0..3).for_each(|node| confirm(&mut standing, node, 1, None, SECOND));
         assert_eq!(standing.left(SECOND).unwrap_err().cause(), GONE);
     }

@@ -29,7 +29,7 @@ pub enum News {
 
 /// What epoch.lua answered.
 #[derive(Clone, Default)]
-pub struct Reading {
+pub struct EpochReading {
     pub epoch: Epoch,
     /// How often any client has said `News::Behind`, and how often `News::Forced`.
     pub behind: u64,
@@ -57,7 +57,7 @@ pub struct Epochs {
 
 #[derive(Default)]
 struct Known {
-    reading: Reading,
+    reading: EpochReading,
     has_seen_open: bool,
 }
 
@@ -127,7 +127,7 @@ impl Epochs {
         if let Some((epoch, age)) = epoch.filter(|_| is_same_server).zip(age()) {
             self.signature = signature;
             return self
-                .learn(&epoch, age, Reading { asked_at: self.connection.opened_at, ..Reading::default() })
+                .learn(&epoch, age, EpochReading { asked_at: self.connection.opened_at, ..EpochReading::default() })
                 .map(drop);
         }
         let (server, stored) = (
@@ -139,7 +139,7 @@ impl Epochs {
         self.run_script(News::None, (!is_signed).then_some(&stored)).await.map(drop)
     }
 
-    pub fn known(&self) -> Reading {
+    pub fn known(&self) -> EpochReading {
         locked(&self.known).reading.clone()
     }
 
@@ -148,11 +148,11 @@ impl Epochs {
     }
 
     /// Asks the server. If it has lost its epoch, this begins a new one.
-    pub async fn read(&self, news: News) -> Result<Reading, Failure> {
+    pub async fn read(&self, news: News) -> Result<EpochReading, Failure> {
         self.run_script(news, None).await
     }
 
-    async fn run_script(&self, news: News, foreign_signature: Option<&str>) -> Result<Reading, Failure> {
+    async fn run_script(&self, news: News, foreign_signature: Option<&str>) -> Result<EpochReading, Failure> {
         // A grace period must not pass on a server that is not the master yet.
         self.trust.require_agreement().await?;
         let asked_at = clock::now();
@@ -170,7 +170,11 @@ impl Epochs {
         };
         let Reply { value, sequence, .. } = reply.map_err(|failure| self.after(failure))?;
         let (epoch, age, behind, forced): (String, u64, u64, u64) = parse(value)?;
-        self.learn(&epoch, age * MILLI, Reading { epoch: Epoch::default(), behind, forced, asked_at, sequence, layout })
+        self.learn(
+            &epoch,
+            age * MILLI,
+            EpochReading { epoch: Epoch::default(), behind, forced, asked_at, sequence, layout },
+        )
     }
 
     /// A survey is costly, so a few probes first tell whether the last one still holds.
@@ -216,14 +220,14 @@ impl Epochs {
     }
 
     /// Returns what we know afterwards, which may come from a later reply.
-    fn learn(&self, epoch: &str, age: Nanos, reading: Reading) -> Result<Reading, Failure> {
+    fn learn(&self, epoch: &str, age: Nanos, reading: EpochReading) -> Result<EpochReading, Failure> {
         let id = epoch.trim_end_matches('?').parse().map_err(|_| Failure::Down("its epoch makes no sense".into()))?;
         let (known, now) = (&mut *locked(&self.known), clock::now());
         if known.reading.sequence <= reading.sequence {
             let seen_at = if known.reading.epoch.id == id { known.reading.epoch.seen_at } else { now };
             let epoch = Epoch { id, is_open: !epoch.ends_with('?'), seen_at, began_at: now.saturating_sub(age) };
             known.has_seen_open |= epoch.is_open;
-            known.reading = Reading { epoch, ..reading };
+            known.reading = EpochReading { epoch, ..reading };
         }
         Ok(known.reading.clone())
     }
@@ -253,9 +257,7 @@ impl Epochs {
     /// role, the next session greets it again.
     fn after(&self, failure: Failure) -> Failure {
         if failure.is("NEWSERVER") || (self.pool.is_none() && (failure.is("MOVED") || failure.is("ASK"))) {
-            const CAUSE: &str = "its role or its slots have changed";
-            self.connection.close(CAUSE);
-            return Failure::Closed(CAUSE.into());
+            return self.connection.give_up("its role or its slots have changed");
         }
         if self.pool.is_some() { failure.through_proxy() } else { failure }
     }

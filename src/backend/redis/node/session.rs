@@ -1,6 +1,6 @@
 //! What we know about a server over one connection.
 
-use super::epochs::{self, Epochs, News, Reading};
+use super::epochs::{self, EpochReading, Epochs, News};
 use super::roll::Roll;
 use crate::backend::redis::keys;
 use crate::backend::redis::lease::{Epoch, LeaseTable};
@@ -54,7 +54,7 @@ pub struct Session {
     pushes: AtomicBool,
     /// A bit for each script whose source it has been sent.
     scripts_sent: AtomicU32,
-    refreshing: SingleFlight<Result<Reading, Failure>>,
+    refreshing: SingleFlight<Result<EpochReading, Failure>>,
     upkeep_at: AtomicU64,
 }
 
@@ -134,7 +134,7 @@ impl Session {
     }
 
     /// The epoch as the server has it at `since` or later. Each reading moves a closed one towards its opening.
-    pub async fn refresh(self: &Arc<Self>, since: Nanos) -> Result<Reading, Failure> {
+    pub async fn refresh(self: &Arc<Self>, since: Nanos) -> Result<EpochReading, Failure> {
         let known = self.epochs.known();
         if known.asked_at > since {
             return Ok(known);
@@ -146,7 +146,7 @@ impl Session {
             .await
     }
 
-    pub async fn tell(&self, news: News) -> Result<Reading, Failure> {
+    pub async fn tell(&self, news: News) -> Result<EpochReading, Failure> {
         let earlier = self.epoch().id;
         let reading = self.epochs.read(news).await.inspect_err(|failure| self.server.after(failure))?;
         if reading.epoch.id != earlier {

@@ -3,7 +3,7 @@
 use super::renew::{self, EXACTLY};
 use crate::backend::redis::client::{Client, period};
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::lease::{Event, GONE, Lease};
+use crate::backend::redis::lease::{GONE, Lease, LeaseEvent};
 use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::Script;
 use crate::backend::redis::wire::Failure;
@@ -29,11 +29,11 @@ pub async fn ask(
                 let answer = client.nodes[node].call_unless_closed(lease.key(), purpose, &write).await;
                 // The command has not run, so a move that it was for needs no undoing.
                 if client.nodes.len() == 1 && answer.as_ref().is_err_and(|failure| failure.is("TRYAGAIN")) {
-                    lease.step(Event::MoveFailed);
+                    lease.step(LeaseEvent::MoveFailed);
                 }
                 match answer? {
                     Some(answer) if answer.number() != 0 => {
-                        lease.step(Event::Confirmed { node, by: answer.confirmation(0) });
+                        lease.step(LeaseEvent::Confirmed { node, by: answer.confirmation(0) });
                         return Ok(lease.standing().is_counted(node).then_some((node, answer)));
                     }
                     _ if clock::now() > deadline => return Err(Failure::Grace),
@@ -93,13 +93,13 @@ pub async fn extend(client: Arc<Client>, lease: Arc<Lease>, ttl: Nanos) -> Resul
     let began = clock::now();
     let valid_until = began + client.validity(ttl);
     lease.standing().left(began)?;
-    lease.step(Event::Shortening { ttl, valid_until });
+    lease.step(LeaseEvent::Shortening { ttl, valid_until });
     client.renew_by(began + period(ttl));
     let write = |request: &Request| renew::write(request, lease.key().identity, &lease.value, ttl, EXACTLY);
     let confirmed = ask(&client, &lease, Purpose::Keep, write).await?;
-    lease.step(Event::Extended { ttl, valid_until });
+    lease.step(LeaseEvent::Extended { ttl, valid_until });
     for (node, answer) in confirmed {
-        lease.step(Event::Confirmed { node, by: answer.confirmation(client.validity(ttl)) });
+        lease.step(LeaseEvent::Confirmed { node, by: answer.confirmation(client.validity(ttl)) });
     }
     Ok(())
 }

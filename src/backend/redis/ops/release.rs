@@ -4,7 +4,7 @@ use super::renew::renew;
 use crate::backend::call::Outcomes;
 use crate::backend::redis::client::{Answers, Client, replies};
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::lease::{Event, GONE, Lease, Standing};
+use crate::backend::redis::lease::{GONE, Lease, LeaseEvent, Standing};
 use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::Script;
 use crate::backend::redis::timing::{HEARTBEAT, LEAST_IO_TIME};
@@ -53,7 +53,7 @@ pub fn release(client: &Arc<Client>, leases: Arc<[Arc<Lease>]>) -> impl Future<O
     let (releasing, now) = (Releasing::new(client), clock::now());
     let end = |lease: &Arc<Lease>| {
         let mut standing = lease.standing();
-        standing.step(Event::ReleaseBegan, now);
+        standing.step(LeaseEvent::ReleaseBegan, now);
         standing.left(now).unwrap_or(0)
     };
     // Waiting past the lease gains nothing.
@@ -118,7 +118,7 @@ async fn release_together(client: &Arc<Client>, leases: &[Arc<Lease>], node: usi
     let mut verdicts = Verdicts::new();
     for (lease, was_there) in leases.iter().zip(were_there(&answer)) {
         if was_there {
-            lease.step(Event::Confirmed { node, by: answer.confirmation(0) });
+            lease.step(LeaseEvent::Confirmed { node, by: answer.confirmation(0) });
         }
         verdicts.push(Ok(was_there && lease.standing().is_counted(node)));
     }
@@ -153,7 +153,7 @@ async fn reclaim_and_release(client: &Client, lease: &Arc<Lease>, node: usize) -
 /// Leaves the release to the background.
 fn give_up(client: &Arc<Client>, lease: &Arc<Lease>, node: usize, failure: Failure) -> Failure {
     let cause = client.nodes[node].explain(&failure);
-    lease.step(Event::Failed { node, cause: cause.cause(), is_route_in_doubt: failure.doubts_route() });
+    lease.step(LeaseEvent::Failed { node, cause: cause.cause(), is_route_in_doubt: failure.doubts_route() });
     keep_trying(client, lease, node);
     failure
 }

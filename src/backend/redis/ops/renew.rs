@@ -1,7 +1,7 @@
 //! One request that keeps holds on one node: it renews them, or puts them back if the node has forgotten them.
 
 use crate::backend::redis::client::Client;
-use crate::backend::redis::lease::{Confirmation, Duty, Event, Lease, Standing};
+use crate::backend::redis::lease::{Confirmation, Duty, Lease, LeaseEvent, Standing};
 use crate::backend::redis::node::{Answer, Node, Purpose, Request};
 use crate::backend::redis::scripts::{Script, millis};
 use crate::backend::redis::wire::Failure;
@@ -57,7 +57,7 @@ pub async fn renew(
                 Some(Duty::Join) => command.arg(put_back(lease, 0)),
                 Some(Duty::Lapse) => command.arg("lapse"),
             };
-            duty.inspect(|&duty| standing.step(Event::Renewing { node, duty }, now));
+            duty.inspect(|&duty| standing.step(LeaseEvent::Renewing { node, duty }, now));
             asked.push(duty.map(|duty| (duty, standing.version())));
         }
         command
@@ -110,8 +110,8 @@ fn read(client: &Client, node: usize, lease: &Lease, duty: Duty, left: i64, answ
     let was_put_back = matches!(duty, Duty::Reclaim { .. }).then_some(left < 0);
     let event = match (duty, left) {
         (Duty::Lapse, _) | (Duty::Join, 0) => return,
-        (_, 0) => Event::Missing { node, epoch: answer.epoch.id },
-        _ => Event::Confirmed { node, by: Confirmation { was_put_back, ..answer.confirmation(valid_for) } },
+        (_, 0) => LeaseEvent::Missing { node, epoch: answer.epoch.id },
+        _ => LeaseEvent::Confirmed { node, by: Confirmation { was_put_back, ..answer.confirmation(valid_for) } },
     };
     standing.step(event, answer.received);
     if was_put_back == Some(true) && standing.loss().is_ok() {

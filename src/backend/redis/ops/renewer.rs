@@ -6,7 +6,7 @@ use super::beacon::{self, FEW};
 use super::release;
 use super::renew::renew;
 use crate::backend::redis::client::{Client, period};
-use crate::backend::redis::lease::{Event, Lease, Standing};
+use crate::backend::redis::lease::{Lease, LeaseEvent, Standing};
 use crate::backend::redis::node::{News, Session};
 use crate::backend::redis::timing::{HEARTBEAT, WATCH_POLL};
 use crate::backend::redis::wire::{Failure, Server};
@@ -166,7 +166,7 @@ impl Round {
             return self.renew(&session, first).await.map(drop);
         }
         let (reading, now) = (session.refresh(clock::now().saturating_sub(HEARTBEAT)).await?, clock::now());
-        let heard = || Event::Heard { node, epoch: reading.epoch.id, at: reading.asked_at };
+        let heard = || LeaseEvent::Heard { node, epoch: reading.epoch.id, at: reading.asked_at };
         leases.iter().for_each(|lease| lease.step(heard()));
         let is_any_forced = locked(&self.rounds).forced != reading.forced;
         let is_outdated = |lease: &Arc<Lease>| lease.standing().older_epoch(node, reading.epoch.id).is_some();
@@ -202,7 +202,7 @@ impl Round {
                     renewal.strays.iter().for_each(|stray| release::keep_trying(&self.client, stray, self.node));
                 }
                 Err(failure @ Failure::Upstream(_)) => {
-                    batch.iter().for_each(|lease| lease.step(Event::Unreachable { epoch: session.epoch().id }));
+                    batch.iter().for_each(|lease| lease.step(LeaseEvent::Unreachable { epoch: session.epoch().id }));
                     self.report(batch, &failure);
                 }
                 Err(failure) if failure.is("TRYAGAIN") || failure.is("NOPERM") => self.report(batch, &failure),
@@ -220,7 +220,7 @@ impl Round {
         let mut late = Vec::new();
         for lease in leases {
             let mut standing = lease.standing();
-            standing.step(Event::Failed { node: self.node, cause: error.cause(), is_route_in_doubt }, now);
+            standing.step(LeaseEvent::Failed { node: self.node, cause: error.cause(), is_route_in_doubt }, now);
             if standing.is_kept() && standing.is_renewed() {
                 self.client.count(lease, Incident::FailedRenewal);
                 if standing.valid_until() < now + standing.ttl() / 3 * 2 && !lease.has_warned.swap(true, SeqCst) {

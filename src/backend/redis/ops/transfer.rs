@@ -7,7 +7,7 @@ use super::release::{self, Releasing};
 use super::renew::{self, EXACTLY};
 use crate::backend::redis::client::{Client, Enough, replies};
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::lease::{Event, Lease, OwnedKey};
+use crate::backend::redis::lease::{Lease, LeaseEvent, OwnedKey};
 use crate::backend::redis::node::{Answer, Purpose, Request};
 use crate::backend::redis::scripts::{Script, millis};
 use crate::backend::redis::value::TOKEN_LEN;
@@ -81,7 +81,7 @@ impl Drop for Move {
             };
             let mut undoing: FuturesUnordered<_> = (0..client.nodes.len()).map(undo_on).collect();
             undoing.by_ref().take(client.quorum()).count().await;
-            lease.step(Event::MoveFailed);
+            lease.step(LeaseEvent::MoveFailed);
             client.environment.attention.raise();
             drop(releasing);
             undoing.count().await;
@@ -96,8 +96,8 @@ pub async fn detach(client: Arc<Client>, lease: Arc<Lease>, detached: Vec<u8>, t
         let mut standing = lease.standing();
         (standing.ttl(), standing.left(now)?)
     };
-    lease.step(Event::Shortening { ttl: own_ttl, valid_until: now + client.validity(ttl.max(SECOND)) });
-    lease.step(Event::MoveBegan);
+    lease.step(LeaseEvent::Shortening { ttl: own_ttl, valid_until: now + client.validity(ttl.max(SECOND)) });
+    lease.step(LeaseEvent::MoveBegan);
     let mut moving = Move::new(&client, &lease, &lease.value, &detached);
     moving.old_end = Some(now + left);
     let write =
@@ -150,7 +150,7 @@ pub async fn adopt(
         };
         let mode = if found.numbers().nth(1) == Some(READER) { Mode::READ } else { Mode::Exclusive };
         let ours = client.leases().with_mode(&lease.lease, mode);
-        (0..client.nodes.len()).for_each(|node| ours.step(Event::Asked { node, place: None }));
+        (0..client.nodes.len()).for_each(|node| ours.step(LeaseEvent::Asked { node, place: None }));
         if has_quorum && start_lease(&client, &ours).await? {
             let grant = client.hold(&ours, claim.renew, clock::now().saturating_add(claim.max_hold))?;
             moving.is_done = true;
@@ -177,7 +177,7 @@ async fn start_lease(client: &Client, lease: &Lease) -> Result<bool> {
     let ask = async |node: usize| {
         let answer = client.nodes[node].call(lease.key(), Purpose::Decide, FOR_EVER, write).await?;
         if answer.number() != 0 {
-            lease.step(Event::Confirmed { node, by: answer.confirmation(client.validity(ttl)) });
+            lease.step(LeaseEvent::Confirmed { node, by: answer.confirmation(client.validity(ttl)) });
         }
         Ok(answer.number() != 0)
     };
@@ -225,7 +225,7 @@ pub async fn change_mode(client: Arc<Client>, old: Arc<Lease>, mode: Mode, value
     let is_promotion = !mode.is_shared();
     // A renewal would find the old value gone, so the script renews instead.
     let write = |request: &Request| {
-        old.step(Event::MoveBegan);
+        old.step(LeaseEvent::MoveBegan);
         let mut command = write(request, old.key().identity, (&old.value, &new.lease.value), Some(mode));
         command.arg(("least", millis(old.standing().time_to_ask_for(clock::now()))));
         command.arg(is_promotion.then_some(("is_grant", 1))).take()
@@ -236,14 +236,14 @@ pub async fn change_mode(client: Arc<Client>, old: Arc<Lease>, mode: Mode, value
     let left = (answer.number().unsigned_abs() * MILLI).min(ttl).min(old.standing().end().saturating_sub(answer.sent));
     let by = answer.confirmation(client.validity(left));
     if answer.number() < 0 {
-        old.step(Event::Confirmed { node: NODE, by });
+        old.step(LeaseEvent::Confirmed { node: NODE, by });
         // The first copy of a request that was sent twice may still arrive.
         if !answer.was_resent {
-            old.step(Event::MoveFailed);
+            old.step(LeaseEvent::MoveFailed);
         }
         return Ok(None);
     }
-    new.lease.step(Event::Confirmed { node: NODE, by });
+    new.lease.step(LeaseEvent::Confirmed { node: NODE, by });
     let grant = client.hold(&new.lease, is_renewed, limit)?;
     client.leases().remove(old.serial);
     moving.is_done = true;

@@ -52,9 +52,7 @@ pub async fn confirm(server: &Server, connection: &Connection, marker: &[u8], si
 }
 
 fn moved(connection: &Connection) -> Failure {
-    const CAUSE: &str = "its address leads to another server now";
-    connection.close(CAUSE);
-    Failure::Closed(CAUSE.into())
+    connection.give_up("its address leads to another server now")
 }
 
 /// A server whose memory is full takes no marker, but must still renew its leases.

@@ -12,11 +12,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Who was asked, and what it said.
-type Opinion = (Address, Topology);
+type NodeOpinion = (Address, Topology);
 
 pub async fn survey(servers: &Servers, witnesses: &[Address]) -> Result<Topology, Failure> {
     let (ask, enough) =
-        (|node, at: &Address| ask(node, at.clone()), |opinions: &[Opinion]| count(opinions).is_agreed());
+        (|node, at: &Address| ask(node, at.clone()), |opinions: &[NodeOpinion]| count(opinions).is_agreed());
     Ok(count(&servers.ask(witnesses, &servers.dsn.login, ask, enough).await?))
 }
 
@@ -26,7 +26,7 @@ pub fn fewest_witnesses(known: &Topology) -> Vec<Address> {
     known.witnesses.iter().take(masters.min(masters.saturating_sub(1) / 2 + 2)).cloned().collect()
 }
 
-async fn ask(node: Arc<Server>, at: Address) -> Result<Opinion, Failure> {
+async fn ask(node: Arc<Server>, at: Address) -> Result<NodeOpinion, Failure> {
     let reply = node.connection().await?.request(redis::cmd("CLUSTER").arg("SLOTS"), node.dsn.timeout).await?;
     let address = |member: &Value| {
         let [named, Value::Int(port), ..] = member.as_sequence()? else { return None };
@@ -47,7 +47,7 @@ async fn ask(node: Arc<Server>, at: Address) -> Result<Opinion, Failure> {
 }
 
 /// Each slot goes to the master that most nodes name.
-fn count(opinions: &[Opinion]) -> Topology {
+fn count(opinions: &[NodeOpinion]) -> Topology {
     let ranges = opinions.iter().flat_map(|(_, opinion)| &opinion.shards).map(|shard| &shard.slots);
     let cuts: BTreeSet<u16> = ranges.flat_map(|slots| [*slots.start(), *slots.end() + 1]).collect();
     let names = |opinion: &Topology, slot, master: &Address| opinion.shard(slot).is_some_and(|it| it.master == *master);
@@ -59,7 +59,7 @@ fn count(opinions: &[Opinion]) -> Topology {
     let mut shards: Vec<_> = cuts.iter().zip(cuts.iter().skip(1)).filter_map(winner).collect();
     let masters = distinct(shards.iter().map(|shard| &shard.master));
     for shard in &mut shards {
-        let is_for_it = |(witness, opinion): &&Opinion| {
+        let is_for_it = |(witness, opinion): &&NodeOpinion| {
             *witness != shard.master && masters.contains(witness) && names(opinion, *shard.slots.start(), &shard.master)
         };
         shard.is_agreed = 2 * opinions.iter().filter(is_for_it).count() > masters.len() - 1;

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// What one Sentinel says.
-struct Opinion {
+struct SentinelOpinion {
     /// Tells it from the others, whatever address it was reached at.
     id: String,
     master: Address,
@@ -22,11 +22,11 @@ struct Opinion {
 }
 
 pub async fn survey(servers: &Servers, witnesses: &[Address], name: &str, login: &Login) -> Result<Topology, Failure> {
-    let enough = |opinions: &[Opinion]| count(opinions).is_agreed();
+    let enough = |opinions: &[SentinelOpinion]| count(opinions).is_agreed();
     Ok(count(&servers.ask(witnesses, login, |sentinel, _| ask(sentinel, name), enough).await?))
 }
 
-async fn ask(sentinel: Arc<Server>, name: &str) -> Result<Opinion, Failure> {
+async fn ask(sentinel: Arc<Server>, name: &str) -> Result<SentinelOpinion, Failure> {
     let (connection, timeout) = (sentinel.connection().await?, sentinel.dsn.timeout);
     let question = |about| connection.request(redis::cmd("SENTINEL").arg(about).arg(name), timeout);
     let (details, address, others) = (question("master"), question("get-master-addr-by-name"), question("sentinels"));
@@ -39,7 +39,7 @@ async fn ask(sentinel: Arc<Server>, name: &str) -> Result<Opinion, Failure> {
     };
     let field = |name: &str| details.get(name).map_or("", String::as_str);
     let master = Address { host, port };
-    Ok(Opinion {
+    Ok(SentinelOpinion {
         // Before Redis 6.2 a Sentinel doesn't tell its id.
         id: id.await.and_then(|id| parse(id.value)).unwrap_or_else(|_| format!("{:?}", connection.peer)),
         version: field("config-epoch").parse().unwrap_or(0),
@@ -51,7 +51,7 @@ async fn ask(sentinel: Arc<Server>, name: &str) -> Result<Opinion, Failure> {
 }
 
 /// Sentinels disagree for a while after a failover, and the one with the highest version is right.
-fn count(opinions: &[Opinion]) -> Topology {
+fn count(opinions: &[SentinelOpinion]) -> Topology {
     let Some(latest) = opinions.iter().max_by_key(|opinion| opinion.version) else { return Topology::default() };
     let naming = || opinions.iter().filter(|opinion| opinion.master == latest.master);
     let votes = naming().map(|opinion| &opinion.id).collect::<BTreeSet<_>>().len();

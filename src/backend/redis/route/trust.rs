@@ -4,21 +4,21 @@ use super::address;
 use super::router::Router;
 use crate::backend::redis::keys;
 use crate::backend::redis::timing::TRUST;
-use crate::backend::redis::wire::{Connection, Failure, Profile, Reach, Server, ask_role};
+use crate::backend::redis::wire::{Connection, Failure, Profile, Reach, Role, Server};
 use crate::net::{Flight, SingleFlight};
 use crate::sys::clock::{self, FOR_EVER, Nanos};
 use futures_util::future::try_join;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-/// How one connection's server is confirmed.
+/// How one connection's server is confirmed, besides saying itself that it has been the master all along.
 enum Proof {
     /// Sentinels or the cluster name it.
     Peers,
-    /// It says that it is no replica, and a new connection to its address reaches it.
-    RoleAndAddress,
-    /// It says that it is no replica. Its address can't lead anywhere else.
-    Role,
+    /// A new connection to its address reaches it.
+    Address,
+    /// Its address can't lead anywhere else.
+    None,
 }
 
 pub struct Trust {
@@ -26,7 +26,7 @@ pub struct Trust {
     server: Arc<Server>,
     connection: Arc<Connection>,
     proof: Proof,
-    resp3: bool,
+    role: Role,
     marker: Vec<u8>,
     /// For how long a confirmation lasts.
     span: Nanos,
@@ -45,8 +45,8 @@ impl Trust {
     ) -> Arc<Self> {
         let proof = match profile.reach {
             _ if router.discovers() => Proof::Peers,
-            Reach::Straight if !address::is_host_name(&server.endpoint) => Proof::Role,
-            _ => Proof::RoleAndAddress,
+            Reach::Straight if !address::is_host_name(&server.endpoint) => Proof::None,
+            _ => Proof::Address,
         };
         // A client that shortens its own grace period needs its masters confirmed sooner.
         let span = match server.dsn.grace {
@@ -60,7 +60,7 @@ impl Trust {
             server: Arc::clone(server),
             connection: Arc::clone(connection),
             proof,
-            resp3: profile.resp3,
+            role: Role::of(profile),
             marker: keys::global(&profile.scope, &address::marker_name(&server.endpoint), slot),
             span,
             confirmed_at: AtomicU64::new(if router.discovers() { 0 } else { connection.opened_at }),
@@ -70,7 +70,7 @@ impl Trust {
 
     /// Whether the route may have led elsewhere until a moment ago, however long the server has been running.
     pub fn may_have_moved(&self) -> bool {
-        matches!(self.proof, Proof::RoleAndAddress)
+        matches!(self.proof, Proof::Address)
     }
 
     pub fn holds_at(&self, time: Nanos) -> bool {
@@ -108,11 +108,11 @@ impl Trust {
     /// A confirmation that someone else got lately will do.
     async fn confirm(&self) -> Result<Nanos, Failure> {
         let (Self { server, connection, marker, .. }, began) = (self, clock::now());
-        let (role, since) = (ask_role(connection, self.resp3, server.dsn.timeout), began.saturating_sub(self.span / 2));
+        let (role, since) = (self.role.confirm(connection, server.dsn.timeout), began.saturating_sub(self.span / 2));
         match self.proof {
-            Proof::Peers => self.router.confirm((server, connection), marker, since).await,
-            Proof::RoleAndAddress => Ok(try_join(role, address::confirm(server, connection, marker, since)).await?.1),
-            Proof::Role => role.await.map(|()| began),
+            Proof::Peers => Ok(try_join(role, self.router.confirm((server, connection), marker, since)).await?.1),
+            Proof::Address => Ok(try_join(role, address::confirm(server, connection, marker, since)).await?.1),
+            Proof::None => role.await.map(|()| began),
         }
     }
 }

@@ -138,6 +138,12 @@ impl Connection {
         self.reply(sent, timeout)
     }
 
+    /// Closes it, and returns the failure for the request that found out why.
+    pub fn give_up(&self, cause: &str) -> Failure {
+        self.close(cause);
+        Failure::Closed(cause.into())
+    }
+
     pub fn close(&self, cause: &str) {
         self.stream.close(io::Error::other(cause));
     }

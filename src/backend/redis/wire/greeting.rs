@@ -113,7 +113,7 @@ impl Profile {
 
     /// Changes each time that the server is promoted from a replica.
     pub fn promotion(&self) -> Option<String> {
-        self.run_id().and(self.replication.get("master_replid2")).filter(|id: &String| id.bytes().any(|c| c != b'0'))
+        self.run_id().and(promotion(&self.replication))
     }
 
     /// For how long it has been a serving master at least. One that was once a replica doesn't tell.
@@ -129,14 +129,37 @@ fn hello() -> Cmd {
     redis::cmd("HELLO").arg(3).take()
 }
 
-/// Fails if the server says that it is a replica. Some replicas take writes.
-pub async fn ask_role(connection: &Connection, resp3: bool, timeout: Nanos) -> Result<(), Failure> {
-    // Unlike `INFO` and `ROLE`, `HELLO` is allowed to every user.
-    let question = if resp3 { hello() } else { redis::cmd("INFO").arg("replication").take() };
-    match connection.request(&question, timeout).await {
-        Err(failure) if !matches!(failure, Failure::Refused { .. }) => Err(failure),
-        reply => require_master(&reply),
+/// What the greeting said of a server's role, and how to ask again.
+pub struct Role {
+    resp3: bool,
+    /// `None` without `INFO`.
+    promotion: Option<Option<String>>,
+}
+
+impl Role {
+    pub fn of(profile: &Profile) -> Self {
+        Self { resp3: profile.resp3, promotion: profile.run_id().map(|_| profile.promotion()) }
     }
+
+    /// Fails if the server is a replica, or has been one since the greeting. Some replicas take writes.
+    pub async fn confirm(&self, connection: &Connection, timeout: Nanos) -> Result<(), Failure> {
+        // Unlike `INFO` and `ROLE`, `HELLO` is allowed to every user.
+        let needs_hello = self.resp3 && self.promotion.is_none();
+        let question = if needs_hello { hello() } else { redis::cmd("INFO").arg("replication").take() };
+        let reply = match connection.request(&question, timeout).await {
+            Err(failure) if !matches!(failure, Failure::Refused { .. }) => return Err(failure),
+            reply => reply,
+        };
+        require_master(&reply)?;
+        if reply.is_ok() && self.promotion.as_ref().is_some_and(|known| *known != promotion(&Info::of(&reply))) {
+            return Err(connection.give_up("it has been a replica meanwhile"));
+        }
+        Ok(())
+    }
+}
+
+fn promotion(replication: &Info) -> Option<String> {
+    replication.get("master_replid2").filter(|id: &String| id.bytes().any(|c| c != b'0'))
 }
 
 /// Takes the reply to `HELLO` or to `INFO replication`.

@@ -7,5 +7,5 @@ mod server;
 
 pub use connection::{Connection, Listener, Reply};
 pub use failure::{Failure, parse};
-pub use greeting::{Info, Profile, Reach, ask_role};
+pub use greeting::{Info, Profile, Reach, Role};
 pub use server::Server;

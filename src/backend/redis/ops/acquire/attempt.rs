@@ -1,9 +1,9 @@
 //! One token's try for one lock: what it asks a node, and what the answer means.
 
-use super::watch::Watch;
+use super::watch::OverdueWatch;
 use crate::backend::redis::client::{Algorithm, Client};
 use crate::backend::redis::keys::{self, Side};
-use crate::backend::redis::lease::{Confirmation, Epoch, Event, Lease};
+use crate::backend::redis::lease::{Confirmation, Epoch, Lease, LeaseEvent};
 use crate::backend::redis::node::{Answer, Purpose, Request, Session};
 use crate::backend::redis::ops::{inspect, release};
 use crate::backend::redis::scripts::{Script, millis};
@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 const ONLY_OVERDUE: i64 = 2;
 
 /// What the attempts of one call share.
-pub struct Progress {
+pub struct Pursuit {
     began: Nanos,
     /// On RedLock, the caller's place in every queue. It is the time by its own clock when it first had to wait.
     place: AtomicU64,
@@ -31,7 +31,7 @@ pub struct Progress {
     timeout: Nanos,
 }
 
-impl Progress {
+impl Pursuit {
     pub fn new(claim: &Claim) -> Arc<Self> {
         Arc::new(Self {
             began: clock::now(),
@@ -51,7 +51,7 @@ pub struct Attempt {
     pub client: Arc<Client>,
     pub lease: Arc<Lease>,
     pub claim: Claim,
-    pub progress: Arc<Progress>,
+    pub progress: Arc<Pursuit>,
     /// When the wait for a busy lock ends.
     pub deadline: Nanos,
     /// By node, the epoch in which this token may have got something there; zero if it wasn't asked.
@@ -106,7 +106,7 @@ impl Queued {
 }
 
 impl Attempt {
-    pub fn new(client: &Arc<Client>, lease: Arc<Lease>, claim: &Claim, progress: &Arc<Progress>) -> Self {
+    pub fn new(client: &Arc<Client>, lease: Arc<Lease>, claim: &Claim, progress: &Arc<Pursuit>) -> Self {
         Self {
             client: Arc::clone(client),
             lease,
@@ -121,7 +121,7 @@ impl Attempt {
 
     /// Takes the lock in our turn, or else a place in the queue. If we have it on this node and `yields`, it goes to an
     /// earlier waiter.
-    pub async fn ask(&self, node: usize, yields: bool, watch: &mut Watch) -> std::result::Result<Vote, Failure> {
+    pub async fn ask(&self, node: usize, yields: bool, watch: &mut OverdueWatch) -> std::result::Result<Vote, Failure> {
         let (mut is_admitted, mut expects_pushes) = (true, false);
         let deadline = io_deadline(&self.claim, self.deadline);
         let is_first = self.epochs[node].load(SeqCst) == 0;
@@ -136,7 +136,7 @@ impl Attempt {
             self.write(request, node, yields, watch)
         };
         let answer = self.client.nodes[node].call(self.lease.key(), Purpose::Acquire, deadline, write).await;
-        let answer = answer.inspect_err(|_| *watch = Watch::default())?;
+        let answer = answer.inspect_err(|_| *watch = OverdueWatch::default())?;
         answer.session.keep_up(self.lease.key().identity, answer.received);
         // The first copy may still arrive, and give away a vote that we have counted.
         if answer.was_resent && yields {
@@ -156,7 +156,7 @@ impl Attempt {
         Ok(Vote::Queued(queued))
     }
 
-    fn write(&self, request: &Request, node: usize, yields: bool, watch: &Watch) -> Cmd {
+    fn write(&self, request: &Request, node: usize, yields: bool, watch: &OverdueWatch) -> Cmd {
         let identity = self.lease.key().identity;
         // If RedLock has won without this node, a request for the lock could now arrive after the release.
         if self.has_won.load(SeqCst) || self.epochs[node].load(SeqCst) != request.epoch.id {
@@ -166,7 +166,7 @@ impl Attempt {
             Algorithm::Single => self.lease.standing().place(node),
             Algorithm::RedLock => Some(self.own_place()),
         };
-        self.lease.step(Event::Asked { node, place: place.or(Some(0)) });
+        self.lease.step(LeaseEvent::Asked { node, place: place.or(Some(0)) });
         let flags = [
             (b'-', true),
             (b'q', self.claim.timeout > 0),
@@ -198,7 +198,7 @@ impl Attempt {
         node: usize,
         answer: Answer,
         is_admitted: bool,
-        watch: &mut Watch,
+        watch: &mut OverdueWatch,
     ) -> std::result::Result<Queued, Failure> {
         let [_, place, poll, lease, time, overdue] = answer.numbers().collect::<Vec<_>>()[..] else {
             return Err(Failure::Down("its reply makes no sense".into()));
@@ -207,9 +207,9 @@ impl Attempt {
         // A single try leaves nothing in the queue, and so needs no undoing.
         let has_left_nothing = self.claim.timeout == 0 && !answer.was_resent && is_admitted;
         self.lease.step(if has_left_nothing {
-            Event::Refused { node }
+            LeaseEvent::Refused { node }
         } else {
-            Event::Asked { node, place: Some(place as u64) }
+            LeaseEvent::Asked { node, place: Some(place as u64) }
         });
         watch.observe(&answer, (is_admitted && overdue > 0).then_some(time)).await?;
         let holder_end = match u64::try_from(lease) {
@@ -265,7 +265,7 @@ impl Attempt {
 
     fn count_grant(&self, node: usize, session: &Session, by: Confirmation) {
         session.roll.join(by.epoch.id);
-        self.lease.step(Event::Confirmed { node, by });
+        self.lease.step(LeaseEvent::Confirmed { node, by });
     }
 
     /// Whether a message from the node has granted the lock. Any other message makes a poll due at once.

@@ -3,7 +3,7 @@
 use super::attempt::io_deadline;
 use crate::backend::Grant;
 use crate::backend::redis::client::{Answers, Client, Enough};
-use crate::backend::redis::lease::{Event, Lease};
+use crate::backend::redis::lease::{Lease, LeaseEvent};
 use crate::backend::redis::node::{Purpose, Request};
 use crate::backend::redis::ops::release;
 use crate::backend::redis::scripts::{Script, millis};
@@ -71,7 +71,7 @@ impl Batch {
             let mut command = request.script(Script::AcquireAll, &identities, &[]);
             command.arg(millis(self.ttl));
             for lease in leases {
-                lease.step(Event::Asked { node, place: None });
+                lease.step(LeaseEvent::Asked { node, place: None });
                 command.arg(&lease.value);
             }
             command
@@ -79,9 +79,9 @@ impl Batch {
         let answer = self.client.nodes[node].call(leases[0].key(), Purpose::Acquire, self.deadline, write).await?;
         for (lease, granted) in leases.iter().zip(answer.numbers()) {
             if granted == 1 {
-                lease.step(Event::Confirmed { node, by: answer.confirmation(self.client.validity(self.ttl)) });
+                lease.step(LeaseEvent::Confirmed { node, by: answer.confirmation(self.client.validity(self.ttl)) });
             } else if tries == 1 && !answer.was_resent && matches!(answer.value, redis::Value::Array(_)) {
-                lease.step(Event::Refused { node });
+                lease.step(LeaseEvent::Refused { node });
             }
         }
         Ok(())

@@ -20,13 +20,13 @@ use crate::backend::{Grant, Party, Ticket};
 use crate::error::Result;
 use crate::net::Driver;
 use crate::sys::clock;
-use attempt::{Attempt, Outcome, Progress};
+use attempt::{Attempt, Outcome, Pursuit};
 use std::rc::Rc;
 use std::slice;
 use std::sync::Arc;
 
 pub fn start(driver: &Rc<Driver>, client: &Arc<Client>, lease: Arc<Lease>, claim: &Claim) -> Operation<Option<Grant>> {
-    let (party, progress) = (Party { owner: client.environment.owner, task: claim.task }, Progress::new(claim));
+    let (party, progress) = (Party { owner: client.environment.owner, task: claim.task }, Pursuit::new(claim));
     let call = Call::new(driver, acquire(Attempt::new(client, lease, claim, &progress)));
     Operation::Pending(Box::new(Acquiring { call, party, progress }))
 }
@@ -57,7 +57,7 @@ async fn acquire(mut attempt: Attempt) -> Result<Option<Grant>> {
 struct Acquiring {
     call: Call<Option<Grant>>,
     party: Party,
-    progress: Arc<Progress>,
+    progress: Arc<Pursuit>,
 }
 
 impl Pending<Option<Grant>> for Acquiring {

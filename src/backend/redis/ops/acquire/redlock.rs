@@ -5,7 +5,7 @@
 //! with the earliest waiter as the winner.
 
 use super::attempt::{Attempt, Outcome, Queued, Vote};
-use super::watch::Watch;
+use super::watch::OverdueWatch;
 use crate::backend::redis::timing::LINGER;
 use crate::backend::redis::wire::Failure;
 use crate::error::Result;
@@ -28,7 +28,7 @@ struct Voter {
     vote: Option<std::result::Result<Vote, Failure>>,
     /// When to ask it; `None` while a question is out.
     next: Option<Nanos>,
-    watch: Watch,
+    watch: OverdueWatch,
 }
 
 impl Voter {
@@ -93,7 +93,7 @@ impl Election<'_> {
     }
 
     /// The nodes to ask now, and whether to offer them their grants back.
-    fn due(&mut self, now: Nanos) -> SmallVec<[(usize, bool, Watch); 5]> {
+    fn due(&mut self, now: Nanos) -> SmallVec<[(usize, bool, OverdueWatch); 5]> {
         let mut due = SmallVec::new();
         // While the vote is split, we may be at the head of queues that last told us to poll slowly.
         let is_split =
@@ -108,7 +108,7 @@ impl Election<'_> {
         due
     }
 
-    fn record(&mut self, node: usize, yielded: bool, vote: std::result::Result<Vote, Failure>, watch: Watch) {
+    fn record(&mut self, node: usize, yielded: bool, vote: std::result::Result<Vote, Failure>, watch: OverdueWatch) {
         let (attempt, now) = (self.attempt, clock::now());
         let next = match &vote {
             Ok(Vote::Queued(queued)) => {

@@ -1,7 +1,7 @@
 //! Taking a lock on one Redis: ask, and if it is busy, wait until a release hands it over.
 
 use super::attempt::{Attempt, Outcome, Queued, Vote};
-use super::watch::Watch;
+use super::watch::OverdueWatch;
 use crate::backend::redis::wire::Failure;
 use crate::error::Result;
 use crate::sys::clock;
@@ -9,7 +9,7 @@ use crate::sys::clock;
 const NODE: usize = 0;
 
 pub async fn acquire(attempt: Attempt) -> Result<Outcome> {
-    let (node, mut watch, mut holder_end) = (&attempt.client.nodes[NODE], Watch::default(), None);
+    let (node, mut watch, mut holder_end) = (&attempt.client.nodes[NODE], OverdueWatch::default(), None);
     loop {
         let mut queued = match attempt.ask(NODE, false, &mut watch).await.map_err(|failure| node.explain(&failure))? {
             Vote::Granted => return attempt.win(holder_end),

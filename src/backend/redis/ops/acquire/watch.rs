@@ -10,7 +10,7 @@ use crate::backend::redis::wire::Failure;
 use crate::sys::clock::{self, Nanos};
 
 #[derive(Default)]
-pub struct Watch(Option<Window>);
+pub struct OverdueWatch(Option<Window>);
 
 struct Window {
     connection: u64,
@@ -25,7 +25,7 @@ struct Window {
     waits_until: Nanos,
 }
 
-impl Watch {
+impl OverdueWatch {
     /// Holders that were overdue at this time of the server's, and still are, are gone.
     pub fn verdict(&self, connection: u64) -> Option<u64> {
         self.0
