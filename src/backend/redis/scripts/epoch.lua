@@ -54,10 +54,17 @@ local function begin()
   begin_for_older_clients()
 end
 
-local function all_holders_have_reclaimed()
+-- Whether a holder on the roll has yet to reclaim; nil if this user may not ask.
+local function has_straggler()
   local channels = try('PUBSUB', 'CHANNELS', caller.roll:gsub('.', '\\%0') .. '*')
   local current = caller.roll .. state.epoch:sub(1, -2)
-  return not channels.err and older_clients_have_reclaimed() and (#channels == 0 or #channels == 1 and channels[1] == current)
+  if not channels.err then
+    return #channels > 1 or #channels == 1 and channels[1] ~= current
+  end
+end
+
+local function all_holders_have_reclaimed()
+  return has_straggler() == false and older_clients_have_reclaimed()
 end
 
 -- The epoch opens once the server has been the master for a grace period, and has been seen to take writes for the time
@@ -71,6 +78,10 @@ local function advance()
   -- A holder that still hasn't reclaimed after a minute is not going to.
   local has_yet_to_reclaim = caller.holding and caller.holding .. '?' ~= state.epoch and now() - state.began < 60000
   state.left = math.max(state.left, (caller.behind or has_yet_to_reclaim) and $QUIET or 0)
+  -- A holder leaves the roll when it replaces a silent connection, and needs a moment to come back on the new one.
+  if state.left < $QUIET / 2 and now() < state.began + $GRACE - $QUIET and has_straggler() then
+    state.left = $QUIET / 2
+  end
   state.not_before = math.min(state.not_before + 0, now() + $GRACE - master_for)
   state.began, state.ticked = math.min(state.began + 0, (now())), now()
   keep_closed_for_older_clients()

@@ -2,7 +2,7 @@
 //! scripts as the fake server loads them, or by hiding from the client the fact on which it rests.
 
 use super::excuses::LONG_GRACE;
-use super::scenario::Deployment::{Address, Cluster, Name, Pool, Sentinel, TcpProxy};
+use super::scenario::Deployment::{Address, Name, Pool, Sentinel, TcpProxy};
 use super::scenario::{Fault, Job, Scenario};
 use super::server::Eviction;
 use super::server::lua::Edits;
@@ -50,7 +50,7 @@ pub const OMISSIONS: &[Omission] = &[
     },
     Omission {
         name: "roll-of-holders",
-        edits: &[("or all_holders_have_reclaimed()", "or true")],
+        edits: &[("or all_holders_have_reclaimed()", "or true"), ("and has_straggler() then", "and false then")],
         matters_in: |run| run.has(&[Fault::Flush]) && run.has(ABSENCES),
         seed: 202,
         ..NOTHING
@@ -82,7 +82,7 @@ pub const OMISSIONS: &[Omission] = &[
         name: "time-counts-only-while-writes-are-taken",
         edits: &[("call('PERSIST', key)", ""), ("math.min(now() - state.ticked, 100)", "now() - state.ticked")],
         matters_in: |run| run.deployment == Address && run.has(&[Fault::Flush]) && run.has(&[Fault::RefuseWrites]),
-        seed: 0,
+        seed: 68_967,
         ..NOTHING
     },
     Omission {
@@ -132,10 +132,10 @@ pub const OMISSIONS: &[Omission] = &[
         ..NOTHING
     },
     Omission {
-        name: "void-grant",
-        edits: &[("if mine and (is_closed or", "if mine and (")],
-        matters_in: |run| run.deployment == Cluster && run.has(&[Fault::Flush]),
-        seed: 0,
+        name: "waiting-for-a-holder-that-reconnects",
+        edits: &[("and has_straggler() then", "and false then")],
+        matters_in: |run| run.has(&[Fault::Flush]) && run.has(&[Fault::Partition]),
+        seed: 17_429,
         ..NOTHING
     },
     Omission {
@@ -225,7 +225,7 @@ pub const OMISSIONS: &[Omission] = &[
             }
         },
         matters_in: |run| matches!(run.deployment, Sentinel { .. }) && run.outlasts_a_lease(&[Fault::Failover]),
-        seed: 0,
+        seed: 4569,
         ..NOTHING
     },
 ];
