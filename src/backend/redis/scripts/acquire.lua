@@ -8,11 +8,21 @@ local value, ttl, flags = ARGV[2], ARGV[3], ARGV[4]
 --include gate
 --include clock
 
--- A writer's try for a free lock ends here, before most functions are defined.
-if not (ARGV[5] == 'limit' or notes or flags:find('c')) and call('EXISTS', key, queue) == 0
-  and call('HSETNX', records, key, 'w' .. whole(now() + ttl) .. ' ' .. value) == 1 then
-  call('SET', key, value, 'PX', ttl)
-  return 1
+-- A try for a free lock ends here, before most functions are defined.
+if not (notes or flags:find('c', 1, true)) and call('EXISTS', key, queue) == 0 then
+  local ends = string.format('%d', now() + ttl)
+  if ARGV[5] ~= 'limit' then
+    if call('HSETNX', records, key, 'w' .. ends .. ' ' .. value) == 1 then
+      call('SET', key, value, 'PX', ttl)
+      return 1
+    end
+  elseif call('HSETNX', records, key, 'r' .. ends .. ' ') == 1 then
+    local token, side = value:sub(1, 55), key .. '__slock__'
+    call('HSET', records, side .. token, 'r' .. ends .. ' ' .. value, side .. 'list', 'l' .. ends .. ' ' .. token)
+    call('ZADD', key, ends, value)
+    call('PEXPIREAT', key, ends)
+    return 1
+  end
 end
 
 --include named

@@ -11,13 +11,26 @@ local records, receipt, notes = KEYS[count + 1], KEYS[2 * count + 2], KEYS[2 * c
 
 -- Most releases end here, before any function is defined. The receipt answers a release that is sent again because its
 -- reply was lost.
-local is_released = count == 1 and kind == 'short' and place == '' and try('GET', KEYS[1]) == ARGV[4]
+local found = count == 1 and kind ~= 'void' and place == '' and try('GET', KEYS[1])
+local is_released = found == ARGV[4]
 if is_released then
   call('RENAME', KEYS[1], receipt)
   call('HDEL', records, KEYS[1])
-  if call('EXISTS', KEYS[3]) == 0 then
-    return 1
+  if kind == 'long' then
+    call('PEXPIRE', receipt, 3000)
   end
+elseif type(found) == 'table' then
+  -- So does that of a lone reader.
+  local readers, side = try('ZRANGE', KEYS[1], 0, 1), KEYS[1] .. '__slock__'
+  is_released = readers[1] == ARGV[4] and not readers[2]
+  if is_released then
+    call('DEL', KEYS[1])
+    call('HDEL', records, KEYS[1], side .. ARGV[4]:sub(1, 55), side .. 'list')
+    call('SET', receipt, ARGV[4], 'PX', 3000)
+  end
+end
+if is_released and call('EXISTS', KEYS[3]) == 0 then
+  return 1
 end
 
 local unpack = unpack or table.unpack
