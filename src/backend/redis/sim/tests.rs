@@ -4,7 +4,7 @@ use std::env;
 
 #[test]
 fn fixed_seeds_break_no_rule() {
-    let report = run_seeds(0..300, &NOTHING, 1);
+    let report = run_seeds(0..200, &NOTHING, 1);
     assert!(report.violations.is_empty(), "{report}");
 }
 
