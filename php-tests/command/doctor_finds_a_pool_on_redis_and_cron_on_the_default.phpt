@@ -1,5 +1,8 @@
 --TEST--
 With the pool on Redis and the CLI on its default, cron runs during a request; doctor, list, top and a health page say so
+--CONFLICTS--
+# Any process on shared memory, even another test's, would explain what the statistics show.
+all
 --SKIPIF--
 <?php
 require __DIR__ . '/support.php';

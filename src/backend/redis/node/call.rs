@@ -235,7 +235,7 @@ impl Node {
         if let Some(stored) = stored_epoch {
             Box::pin(session.epochs.check(epoch, identity, Some(stored.await))).await?;
         } else if is_gated && is_pool && self.relies_on_epoch(purpose, epoch.is_open, &reply.value) {
-            if purpose == Purpose::Keep {
+            if purpose == Purpose::Keep && !session.is_slotted {
                 // Many renewals can share one reading.
                 Box::pin(session.refresh(reply.at)).await?;
                 session.epochs.require(epoch)?;

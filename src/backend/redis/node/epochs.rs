@@ -242,7 +242,14 @@ impl Epochs {
     ) -> Result<(), Failure> {
         let stored: Option<String> = match (stored, &self.pool, self.known().layout) {
             (Some(reply), ..) => parse(reply.map_err(|failure| self.after(failure))?.value)?,
-            (None, Some(pool), Some(layout)) => Box::pin(pool.check(&layout, identity)).await?,
+            (None, Some(pool), Some(layout)) => {
+                let stored = Box::pin(pool.check(&layout, identity)).await?;
+                if stored.is_none() {
+                    // The next reading surveys the pool again.
+                    locked(&self.known).reading.layout.take_if(|known| Arc::ptr_eq(known, &layout));
+                }
+                stored
+            }
             _ => None,
         };
         require_stored(epoch, stored)

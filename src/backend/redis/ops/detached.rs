@@ -37,8 +37,11 @@ async fn act_on(
         DetachedAction::Ask => (AT_LEAST, 0),
         DetachedAction::Extend(ttl) => (EXACTLY, ttl),
         DetachedAction::Release => {
-            let write =
-                |request: &Request| release::write(request, client, &[key.identity], "long", None).arg(token).take();
+            // An earlier call with the same token must not vouch for this one.
+            let receipt_name = format!("released:{:032x}", crate::sys::random());
+            let write = |request: &Request| {
+                release::write(request, receipt_name.as_bytes(), &[key.identity], "long", None).arg(token).take()
+            };
             let answer = client.nodes[node].call(key, Purpose::End, FOR_EVER, write).await?;
             return Ok(release::were_there(&answer).next().unwrap_or(false).then_some(0));
         }

@@ -43,9 +43,12 @@ async fn force_on(client: &Client, node: usize, key: Key<'_>, stand_in: &[u8]) -
         client.reactor().sleep_until(clock::now() + QUIET).await;
         // If the server has forgotten meanwhile, the holder may have reclaimed its lock.
         if node.session(key).await?.refresh(clock::now()).await?.epoch.id == answer.epoch.id {
-            let end =
-                |request: &Request| release::write(request, client, &[key.identity], "void", None).arg(stand_in).take();
-            return node.call(key, Purpose::End, FOR_EVER, end).await.map(|_| true);
+            let end = |request: &Request| {
+                release::write(request, &client.receipt_name, &[key.identity], "void", None).arg(stand_in).take()
+            };
+            if node.call(key, Purpose::Decide, FOR_EVER, end).await?.epoch.id == answer.epoch.id {
+                return Ok(true);
+            }
         }
     }
 }

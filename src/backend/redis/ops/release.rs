@@ -174,7 +174,7 @@ pub async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline:
     };
     let write = |request: &Request| {
         let identities: SmallVec<[_; 1]> = leases.iter().map(|lease| lease.key().identity).collect();
-        let mut command = write(request, client, &identities, kind, place);
+        let mut command = write(request, &client.receipt_name, &identities, kind, place);
         leases.iter().for_each(|lease| _ = command.arg(&lease.value));
         command
     };
@@ -189,9 +189,9 @@ pub async fn send(client: &Client, leases: &[Arc<Lease>], node: usize, deadline:
 }
 
 /// A call to release.lua, up to the values.
-pub fn write(request: &Request, client: &Client, identities: &[&[u8]], kind: &str, place: Option<u64>) -> Cmd {
+pub fn write(request: &Request, receipt_name: &[u8], identities: &[&[u8]], kind: &str, place: Option<u64>) -> Cmd {
     let queues = identities.iter().map(|identity| keys::side(identity, Side::Queue));
-    let others: SmallVec<[_; 2]> = queues.chain([request.key_beside(&client.receipt_name)]).collect();
+    let others: SmallVec<[_; 2]> = queues.chain([request.key_beside(receipt_name)]).collect();
     let others: SmallVec<[_; 2]> = others.iter().map(Vec::as_slice).collect();
     let mut command = request.script(Script::Release, identities, &others);
     command.arg(kind).arg(place.map(|place| place.to_string()).unwrap_or_default());

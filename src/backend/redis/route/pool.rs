@@ -21,6 +21,8 @@ const PROBES_PER_SERVER: usize = 16;
 const SLOTS_PER_PROBE: usize = SLOTS as usize / LEAST_PROBES;
 /// When a server joins, keys may move among the others too. This many probes are all but sure to show that.
 const LEAST_WITNESSES: usize = 6;
+/// `is_unchanged` asks one in this many of those probes.
+const SLOTTED_STRIDE: usize = 8;
 const MOST_TRIES: usize = 5;
 
 pub struct Pool {
@@ -128,10 +130,16 @@ impl Pool {
         Signature { connection: &self.connection, key, timeout: self.timeout }
     }
 
-    /// Whether no server has forgotten anything since the survey, and no key has moved to another.
+    /// Whether no server has forgotten anything since the survey, and no key has moved to another. Where keys must share a
+    /// slot, each probe counts as a server. That is too many to ask each time, so it asks a few at random.
     pub async fn is_unchanged(&self, layout: &Layout) -> Result<bool, Failure> {
-        let witnesses = (0..LEAST_WITNESSES).chain(layout.firsts.iter().copied());
-        Ok(self.epoch_by(witnesses.collect(), layout).await?.is_some())
+        let witnesses = if self.is_slotted {
+            let first = crate::sys::random() as usize % SLOTTED_STRIDE;
+            (first..LEAST_PROBES).step_by(SLOTTED_STRIDE).chain([layout.keeper()]).collect()
+        } else {
+            (0..LEAST_WITNESSES).chain(layout.firsts.iter().copied()).collect()
+        };
+        Ok(self.epoch_by(witnesses, layout).await?.is_some())
     }
 
     /// The pool's epoch, if this lock's server has forgotten nothing since the survey, and no key has moved to another.
