@@ -96,6 +96,10 @@ final class Soak
             $done = intdiv($total * $tenth, 10);
             [$pids, $remark] = $work(intdiv($total * ($tenth - 1), 10), $done);
             $footprints[$tenth] = new Footprint($pids);
+            // A worker closes its request's connection only after the answer has gone out. What has leaked stays open.
+            for ($end = now() + 5; $tenth === 10 && $footprints[10]->growthSince($footprints[1]) !== [] && now() < $end; usleep(10_000)) {
+                $footprints[10] = new Footprint($pids);
+            }
             say('  after ' . number_format($done) . ": {$footprints[$tenth]}{$remark}");
         }
 

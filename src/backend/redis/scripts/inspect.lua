@@ -11,7 +11,7 @@ for _, holder in ipairs(holders(lock)) do
     holds[#holds + 1] = { holder, lease(lock, holder) }
   end
 end
-if lock.taken and #holds == 0 and not lock.overdue then
+if lock.taken and not ours(lock) then
   holds[1] = { '', call('PTTL', lock.key) }
 end
 local entries = with_waiters and call('ZRANGE', queue, 0, -1, 'WITHSCORES') or {}

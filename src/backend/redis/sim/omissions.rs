@@ -75,7 +75,7 @@ pub const OMISSIONS: &[Omission] = &[
         name: "pool-fingerprint",
         edits: &[("or caller.pool and caller.pool ~= state.pool", "")],
         matters_in: |run| matches!(run.deployment, Pool { shards: 2.., .. }) && run.has(&[Fault::Flush]),
-        seed: 504,
+        seed: 1585,
         ..NOTHING
     },
     Omission {
