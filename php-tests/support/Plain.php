@@ -12,7 +12,7 @@ final class Plain
 
     /** Tests that can show nothing on that back end: on files they only check a refusal or skip, and memory is private to a process. */
     private const OUT_OF_REACH = [
-        'flock' => "/Backend::needs\\(.*'(leases|fences|limit|promotion|queues|listing|fairness)'|unless\\(Backend::has|unless(Threads|Swoole|Revolt)/",
+        'flock' => "/Backend::needs\\(.*'(leases|fences|limit|promotion|queues|listing|fairness)'|unless\\(Backend::has|unless(Threads|Swoole|Revolt|Amp)/",
         'memory' => '/Peer\(|Child|children\(|Fpm|Thread|fork|Swoole|Revolt|BackendException/',
     ];
 
