@@ -12,7 +12,9 @@ local function lease(lock, holder)
   if lock.readers then
     return call('ZSCORE', lock.key, holder) - now()
   end
-  return lock.ends and lock.ends - now() or math.max(call('PTTL', lock.key), 1)
+  -- A writer's key can outlast the end in its record, and the hold stands until both have passed.
+  local left = lock.ends and lock.ends - now() or 0
+  return (left > 0 or lock.overdue) and left or math.max(call('PTTL', lock.key), 1)
 end
 
 -- The sorted set lasts as long as its last reader. With only overdue ones it stays a moment, for those who watch them.
